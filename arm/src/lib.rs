@@ -1,0 +1,1 @@
+//! The arm's kinematics and the shape of its tool.

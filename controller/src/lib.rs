@@ -1,0 +1,3 @@
+//! The player: turns, skills, motion, the guard and device drivers.
+
+pub mod event;

@@ -1,0 +1,2 @@
+//! Codecs for both ends of every wire.
+#![no_std]

@@ -1,0 +1,8 @@
+//! From pictures to block poses, the tool's pose and hands.
+
+pub mod camera;
+pub mod frame;
+pub mod live;
+
+pub use camera::{Camera, Intrinsics};
+pub use frame::{Frame, Region};

@@ -1,0 +1,111 @@
+//! What the player asks of vision, and what it is told. Towers are in the platter frame.
+
+use serde::{Deserialize, Serialize};
+use tower::{Cuboid, Pose, Slot, Tower};
+
+use crate::Frame;
+
+/// A printed square from ArUco's 4x4_50 dictionary.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Marker {
+    pub id: u32,
+    /// The side of the black square.
+    pub side_m: f64,
+    /// The square's centre, with x to its right, y to its top and z out of the paper.
+    pub tool_from_marker: Pose,
+}
+
+/// A frame, with what the player believed when it was taken.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct View {
+    pub frame: Frame,
+    /// By the turntable's encoder, so off by its play.
+    pub table_angle_rad: f64,
+    /// Boxes around the arm, the tool and any block that it holds, in the table frame and up to 10 mm off.
+    pub occluders: Vec<Cuboid>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Job {
+    /// Finds the tower from nothing in whole frames taken as the table turned, and corrects the
+    /// camera's pose against the turntable's axis for all later jobs.
+    Survey { views: Vec<View> },
+    /// Measures the tower again from one or more views. `expected` may be wrong about any block;
+    /// those in `unsure` have been touched since they were last seen and may be 30 mm along or 5 mm aside.
+    Look { views: Vec<View>, expected: Tower, unsure: Vec<Slot> },
+    /// Finds the tool by its markers, within about 20 mm and 5° of `expected` (table frame).
+    FindTool { frame: Frame, expected: Pose },
+    /// Takes the reference for [`Job::Track`], before `pushed` is touched.
+    StartTracking { view: View, tower: Tower, pushed: Slot },
+    /// Measures what has moved since the reference; the table has not turned.
+    Track { view: View },
+    /// Looks for intruders and camera trouble in a small frame of the whole scene.
+    Watch { view: View, tower: Tower },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Answer {
+    /// To [`Job::Survey`] and [`Job::Look`].
+    Tower(Sighting),
+    /// To [`Job::FindTool`].
+    Tool(ToolSighting),
+    /// To [`Job::StartTracking`], with zeros, and to [`Job::Track`].
+    Motion(Motion),
+    /// To [`Job::Watch`].
+    Scene(SceneState),
+    /// The job could not be done; the text tells a person why, and what to do.
+    Unable(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Sighting {
+    /// With the thickness as measured. Blocks that could not be seen stay as expected.
+    pub tower: Tower,
+    /// The turntable's angle in the last view, as the picture shows it.
+    pub table_angle_rad: f64,
+    pub table_from_camera: Pose,
+    /// How the tower differs from the one expected.
+    pub change: Change,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Change {
+    None,
+    /// Slots were emptied or filled. More emptied than filled means a block is in a hand or has fallen.
+    Blocks {
+        emptied: Vec<Slot>,
+        filled: Vec<Slot>,
+    },
+    Collapsed,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ToolSighting {
+    pub table_from_tool: Pose,
+    pub markers: usize,
+    pub residual_px: f64,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Motion {
+    /// Along the table frame's x axis, where enough of the block shows.
+    pub block_m: Option<f64>,
+    /// The largest sideways shift of the layers above it.
+    pub layers_above_m: f64,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct SceneState {
+    /// Something that is neither arm nor tower is near the tower.
+    pub intruder: bool,
+    /// The tower looks as it did in the previous frame.
+    pub at_rest: bool,
+    pub trouble: Option<CameraTrouble>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum CameraTrouble {
+    Bumped,
+    Covered,
+    Frozen,
+}

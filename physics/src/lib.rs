@@ -1,0 +1,1 @@
+//! A tower in rapier, and the fast load solver.

@@ -1,0 +1,77 @@
+//! What the player tells and asks the planner, and what it is told.
+
+use serde::{Deserialize, Serialize};
+use tower::{Move, Slot, Tower};
+
+/// Everything learned since the last question, and the question: what next?
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Job {
+    /// Oldest first.
+    pub news: Vec<News>,
+    /// The tower as last seen.
+    pub tower: Tower,
+    /// Blocks that the arm cannot work on now.
+    pub out_of_reach: Vec<Slot>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum News {
+    Probed(Probed),
+    /// By any player.
+    Moved(Move),
+}
+
+/// What one push showed.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Probed {
+    pub slot: Slot,
+    pub verdict: Verdict,
+    /// The sliding force of a block that moved; otherwise the most that it withstood.
+    pub force_n: f64,
+    pub layers_above_moved_m: f64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    Loose,
+    Stuck,
+}
+
+/// One moment of a push.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct PushSample {
+    /// How far the spring's base has advanced, from any start before contact. It moves in steps of up to 0.6 mm.
+    pub advance_m: f64,
+    pub force_n: f64,
+    /// The latest that the camera said.
+    pub layers_above_moved_m: f64,
+}
+
+/// A block to push, and to take if it proves loose.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Attempt {
+    pub take: Slot,
+    pub place: Slot,
+    /// The force at which this block should slide.
+    pub expected_force_n: f64,
+    /// The force at which to give up.
+    pub force_limit_n: f64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Candidate {
+    pub slot: Slot,
+    pub p_loose: f64,
+    pub p_collapse: f64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Decision {
+    /// None when no move is safe.
+    pub attempt: Option<Attempt>,
+    /// Best first.
+    pub candidates: Vec<Candidate>,
+    /// One line for people.
+    pub reason: String,
+}

@@ -1,0 +1,1 @@
+//! The simulated rig: tower, arm, camera, devices and a person.

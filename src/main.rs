@@ -1,0 +1,3 @@
+//! The `jenga` program: commands and wiring.
+
+fn main() {}

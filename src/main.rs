@@ -1,3 +1,74 @@
 //! The `jenga` program: commands and wiring.
 
-fn main() {}
+mod commands;
+mod failure;
+mod output;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use tracing_subscriber::EnvFilter;
+
+use commands::{advise, bench_planner, bench_sight, bench_tower, play, replay, see, serve};
+
+/// Lets a hobby robot arm play Jenga: for real, in simulation, or from a log.
+#[derive(Parser)]
+#[command(version)]
+struct Cli {
+    /// Print only JSON on standard output: one object a line, the result last
+    #[arg(long, global = true)]
+    json: bool,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Play a game, on a real rig or a simulated one
+    Play(play::Args),
+    /// Find the tower in a picture
+    See(see::Args),
+    /// Rank the moves for a picture or a tower file
+    Advise(advise::Args),
+    /// Run the player again on a recorded game
+    Replay(replay::Args),
+    /// Run the simulated rig by itself
+    #[command(subcommand)]
+    Sim(SimCommand),
+    /// Measure a part of the robot or of the simulator
+    #[command(subcommand)]
+    Bench(BenchCommand),
+}
+
+#[derive(Subcommand)]
+enum SimCommand {
+    /// Offer the simulated rig in real time, as serial ports and a camera stream
+    Serve(serve::Args),
+}
+
+#[derive(Subcommand)]
+enum BenchCommand {
+    /// How like a real tower the simulated one is, and how fast
+    Tower(bench_tower::Args),
+    /// Games with an ideal hand and noisy probes
+    Planner(bench_planner::Args),
+    /// Vision's accuracy and speed on simulated frames
+    Sight(bench_sight::Args),
+}
+
+fn main() -> ExitCode {
+    let Cli { json, command } = Cli::parse();
+    let filter = EnvFilter::try_from_env("JENGA_LOG").unwrap_or_else(|_| EnvFilter::new("warn"));
+    tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr).without_time().init();
+    let done = match command {
+        Command::Play(args) => play::run(args, json),
+        Command::See(args) => see::run(args, json),
+        Command::Advise(args) => advise::run(args, json),
+        Command::Replay(args) => replay::run(args, json),
+        Command::Sim(SimCommand::Serve(args)) => serve::run(args, json),
+        Command::Bench(BenchCommand::Tower(args)) => bench_tower::run(args, json),
+        Command::Bench(BenchCommand::Planner(args)) => bench_planner::run(args, json),
+        Command::Bench(BenchCommand::Sight(args)) => bench_sight::run(args, json),
+    };
+    done.map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)
+}

@@ -1,6 +1,7 @@
 //! From pictures to block poses, the tool's pose and hands.
 
 pub mod camera;
+pub mod capture;
 pub mod frame;
 pub mod live;
 

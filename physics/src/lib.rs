@@ -1,1 +1,3 @@
 //! A tower in rapier, and the fast load solver.
+
+pub mod statics;

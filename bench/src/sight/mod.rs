@@ -1,0 +1,1 @@
+//! Vision scored against the simulator.

@@ -1,0 +1,1 @@
+//! The simulated tower beside real ones.

@@ -1,0 +1,1 @@
+//! Device drivers, with no port or clock of their own.

@@ -1,0 +1,1 @@
+//! The simulated rig in real time, behind ptys and an MJPEG stream.

@@ -1,0 +1,10 @@
+//! One file for each command.
+
+pub mod advise;
+pub mod bench_planner;
+pub mod bench_sight;
+pub mod bench_tower;
+pub mod play;
+pub mod replay;
+pub mod see;
+pub mod serve;

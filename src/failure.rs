@@ -1,0 +1,32 @@
+//! Why a command failed, and the exit status that says so.
+
+use std::fmt::Display;
+use std::process::ExitCode;
+
+/// Each message says what happened, the likely cause and what to do.
+#[derive(Debug)]
+pub enum Failure {
+    /// The input was sound but the job could not be done: status 1.
+    NotDone(String),
+    /// Bad arguments or files: status 2.
+    BadInput(String),
+}
+
+impl Failure {
+    pub fn not_done(message: impl Display) -> Self {
+        Self::NotDone(message.to_string())
+    }
+
+    pub fn bad_input(message: impl Display) -> Self {
+        Self::BadInput(message.to_string())
+    }
+
+    pub fn report(self) -> ExitCode {
+        let (message, status) = match self {
+            Self::NotDone(message) => (message, 1),
+            Self::BadInput(message) => (message, 2),
+        };
+        eprintln!("jenga: {message}");
+        ExitCode::from(status)
+    }
+}

@@ -1,1 +1,5 @@
-//! The simulated camera.
+//! The simulated webcam.
+
+mod scene;
+
+pub use scene::{Disc, Look, Material, Part, PlacedMarker, Scene};

@@ -1,0 +1,199 @@
+//! What a log stores, which every later release must be able to read.
+//!
+//! Only what the sensors gave has a fixed type here. What the program worked out is plain JSON, so that it can
+//! be compared and shown after the types that produced it have changed.
+
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use controller::event::{Command, Game, Input, Link, Output};
+use perception::Region;
+use perception::live::Job;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+/// Raised when an older release would misread a log. New topics and new fields do not raise it.
+pub const FORMAT_VERSION: u32 = 1;
+pub(crate) const PROGRAM_VERSION: &str = env!("CARGO_PKG_VERSION");
+
+/// The topics that are read back. All others are only for viewers.
+pub(crate) mod topic {
+    pub const HEADER: &str = "/jenga/header";
+    pub const TICK: &str = "/jenga/tick";
+    pub const RESULT: &str = "/jenga/result";
+    pub const WHOLE_FRAME: &str = "/camera/whole";
+    pub const CROPPED_FRAME: &str = "/camera/crop";
+    pub const SMALL_FRAME: &str = "/camera/small";
+    pub const LAST_SECONDS: &str = "/camera/last_seconds";
+    pub const TRACE: &str = "/log";
+}
+
+/// A log's first message.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Header {
+    pub format_version: u32,
+    pub program_version: String,
+    /// The processor and system, on which the last bits of a result may depend.
+    pub platform: String,
+    pub started_unix_s: u64,
+    /// The text of the rig file, with its calibration.
+    pub rig: String,
+    pub game: Value,
+    /// The simulator's seed and errors; null on a real rig.
+    pub simulation: Value,
+}
+
+impl Header {
+    /// For a game that starts now.
+    pub fn new(rig: String, game: &Game, simulation: Value) -> Self {
+        Self {
+            format_version: FORMAT_VERSION,
+            program_version: PROGRAM_VERSION.into(),
+            platform: platform(),
+            started_unix_s: unix_now_s(),
+            rig,
+            game: to_json(game),
+            simulation,
+        }
+    }
+}
+
+pub(crate) fn platform() -> String {
+    format!("{}-{}", std::env::consts::ARCH, std::env::consts::OS)
+}
+
+pub(crate) fn unix_now_s() -> u64 {
+    SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_secs())
+}
+
+/// One control period: what the player was given and what it returned, each in order.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Tick {
+    pub time_ns: u64,
+    pub inputs: Vec<Received>,
+    pub outputs: Vec<Value>,
+}
+
+/// The stored form of an [`Input`].
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Received {
+    Bytes {
+        link: Link,
+        #[serde(with = "hex")]
+        hex: Vec<u8>,
+    },
+    LinkLost {
+        link: Link,
+        cause: String,
+    },
+    Frame {
+        ticket: u64,
+        region: Region,
+        /// Stored once, as a picture message before the tick's own.
+        #[serde(skip)]
+        jpeg: Arc<[u8]>,
+    },
+    Vision {
+        ticket: u64,
+        answer: Value,
+    },
+    Plan {
+        ticket: u64,
+        decision: Value,
+    },
+    Command(Command),
+}
+
+impl Tick {
+    pub(crate) fn new(now: Duration, inputs: &[Input], outputs: &[Output]) -> Self {
+        Self {
+            time_ns: now.as_nanos() as u64,
+            inputs: inputs.iter().map(Received::from).collect(),
+            outputs: outputs.iter().map(stored_output).collect(),
+        }
+    }
+
+    pub fn time(&self) -> Duration {
+        Duration::from_nanos(self.time_ns)
+    }
+
+    /// Each report's kind, such as `probed`, and its content.
+    pub fn reports(&self) -> impl Iterator<Item = (&str, &Value)> {
+        self.outputs.iter().filter_map(|output| output.get("report")).map(variant)
+    }
+}
+
+impl From<&Input> for Received {
+    fn from(input: &Input) -> Self {
+        match input {
+            Input::Bytes { link, bytes } => Self::Bytes { link: *link, hex: bytes.clone() },
+            Input::LinkLost { link, cause } => Self::LinkLost { link: *link, cause: cause.clone() },
+            Input::Frame { ticket, frame } => {
+                Self::Frame { ticket: ticket.0, region: frame.region, jpeg: frame.jpeg.clone() }
+            }
+            Input::Vision { ticket, answer } => Self::Vision { ticket: ticket.0, answer: to_json(answer) },
+            Input::Plan { ticket, decision } => Self::Plan { ticket: ticket.0, decision: to_json(decision) },
+            Input::Command(command) => Self::Command(*command),
+        }
+    }
+}
+
+/// A job is stored by name only: its frames are already in the log, and a replay makes the rest again.
+pub(crate) fn stored_output(output: &Output) -> Value {
+    match output {
+        Output::Bytes { link, bytes } => json!({ "bytes": { "link": link, "hex": hex::encode(bytes) } }),
+        Output::Frame { ticket, region } => json!({ "frame": { "ticket": ticket.0, "region": region } }),
+        Output::Vision { ticket, job } => json!({ "vision": { "ticket": ticket.0, "job": job_name(job) } }),
+        Output::Plan { ticket, .. } => json!({ "plan": { "ticket": ticket.0 } }),
+        Output::Report(report) => json!({ "report": to_json(report) }),
+    }
+}
+
+pub(crate) fn job_name(job: &Job) -> &'static str {
+    match job {
+        Job::Survey { .. } => "survey",
+        Job::Look { .. } => "look",
+        Job::FindTool { .. } => "find_tool",
+        Job::StartTracking { .. } => "start_tracking",
+        Job::Track { .. } => "track",
+        Job::Watch { .. } => "watch",
+    }
+}
+
+/// A value that JSON cannot hold is stored as the reason, which loses one report and not the log.
+pub(crate) fn to_json(value: &impl Serialize) -> Value {
+    serde_json::to_value(value).unwrap_or_else(|error| json!({ "not_stored": error.to_string() }))
+}
+
+/// The name and content of an enum's variant, as serde writes it.
+pub(crate) fn variant(value: &Value) -> (&str, &Value) {
+    match value.as_object().and_then(|fields| fields.iter().next()) {
+        Some((name, content)) => (name, content),
+        None => (value.as_str().unwrap_or_default(), &Value::Null),
+    }
+}
+
+pub(crate) mod hex {
+    use serde::de::Error;
+    use serde::{Deserialize, Deserializer, Serializer};
+
+    pub fn encode(bytes: &[u8]) -> String {
+        let digits = bytes.iter().flat_map(|byte| [byte >> 4, byte & 15]);
+        digits.filter_map(|digit| char::from_digit(digit.into(), 16)).collect()
+    }
+
+    pub fn serialize<S: Serializer>(bytes: &[u8], out: S) -> Result<S::Ok, S::Error> {
+        out.serialize_str(&encode(bytes))
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(source: D) -> Result<Vec<u8>, D::Error> {
+        let text = String::deserialize(source)?;
+        let digit = |byte: u8| char::from(byte).to_digit(16);
+        let bytes = match text.as_bytes().as_chunks() {
+            (pairs, []) => pairs.iter().map(|&[high, low]| Some((digit(high)? * 16 + digit(low)?) as u8)).collect(),
+            _ => None,
+        };
+        bytes.ok_or_else(|| D::Error::custom("serial bytes are not pairs of hexadecimal digits"))
+    }
+}

@@ -1,0 +1,126 @@
+//! A game told for the terminal: each probe, each move with its reason, and the tower.
+
+use std::time::Duration;
+
+use controller::event::{Report, Seat};
+use planner::{Probed, PushSample, Verdict};
+use tower::{Layout, Move, SLOTS_PER_LAYER, Slot};
+
+const BARS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
+const CURVE_COLUMNS: usize = 16;
+/// A curve is drawn to its own peak, but to no less than this, so that sensor noise stays flat.
+const LEAST_FULL_SCALE_N: f64 = 0.2;
+
+pub struct Narrator {
+    players: Vec<Seat>,
+    moves: u32,
+    reason: String,
+    tower_shown: bool,
+}
+
+impl Narrator {
+    pub fn new(players: Vec<Seat>) -> Self {
+        Self { players, moves: 0, reason: String::new(), tower_shown: false }
+    }
+
+    /// What to print for a report, if anything.
+    pub fn tell(&mut self, now: Duration, report: &Report) -> Option<String> {
+        let text = match report {
+            Report::Saw(tower) if !self.tower_shown => {
+                self.tower_shown = true;
+                let layout = tower.layout();
+                format!("Found {} blocks in {} layers.\n{}", tower.blocks.len(), layout.height(), draw(&layout, None))
+            }
+            Report::Decided(decision) if decision.attempt.is_none() => format!("No move: {}", decision.reason),
+            Report::Decided(decision) => {
+                self.reason.clone_from(&decision.reason);
+                return None;
+            }
+            Report::Probed { probed, samples } => probe(probed, samples),
+            Report::Moved { player, made, layout } => {
+                self.moves += 1;
+                let (who, why) = match self.players.get(*player) {
+                    Some(Seat::Robot) => ("the robot".into(), format!("\n       Why: {}", self.reason)),
+                    _ => (format!("player {}", player + 1), String::new()),
+                };
+                let Move { from, to } = made;
+                format!("Move {}: {who} took {from} to {to}.{why}\n{}", self.moves, draw(layout, Some(*made)))
+            }
+            Report::Fault(cause) => format!("Fault: {cause}"),
+            _ => return None,
+        };
+        Some(format!("{:>5}  {text}", clock(now)))
+    }
+}
+
+/// Minutes and seconds.
+pub(crate) fn clock(time: Duration) -> String {
+    format!("{}:{:02}", time.as_secs() / 60, time.as_secs() % 60)
+}
+
+fn probe(probed: &Probed, samples: &[PushSample]) -> String {
+    let verdict = match probed.verdict {
+        Verdict::Loose => "loose, slides at",
+        Verdict::Stuck => "stuck, withstood",
+    };
+    let forces_n: Vec<_> = samples.iter().map(|sample| sample.force_n).collect();
+    let slot = probed.slot.to_string();
+    format!("Probe {slot:<15}  {:<CURVE_COLUMNS$}  {verdict} {:.2} N", curve(&forces_n), probed.force_n)
+}
+
+/// Each column shows the highest force in its share of the samples.
+fn curve(forces_n: &[f64]) -> String {
+    let full_scale_n = forces_n.iter().copied().fold(LEAST_FULL_SCALE_N, f64::max);
+    let columns = forces_n.len().min(CURVE_COLUMNS);
+    let bar = |column: usize| {
+        let share = &forces_n[column * forces_n.len() / columns..(column + 1) * forces_n.len() / columns];
+        let peak_n = share.iter().copied().fold(0.0, f64::max);
+        BARS[((peak_n / full_scale_n * BARS.len() as f64) as usize).min(BARS.len() - 1)]
+    };
+    (0..columns).map(bar).collect()
+}
+
+fn draw(layout: &Layout, last: Option<Move>) -> String {
+    let row = |layer: usize| {
+        let cell = |index| if layout.has(Slot::new(layer, index)) { "[##]" } else { " .. " };
+        let note = match last {
+            Some(made) if made.to.layer == layer => "  <- placed",
+            Some(made) if made.from.layer == layer => "  -> taken",
+            _ => "",
+        };
+        format!("{:>9} {}{note}\n", layer + 1, (0..SLOTS_PER_LAYER).map(cell).collect::<String>())
+    };
+    (0..layout.height()).rev().map(row).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_curve_keeps_its_peak_and_survives_any_numbers() {
+        assert_eq!(curve(&[0.0, 0.5, 1.0]), "▁▅█");
+        assert_eq!(curve(&[]), "");
+        assert_eq!(curve(&[f64::NAN, -1.0, 0.003]), "▁▁▁");
+        let mut long = [0.0; 160];
+        long[155] = 1.0;
+        assert_eq!(curve(&long), "▁".repeat(15) + "█");
+    }
+
+    #[test]
+    fn a_move_is_told_with_its_reason_and_the_tower() {
+        let mut narrator = Narrator::new(vec![Seat::Robot]);
+        narrator.reason = "it is loose".into();
+        let (mut layout, made) = (Layout::full(2), Move { from: Slot::new(0, 1), to: Slot::new(2, 0) });
+        layout.play(made).unwrap();
+        let told = narrator.tell(Duration::from_secs(65), &Report::Moved { player: 0, made, layout }).unwrap();
+        let expected = [
+            "1:05  Move 1: the robot took layer 1 centre to layer 3 left.",
+            "Why: it is loose",
+            "3 [##] ..  ..   <- placed",
+            "2 [##][##][##]",
+            "1 [##] .. [##]  -> taken",
+        ];
+        assert_eq!(told.lines().map(str::trim).collect::<Vec<_>>(), expected);
+    }
+}

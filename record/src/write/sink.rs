@@ -1,0 +1,152 @@
+//! The MCAP file itself: its channels, and the messages that a replay reads.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{self, BufWriter};
+use std::time::Duration;
+
+use controller::event::{Input, Output};
+use foxglove::Encode;
+use foxglove::messages::{CompressedImage, Timestamp};
+use mcap::records::MessageHeader;
+use mcap::{McapResult, WriteOptions, Writer};
+use perception::{Camera, Frame, Intrinsics, Region};
+use serde::Serialize;
+use serde_json::Value;
+
+use super::{LogFile, views};
+use crate::format::{PROGRAM_VERSION, topic};
+use crate::{Header, Tick};
+
+/// Most of a log is JPEG, on which harder compression is wasted.
+const ZSTD_LEVEL: u32 = 1;
+const CHUNK_BYTES: u64 = 1 << 20;
+pub(super) const ANY_OBJECT: &str = r#"{"type":"object"}"#;
+
+struct Channel {
+    id: u16,
+    messages: u32,
+}
+
+pub(super) struct Sink {
+    writer: Writer<BufWriter<File>>,
+    file: File,
+    channels: BTreeMap<&'static str, Channel>,
+    intrinsics: Intrinsics,
+    /// The time of the latest tick.
+    pub now: Duration,
+}
+
+impl Sink {
+    pub fn open(log: &LogFile, header: &Header, camera: &Camera) -> McapResult<Self> {
+        let writer = WriteOptions::new()
+            .library(format!("jenga {PROGRAM_VERSION}"))
+            .chunk_size(Some(CHUNK_BYTES))
+            .compression_level(ZSTD_LEVEL)
+            .compression_threads(0)
+            // The file only ever grows, so whatever a crash leaves is the start of a sound log.
+            .disable_seeking(true)
+            .create(BufWriter::new(log.file.try_clone()?))?;
+        let (file, intrinsics) = (log.file.try_clone()?, camera.intrinsics);
+        let mut sink = Self { writer, file, channels: BTreeMap::new(), intrinsics, now: Duration::ZERO };
+        sink.json(topic::HEADER, ("jenga.Header", ANY_OBJECT), header)?;
+        views::camera(&mut sink, camera)?;
+        sink.sync()?;
+        log.sync_name();
+        Ok(sink)
+    }
+
+    pub fn tick(&mut self, now: Duration, inputs: &[Input], outputs: &[Output]) -> McapResult<()> {
+        self.now = now;
+        for input in inputs {
+            if let Input::Frame { frame, .. } = input {
+                let topic = match frame.region {
+                    region if region == Region::whole(&self.intrinsics) => topic::WHOLE_FRAME,
+                    Region { shrink: 1, .. } => topic::CROPPED_FRAME,
+                    _ => topic::SMALL_FRAME,
+                };
+                self.picture(topic, now, frame)?;
+            }
+        }
+        self.json(topic::TICK, ("jenga.Tick", ANY_OBJECT), &Tick::new(now, inputs, outputs))
+    }
+
+    pub fn last_seconds(&mut self, taken: Duration, frame: &Frame) -> McapResult<()> {
+        self.picture(topic::LAST_SECONDS, taken, frame)
+    }
+
+    pub fn result(&mut self, result: &Value) -> McapResult<()> {
+        self.json(topic::RESULT, ("jenga.Result", ANY_OBJECT), result)
+    }
+
+    pub fn sync(&mut self) -> McapResult<()> {
+        self.writer.flush()?;
+        Ok(self.file.sync_data()?)
+    }
+
+    pub fn close(mut self) -> McapResult<()> {
+        self.writer.finish()?;
+        io::Write::flush(&mut self.writer.into_inner())?;
+        Ok(self.file.sync_all()?)
+    }
+
+    fn picture(&mut self, topic: &'static str, time: Duration, frame: &Frame) -> McapResult<()> {
+        let picture = CompressedImage {
+            timestamp: timestamp(time),
+            frame_id: views::CAMERA_FRAME.into(),
+            data: frame.jpeg.to_vec().into(),
+            format: "jpeg".into(),
+        };
+        self.standard(topic, time, &picture)
+    }
+
+    /// Writes a message in one of Foxglove's schemas.
+    pub fn standard<M: Encode>(&mut self, topic: &'static str, time: Duration, message: &M) -> McapResult<()> {
+        let mut data = Vec::new();
+        message.encode(&mut data).map_err(|error| io::Error::other(error.to_string()))?;
+        self.write(topic, time, &data, |writer| {
+            let schema = M::get_schema().map(|schema| writer.add_schema(&schema.name, &schema.encoding, &schema.data));
+            writer.add_channel(schema.unwrap_or(Ok(0))?, topic, &M::get_message_encoding(), &BTreeMap::new())
+        })
+    }
+
+    pub fn json(
+        &mut self,
+        topic: &'static str,
+        (name, schema): (&str, &str),
+        value: &impl Serialize,
+    ) -> McapResult<()> {
+        let data = serde_json::to_vec(value).map_err(io::Error::other)?;
+        self.write(topic, self.now, &data, |writer| {
+            let schema = writer.add_schema(name, "jsonschema", schema.as_bytes())?;
+            writer.add_channel(schema, topic, "json", &BTreeMap::new())
+        })
+    }
+
+    fn write(
+        &mut self,
+        topic: &'static str,
+        time: Duration,
+        data: &[u8],
+        add_channel: impl FnOnce(&mut Writer<BufWriter<File>>) -> McapResult<u16>,
+    ) -> McapResult<()> {
+        use std::collections::btree_map::Entry;
+        let channel = match self.channels.entry(topic) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => new.insert(Channel { id: add_channel(&mut self.writer)?, messages: 0 }),
+        };
+        let time_ns = time.as_nanos() as u64;
+        let header = MessageHeader {
+            channel_id: channel.id,
+            sequence: channel.messages,
+            log_time: time_ns,
+            publish_time: time_ns,
+        };
+        channel.messages = channel.messages.wrapping_add(1);
+        self.writer.write_to_known_channel(&header, data)
+    }
+}
+
+pub(super) fn timestamp(time: Duration) -> Option<Timestamp> {
+    Timestamp::new_checked(u32::try_from(time.as_secs()).ok()?, time.subsec_nanos())
+}

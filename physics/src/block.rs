@@ -128,6 +128,7 @@ pub fn draw_set(set: BlockSet, variation: Variation, seed: u64) -> Vec<Block> {
 pub(crate) enum Stream {
     Variation = 101,
     Blocks,
+    Building,
 }
 
 pub(crate) fn stream(seed: u64, stream: Stream) -> ChaCha8Rng {

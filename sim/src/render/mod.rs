@@ -1,5 +1,116 @@
 //! The simulated webcam.
+//!
+//! A [`Scene`] becomes convex solids, which are drawn tile by tile onto a canvas that is kept between
+//! frames. A tile is drawn again only if it is asked for and something in it has moved or been shaded.
 
+mod body;
+mod canvas;
+mod light;
+mod mesh;
+mod optics;
+mod outline;
+mod paint;
+mod palette;
+mod raster;
+mod room;
 mod scene;
+mod stage;
 
+use nalgebra::Point3;
+use perception::live::encode_jpeg;
+use perception::{Camera, Frame, Intrinsics, Region};
+use rand::SeedableRng;
+use rand_chacha::ChaCha8Rng;
+use tower::Pose;
+
+use canvas::{Canvas, Grid};
+use light::Lamp;
+use optics::{Lens, Sensor};
+use paint::Noise;
+use palette::Palette;
+use raster::Raster;
+use room::Room;
 pub use scene::{Disc, Look, Material, Part, PlacedMarker, Scene};
+use stage::Stage;
+
+/// A game uses two or three scales.
+const MOST_CANVASES: usize = 6;
+/// Keeps the picture's random numbers apart from others drawn from the same seed.
+const RANDOM_STREAM: u64 = 0x6361_6d65_7261;
+
+pub struct Renderer {
+    intrinsics: Intrinsics,
+    lens: Lens,
+    sensor: Sensor,
+    palette: Palette,
+    room: Room,
+    stage: Stage,
+    raster: Box<Raster>,
+    canvases: Vec<Canvas>,
+    picture: Vec<u8>,
+    frames: u64,
+}
+
+impl Renderer {
+    /// `camera` is the true one.
+    pub fn new(camera: Camera, look: Look) -> Self {
+        let rng = &mut ChaCha8Rng::seed_from_u64(look.seed);
+        rng.set_stream(RANDOM_STREAM);
+        let camera_m = Point3::from(camera.table_from_camera.translation.vector);
+        Self {
+            intrinsics: camera.intrinsics,
+            lens: Lens::new(rng, camera.intrinsics, look.noise),
+            sensor: Sensor::new(rng, camera.intrinsics.width_px, look.noise),
+            palette: Palette::new(rng, look.block_size),
+            room: Room::new(rng, &look, &camera_m),
+            stage: Stage::new(camera.table_from_camera, Lamp::new(rng, &camera_m), Noise::new(rng)),
+            raster: Raster::new(),
+            canvases: Vec::new(),
+            picture: Vec::new(),
+            frames: 0,
+        }
+    }
+
+    /// Whether someone wanders about in the background on this seed.
+    pub fn has_spectator(&self) -> bool {
+        self.room.spectator.is_some()
+    }
+
+    /// Moves the camera, as a knock would.
+    pub fn move_camera(&mut self, table_from_camera: Pose) {
+        self.stage.table_from_camera = table_from_camera;
+        self.stage.bodies.clear();
+    }
+
+    /// The same calls in the same order give the same frames. A region that leaves the picture is cut to fit it.
+    pub fn frame(&mut self, scene: &Scene, region: Region) -> Frame {
+        let region = self.fitted(region);
+        let spectator = self.room.spectator.as_ref().map(|spectator| spectator.solids(self.frames));
+        let solids = self.palette.solids(scene);
+        self.stage.show(self.room.fixed.iter().chain(spectator.iter().flatten()).chain(&solids));
+        self.frames += 1;
+
+        let grid = Grid::of(&region);
+        let kept = self.canvases.iter().position(|canvas| canvas.grid == grid);
+        let mut canvas = kept.map_or_else(|| Canvas::new(grid, &self.intrinsics), |at| self.canvases.remove(at));
+        let rows = canvas.rows(&region, &mut self.stage, &self.lens, &mut self.raster);
+        self.sensor.expose(rows, region.shrink, &mut self.picture);
+        self.canvases.insert(0, canvas);
+        self.canvases.truncate(MOST_CANVASES);
+
+        let jpeg = encode_jpeg(&self.picture, (region.width_px / region.shrink) as usize, self.sensor.jpeg_quality);
+        Frame { region, jpeg: jpeg.unwrap_or_default() }
+    }
+
+    fn fitted(&self, region: Region) -> Region {
+        let Intrinsics { width_px, height_px, .. } = self.intrinsics;
+        let shrink = region.shrink.min(width_px).min(height_px).max(1);
+        let fit = |start: u32, length: u32, whole: u32| {
+            let start = start.min(whole.saturating_sub(shrink));
+            (start, (length.min(whole - start) / shrink).max(1) * shrink)
+        };
+        let (x_px, width_px) = fit(region.x_px, region.width_px, width_px);
+        let (y_px, height_px) = fit(region.y_px, region.height_px, height_px);
+        Region { x_px, y_px, width_px, height_px, shrink }
+    }
+}

@@ -1,0 +1,60 @@
+//! The bodies in front of the camera, and which of them have changed.
+
+use tower::Pose;
+
+use super::body::{Body, Solid};
+use super::light::{Bulk, Lamp};
+use super::paint::Noise;
+
+pub struct Stage {
+    pub table_from_camera: Pose,
+    pub lamp: Lamp,
+    pub noise: Noise,
+    pub bodies: Vec<Body>,
+    /// The bodies' own, side by side.
+    pub bulks: Vec<Bulk>,
+    /// Indices of the bodies, nearest first, so that most hidden faces are dropped early.
+    pub order: Vec<usize>,
+    /// Grows with every change.
+    pub version: u64,
+}
+
+impl Stage {
+    pub fn new(table_from_camera: Pose, lamp: Lamp, noise: Noise) -> Self {
+        Self { table_from_camera, lamp, noise, bodies: Vec::new(), bulks: Vec::new(), order: Vec::new(), version: 1 }
+    }
+
+    /// Gives a new version to each body that has moved, and to each on which the light may have changed.
+    pub fn show<'a>(&mut self, solids: impl Iterator<Item = &'a Solid>) {
+        let unchanged = self.version;
+        let mut moved = Vec::new();
+        let mut count = 0;
+        for solid in solids {
+            let before = self.bodies.get(count);
+            if !before.is_some_and(|before| before.solid.looks_like(solid)) {
+                self.version += 1;
+                let body = Body::new(*solid, before, &self.table_from_camera, &self.lamp, self.version);
+                moved.extend(before.map(|before| before.bulk).into_iter().chain([body.bulk]));
+                match self.bodies.get_mut(count) {
+                    Some(place) => *place = body,
+                    None => self.bodies.push(body),
+                }
+            }
+            count += 1;
+        }
+        moved.extend(self.bodies.drain(count..).map(|gone| gone.bulk));
+        if moved.is_empty() {
+            return;
+        }
+        self.version += 1;
+        for body in self.bodies.iter_mut().filter(|body| body.version <= unchanged) {
+            if moved.iter().any(|bulk| bulk.may_darken(&body.bulk, &self.lamp)) {
+                self.version += 1;
+                body.relight(self.version);
+            }
+        }
+        self.bulks = self.bodies.iter().map(|body| body.bulk).collect();
+        self.order = (0..count).collect();
+        self.order.sort_by_cached_key(|&index| self.bodies[index].eye.norm().to_bits());
+    }
+}

@@ -1,2 +1,11 @@
-//! Codecs for both ends of every wire.
-#![no_std]
+//! Codecs for both ends of every wire. Nothing here allocates, reads a clock or touches a port.
+#![cfg_attr(not(test), no_std)]
+
+pub mod dynamixel;
+pub mod force_line;
+
+#[cfg(test)]
+fn seeded() -> proptest::test_runner::Config {
+    use proptest::test_runner::{Config, RngSeed};
+    Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}

@@ -1,1 +1,9 @@
-//! Device drivers, with no port or clock of their own.
+//! Device drivers. They take bytes and the time and give bytes: none has a port or a clock of its own.
+
+mod dynamixel;
+mod load_cell;
+mod servo;
+
+pub use dynamixel::ServoBus;
+pub use load_cell::{ForceReading, LoadCell};
+pub use servo::{BusState, ServoReading, ServoSpec};

@@ -1,0 +1,199 @@
+//! A half-duplex bus of Dynamixel X servos.
+
+mod motor;
+mod profile;
+mod servo;
+
+use std::time::Duration;
+
+use firmware_proto::dynamixel::{BROADCAST_ID, Decoder, ErrorCode, Instruction, Packet, Status};
+
+use super::wire::{LinkQuality, Wire};
+use servo::Servo;
+
+const SUPPLY_V: f64 = 12.1;
+/// Of the supply and the chain of cables. Assumed.
+const SUPPLY_OHMS: f64 = 0.15;
+
+/// A servo as it is found, with its torque off.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct ServoSetup {
+    pub id: u8,
+    pub model: u16,
+    /// The id of the servo whose joint and goals this one shares.
+    pub secondary_id: Option<u8>,
+    pub reversed: bool,
+    /// As the host would read it.
+    pub position_counts: f64,
+    pub pwm_mode: bool,
+}
+
+/// What a servo's own controller is aiming for.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Drive {
+    /// After the profile, counted as in [`ServoSetup`].
+    pub setpoint_counts: f64,
+    /// The register's value: 800 from the factory on an XM430, 640 on an XL430.
+    pub p_gain: f64,
+}
+
+/// The true state of a joint's servo shaft, counted as in [`ServoSetup`].
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Shaft {
+    pub position_counts: f64,
+    pub velocity_counts_s: f64,
+    /// Of the whole joint: twins bear half each.
+    pub torque_nm: f64,
+}
+
+#[derive(Clone, Debug)]
+pub struct DynamixelBus {
+    servos: Vec<Servo>,
+    decoder: Decoder,
+    wire: Wire,
+    host_sends_until: Duration,
+    stepped_until: Duration,
+}
+
+impl DynamixelBus {
+    pub fn new(setups: Vec<ServoSetup>, quality: LinkQuality, seed: u64) -> Self {
+        Self {
+            servos: setups.into_iter().map(|setup| Servo::new(setup, quality.baud, SUPPLY_V)).collect(),
+            decoder: Decoder::default(),
+            wire: Wire::new(quality, seed),
+            host_sends_until: Duration::ZERO,
+            stepped_until: Duration::ZERO,
+        }
+    }
+
+    /// Takes the host's bytes, split anywhere. Answers that are still to come are lost, and talking over one
+    /// also spoils the host's packet.
+    pub fn write(&mut self, now: Duration, bytes: &[u8]) {
+        let mut decoder = std::mem::take(&mut self.decoder);
+        let byte_time = self.wire.quality.byte_time();
+        let mut time = now.max(self.host_sends_until);
+        for &byte in bytes {
+            let collided = self.wire.interrupt(time);
+            time += byte_time;
+            match decoder.push(if collided { !byte } else { byte }) {
+                Some(Ok(packet)) if !self.wire.mishap() => self.deliver(time, &packet),
+                Some(Err(damaged)) => drop(self.answer(time, damaged.id, |_| Err(ErrorCode::Crc))),
+                _ => {}
+            }
+        }
+        self.host_sends_until = time;
+        self.decoder = decoder;
+    }
+
+    /// The bytes that have reached the host by `now`.
+    pub fn read(&mut self, now: Duration) -> Vec<u8> {
+        self.wire.arrived(now)
+    }
+
+    /// Runs the profiles, watchdogs and heat up to `now`.
+    pub fn step(&mut self, now: Duration) {
+        let elapsed_s = now.saturating_sub(self.stepped_until).as_secs_f64();
+        self.stepped_until = self.stepped_until.max(now);
+        let voltage_v = SUPPLY_V - SUPPLY_OHMS * self.servos.iter().map(|servo| servo.current_a().abs()).sum::<f64>();
+        self.servos.iter_mut().for_each(|servo| servo.step(now, elapsed_s, voltage_v));
+    }
+
+    /// `None` with the torque off. Here and in `sense`, `id` is the one in the setup.
+    pub fn drive(&self, id: u8) -> Option<Drive> {
+        self.servos.iter().find(|servo| servo.setup.id == id)?.drive()
+    }
+
+    /// Tells a servo where its joint is. Its twin turns with it, as far out of line as it was set up.
+    pub fn sense(&mut self, id: u8, shaft: Shaft) {
+        let Some(leader) = self.servos.iter().map(|servo| servo.setup).find(|setup| setup.id == id) else { return };
+        let on_joint = |servo: &Servo| servo.setup.id == id || servo.setup.secondary_id == Some(id);
+        let torque_nm = shaft.torque_nm / self.servos.iter().filter(|servo| on_joint(servo)).count() as f64;
+        for servo in self.servos.iter_mut().filter(|servo| on_joint(servo)) {
+            let position_counts = shaft.position_counts + (servo.setup.position_counts - leader.position_counts);
+            servo.sense(Shaft { position_counts, torque_nm, ..shaft });
+        }
+    }
+
+    /// Pulls a servo's cable, or puts it back. Either way it has lost its power, and with it its torque.
+    pub fn set_plugged_in(&mut self, id: u8, plugged_in: bool) {
+        for servo in self.servos.iter_mut().filter(|servo| servo.setup.id == id) {
+            servo.plugged_in = plugged_in;
+            servo.reboot();
+        }
+    }
+
+    fn listening(&mut self) -> impl Iterator<Item = &mut Servo> {
+        let baud = self.wire.quality.baud;
+        self.servos.iter_mut().filter(move |servo| servo.listens_at(baud))
+    }
+
+    fn deliver(&mut self, time: Duration, packet: &Packet) {
+        self.listening().for_each(|servo| servo.last_packet = time);
+        let id = packet.id;
+        match Instruction::parse(packet) {
+            Ok(Instruction::SyncWrite { address, length, entries }) if id == BROADCAST_ID => {
+                for entry in entries.chunks_exact(usize::from(length) + 1) {
+                    self.write_unanswered(address, &entry[1..], entry[0], |servo| servo.id() == entry[0]);
+                }
+            }
+            // Each servo waits for the answer before its own, so one that is missing silences the rest.
+            Ok(Instruction::SyncRead { address, length, ids }) if id == BROADCAST_ID => {
+                ids.iter().try_fold(time, |time, &id| self.answer(time, id, |servo| servo.read(address, length)));
+            }
+            Ok(Instruction::Ping) if id == BROADCAST_ID => {
+                let mut ids: Vec<_> = self.listening().map(|servo| servo.id()).collect();
+                ids.sort_unstable();
+                ids.dedup();
+                for id in ids {
+                    self.answer(time, id, |servo| Ok(servo.identity()));
+                }
+            }
+            Ok(Instruction::Reboot) if id == BROADCAST_ID => self.listening().for_each(Servo::reboot),
+            Ok(Instruction::Write { address, data }) => {
+                self.write_unanswered(address, data, id, |_| id == BROADCAST_ID);
+                self.answer(time, id, |servo| servo.write(address, data).map(|()| Vec::new()));
+            }
+            other => drop(self.answer(time, id, |servo| match other? {
+                Instruction::Ping => Ok(servo.identity()),
+                Instruction::Read { address, length } => servo.read(address, length),
+                Instruction::Reboot => {
+                    servo.reboot();
+                    Ok(Vec::new())
+                }
+                _ => Err(ErrorCode::Instruction),
+            })),
+        }
+    }
+
+    /// Writes to the chosen servos and to the shadows of `id`. A refusal goes unreported.
+    fn write_unanswered(&mut self, address: u16, data: &[u8], id: u8, chosen: impl Fn(&Servo) -> bool) {
+        for servo in self.listening().filter(|servo| chosen(servo) || servo.shadows(id, address)) {
+            let _ = servo.write(address, data);
+        }
+    }
+
+    /// Has every servo with this id act and answer. Returns when the answer ended, if it was sound.
+    fn answer(
+        &mut self,
+        time: Duration,
+        id: u8,
+        act: impl Fn(&mut Servo) -> Result<Vec<u8>, ErrorCode>,
+    ) -> Option<Duration> {
+        let (mut packet, mut start, mut voices) = (Vec::new(), time, 0);
+        for servo in self.listening().filter(|servo| servo.id() == id) {
+            let done = act(servo);
+            let data = done.as_deref().unwrap_or_default();
+            packet.clear();
+            Status { id, alert: servo.alert(), error: done.as_ref().err().copied(), data }.encode(&mut packet).ok()?;
+            (start, voices) = (time + servo.return_delay(), voices + 1);
+        }
+        let sound = voices == 1 && !self.wire.mishap();
+        if voices > 1 {
+            packet.iter_mut().skip(1).step_by(3).for_each(|byte| *byte = !*byte);
+        } else if !sound {
+            self.wire.damage(&mut packet);
+        }
+        let end = self.wire.send(start, &packet);
+        sound.then_some(end)
+    }
+}

@@ -10,6 +10,8 @@ mod polygon;
 mod rest;
 mod slab;
 mod stacking;
+#[cfg(test)]
+mod tests;
 
 use rapier3d_f64::prelude::*;
 use tower::{BlockSet, BlockSize, Cuboid, GRAVITY_M_S2, Pose, Slot, Tower};

@@ -105,20 +105,21 @@ fn lowered(block: &Block, pose: &Pose, supports: &[(&Block, Pose)], on_platter: 
     footprint * Pose::from_parts([0.0, 0.0, height_m].into(), tilt)
 }
 
-/// The height at the origin and the normal of the highest triangle of points that covers the origin.
+/// The height at the origin and the normal of a triangle of points that covers the origin and has no point above it.
 fn resting_plane(points: &[Vector]) -> Option<(f64, Vector)> {
-    let mut best: Option<(f64, Vector)> = None;
     for (first, &a) in points.iter().enumerate() {
         for (second, &b) in points[..first].iter().enumerate() {
             for &c in &points[..second] {
                 let normal = (b - a).cross(c - a);
                 let covers = [(a, b), (b, c), (c, a)].iter().all(|(from, to)| from.cross(*to).z * normal.z >= -1e-18);
-                let height_m = normal.dot(a) / normal.z;
-                if covers && normal.z.abs() > 1e-6 && best.is_none_or(|(highest_m, _)| height_m > highest_m) {
-                    best = Some((height_m, normal.normalize() * normal.z.signum()));
+                if covers && normal.z.abs() > 1e-6 {
+                    let up = normal.normalize() * normal.z.signum();
+                    if points.iter().all(|&point| up.dot(point - a) < 1e-9) {
+                        return Some((up.dot(a) / up.z, up));
+                    }
                 }
             }
         }
     }
-    best
+    None
 }

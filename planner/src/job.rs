@@ -34,6 +34,7 @@ pub struct Probed {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Verdict {
+    /// It slid within the attempt's limits.
     Loose,
     Stuck,
 }
@@ -57,12 +58,16 @@ pub struct Attempt {
     pub expected_force_n: f64,
     /// The force at which to give up.
     pub force_limit_n: f64,
+    /// How far the layers above may move before giving up.
+    pub shift_limit_m: f64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Candidate {
     pub slot: Slot,
+    /// The chance that it bears no load to speak of.
     pub p_loose: f64,
+    /// The chance that the tower falls if it is taken now, loose or not.
     pub p_collapse: f64,
 }
 

@@ -1,5 +1,19 @@
 //! Which block to probe, which to take, and where to put it.
+//!
+//! The [`Planner`] keeps a belief about what cannot be seen, turns it into an outlook for every block,
+//! and chooses among the attempts that these allow. A [`PushJudge`] then reads the push as it happens.
 
+mod belief;
+mod choice;
 mod job;
+mod judge;
+mod outlook;
+mod placement;
+mod planner;
+mod risk;
+mod settings;
 
 pub use job::*;
+pub use judge::{PushJudge, RecordedSample, judge_recorded};
+pub use planner::Planner;
+pub use settings::{Level, Settings};

@@ -1,1 +1,23 @@
-//! The fast load solver.
+//! Who bears what in a tower at rest, in a small fraction of the time that rapier needs.
+//!
+//! A [`Stack`] is where the blocks lie. Given what each block is like, it solves for their [`Loads`]:
+//! every block has a height and two tilts, and rests on one-sided springs at the corners of each
+//! overlap. Friction plays no part in that; [`Strain`] then says how near a pull comes to using it up.
+//! A [`Section`] answers for one layer alone, a thousand times faster and a little less exactly.
+
+mod banded;
+mod section;
+mod solve;
+mod stack;
+mod strain;
+#[cfg(test)]
+mod tests;
+
+pub use section::Section;
+pub use solve::{Footing, Loads};
+pub use stack::Stack;
+pub use strain::Strain;
+
+/// How far one spring yields under one block's weight: 400 N/mm for a classic block, which gives
+/// the same loose blocks as the rapier tower.
+const SINK_PER_BLOCK_M: f64 = 0.4e-6;

@@ -1,0 +1,279 @@
+//! What is believed of the blocks: many possible sets, each of which explains all that has been seen.
+//!
+//! A finding tells of one layer only. So instead of discarding the sets that it contradicts, which would
+//! soon leave one, each such set has that layer's blocks drawn again by Metropolis steps.
+
+mod evidence;
+mod sliding;
+
+use std::collections::BTreeMap;
+
+use physics::statics::{Footing, Loads, Section, Stack};
+use physics::{Block, Variation};
+use rand::{Rng, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+use rand_distr::StandardNormal;
+use tower::{BlockSize, Move, PlacedBlock, SLOTS_PER_LAYER, Slot, Tower};
+
+pub(crate) use evidence::p_below;
+use evidence::{Evidence, Finding};
+pub(crate) use sliding::Sliding;
+
+use crate::{News, Probed, Verdict};
+
+/// Enough to find an explanation that one set in fifteen has, nineteen times in twenty.
+const METROPOLIS_STEPS: usize = 45;
+const MASS_SD_SHARE: f64 = 0.1;
+const FRICTION_SD_SHARE: f64 = 0.06;
+/// Once the load on a layer has shifted this share of a block's width, its old pushes say less of the present.
+const STALE_SHIFT_WIDTHS: f64 = 0.1;
+
+type Members = [Option<usize>; SLOTS_PER_LAYER];
+
+/// One possible set. Its friction and mass are nominal on average; [`Sliding`] scales them.
+struct Guess {
+    variation: Variation,
+    /// By id.
+    blocks: Vec<Block>,
+    footing: Footing,
+}
+
+/// One possible tower, standing.
+pub(crate) struct Solved<'a> {
+    /// In slot order.
+    pub blocks: &'a [Block],
+    pub loads: &'a Loads,
+    /// For each layer, how well these loads explain its pushes.
+    pub weights: &'a [f64],
+}
+
+/// The last push on a block, if the block held.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Refusal {
+    pub probed: Probed,
+    members: Members,
+    section: Section,
+}
+
+pub(crate) struct Belief {
+    tower: Tower,
+    ids: BTreeMap<Slot, usize>,
+    guesses: Vec<Guess>,
+    evidence: Vec<Evidence>,
+    refusals: BTreeMap<usize, Refusal>,
+    pub sliding: Sliding,
+    random: ChaCha8Rng,
+}
+
+impl Belief {
+    /// Meets a tower. Its gaps are evidence too: the blocks that left them were probably loose.
+    pub fn new(tower: &Tower, nominal: BlockSize, guesses: usize) -> Self {
+        let guess = |seed| Guess {
+            variation: Variation::draw(nominal, seed as u64),
+            blocks: vec![],
+            footing: Footing::default(),
+        };
+        let mut belief = Self {
+            tower: tower.clone(),
+            ids: BTreeMap::new(),
+            guesses: (0..guesses).map(guess).collect(),
+            evidence: vec![],
+            refusals: BTreeMap::new(),
+            sliding: Sliding::new(nominal),
+            random: ChaCha8Rng::seed_from_u64(0),
+        };
+        belief.tower.size = nominal;
+        let (layout, stack) = (tower.layout(), Stack::new(&belief.tower));
+        for (layer, filled) in layout.layers().iter().enumerate() {
+            let members: Members = std::array::from_fn(|_| Some(belief.add_block()));
+            for (index, id) in members.into_iter().flatten().enumerate() {
+                if filled[index] {
+                    belief.ids.insert(Slot::new(layer, index), id);
+                } else if let Some(section) = stack.section(layer).filter(|_| layer + 1 < layout.height()) {
+                    belief.learn(layer, Evidence { members, index, section, finding: Finding::Taken });
+                }
+            }
+        }
+        belief
+    }
+
+    pub fn tower(&self) -> &Tower {
+        &self.tower
+    }
+
+    pub fn hear(&mut self, news: &News) {
+        match *news {
+            News::Probed(probed) => self.probed(probed),
+            News::Moved(made) => self.moved(made),
+        }
+    }
+
+    /// Takes the poses of a fresh look, and makes up for any moves that went unreported.
+    pub fn look(&mut self, seen: &Tower) {
+        let layout = seen.layout();
+        let emptied: Vec<_> = self.ids.keys().copied().filter(|&slot| !layout.has(slot)).collect();
+        let mut filled = layout.slots().filter(|slot| !self.ids.contains_key(slot)).collect::<Vec<_>>().into_iter();
+        for from in emptied {
+            match filled.next() {
+                Some(to) => self.moved(Move { from, to }),
+                None => drop(self.ids.remove(&from)),
+            }
+        }
+        for slot in filled {
+            let id = self.add_block();
+            self.ids.insert(slot, id);
+        }
+        self.tower.blocks.clone_from(&seen.blocks);
+    }
+
+    fn probed(&mut self, probed: Probed) {
+        let Probed { slot, force_n, .. } = probed;
+        let (Some(&id), Some(section)) = (self.ids.get(&slot), self.section(slot.layer)) else { return };
+        let members = self.members(slot.layer);
+        let finding = match probed.verdict {
+            Verdict::Loose => {
+                self.refusals.remove(&id);
+                self.sliding.learn(force_n);
+                Finding::SlidAt { force_n }
+            }
+            Verdict::Stuck => {
+                self.refusals.insert(id, Refusal { probed, members, section });
+                // A block that slid and then stuck has jammed: the slide no longer speaks for it.
+                let slid = |old: &Evidence| matches!(old.finding, Finding::SlidAt { .. }) && old.index == slot.index;
+                self.evidence.retain(|old| !(old.members == members && slid(old)));
+                Finding::HeldAgainst { force_n }
+            }
+        };
+        if force_n.is_finite() && force_n > 0.0 {
+            self.learn(slot.layer, Evidence { members, index: slot.index, section, finding });
+        }
+    }
+
+    fn moved(&mut self, Move { from, to }: Move) {
+        let Some(&id) = self.ids.get(&from).filter(|_| !self.ids.contains_key(&to)) else { return };
+        let members = self.members(from.layer);
+        let was_felt = self.evidence.iter().any(|old| old.members == members && old.index == from.index);
+        if let Some(section) = self.section(from.layer).filter(|_| !was_felt) {
+            self.learn(from.layer, Evidence { members, index: from.index, section, finding: Finding::Taken });
+        }
+        self.ids.remove(&from);
+        self.ids.insert(to, id);
+        self.refusals.remove(&id);
+        self.tower = after(&self.tower, Move { from, to });
+    }
+
+    fn members(&self, layer: usize) -> Members {
+        std::array::from_fn(|index| self.ids.get(&Slot::new(layer, index)).copied())
+    }
+
+    fn section(&self, layer: usize) -> Option<Section> {
+        Stack::new(&self.tower).section(layer)
+    }
+
+    fn add_block(&mut self) -> usize {
+        for guess in &mut self.guesses {
+            guess.blocks.push(draw_block(self.tower.size, &guess.variation, &mut self.random));
+        }
+        self.guesses.first().map_or(0, |guess| guess.blocks.len() - 1)
+    }
+
+    fn learn(&mut self, layer: usize, new: Evidence) {
+        let ids: Vec<usize> = new.members.into_iter().flatten().collect();
+        self.evidence.push(new.clone());
+        let related: Vec<_> = self.evidence.iter().filter(|old| ids.iter().any(|&id| old.concerns(id))).collect();
+        let scale = self.sliding.scale();
+        let likelihood = |blocks: &[Block]| related.iter().map(|old| old.likelihood(blocks, scale)).product::<f64>();
+        for guess in &mut self.guesses {
+            // Sets kept with this chance are an exact sample of the new belief.
+            if self.random.random::<f64>() < new.likelihood(&guess.blocks, scale) {
+                continue;
+            }
+            let mut now = likelihood(&guess.blocks);
+            for step in 0..METROPOLIS_STEPS {
+                let redrawn = if step % 3 == 2 { &ids[step / 3 % ids.len()..][..1] } else { &ids[..] };
+                let mut before = [guess.blocks[ids[0]]; SLOTS_PER_LAYER];
+                for (&id, before) in redrawn.iter().zip(&mut before) {
+                    let fresh = draw_block(self.tower.size, &guess.variation, &mut self.random);
+                    *before = std::mem::replace(&mut guess.blocks[id], fresh);
+                }
+                let next = likelihood(&guess.blocks);
+                if self.random.random::<f64>() * now < next {
+                    now = next;
+                } else {
+                    redrawn.iter().zip(before).for_each(|(&id, before)| guess.blocks[id] = before);
+                }
+            }
+            guess.footing.forget(layer);
+        }
+    }
+
+    /// Solves every possible tower, and shows `visit` those that stand.
+    pub fn solve_each(&mut self, stack: &Stack, mut visit: impl FnMut(Solved)) {
+        let layers = stack.slots().last().map_or(0, |top| top.layer + 1);
+        let mut pushes = vec![];
+        for (at, slot) in stack.slots().iter().enumerate() {
+            let (id, Some(section)) = (self.ids[slot], stack.section(slot.layer)) else { continue };
+            let of_block = self.evidence.iter().rev().find(|old| old.members[old.index] == Some(id));
+            let current = |old: &&Evidence| self.is_current(*slot, &old.members, &old.section, &section);
+            pushes.extend(of_block.filter(current).map(|old| (at, slot.layer, section.blocks_above, old)));
+        }
+        let (mut blocks, mut weights) = (vec![], vec![1.0; layers]);
+        let (scale, unit_n) = (self.sliding.scale(), Block::nominal(self.tower.size).weight_n());
+        for guess in &mut self.guesses {
+            blocks.clear();
+            blocks.extend(self.ids.values().map(|&id| guess.blocks[id]));
+            let Some(loads) = stack.solve(&blocks, &mut guess.footing) else { continue };
+            weights.fill(1.0);
+            // The Metropolis steps saw each layer alone; the whole tower may say otherwise.
+            for &(at, layer, blocks_above, push) in &pushes {
+                let share = loads.borne_n(at) / (unit_n * blocks_above.max(1.0));
+                let alone = push.likelihood(&guess.blocks, scale);
+                weights[layer] *= (push.likelihood_at(share, &guess.blocks, scale) / alone.max(0.5)).min(1.0);
+            }
+            visit(Solved { blocks: &blocks, loads: &loads, weights: &weights });
+        }
+    }
+
+    /// Whether a block's layer is still as it was, and loaded in the same place.
+    fn is_current(&self, slot: Slot, members: &Members, then: &Section, now: &Section) -> bool {
+        let shift_m = (then.offsets_m[slot.index] - now.offsets_m[slot.index]).abs();
+        let stays = |(now, then): (Option<usize>, &Option<usize>)| now.is_none() || now == *then;
+        self.members(slot.layer).into_iter().zip(members).all(stays) && shift_m < STALE_SHIFT_WIDTHS * self.tower.size.width_m
+    }
+
+    /// The last push on this block if it held, and whether all is still as it was then.
+    pub fn refusal(&self, stack: &Stack, slot: Slot) -> Option<(Probed, bool)> {
+        let Refusal { probed, members, section } = self.refusals.get(self.ids.get(&slot)?)?;
+        Some((*probed, self.is_current(slot, members, section, &stack.section(slot.layer)?)))
+    }
+
+    /// How much thicker than its set's mean a block is expected to be, in standard deviations.
+    pub fn thickness_score(&self, slot: Slot) -> f64 {
+        let Some(&id) = self.ids.get(&slot) else { return 0.0 };
+        let score = |guess: &Guess| {
+            (guess.blocks[id].size.thickness_m - self.tower.size.thickness_m) / guess.variation.thickness_sd_m
+        };
+        self.guesses.iter().map(score).sum::<f64>() / self.guesses.len() as f64
+    }
+}
+
+/// The tower with a move made neatly.
+pub(crate) fn after(tower: &Tower, Move { from, to }: Move) -> Tower {
+    let mut tower = tower.clone();
+    let pose = tower.pose_on_layer_below(to).unwrap_or_else(|| Tower::ideal_pose(tower.size, to));
+    tower.take(from);
+    tower.put(PlacedBlock { slot: to, pose });
+    tower
+}
+
+fn draw_block(size: BlockSize, variation: &Variation, random: &mut ChaCha8Rng) -> Block {
+    let mut normal = || random.sample::<f64, _>(StandardNormal);
+    let nominal = Block::nominal(size);
+    Block {
+        size: BlockSize { thickness_m: size.thickness_m + variation.thickness_sd_m * normal(), ..size },
+        taper_along_m: variation.taper_sd_m * normal(),
+        taper_across_m: variation.taper_sd_m * normal(),
+        mass_kg: nominal.mass_kg * (1.0 + MASS_SD_SHARE * normal()),
+        friction: nominal.friction * (1.0 + FRICTION_SD_SHARE * normal()),
+    }
+}

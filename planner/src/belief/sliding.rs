@@ -1,0 +1,81 @@
+//! The force at which a free block of this set slides. Every other force is a multiple of it.
+
+use physics::Block;
+use tower::BlockSize;
+
+/// Friction of 0.21–0.45 and mass of 13–19 g spread the force between sets by this much, in its logarithm.
+const BETWEEN_SETS_SD: f64 = 0.25;
+/// Mass, friction and the reading itself spread it between the free blocks of one set.
+pub(crate) const WITHIN_SET_SD: f64 = 0.15;
+/// A reading this many standard deviations too high is of a block that bore something.
+const OUTLIER_SD: f64 = 2.5;
+/// A limit this far above a typical free block passes the heaviest, even if it rubs on a neighbour.
+const GENTLE_MARGIN: f64 = 1.7;
+/// Three times a load cell's noise.
+const NOISE_MARGIN_N: f64 = 0.01;
+/// Friction varies more between sets than mass does, so it explains this share of a force's logarithm.
+const FRICTION_SHARE: f64 = 0.8;
+
+/// A normal belief about the logarithm of the force over that of a nominal block.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Sliding {
+    nominal_n: f64,
+    mean: f64,
+    variance: f64,
+}
+
+impl Sliding {
+    pub fn new(size: BlockSize) -> Self {
+        let block = Block::nominal(size);
+        Self { nominal_n: block.friction * block.weight_n(), mean: 0.0, variance: BETWEEN_SETS_SD.powi(2) }
+    }
+
+    /// Learns from a block that slid at `force_n`.
+    pub fn learn(&mut self, force_n: f64) {
+        let surprise = (force_n / self.nominal_n).ln() - self.mean;
+        let variance = self.variance + WITHIN_SET_SD.powi(2);
+        let bound = OUTLIER_SD * variance.sqrt();
+        if surprise.is_finite() && force_n <= self.gentle_limit_n() {
+            let gain = self.variance / variance;
+            self.mean += gain * surprise.clamp(-bound, bound);
+            self.variance *= 1.0 - gain;
+        }
+    }
+
+    /// Forces in this set over those among nominal blocks.
+    pub fn scale(&self) -> f64 {
+        self.mean.exp()
+    }
+
+    /// Friction in this set over that of a nominal block.
+    pub fn friction_scale(&self) -> f64 {
+        (self.mean * FRICTION_SHARE).exp()
+    }
+
+    pub fn force_n(&self) -> f64 {
+        self.nominal_n * self.scale()
+    }
+
+    /// The lightest push that moves every free block.
+    pub fn gentle_limit_n(&self) -> f64 {
+        self.force_n() * (2.0 * self.variance.sqrt()).exp() * GENTLE_MARGIN + NOISE_MARGIN_N
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_limit_follows_the_set_and_ignores_loaded_blocks() {
+        for true_n in [0.027, 0.084] {
+            let mut sliding = Sliding::new(BlockSize::CLASSIC);
+            assert!(sliding.gentle_limit_n() > 1.5 * true_n);
+            for reading in [1.1, 0.9, 9.0, 1.0, f64::NAN, 0.0, 1.05, 0.95, 1.0, 1.0] {
+                sliding.learn(true_n * reading);
+            }
+            assert!((sliding.force_n() / true_n - 1.0).abs() < 0.06);
+            assert!((1.6..2.5).contains(&(sliding.gentle_limit_n() / true_n)));
+        }
+    }
+}

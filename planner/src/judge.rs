@@ -1,0 +1,189 @@
+//! Loose or stuck, as the samples of a push arrive.
+
+use tower::BlockSize;
+
+use crate::belief::Sliding;
+use crate::{Attempt, Probed, PushSample, Verdict};
+
+/// The least movement of the layers above that the camera can tell from its noise.
+pub(crate) const SEEN_SHIFT_M: f64 = 0.3e-3;
+/// Advance that the spring cannot account for proves sliding only beyond this: a cheap arm has 1.5 mm
+/// of play and 0.6 mm steps, and the load cell is 0.4 mm late.
+const PROVEN_SLIP_M: f64 = 2.8e-3;
+/// The probe touches once the smoothed force passes this share of a free block's, and the noise.
+const CONTACT_SHARE: f64 = 0.2;
+const CONTACT_N: [f64; 2] = [0.008, 0.03];
+/// The weight of a new sample in the smoothed force, which halves the noise and lags by two samples.
+const SMOOTHING: f64 = 0.35;
+
+/// Reads one push. It needs the force tared, and no more than a few operations a sample.
+#[derive(Clone, Debug)]
+pub struct PushJudge {
+    attempt: Attempt,
+    spring_n_per_m: f64,
+    smooth_n: f64,
+    peak_n: f64,
+    shift_m: f64,
+    last_advance_m: Option<f64>,
+    /// Advance made in contact since the force last set a peak that explains all of it.
+    slip_m: f64,
+    /// The sum and the count of the forces read during that slip.
+    slip_forces: (f64, f64),
+    verdict: Option<Probed>,
+}
+
+impl PushJudge {
+    pub fn new(attempt: &Attempt, spring_n_per_m: f64) -> Self {
+        Self {
+            attempt: *attempt,
+            spring_n_per_m,
+            smooth_n: 0.0,
+            peak_n: 0.0,
+            shift_m: 0.0,
+            last_advance_m: None,
+            slip_m: 0.0,
+            slip_forces: (0.0, 0.0),
+            verdict: None,
+        }
+    }
+
+    /// Answers as soon as the push is clear, and the same from then on. A sample that is not finite is skipped.
+    pub fn add(&mut self, sample: PushSample) -> Option<Probed> {
+        let PushSample { advance_m, force_n, layers_above_moved_m } = sample;
+        if self.verdict.is_some() || ![advance_m, force_n, layers_above_moved_m].iter().all(|value| value.is_finite()) {
+            return self.verdict;
+        }
+        let farthest_m = self.last_advance_m.unwrap_or(advance_m);
+        let step_m = (advance_m - farthest_m).max(0.0);
+        self.last_advance_m = Some(farthest_m + step_m);
+        self.smooth_n += SMOOTHING * (force_n - self.smooth_n);
+        let rise_n = (self.smooth_n - self.peak_n).max(0.0);
+        self.peak_n += rise_n;
+        let contact_n = (CONTACT_SHARE * self.attempt.expected_force_n).clamp(CONTACT_N[0], CONTACT_N[1]);
+        if self.smooth_n > contact_n {
+            self.slip_m = (self.slip_m + step_m - rise_n / self.spring_n_per_m).max(0.0);
+            let (sum_n, count) = if self.slip_m > PROVEN_SLIP_M / 2.0 { self.slip_forces } else { (0.0, 0.0) };
+            self.slip_forces = (sum_n + force_n, count + 1.0);
+        }
+        // Before the first touch, whatever the camera sees is not this push's doing.
+        if self.peak_n > contact_n {
+            self.shift_m = self.shift_m.max(layers_above_moved_m.abs());
+        }
+        let found = |verdict, force_n| Probed { slot: self.attempt.take, verdict, force_n, layers_above_moved_m: self.shift_m };
+        if self.smooth_n > self.attempt.force_limit_n || self.shift_m >= self.attempt.shift_limit_m {
+            self.verdict = Some(found(Verdict::Stuck, self.peak_n));
+        } else if self.slip_m > PROVEN_SLIP_M {
+            self.verdict = Some(found(Verdict::Loose, self.slip_forces.0 / self.slip_forces.1));
+        }
+        self.verdict
+    }
+}
+
+/// One settled sample of a push that another rig recorded.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct RecordedSample {
+    pub force_n: f64,
+    pub block_travel_m: Option<f64>,
+    pub tower_shift_m: Option<f64>,
+}
+
+/// How many samples of a recorded push are read, the one before contact included.
+const RECORDED_SAMPLES: usize = 4;
+
+/// Judges a recorded push on a classic set of which nothing is known, from its first four samples at most.
+/// None if it has no finite force.
+///
+/// The block is stuck if the force passes what any free block takes, or if the tower moves with it.
+/// Where the samples end says nothing: a block that has done neither so far is loose.
+pub fn judge_recorded(samples: &[RecordedSample]) -> Option<Verdict> {
+    let limit_n = Sliding::new(BlockSize::CLASSIC).gentle_limit_n();
+    let mut verdict = None;
+    for sample in samples.iter().take(RECORDED_SAMPLES).filter(|sample| sample.force_n.is_finite()) {
+        if sample.force_n.abs() > limit_n || sample.tower_shift_m.is_some_and(|shift_m| shift_m.abs() >= SEEN_SHIFT_M) {
+            return Some(Verdict::Stuck);
+        }
+        verdict = Some(Verdict::Loose);
+        if sample.block_travel_m.is_some_and(|travel_m| travel_m > PROVEN_SLIP_M) && sample.force_n.abs() > CONTACT_N[0] {
+            break;
+        }
+    }
+    verdict
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::{Rng, SeedableRng};
+    use rand_chacha::ChaCha8Rng;
+    use rand_distr::StandardNormal;
+    use tower::Slot;
+
+    use super::*;
+
+    const SPRING_N_PER_M: f64 = 100.0;
+    const ATTEMPT: Attempt = Attempt {
+        take: Slot::new(3, 1),
+        place: Slot::new(18, 1),
+        expected_force_n: 0.05,
+        force_limit_n: 0.11,
+        shift_limit_m: SEEN_SHIFT_M,
+    };
+
+    /// A cheap arm, whose play opens once it touches, pushes what slides at `slides_n`.
+    /// Gives the verdict, and how far that slid.
+    fn push(seed: u64, slides_n: f64, drags: bool) -> (Probed, f64) {
+        let mut random = ChaCha8Rng::seed_from_u64(seed);
+        let (speed_m_s, start_m) = (random.random_range(0.005..0.008), random.random_range(0.002..0.008));
+        let (play_m, play_from_m) = (random.random_range(0.0..0.0015), random.random_range(0.0..0.0006));
+        let mut judge = PushJudge::new(&ATTEMPT, SPRING_N_PER_M);
+        let state = |seconds: f64| {
+            let past_m = (speed_m_s * seconds / 0.0006).floor() * 0.0006 - start_m;
+            let past_m = (past_m - (past_m - play_from_m).clamp(0.0, play_m)).max(0.0);
+            let force_n = (past_m * SPRING_N_PER_M).min(slides_n);
+            (force_n, past_m - force_n / SPRING_N_PER_M)
+        };
+        for tick in 0..400 {
+            let seconds = f64::from(tick) / 80.0;
+            let sample = PushSample {
+                advance_m: speed_m_s * seconds,
+                force_n: state(seconds - 0.05).0 + 0.003 * random.sample::<f64, _>(StandardNormal),
+                layers_above_moved_m: if drags { state(seconds - 0.1).1 } else { 0.0001 * random.random::<f64>() },
+            };
+            if let Some(probed) = judge.add(sample) {
+                return (probed, state(seconds).1);
+            }
+        }
+        panic!("no verdict with seed {seed}");
+    }
+
+    #[test]
+    fn a_coarse_arm_tells_loose_from_stuck() {
+        for seed in 0..300 {
+            for slides_n in [0.022, 0.05, 0.09] {
+                let (probed, slid_m) = push(seed, slides_n, false);
+                assert_eq!(probed.verdict, Verdict::Loose, "seed {seed}");
+                assert!((probed.force_n - slides_n).abs() < 0.015 && slid_m < 0.0045, "seed {seed}: {probed:?}");
+            }
+            assert_eq!(push(seed, 1.0, false).0.verdict, Verdict::Stuck, "seed {seed}");
+        }
+    }
+
+    #[test]
+    fn a_light_top_that_slides_with_the_block_is_not_mistaken_for_it() {
+        for seed in 0..100 {
+            let (probed, slid_m) = push(seed, 0.07, true);
+            assert!(probed.verdict == Verdict::Stuck && slid_m < 0.002, "seed {seed}: {probed:?} after {slid_m}");
+        }
+    }
+
+    #[test]
+    fn a_recorded_push_needs_only_forces_and_its_end_is_no_evidence() {
+        let judged = |forces_n: &[f64]| {
+            let samples = forces_n.iter().map(|&force_n| RecordedSample { force_n, ..Default::default() });
+            judge_recorded(&samples.collect::<Vec<_>>())
+        };
+        assert_eq!(judged(&[0.0, 0.06]), Some(Verdict::Loose));
+        assert_eq!(judged(&[0.0, 0.06, 0.07, 0.06, 0.9]), Some(Verdict::Loose));
+        assert_eq!(judged(&[0.0, 0.14, 0.29]), Some(Verdict::Stuck));
+        assert_eq!(judged(&[f64::NAN]), None);
+    }
+}

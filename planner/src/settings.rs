@@ -1,0 +1,77 @@
+//! How the planner plays.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+/// The default suits a hobby arm playing alone.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {
+    /// The planner counts as one.
+    pub players: usize,
+    pub level: Level,
+    /// Playing alone, it stops sooner than take a move more likely than this to fell the tower.
+    pub max_risk: f64,
+    /// The hardest push, in weights of one block.
+    pub max_push_weights: f64,
+    /// Whether the hand pulls straight and can lower a block between two others. One that cannot
+    /// leaves loaded blocks until no loose one is left, and never fills a layer's centre last.
+    pub precise_hand: bool,
+    /// How many possible towers stand for the belief. Time grows in proportion.
+    pub towers: usize,
+    /// How many pulls may be tried out in rapier for one decision.
+    pub rehearsals: usize,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            players: 1,
+            level: Level::default(),
+            max_risk: 0.25,
+            max_push_weights: 4.0,
+            precise_hand: false,
+            towers: 256,
+            rehearsals: 4,
+        }
+    }
+}
+
+impl Settings {
+    /// For a hand that makes no mistakes and plays on until the tower falls.
+    pub fn ideal_hand(players: usize) -> Self {
+        Self { players, max_risk: 1.0, max_push_weights: 60.0, precise_hand: true, ..Self::default() }
+    }
+}
+
+/// How hard the planner tries to beat people.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Level {
+    /// Plays so that the safe moves run out on its own turn, and does not rehearse.
+    Easy,
+    /// Takes the safest block, with no thought for whose turn comes last.
+    Medium,
+    /// Plays so that the safe moves run out on someone else's turn.
+    #[default]
+    Hard,
+}
+
+const LEVELS: [(Level, &str); 3] = [(Level::Easy, "easy"), (Level::Medium, "medium"), (Level::Hard, "hard")];
+
+impl FromStr for Level {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let named = LEVELS.iter().find(|(_, name)| name.eq_ignore_ascii_case(text.trim()));
+        named.map(|&(level, _)| level).ok_or_else(|| format!("there is no level \"{text}\": use easy, medium or hard"))
+    }
+}
+
+impl fmt::Display for Level {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(LEVELS[*self as usize].1)
+    }
+}

@@ -1,0 +1,170 @@
+//! Moves a model until its edges lie on the picture's: robust Gauss-Newton over all unknowns at once.
+
+use nalgebra::Vector3;
+use tower::{Pose, Slot};
+
+use super::model::Model;
+use super::outline::{Piece, Scene, twins};
+use super::prior::{Prior, Slack};
+use super::profile::Profile;
+use super::skyline::{Factor, Normal};
+use super::unknowns::Unknowns;
+use super::{Shot, tolerance_px};
+
+/// The error of one piece: the picture's share, and the block's, which is never quite its nominal size.
+const EDGE_SD_PX: f64 = 0.3;
+const EDGE_SD_M: f64 = 0.00018;
+/// A peak that fits this well is as likely to be the piece's edge as not.
+const EVEN_FIT: f64 = 0.15;
+/// Steps taken on one set of profiles.
+const STEPS: usize = 3;
+
+/// One pass of measuring and moving.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Round {
+    /// How far from the model's edges the picture's are expected to be.
+    pub tolerance_m: f64,
+    /// How free layers and blocks are, as multiples of the prior's slack.
+    pub layers: f64,
+    pub blocks: f64,
+}
+
+impl Round {
+    pub const fn new(tolerance_m: f64, layers: f64, blocks: f64) -> Self {
+        Self { tolerance_m, layers, blocks }
+    }
+}
+
+struct Sighted {
+    piece: Piece,
+    profile: Profile,
+    /// Its share of an edge that it has in common with twins, and where their common middle lies from it.
+    share: f64,
+    middle_px: f64,
+}
+
+/// What the pictures and the prior leave uncertain.
+pub(crate) struct Posterior {
+    factor: Factor,
+    unknowns: Unknowns,
+}
+
+/// Runs the rounds in order. Nothing is returned where the model has stopped making sense.
+pub(crate) fn adjust(model: &mut Model, shots: &[Shot], prior: &Prior, rounds: &[Round]) -> Option<Posterior> {
+    let mut posterior = None;
+    for round in rounds {
+        let sighted: Vec<_> =
+            (0..shots.len()).map(|picture| sight(&Scene::new(model, shots, picture), round)).collect();
+        let slack = prior.slack.scaled(round.layers, round.blocks);
+        for _ in 0..STEPS {
+            posterior = Some(step(model, &sighted, prior, &slack, round)?);
+        }
+    }
+    posterior
+}
+
+fn sight(scene: &Scene, round: &Round) -> Vec<Sighted> {
+    let filled = scene.model.filled();
+    let pieces = scene.pieces(filled, filled, 0);
+    let sighted = pieces.iter().zip(twins(&pieces)).map(|(&piece, twins)| {
+        let share = 1.0 / (1.0 + twins.iter().map(|twin| twin.overlap).sum::<f64>());
+        let middle_px = share * twins.iter().map(|twin| twin.overlap * twin.offset_px).sum::<f64>();
+        let reach_px = 3.0 * tolerance_px(round.tolerance_m, &piece) + 1.0;
+        Sighted { piece, profile: scene.shot.profile(&piece, reach_px), share, middle_px }
+    });
+    sighted.collect()
+}
+
+fn step(model: &mut Model, sighted: &[Vec<Sighted>], prior: &Prior, slack: &Slack, round: &Round) -> Option<Posterior> {
+    let unknowns = Unknowns::of(model);
+    let mut normal = unknowns.equations();
+    prior.add_to(&mut normal, &unknowns, model, slack);
+    for (picture, sighted) in sighted.iter().enumerate() {
+        add_picture(&mut normal, &unknowns, model, prior, picture, sighted, round);
+    }
+    let factor = normal.factor()?;
+    unknowns.apply(&factor.step(), model);
+    let is_block_like = (0.1..0.4).contains(&(model.size.thickness_m / model.size.length_m));
+    is_block_like.then_some(Posterior { factor, unknowns })
+}
+
+fn add_picture(
+    normal: &mut Normal,
+    unknowns: &Unknowns,
+    model: &Model,
+    prior: &Prior,
+    picture: usize,
+    sighted: &[Sighted],
+    round: &Round,
+) {
+    let intrinsics = &model.camera.intrinsics;
+    let camera_from_platter = model.camera_from_platter(picture);
+    let table_from_platter = model.stances[picture].table_from_platter();
+    let camera_moves = prior.doubt.camera_m > super::prior::FIXED;
+    let mut row = Vec::new();
+    for of_block in sighted.chunk_by(|a, b| a.piece.slot == b.piece.slot) {
+        let slot = of_block[0].piece.slot;
+        let pose = model.block_pose(slot);
+        for Sighted { piece, profile, share, middle_px } in of_block {
+            let point_m = pose * piece.point_m(model);
+            let seen_m = camera_from_platter * point_m;
+            let Some(pixel) = intrinsics.project(&seen_m) else { continue };
+            let across = piece.normal();
+            let offset_px = (pixel - piece.pixel).dot(&across) + middle_px;
+            let tolerance_px = tolerance_px(round.tolerance_m, piece);
+            let Some((peak, fit)) = profile.nearest(offset_px, tolerance_px) else { continue };
+            let error_px = peak.offset_px - offset_px;
+            let variance = EDGE_SD_PX.powi(2) + (EDGE_SD_M * piece.px_per_m).powi(2);
+            let weight =
+                share * fit / (fit + EVEN_FIT) / (variance + (0.3 * tolerance_px).powi(2) + 0.2 * error_px.powi(2));
+
+            // Pixels across the edge for each metre that the point moves; the lens changes this too little to matter.
+            let from_centre = across.dot(&seen_m.coords.xy()) / seen_m.z;
+            let in_camera = across.push(-from_centre) * intrinsics.focal_px[0] / seen_m.z;
+            let slope = camera_from_platter.inverse_transform_vector(&in_camera);
+            let in_block = pose.inverse_transform_vector(&slope);
+            let in_table = table_from_platter * slope;
+            let on_table_m = table_from_platter * point_m;
+            let about_layer = (point_m.coords - model.layers[slot.layer].centre_m).cross(&slope);
+            let about_axis = on_table_m.coords.cross(&in_table);
+            let mut put = |first: usize, slopes: &[f64]| row.extend((first..).zip(slopes.iter().copied()));
+            put(unknowns.block(slot), &[in_block.x, in_block.y, piece.point_m(model).coords.cross(&in_block).z]);
+            put(unknowns.layer(slot.layer), &[slope.x, slope.y, slope.z, about_layer.z, about_layer.x, about_layer.y]);
+            if camera_moves {
+                put(unknowns.camera, (-in_table).as_slice());
+                put(unknowns.camera + 3, in_table.cross(&(on_table_m - unknowns.pivot_m)).as_slice());
+                put(unknowns.focal, &[from_centre * intrinsics.focal_px[0]]);
+            }
+            put(unknowns.thickness, &[in_block.z * piece.at.z / 2.0]);
+            put(unknowns.width, &[in_block.y * piece.at.y / 2.0]);
+            put(unknowns.spacing, &[in_block.y * slot.side()]);
+            put(unknowns.bevel, &[in_block.dot(&piece.inset)]);
+            put(unknowns.stance(picture), &[about_axis.z, about_axis.x, about_axis.y]);
+            normal.add(&row, error_px, weight);
+            row.clear();
+        }
+    }
+}
+
+impl Posterior {
+    /// Standard deviations of a block's centre along the table frame's axes, or along the camera's.
+    pub fn position_sd_m(&self, model: &Model, slot: Slot, in_camera: bool) -> Vector3<f64> {
+        let unknowns = &self.unknowns;
+        let pose = model.block_pose(slot);
+        let frame = if in_camera { model.camera.table_from_camera } else { Pose::identity() };
+        Vector3::from_fn(|axis, _| {
+            let slope = frame * Vector3::ith(axis, 1.0);
+            let in_block = pose.inverse_transform_vector(&slope);
+            let about_layer = (pose.translation.vector - model.layers[slot.layer].centre_m).cross(&slope);
+            let mut row = vec![(unknowns.spacing, in_block.y * slot.side())];
+            let mut put = |first: usize, slopes: &[f64]| row.extend((first..).zip(slopes.iter().copied()));
+            put(unknowns.block(slot), &[in_block.x, in_block.y]);
+            put(unknowns.layer(slot.layer), &[slope.x, slope.y, slope.z, about_layer.z, about_layer.x, about_layer.y]);
+            if in_camera {
+                put(unknowns.camera, (-slope).as_slice());
+                put(unknowns.camera + 3, slope.cross(&(pose.translation.vector - unknowns.pivot_m.coords)).as_slice());
+            }
+            self.factor.variance(&row).sqrt()
+        })
+    }
+}

@@ -1,0 +1,102 @@
+//! Fits a tower of boxes to pictures by its edges and colours. Finding a tower, surveying it and
+//! looking at it again differ only in where the fit starts and what it believes beforehand.
+
+mod adjust;
+mod colour;
+mod layout;
+mod ledger;
+mod model;
+mod outline;
+mod prior;
+mod profile;
+mod skyline;
+mod slide;
+mod unknowns;
+
+use tower::Cuboid;
+
+pub(crate) use adjust::{Posterior, Round, adjust};
+pub(crate) use layout::{Expectation, Judge};
+pub(crate) use ledger::{Ledger, layers_set};
+pub(crate) use model::{MAX_LAYERS, Model, SlotSet, Stance, bit};
+pub(crate) use outline::{Piece, Scene};
+pub(crate) use prior::{Doubt, FREE, Prior, Slack};
+pub(crate) use profile::Profile;
+pub(crate) use slide::slide;
+
+use crate::raster::Raster;
+
+/// How far to each side of a piece the picture is read when judging whether an edge is there by chance.
+const EVIDENCE_REACH_M: f64 = 0.006;
+/// No edge is expected nearer than this to where it should be.
+const LEAST_TOLERANCE_PX: f64 = 0.6;
+
+/// From a tower that is only roughly in place to one whose layers are.
+pub(crate) const ROUGH: [Round; 2] = [Round::new(0.0018, 0.3, 0.1), Round::new(0.0012, 1.0, 0.3)];
+/// From there to every block.
+pub(crate) const FINE: [Round; 3] =
+    [Round::new(0.001, 1.0, 1.0), Round::new(0.0006, 1.0, 1.0), Round::new(0.0003, 1.0, 1.0)];
+/// How far an edge may lie from the model's when judging slots, before and after [`FINE`].
+pub(crate) const ROUGH_TOLERANCE_M: f64 = 0.0011;
+pub(crate) const FINE_TOLERANCE_M: f64 = 0.0007;
+
+/// One picture to fit to.
+pub(crate) struct Shot {
+    pub raster: Raster,
+    /// What may stand before the tower, in the table frame.
+    pub occluders: Vec<Cuboid>,
+    /// The strength of the tower's grain and noise, which an edge must exceed.
+    grain: f32,
+}
+
+impl Shot {
+    pub fn new(raster: Raster, occluders: Vec<Cuboid>) -> Self {
+        Self { raster, occluders, grain: 0.0 }
+    }
+
+    pub fn profile(&self, piece: &Piece, reach_px: f64) -> Profile {
+        Profile::measure(&self.raster, piece, reach_px, self.grain)
+    }
+}
+
+/// Measures grain and noise where a roughly placed model lies.
+pub(crate) fn learn_grain(model: &Model, shots: &mut [Shot]) {
+    for picture in 0..shots.len() {
+        let pieces = Scene::new(model, shots, picture).pieces(model.filled(), model.filled(), 0);
+        shots[picture].grain = profile::grain(&shots[picture].raster, &pieces);
+    }
+}
+
+pub(crate) fn tolerance_px(tolerance_m: f64, piece: &Piece) -> f64 {
+    (LEAST_TOLERANCE_PX.powi(2) + (tolerance_m * piece.px_per_m).powi(2)).sqrt()
+}
+
+/// Decides which slots are filled, looking `spare` layers higher than the model reaches, and returns the score.
+pub(crate) fn refill(
+    model: &mut Model,
+    shots: &[Shot],
+    expectation: Expectation,
+    spare: usize,
+    tolerance_m: f64,
+) -> f64 {
+    model.add_above(spare);
+    let ledger = Ledger::measure(model, shots, tolerance_m);
+    let judge = Judge { ledger: &ledger, expectation };
+    let filled = judge.best(model.filled());
+    model.fill(filled);
+    model.trim_above();
+    judge.score(filled)
+}
+
+/// Follows a tower upward, a few layers at a time so that the fit never strays far, and returns its score.
+pub(crate) fn climb(model: &mut Model, shots: &[Shot], prior: &Prior) -> Option<f64> {
+    const STRIDE: usize = 5;
+    loop {
+        let height = model.layers.len();
+        let score = refill(model, shots, Expectation::default(), STRIDE, ROUGH_TOLERANCE_M);
+        adjust(model, shots, prior, &ROUGH)?;
+        if model.layers.len() <= height {
+            return Some(score);
+        }
+    }
+}

@@ -1,0 +1,121 @@
+//! What a picture shows across a piece of edge: steps of colour and thin dark seams, to a fraction of a pixel.
+
+use super::outline::Piece;
+use crate::raster::{Colour, Raster};
+
+/// Samples beyond the reach on each side, used up by smoothing, differences and finding peaks.
+const MARGIN: usize = 3;
+const LONGEST_REACH_PX: usize = 40;
+const SAMPLES: usize = 2 * (LONGEST_REACH_PX + MARGIN) + 1;
+/// Weighs curvature against slope so that a step and a thin line each give one peak, at their middle.
+const LINE_WEIGHT: f32 = 1.3;
+/// Contrast is judged against brightness plus this, since noise does not vanish in the dark.
+const DARK_LEVEL: f32 = 60.0;
+/// Slope per pixel, as a share of brightness, below which an edge is lost in JPEG's rounding.
+const FAINTEST: f32 = 0.004;
+/// An edge is as likely real as not at this many times the usual strength of grain and noise.
+const ABOVE_GRAIN: f32 = 1.6;
+/// The chance that a real edge does not show.
+const MISSED: f64 = 0.3;
+/// The chance of a stray edge at any place, however clean the profile looks.
+const STRAY: f64 = 0.06;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Peak {
+    /// Along the piece's normal.
+    pub offset_px: f64,
+    strength: f32,
+    /// From 0 to 1: how far it looks like the edge of a block.
+    pub belief: f64,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Profile {
+    pub peaks: Vec<Peak>,
+    reach_px: f64,
+}
+
+impl Profile {
+    /// Averages along each half of the piece and keeps what both halves agree on, which grain,
+    /// noise and edges that cross at an angle do not.
+    pub fn measure(raster: &Raster, piece: &Piece, reach_px: f64, grain: f32) -> Self {
+        let reach = (reach_px.ceil() as usize).clamp(2, LONGEST_REACH_PX);
+        let count = 2 * (reach + MARGIN) + 1;
+        let [first, second] = [-1.0, 1.0].map(|half| half_profile(raster, piece, half, count));
+        let (mut steps, mut energy) = ([0.0_f32; SAMPLES], [0.0_f32; SAMPLES]);
+        for at in 2..count - 2 {
+            let slope = |row: &[Colour; SAMPLES]| (row[at + 2] - row[at - 2] + (row[at + 1] - row[at - 1]) * 2.0) / 8.0;
+            let bend = |row: &[Colour; SAMPLES]| (row[at + 2] + row[at - 2] - row[at] * 2.0) / 4.0;
+            steps[at] = slope(&first).dot(&slope(&second));
+            energy[at] = steps[at] + LINE_WEIGHT * bend(&first).dot(&bend(&second));
+        }
+        let mut peaks = Vec::new();
+        for at in MARGIN..count - MARGIN {
+            if energy[at] > 0.0 && energy[at] > energy[at - 1] && energy[at] >= energy[at + 1] {
+                let brightness = (first[at] + second[at]).sum() / 6.0;
+                let is_step = steps[at] > 0.6 * energy[at];
+                let shift = summit(if is_step { &steps } else { &energy }, at);
+                peaks.push(Peak {
+                    offset_px: at as f64 - (reach + MARGIN) as f64 + f64::from(shift),
+                    strength: (energy[at] / 3.0).sqrt() / (brightness + DARK_LEVEL),
+                    belief: 0.0,
+                });
+            }
+        }
+        let strongest = peaks.iter().map(|peak| peak.strength).fold(0.0, f32::max);
+        for peak in &mut peaks {
+            let clear = (peak.strength / FAINTEST.max(ABOVE_GRAIN * grain)).powi(3);
+            peak.belief = f64::from(clear / (1.0 + clear) * (peak.strength / strongest).sqrt());
+        }
+        Self { peaks, reach_px: reach as f64 }
+    }
+
+    /// The peak that best fits an edge expected at `offset_px`, and how well from 0 to 1.
+    pub fn nearest(&self, offset_px: f64, sd_px: f64) -> Option<(&Peak, f64)> {
+        let near = self.peaks.iter().filter(|peak| (peak.offset_px - offset_px).abs() < 3.5 * sd_px);
+        near.map(|peak| (peak, peak.belief * (-0.5 * ((peak.offset_px - offset_px) / sd_px).powi(2)).exp()))
+            .max_by(|a, b| a.1.total_cmp(&b.1))
+    }
+
+    /// The log odds that an edge lies near `offset_px`, against the profile's peaks lying where they do by chance.
+    pub fn evidence(&self, offset_px: f64, sd_px: f64) -> f64 {
+        let fit = self.nearest(offset_px, sd_px).map_or(0.0, |(_, fit)| fit);
+        let clutter: f64 = self.peaks.iter().map(|peak| peak.belief).sum();
+        let chance = STRAY + clutter * 2.5 * sd_px / (2.0 * self.reach_px + 1.0);
+        (MISSED + (1.0 - MISSED) * fit / chance).ln()
+    }
+}
+
+/// The usual strength of the peaks that are not edges: the median of all but each profile's strongest.
+pub(crate) fn grain(raster: &Raster, pieces: &[Piece]) -> f32 {
+    let mut strengths = Vec::new();
+    for piece in pieces.iter().step_by(1 + pieces.len() / 300) {
+        let mut peaks = Profile::measure(raster, piece, 0.005 * piece.px_per_m, 0.0).peaks;
+        peaks.sort_by(|a, b| b.strength.total_cmp(&a.strength));
+        strengths.extend(peaks.iter().skip(1).map(|peak| peak.strength));
+    }
+    strengths.sort_by(f32::total_cmp);
+    strengths.get(strengths.len() / 2).copied().unwrap_or(0.0)
+}
+
+fn half_profile(raster: &Raster, piece: &Piece, half: f64, count: usize) -> [Colour; SAMPLES] {
+    let lines = ((piece.length_px / 3.5).round() as usize).clamp(2, 4);
+    let normal = piece.normal().cast::<f32>();
+    let mut profile = [Colour::zeros(); SAMPLES];
+    for line in 0..lines {
+        let along_px = half * piece.length_px / 2.0 * (line as f64 + 0.5) / lines as f64;
+        let start = (piece.pixel + piece.direction * along_px).cast::<f32>() - normal * (count / 2) as f32;
+        for (at, sum) in profile[..count].iter_mut().enumerate() {
+            *sum +=
+                raster.sample(start.x + normal.x * at as f32, start.y + normal.y * at as f32) * (1.0 / lines as f32);
+        }
+    }
+    profile
+}
+
+/// How far from `at` the parabola through three values peaks.
+fn summit(values: &[f32], at: usize) -> f32 {
+    let [before, middle, after] = [at - 1, at, at + 1].map(|at| values[at].max(0.0).sqrt());
+    let bend = 2.0 * middle - before - after;
+    if bend > 0.0 { (0.5 * (after - before) / bend).clamp(-1.0, 1.0) } else { 0.0 }
+}

@@ -1,0 +1,97 @@
+//! The order of a model's unknowns in a least-squares problem, and how a step changes the model.
+
+use nalgebra::{Point3, Translation3, UnitQuaternion, Vector2, Vector3};
+use tower::{SLOTS_PER_LAYER, Slot};
+
+use super::model::Model;
+use super::skyline::Normal;
+
+/// Each block's along, across and yaw, then its layer's x, y, z, yaw and two tilts.
+const PER_LAYER: usize = 3 * SLOTS_PER_LAYER + LAYER_POSE;
+const LAYER_POSE: usize = 6;
+/// Angle and two wobbles.
+const PER_STANCE: usize = 3;
+
+pub(super) struct Unknowns {
+    /// Three shifts, then three turns about `pivot_m`, in the table frame.
+    pub camera: usize,
+    /// The logarithm of the focal length.
+    pub focal: usize,
+    pub thickness: usize,
+    pub width: usize,
+    pub spacing: usize,
+    pub bevel: usize,
+    /// Turning the camera about the tower, rather than about itself, keeps large steps nearly linear.
+    pub pivot_m: Point3<f64>,
+    stances: usize,
+    count: usize,
+}
+
+impl Unknowns {
+    pub fn of(model: &Model) -> Self {
+        let camera = model.layers.len() * PER_LAYER;
+        Self {
+            camera,
+            focal: camera + 6,
+            thickness: camera + 7,
+            width: camera + 8,
+            spacing: camera + 9,
+            bevel: camera + 10,
+            pivot_m: model.middle_m(),
+            stances: camera + 11,
+            count: camera + 11 + PER_STANCE * model.stances.len(),
+        }
+    }
+
+    pub fn block(&self, slot: Slot) -> usize {
+        slot.layer * PER_LAYER + 3 * slot.index
+    }
+
+    pub fn layer(&self, layer: usize) -> usize {
+        (layer + 1) * PER_LAYER - LAYER_POSE
+    }
+
+    pub fn stance(&self, picture: usize) -> usize {
+        self.stances + PER_STANCE * picture
+    }
+
+    /// Empty equations with room for ties within a layer, between neighbouring layers' poses, and to the rest.
+    pub fn equations(&self) -> Normal {
+        let first_column = |unknown: usize| match unknown % PER_LAYER {
+            _ if unknown >= self.camera => 0,
+            within if within < PER_LAYER - LAYER_POSE => unknown - within,
+            within => (unknown - within).saturating_sub(LAYER_POSE),
+        };
+        Normal::new((0..self.count).map(first_column).collect())
+    }
+
+    pub fn apply(&self, step: &[f64], model: &mut Model) {
+        let pair = |at: usize| Vector2::from_column_slice(&step[at..at + 2]);
+        let triple = |at: usize| Vector3::from_column_slice(&step[at..at + 3]);
+        for slot in model.slots() {
+            let (block, at) = (model.block_mut(slot), self.block(slot));
+            block.along_m += step[at];
+            block.across_m += step[at + 1];
+            block.yaw_rad += step[at + 2];
+        }
+        for (index, layer) in model.layers.iter_mut().enumerate() {
+            let at = self.layer(index);
+            layer.centre_m += triple(at);
+            layer.yaw_rad += step[at + 3];
+            layer.tilt_rad += pair(at + 4);
+        }
+        for (picture, stance) in model.stances.iter_mut().enumerate() {
+            stance.angle_rad += step[self.stance(picture)];
+            stance.wobble_rad += pair(self.stance(picture) + 1);
+        }
+        let camera = &mut model.camera;
+        let turn = UnitQuaternion::new(triple(self.camera + 3));
+        camera.table_from_camera.append_rotation_wrt_point_mut(&turn, &self.pivot_m);
+        camera.table_from_camera.append_translation_mut(&Translation3::from(triple(self.camera)));
+        camera.intrinsics.focal_px = camera.intrinsics.focal_px.map(|focal_px| focal_px * step[self.focal].exp());
+        model.size.thickness_m += step[self.thickness];
+        model.size.width_m += step[self.width];
+        model.spacing_m += step[self.spacing];
+        model.bevel_m = (model.bevel_m + step[self.bevel]).max(0.0);
+    }
+}

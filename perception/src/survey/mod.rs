@@ -1,0 +1,273 @@
+//! Measures the tower on the turntable during a game: from nothing at first, and then again after every touch.
+
+mod start;
+
+use nalgebra::Vector2;
+use opencv::imgcodecs;
+use tower::geometry::table_from_platter;
+use tower::{BlockSet, BlockSize, Cuboid, Slot, Tower};
+
+use crate::fit::{
+    self, Doubt, Expectation, FINE, FINE_TOLERANCE_M, FREE, Judge, Ledger, MAX_LAYERS, Model, Prior, ROUGH,
+    ROUGH_TOLERANCE_M, Round, Shot, Slack, SlotSet, Stance, adjust, bit, layers_set,
+};
+use crate::live::{Change, Sighting, View};
+use crate::raster::Raster;
+use crate::{Camera, Region};
+
+/// More views than this add nothing but time.
+const MOST_VIEWS: usize = 16;
+/// Boxes around the arm may be this far off.
+const OCCLUDER_MARGIN_M: f64 = 0.008;
+/// Real blocks are this much thinner than their box says.
+const UNDERSIZE: f64 = 0.987;
+/// Layers fitted before the thickness is known; more would drift out of step.
+const FIRST_LAYERS: usize = 8;
+const STARTS: usize = 3;
+/// Below this evidence for each piece of edge, what was fitted is not in the picture.
+const LEAST_SUPPORT: f64 = 0.15;
+/// The cost of a survey that finds another number of blocks than the set has.
+const MISCOUNT: f64 = 8.0;
+/// The evidence that each slot needs before a look reports it changed.
+const CHANGE: f64 = 5.0;
+/// What a change is forgiven if the number of blocks stays the same.
+const CONSERVED: f64 = 3.0;
+/// A tower that has lost more blocks than this has collapsed.
+const MOST_LOST: u32 = 2;
+/// How far along its slot a touched block is sought.
+const SLIDE_M: f64 = 0.036;
+/// The evidence needed to move a touched block far from where it is expected, and any other block.
+const SLIDE_TOUCHED: f64 = 1.0;
+const SLIDE_UNTOUCHED: f64 = 7.0;
+
+const SURVEY_DOUBT: Doubt = Doubt {
+    camera_m: 0.003,
+    camera_rad: 0.012,
+    angle_rad: 0.005,
+    wobble_rad: 0.001,
+    foot_m: 0.005,
+    foot_yaw_rad: FREE,
+    thickness_m: 0.0003,
+    width_m: 0.0001,
+    spacing_m: 0.0005,
+    bevel_m: 0.0003,
+    ..Doubt::NONE
+};
+const LOOK_DOUBT: Doubt = Doubt {
+    angle_rad: 0.006,
+    wobble_rad: 0.0008,
+    foot_m: 0.0001,
+    foot_yaw_rad: 0.001,
+    thickness_m: 0.00001,
+    ..Doubt::NONE
+};
+/// How far a tower that nobody has knocked lies from where it was last measured.
+const LOOK_SLACK: Slack = Slack {
+    layer_m: 0.00012,
+    layer_yaw_rad: 0.0015,
+    height_m: 0.00004,
+    tilt_rad: 0.0003,
+    along_m: 0.00015,
+    across_m: 0.0001,
+    block_yaw_rad: 0.0012,
+};
+/// Loose layers first, so that a shifted upper tower is caught before anything is held to its old place.
+const LOOK_ROUGH: [Round; 2] = [Round::new(0.0025, 6.0, 1.0), Round::new(0.0012, 3.0, 1.0)];
+const LOOK_FINE: [Round; 2] = [Round::new(0.0007, 1.0, 1.5), Round::new(0.0003, 1.0, 1.0)];
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum SurveyError {
+    #[error("the tower is measured from 1 to {MOST_VIEWS} views, not {0}")]
+    Views(usize),
+    #[error(
+        "a frame is damaged, or is not the camera's whole picture. Check the camera's cable, and its size in the rig file."
+    )]
+    Frame,
+    #[error(
+        "no tower was found on the turntable. Centre it, light it well, and check the camera's pose in the rig file."
+    )]
+    NoTower,
+    #[error("the tower cannot be seen. Clear the camera's view, and check the light.")]
+    Hidden,
+    #[error("the expected tower must have 1 to {MAX_LAYERS} layers of three slots, and finite poses")]
+    Expected,
+}
+
+/// Measures towers, and remembers what a survey taught it about the camera and the blocks.
+#[derive(Clone, Debug)]
+pub struct Surveyor {
+    camera: Camera,
+    set: BlockSet,
+    /// The blocks' width and rounding as they look to this camera.
+    surveyed: Option<(f64, f64)>,
+}
+
+impl Surveyor {
+    pub fn new(camera: Camera, set: BlockSet) -> Self {
+        Self { camera, set, surveyed: None }
+    }
+
+    /// The camera, as corrected by the last survey.
+    pub fn camera(&self) -> &Camera {
+        &self.camera
+    }
+
+    /// Finds the tower from nothing, and corrects the camera's pose against the turntable's axis and top.
+    pub fn survey(&mut self, views: &[View]) -> Result<Sighting, SurveyError> {
+        let mut shots = self.shots(views)?;
+        let size = BlockSize { thickness_m: self.set.size.thickness_m * UNDERSIZE, ..self.set.size };
+        let mut straight =
+            Model::straight(self.camera, size, Vector2::zeros(), 0.0, FIRST_LAYERS.min(self.set.layers()).max(1));
+        straight.stances = stances(views);
+        fit::learn_grain(&straight, &mut shots);
+        let prior = Prior { centre: straight.clone(), doubt: SURVEY_DOUBT, slack: Slack::PLAYED, touched: Vec::new() };
+        let climbed = start::starts(&straight, &shots, STARTS).into_iter().filter_map(|mut model| {
+            adjust(&mut model, &shots, &prior, &[Round::new(0.003, 0.1, 0.1), ROUGH[0], ROUGH[1]])?;
+            Some((fit::climb(&mut model, &shots, &prior)?, model))
+        });
+        let (_, mut model) = climbed.max_by(|a, b| a.0.total_cmp(&b.0)).ok_or(SurveyError::NoTower)?;
+        adjust(&mut model, &shots, &prior, &FINE[..2]).ok_or(SurveyError::NoTower)?;
+        for slot in model.filled_slots().collect::<Vec<_>>() {
+            fit::slide(&mut model, &shots, slot, SLIDE_M, SLIDE_UNTOUCHED);
+        }
+        let expectation = Expectation { count: Some((self.set.count, MISCOUNT)), ..Expectation::default() };
+        fit::refill(&mut model, &shots, expectation, 2, FINE_TOLERANCE_M);
+        adjust(&mut model, &shots, &prior, &FINE).ok_or(SurveyError::NoTower)?;
+        let support = Ledger::measure(&model, &shots, FINE_TOLERANCE_M).support(model.filled(), SlotSet::MAX);
+        if model.layers.len() < 2 || support.per_piece() < LEAST_SUPPORT {
+            return Err(SurveyError::NoTower);
+        }
+        self.camera.table_from_camera = model.camera.table_from_camera;
+        self.surveyed = Some((model.size.width_m, model.bevel_m));
+        Ok(self.sighting(&model, Change::None))
+    }
+
+    /// Measures the tower again. What these views do not show stays as `expected` has it.
+    pub fn look(&mut self, views: &[View], expected: &Tower, unsure: &[Slot]) -> Result<Sighting, SurveyError> {
+        let mut shots = self.shots(views)?;
+        let mut model = self.expected_model(expected, unsure)?;
+        model.stances = stances(views);
+        fit::learn_grain(&model, &mut shots);
+        let before = model.filled();
+        let touched: Vec<_> = model.filled_slots().filter(|slot| unsure.contains(slot)).collect();
+        let mut prior = Prior { centre: model.clone(), doubt: LOOK_DOUBT, slack: LOOK_SLACK, touched };
+
+        // Touched blocks would drag their layers after them, so the rest of the tower is fitted first.
+        let unmoved = model.clone();
+        for &slot in &prior.touched {
+            fit::slide(&mut model, &shots, slot, SLIDE_M, SLIDE_TOUCHED);
+        }
+        adjust(&mut model, &shots, &prior, &LOOK_ROUGH).ok_or(SurveyError::Hidden)?;
+        for &slot in &prior.touched {
+            *model.block_mut(slot) = *unmoved.block(slot);
+            fit::slide(&mut model, &shots, slot, SLIDE_M, SLIDE_TOUCHED);
+        }
+        if !prior.touched.is_empty() {
+            adjust(&mut model, &shots, &prior, &[Round::new(0.002, 1.0, 1.0), Round::new(0.001, 1.0, 1.0)]);
+        }
+
+        model.add_above(2);
+        let mut ledger = Ledger::measure(&model, &shots, ROUGH_TOLERANCE_M);
+        if ledger.support(before, before).pieces < f64::from(before.count_ones()) {
+            return Err(SurveyError::Hidden);
+        }
+        let expectation = Expectation {
+            open_below: false,
+            layout: Some((before, CHANGE)),
+            count: Some((before.count_ones() as usize, CONSERVED)),
+        };
+        let mut filled = Judge { ledger: &ledger, expectation }.best(before);
+        if filled.count_ones() + MOST_LOST < before.count_ones() || ledger.support(filled, filled).per_piece() < 0.0 {
+            return Ok(Sighting { tower: expected.clone(), ..self.sighting(&prior.centre, Change::Collapsed) });
+        }
+        // A block that seems gone, or whose edges are missing, may only have been pushed along.
+        let is_doubted = |slot: &Slot| filled & bit(*slot) == 0 || ledger.support(before, bit(*slot)).per_piece() < 0.0;
+        let doubted: Vec<_> = model.filled_slots().filter(|slot| !unsure.contains(slot)).filter(is_doubted).collect();
+        let slid: Vec<_> = doubted
+            .into_iter()
+            .filter(|&slot| fit::slide(&mut model, &shots, slot, SLIDE_M, SLIDE_UNTOUCHED))
+            .collect();
+        if !slid.is_empty() {
+            prior.touched.extend(slid);
+            ledger = Ledger::measure(&model, &shots, ROUGH_TOLERANCE_M);
+            filled = Judge { ledger: &ledger, expectation }.best(before);
+        }
+        filled = without_obscured(&ledger, before, filled);
+        model.fill(filled);
+        let among = |slots: SlotSet| model.slots().filter(|&slot| slots & bit(slot) != 0).collect::<Vec<_>>();
+        let (emptied, added) = (among(before & !filled), among(filled & !before));
+        model.trim_above();
+        if !added.is_empty() {
+            for &slot in &added {
+                fit::slide(&mut model, &shots, slot, SLIDE_M / 2.0, SLIDE_TOUCHED);
+            }
+            prior.touched.extend(&added);
+            adjust(&mut model, &shots, &prior, &[Round::new(0.002, 1.0, 1.0), Round::new(0.001, 1.0, 1.0)]);
+        }
+        adjust(&mut model, &shots, &prior, &LOOK_FINE).ok_or(SurveyError::Hidden)?;
+        let change = if filled == before { Change::None } else { Change::Blocks { emptied, filled: added } };
+        Ok(self.sighting(&model, change))
+    }
+
+    fn expected_model(&self, expected: &Tower, unsure: &[Slot]) -> Result<Model, SurveyError> {
+        let is_sound = expected.blocks.iter().all(|block| {
+            let is_finite = block.pose.to_homogeneous().iter().all(|value| value.is_finite());
+            is_finite && block.slot.layer < MAX_LAYERS && block.slot.index < tower::SLOTS_PER_LAYER
+        });
+        if !is_sound || expected.blocks.is_empty() {
+            return Err(SurveyError::Expected);
+        }
+        let mut model = Model::of_tower(self.camera, expected, unsure);
+        if let Some(surveyed) = self.surveyed {
+            (model.size.width_m, model.bevel_m) = surveyed;
+        }
+        Ok(model)
+    }
+
+    fn shots(&self, views: &[View]) -> Result<Vec<Shot>, SurveyError> {
+        if !(1..=MOST_VIEWS).contains(&views.len()) {
+            return Err(SurveyError::Views(views.len()));
+        }
+        let whole = Region::whole(&self.camera.intrinsics);
+        let shot = |view: &View| {
+            let size = imagesize::blob_size(&view.frame.jpeg).ok()?;
+            let is_whole = (size.width, size.height) == (whole.width_px as usize, whole.height_px as usize);
+            if view.frame.region != whole || !is_whole {
+                return None;
+            }
+            let flags = imgcodecs::IMREAD_COLOR | imgcodecs::IMREAD_IGNORE_ORIENTATION;
+            let bgr = imgcodecs::imdecode(&&view.frame.jpeg[..], flags).ok()?;
+            let widened = |cuboid: &Cuboid| Cuboid {
+                half_extents_m: cuboid.half_extents_m.add_scalar(OCCLUDER_MARGIN_M),
+                ..*cuboid
+            };
+            Some(Shot::new(Raster::from_bgr(&bgr).ok()?, view.occluders.iter().map(widened).collect()))
+        };
+        views.iter().map(|view| shot(view).ok_or(SurveyError::Frame)).collect()
+    }
+
+    /// The platter's wobble in the last view goes into the blocks' poses, so that turning them by the
+    /// reported angle puts them where they are.
+    fn sighting(&self, model: &Model, change: Change) -> Sighting {
+        let last = model.stances.last().copied().unwrap_or_default();
+        let mut tower = model.tower(&table_from_platter(last.angle_rad).inv_mul(&last.table_from_platter()));
+        tower.size.width_m = self.set.size.width_m;
+        Sighting { tower, table_angle_rad: last.angle_rad, table_from_camera: self.camera.table_from_camera, change }
+    }
+}
+
+fn stances(views: &[View]) -> Vec<Stance> {
+    views.iter().map(|view| Stance::at(view.table_angle_rad)).collect()
+}
+
+/// Takes back changes in layers that look like no layout at all, as when something unannounced is in the way.
+fn without_obscured(ledger: &Ledger, before: SlotSet, mut filled: SlotSet) -> SlotSet {
+    for layer in 0..ledger.layers {
+        let around = layers_set(layer.saturating_sub(1)..ledger.layers.min(layer + 2));
+        if ledger.support(filled, around).per_piece() < 0.0 {
+            let slots = layers_set(layer..layer + 1);
+            filled = filled & !slots | before & slots;
+        }
+    }
+    filled
+}

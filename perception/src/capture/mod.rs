@@ -1,1 +1,134 @@
-//! Frames from webcams, streams and video files.
+//! Frames from a V4L2 webcam, a stream or a video file, through OpenCV.
+
+mod error;
+mod feed;
+mod picture;
+mod source;
+#[cfg(test)]
+mod tests;
+mod video_file;
+mod webcam;
+
+use std::mem;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak, mpsc};
+use std::thread;
+use std::time::Duration;
+
+use crate::{Frame, Intrinsics, Region};
+pub use error::CaptureError;
+use error::Problem;
+use feed::Feed;
+use source::Source;
+pub use video_file::VideoFile;
+
+/// OpenCV's own timeouts come first. This one covers what they do not, such as a stuck driver.
+const OPEN_TIMEOUT: Duration = Duration::from_secs(10);
+const REOPEN_PAUSE: Duration = Duration::from_millis(500);
+/// Beyond this many waiting requests the camera is gone, and the oldest are forgotten.
+const MAX_REQUESTS: usize = 64;
+
+#[derive(Debug, Default)]
+struct Desk {
+    requests: Vec<(u64, Region)>,
+    frames: Vec<(u64, Frame)>,
+    problem: Option<CaptureError>,
+}
+
+fn lock(desk: &Mutex<Desk>) -> MutexGuard<'_, Desk> {
+    desk.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// A live camera. A thread drains it, so that no frame waits in a queue, and decodes only the frames that are
+/// asked for. The thread ends soon after this is dropped.
+#[derive(Debug)]
+pub struct Capture {
+    desk: Arc<Mutex<Desk>>,
+}
+
+impl Capture {
+    /// Returns once a frame of the calibrated size has come.
+    ///
+    /// `source` is a device or its number, a URL, or a video file, which then plays at its own rate.
+    /// A suffix of `#rotate=90`, `180` or `270` turns the pictures clockwise, for a camera on its side.
+    pub fn open(source: &str, intrinsics: &Intrinsics) -> Result<Self, CaptureError> {
+        let failed = |problem| CaptureError::new(source, problem);
+        let parsed = Source::parse(source).map_err(failed)?;
+        let size_px = [intrinsics.width_px, intrinsics.height_px];
+        let desk = Arc::default();
+        let (weak_desk, name) = (Arc::downgrade(&desk), source.to_owned());
+        let (tell, opened) = mpsc::channel();
+        let work = move || match Feed::open(&parsed, Some(size_px)) {
+            Ok(feed) => {
+                let _ = tell.send(Ok(()));
+                drain(feed, &name, &weak_desk, || parsed.is_live().then(|| Feed::open(&parsed, Some(size_px))));
+            }
+            Err(problem) => drop(tell.send(Err(problem))),
+        };
+        let spawned = thread::Builder::new().name("camera".into()).spawn(work);
+        spawned.map_err(|error| failed(Problem::Other(error.to_string())))?;
+        opened.recv_timeout(OPEN_TIMEOUT).unwrap_or(Err(Problem::NoPictures)).map_err(failed)?;
+        Ok(Self { desk })
+    }
+
+    /// Asks for part of the next frame. A region that leaves the picture is cut to fit it.
+    pub fn request(&mut self, ticket: u64, region: Region) {
+        let requests = &mut lock(&self.desk).requests;
+        requests.drain(..requests.len().saturating_sub(MAX_REQUESTS - 1));
+        requests.push((ticket, region));
+    }
+
+    /// The frames that are ready, in the order in which they were asked for. It never waits.
+    pub fn poll(&mut self) -> Vec<(u64, Frame)> {
+        mem::take(&mut lock(&self.desk).frames)
+    }
+
+    /// Why no frames are coming just now. A lost camera is opened again, and requests wait for it.
+    pub fn problem(&self) -> Option<CaptureError> {
+        lock(&self.desk).problem.clone()
+    }
+}
+
+/// `reopen` gives `None` for a source that has ended for good.
+fn drain(feed: Feed, name: &str, desk: &Weak<Mutex<Desk>>, reopen: impl Fn() -> Option<Result<Feed, Problem>>) {
+    let mut opened = Some(Ok(feed));
+    while let Some(feed) = opened {
+        let Err(problem) = feed.and_then(|feed| answer_requests(feed, name, desk)) else { return };
+        let Some(desk) = desk.upgrade() else { return };
+        lock(&desk).problem = Some(CaptureError::new(name, problem));
+        thread::sleep(REOPEN_PAUSE);
+        opened = reopen();
+    }
+}
+
+/// Runs until the feed fails or the desk is dropped.
+fn answer_requests(mut feed: Feed, name: &str, desk: &Weak<Mutex<Desk>>) -> Result<(), Problem> {
+    loop {
+        feed.grab_fresh()?;
+        let Some(desk) = desk.upgrade() else { return Ok(()) };
+        let requests = {
+            let mut desk = lock(&desk);
+            desk.problem.take_if(|error| *error.problem() != Problem::Damaged);
+            mem::take(&mut desk.requests)
+        };
+        if requests.is_empty() {
+            continue;
+        }
+        let frames = feed.picture().and_then(|mut picture| {
+            requests.iter().map(|&(ticket, region)| Ok((ticket, picture.cut(region)?))).collect::<Result<Vec<_>, _>>()
+        });
+        let mut desk = lock(&desk);
+        match frames {
+            Ok(frames) => {
+                desk.frames.extend(frames);
+                desk.problem = None;
+            }
+            Err(problem) => {
+                desk.requests.splice(..0, requests);
+                if problem != Problem::Damaged {
+                    return Err(problem);
+                }
+                desk.problem = Some(CaptureError::new(name, problem));
+            }
+        }
+    }
+}

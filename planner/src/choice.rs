@@ -35,7 +35,13 @@ pub(crate) struct Plan {
     pub worth: f64,
 }
 
-pub(crate) fn plans(belief: &Belief, stack: &Stack, outlook: &Outlook, p_topple: f64, settings: &Settings) -> Vec<Plan> {
+pub(crate) fn plans(
+    belief: &Belief,
+    stack: &Stack,
+    outlook: &Outlook,
+    p_topple: f64,
+    settings: &Settings,
+) -> Vec<Plan> {
     let slot = outlook.slot;
     let most_n = settings.max_push_weights * Block::nominal(belief.tower().size).weight_n();
     let gentle_n = belief.sliding.gentle_limit_n();
@@ -52,7 +58,12 @@ pub(crate) fn plans(belief: &Belief, stack: &Stack, outlook: &Outlook, p_topple:
         if !tried && prospect.p_slides > HOPELESS {
             let above = stack.blocks_above(slot.layer);
             let worth = match touch {
-                Touch::Gentle => 2.0 + prospect.p_slides - 10.0 * prospect.risk - 1.5 / above - if slot.is_centre() { 0.0 } else { 0.1 },
+                Touch::Gentle => {
+                    2.0 + prospect.p_slides
+                        - 10.0 * prospect.risk
+                        - 1.5 / above
+                        - if slot.is_centre() { 0.0 } else { 0.1 }
+                }
                 _ => 1.0 + 0.1 * prospect.p_slides - prospect.risk,
             };
             plans.push(Plan { slot, touch, limit_n, prospect, worth });

@@ -27,7 +27,7 @@ pub struct PushJudge {
     last_advance_m: Option<f64>,
     /// Advance made in contact since the force last set a peak that explains all of it.
     slip_m: f64,
-    /// The sum and the count of the forces read during that slip.
+    /// The sum and the count of the forces read late in that slip, when the play has been taken up.
     slip_forces: (f64, f64),
     verdict: Option<Probed>,
 }
@@ -62,14 +62,15 @@ impl PushJudge {
         let contact_n = (CONTACT_SHARE * self.attempt.expected_force_n).clamp(CONTACT_N[0], CONTACT_N[1]);
         if self.smooth_n > contact_n {
             self.slip_m = (self.slip_m + step_m - rise_n / self.spring_n_per_m).max(0.0);
-            let (sum_n, count) = if self.slip_m > PROVEN_SLIP_M / 2.0 { self.slip_forces } else { (0.0, 0.0) };
+            let (sum_n, count) = if self.slip_m > 0.8 * PROVEN_SLIP_M { self.slip_forces } else { (0.0, 0.0) };
             self.slip_forces = (sum_n + force_n, count + 1.0);
         }
         // Before the first touch, whatever the camera sees is not this push's doing.
         if self.peak_n > contact_n {
             self.shift_m = self.shift_m.max(layers_above_moved_m.abs());
         }
-        let found = |verdict, force_n| Probed { slot: self.attempt.take, verdict, force_n, layers_above_moved_m: self.shift_m };
+        let found =
+            |verdict, force_n| Probed { slot: self.attempt.take, verdict, force_n, layers_above_moved_m: self.shift_m };
         if self.smooth_n > self.attempt.force_limit_n || self.shift_m >= self.attempt.shift_limit_m {
             self.verdict = Some(found(Verdict::Stuck, self.peak_n));
         } else if self.slip_m > PROVEN_SLIP_M {
@@ -103,7 +104,8 @@ pub fn judge_recorded(samples: &[RecordedSample]) -> Option<Verdict> {
             return Some(Verdict::Stuck);
         }
         verdict = Some(Verdict::Loose);
-        if sample.block_travel_m.is_some_and(|travel_m| travel_m > PROVEN_SLIP_M) && sample.force_n.abs() > CONTACT_N[0] {
+        if sample.block_travel_m.is_some_and(|travel_m| travel_m > PROVEN_SLIP_M) && sample.force_n.abs() > CONTACT_N[0]
+        {
             break;
         }
     }

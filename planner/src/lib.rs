@@ -10,7 +10,7 @@ mod judge;
 mod outlook;
 mod placement;
 mod planner;
-mod risk;
+pub mod risk;
 mod settings;
 
 pub use job::*;

@@ -73,7 +73,8 @@ impl Outlook {
     /// The force below which lie nine in ten of the loaded cases that would slide cleanly.
     pub fn firm_force_n(&self) -> Option<f64> {
         let loaded = self.cases.iter().filter(|case| !case.loose);
-        let mut forces: Vec<_> = loaded.map(|case| (case.strain.force_n, case.weight * risk::p_clean(&case.strain))).collect();
+        let mut forces: Vec<_> =
+            loaded.map(|case| (case.strain.force_n, case.weight * risk::p_clean(&case.strain))).collect();
         forces.sort_by(|a, b| a.0.total_cmp(&b.0));
         let mut left = 0.9 * forces.iter().map(|force| force.1).sum::<f64>();
         forces.into_iter().find_map(|(force_n, weight)| {

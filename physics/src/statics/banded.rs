@@ -51,7 +51,8 @@ pub(super) fn solve(rows: &mut [Row]) {
 #[inline(always)]
 fn times_transpose(a: &Matrix3<f64>, b: &Matrix3<f64>) -> Matrix3<f64> {
     let (a, b) = (&a.data.0, &b.data.0);
-    let cell = |row: usize, column: usize| a[0][row] * b[0][column] + a[1][row] * b[1][column] + a[2][row] * b[2][column];
+    let cell =
+        |row: usize, column: usize| a[0][row] * b[0][column] + a[1][row] * b[1][column] + a[2][row] * b[2][column];
     let column = |at| [cell(0, at), cell(1, at), cell(2, at)];
     Matrix3::from([column(0), column(1), column(2)])
 }

@@ -127,7 +127,8 @@ impl Stack {
             let mut settled = true;
             for (at, overlap) in self.overlaps.iter().enumerate() {
                 let above = Levers::new(&overlap.in_upper).heights(&rows[overlap.upper].value);
-                let below = overlap.lower.map_or([0.0; 4], |lower| Levers::new(&overlap.in_lower).heights(&rows[lower].value));
+                let below =
+                    overlap.lower.map_or([0.0; 4], |lower| Levers::new(&overlap.in_lower).heights(&rows[lower].value));
                 let distance: [f64; 4] = from_fn(|corner| above[corner] - below[corner] - swells[at][corner]);
                 let Linear { stiffness, preload } = linear[at];
                 squeezes[at] = from_fn(|corner| preload[corner] - stiffness[corner] * distance[corner]);
@@ -157,7 +158,10 @@ impl Stack {
         let halves: Vec<_> = blocks.iter().map(shape).collect();
         let swell = |overlap: &Overlap| {
             let below = overlap.lower.map_or(Vector3::zeros(), |lower| halves[lower]);
-            let (above, below) = (Levers::new(&overlap.in_upper).heights(&halves[overlap.upper]), Levers::new(&overlap.in_lower).heights(&below));
+            let (above, below) = (
+                Levers::new(&overlap.in_upper).heights(&halves[overlap.upper]),
+                Levers::new(&overlap.in_lower).heights(&below),
+            );
             from_fn(|corner| above[corner] + below[corner])
         };
         self.overlaps.iter().map(swell).collect()
@@ -262,4 +266,3 @@ impl Levers {
         Matrix3::from([self.dot(other.0[0]).into(), self.dot(other.0[1]).into(), self.dot(other.0[2]).into()])
     }
 }
-

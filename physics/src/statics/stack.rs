@@ -43,7 +43,15 @@ impl Stack {
         let slots: Vec<_> = blocks.iter().map(|block| block.slot).collect();
         let flat = |pose: &tower::Pose| Isometry2::new(pose.translation.vector.xy(), yaw_rad(pose));
         let poses = blocks.iter().map(|block| flat(&block.pose)).collect();
-        let mut stack = Self { size: tower.size, slots, poses, overlaps: vec![], under: vec![], burdens: vec![], least_rooms_m: vec![] };
+        let mut stack = Self {
+            size: tower.size,
+            slots,
+            poses,
+            overlaps: vec![],
+            under: vec![],
+            burdens: vec![],
+            least_rooms_m: vec![],
+        };
         for layer in 0..stack.slots.last().map_or(0, |top| top.layer + 1) {
             let start = stack.overlaps.len();
             for upper in stack.layer(layer) {
@@ -57,7 +65,9 @@ impl Stack {
             let sum: Vector2<f64> = burden.iter().map(|pose| pose.translation.vector).sum();
             stack.burdens.push((burden.len() as f64, (sum / burden.len() as f64).into()));
             let turn = burden[0].rotation;
-            stack.least_rooms_m.push([Vector2::x(), Vector2::y()].map(|axis| stack.least_room_m(layer, &(turn * axis))));
+            stack
+                .least_rooms_m
+                .push([Vector2::x(), Vector2::y()].map(|axis| stack.least_room_m(layer, &(turn * axis))));
         }
         stack
     }
@@ -78,7 +88,8 @@ impl Stack {
         if low.x >= high.x || low.y >= high.y {
             return;
         }
-        let in_upper = [(low.x, low.y), (high.x, low.y), (low.x, high.y), (high.x, high.y)].map(|(x, y)| Point2::new(x, y));
+        let in_upper =
+            [(low.x, low.y), (high.x, low.y), (low.x, high.y), (high.x, high.y)].map(|(x, y)| Point2::new(x, y));
         let corners = in_upper.map(|corner| upper_pose * corner);
         let in_lower = lower.map_or(corners, |lower| corners.map(|at| self.poses[lower].inverse_transform_point(&at)));
         let Slot { layer, index } = self.slots[upper];

@@ -20,6 +20,13 @@ pub struct Strain {
     pub tip: f64,
 }
 
+impl Strain {
+    /// The ratio that is nearest to giving way.
+    pub fn worst(&self) -> f64 {
+        self.drag.max(self.twist).max(self.tip)
+    }
+}
+
 /// The friction between two layers, as one patch.
 struct Grip {
     normal_n: f64,

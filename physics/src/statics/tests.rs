@@ -24,11 +24,8 @@ fn uneven_layer(extra_mm: [f64; 3]) -> (Stack, Vec<Block>) {
 
 #[test]
 fn shares_follow_the_lever_rule() {
-    let cases = [
-        ([0.0, 0.2, 0.1], [0.0, 1.0, 0.0]),
-        ([0.3, 0.0, 0.1], [0.75, 0.0, 0.25]),
-        ([0.4, 0.3, 0.0], [0.5, 0.5, 0.0]),
-    ];
+    let cases =
+        [([0.0, 0.2, 0.1], [0.0, 1.0, 0.0]), ([0.3, 0.0, 0.1], [0.75, 0.0, 0.25]), ([0.4, 0.3, 0.0], [0.5, 0.5, 0.0])];
     for (extra_mm, expected) in cases {
         let (stack, blocks) = uneven_layer(extra_mm);
         let loads = stack.solve(&blocks, &mut Footing::default()).unwrap();
@@ -79,7 +76,8 @@ fn one_layer_alone_finds_nearly_the_same_loose_blocks() {
         for at in 0..51 {
             let section = stack.section(at / 3).unwrap();
             let share = section.shares([0, 1, 2].map(|index| Some(&blocks[at / 3 * 3 + index])))[at % 3];
-            agree += usize::from((share * section.blocks_above < 0.2) == (loads.borne_n(at) < 0.2 * blocks[at].weight_n()));
+            agree +=
+                usize::from((share * section.blocks_above < 0.2) == (loads.borne_n(at) < 0.2 * blocks[at].weight_n()));
         }
     }
     assert!(agree > 20 * 51 * 92 / 100, "{agree}");

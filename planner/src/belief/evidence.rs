@@ -16,8 +16,12 @@ const HEAVY_TAKEN: f64 = 0.04;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Finding {
-    SlidAt { force_n: f64 },
-    HeldAgainst { force_n: f64 },
+    SlidAt {
+        force_n: f64,
+    },
+    HeldAgainst {
+        force_n: f64,
+    },
     /// Someone took it, and the tower stood.
     Taken,
 }

@@ -238,7 +238,8 @@ impl Belief {
     fn is_current(&self, slot: Slot, members: &Members, then: &Section, now: &Section) -> bool {
         let shift_m = (then.offsets_m[slot.index] - now.offsets_m[slot.index]).abs();
         let stays = |(now, then): (Option<usize>, &Option<usize>)| now.is_none() || now == *then;
-        self.members(slot.layer).into_iter().zip(members).all(stays) && shift_m < STALE_SHIFT_WIDTHS * self.tower.size.width_m
+        self.members(slot.layer).into_iter().zip(members).all(stays)
+            && shift_m < STALE_SHIFT_WIDTHS * self.tower.size.width_m
     }
 
     /// The last push on this block if it held, and whether all is still as it was then.

@@ -18,6 +18,8 @@ pub struct Strain {
     pub twist: f64,
     /// The tower tipping over an edge of some layer below.
     pub tip: f64,
+    /// The tower rocking off the corners that bear it, onto blocks that will catch it a hair lower.
+    pub rock: f64,
 }
 
 impl Strain {
@@ -33,6 +35,8 @@ struct Grip {
     centre: Point2<f64>,
     /// The mean distance of the load from `centre`: friction's lever against turning.
     radius_m: f64,
+    /// How far `centre` lies inside the corners that bear, along the upper layer's blocks and across them.
+    rooms_m: [f64; 2],
 }
 
 impl Grip {
@@ -62,7 +66,9 @@ impl Stack {
                 let height_m = ((layer - below) as f64 + 0.5) * self.size.thickness_m;
                 let room_m = self.least_rooms_m[below][(layer - below) % 2].max(f64::EPSILON);
                 strain.twist = strain.twist.max(grip.used_by(rubbing_n, &centre, &across));
-                strain.tip = strain.tip.max(force_n * height_m / (grip.normal_n * room_m));
+                let shift_m = force_n * height_m / grip.normal_n;
+                strain.tip = strain.tip.max(shift_m / room_m);
+                strain.rock = strain.rock.max(shift_m / grip.rooms_m[(layer - below) % 2]);
             }
             strain
         };
@@ -83,7 +89,15 @@ impl Stack {
         let (mut normal_n, mut moment, mut spread) = (f64::EPSILON, Vector2::zeros(), 0.0);
         touching(&mut |corner, force_n| (normal_n, moment) = (normal_n + force_n, moment + corner.coords * force_n));
         let centre = Point2::from(moment / normal_n);
-        touching(&mut |corner, force_n| spread += (corner - centre).norm() * force_n);
-        Grip { normal_n, centre, radius_m: (spread / normal_n).max(self.size.width_m / 10.0) }
+        let turn = self.poses[self.layer(layer).start].rotation;
+        let (mut low, mut high) = (Vector2::zeros(), Vector2::zeros());
+        touching(&mut |corner, force_n| {
+            let offset = turn.inverse_transform_vector(&(corner - centre));
+            spread += offset.norm() * force_n;
+            (low, high) = (low.inf(&offset), high.sup(&offset));
+        });
+        let least_m = self.size.width_m / 10.0;
+        let rooms_m = [high.x.min(-low.x).max(least_m), high.y.min(-low.y).max(least_m)];
+        Grip { normal_n, centre, radius_m: (spread / normal_n).max(least_m), rooms_m }
     }
 }

@@ -29,7 +29,10 @@ impl Touch<'_> {
 
     /// Each point in the collider's own frame, and the gap there.
     pub fn points(&self) -> impl Iterator<Item = (Vector, f64)> {
-        self.solved().map(|point| (if self.is_first { point.local_p1 } else { point.local_p2 }, point.dist))
+        self.manifold
+            .points
+            .iter()
+            .map(|point| (if self.is_first { point.local_p1 } else { point.local_p2 }, point.dist))
     }
 
     pub fn force_n(&self) -> Vector {

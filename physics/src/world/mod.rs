@@ -8,7 +8,9 @@ mod forces;
 mod platter;
 mod polygon;
 mod rest;
+mod shortcuts;
 mod slab;
+mod solver;
 mod stacking;
 #[cfg(test)]
 mod tests;
@@ -28,27 +30,14 @@ pub const STEP_S: f64 = 0.01;
 /// Takes the swing out of a newly stacked tower, as the builder's hands do.
 const SETTLING_DAMPING_PER_S: f64 = 15.0;
 const LONGEST_SETTLING_S: f64 = 3.0;
+/// An assumption. The solver loses almost no energy, so a tall tower would sway for a minute after a
+/// touch; this lets the sway halve in a third of a second. It holds nothing up, and acts on slow blocks
+/// only, where it adds at most 4% to sliding friction.
+const SWAY_DAMPING_PER_S: f64 = 4.0;
+const SWAYING_M_S: f64 = 0.02;
 /// A block this fast would be 2 mm inside another before their contact was found, so it looks ahead.
 const FAST_M_S: f64 = 0.2;
 const LOOK_AHEAD_M: f64 = 0.1;
-
-/// The settings that hold a tower of real size. `docs/physics.md` gives the evidence for each.
-fn solver_settings() -> IntegrationParameters {
-    let stiff = SpringCoefficients::new(2000.0, 10.0);
-    IntegrationParameters {
-        dt: STEP_S,
-        num_solver_iterations: 40,
-        num_internal_pgs_iterations: 4,
-        num_internal_stabilization_iterations: 2,
-        contact_softness: stiff,
-        static_contact_softness: stiff,
-        normalized_prediction_distance: 0.0004,
-        normalized_allowed_linear_error: 0.000_01,
-        contact_recycling: false,
-        max_ccd_substeps: 0,
-        ..IntegrationParameters::default()
-    }
-}
 
 /// Blocks on a platter. Blocks are known by their index, which never changes.
 pub struct TowerWorld {
@@ -59,6 +48,11 @@ pub struct TowerWorld {
     baseboard: RigidBodyHandle,
     motion: PlatterMotion,
     rest: rest::Rest,
+    chatter: solver::ChatterWatch,
+    damping_per_s: f64,
+    leaves_out_gaps: bool,
+    /// Steps that are still to be taken with no gap left out.
+    wary_steps: u32,
 }
 
 impl TowerWorld {
@@ -90,7 +84,7 @@ impl TowerWorld {
     pub fn from_poses(size: BlockSize, blocks: impl IntoIterator<Item = (Block, Pose)>) -> Self {
         let mut rapier = PhysicsWorld {
             gravity: Vector::NEG_Z * GRAVITY_M_S2,
-            integration_parameters: solver_settings(),
+            integration_parameters: solver::settings(),
             narrow_phase: NarrowPhase::with_query_dispatcher(contacts::FlatFaces),
             ..PhysicsWorld::default()
         };
@@ -98,20 +92,33 @@ impl TowerWorld {
         let insert = |(block, pose): (Block, Pose)| {
             // Gyroscopic torque costs time at every substep, and shows only in a block that tumbles.
             let body = RigidBodyBuilder::dynamic().pose(to_rapier_pose(&pose)).gyroscopic_forces_enabled(false);
-            let mut body = body.build();
+            let mut body = body.user_data(shortcuts::BLOCK_MARK).build();
             *body.activation_mut() = rest::activation();
             let collider = ColliderBuilder::new(slab::shape_of(&block)).mass(block.mass_kg).friction(block.friction);
+            let collider = collider.user_data(shortcuts::BLOCK_MARK).active_hooks(ActiveHooks::MODIFY_SOLVER_CONTACTS);
             (block, rapier.insert(body, collider).0)
         };
         let (blocks, bodies) = blocks.into_iter().map(insert).unzip();
-        Self { rapier, size, blocks, bodies, baseboard, motion: PlatterMotion::STILL, rest: rest::Rest::default() }
+        Self {
+            rapier,
+            size,
+            blocks,
+            bodies,
+            baseboard,
+            motion: PlatterMotion::STILL,
+            rest: rest::Rest::default(),
+            chatter: solver::ChatterWatch::default(),
+            damping_per_s: SWAY_DAMPING_PER_S,
+            leaves_out_gaps: true,
+            wary_steps: 0,
+        }
     }
 
     /// Steps with the blocks' motion damped until they rest, or for a few seconds if they fall.
     pub fn settle(&mut self) {
-        self.set_damping(SETTLING_DAMPING_PER_S);
+        self.damping_per_s = SETTLING_DAMPING_PER_S;
         self.run_until_resting(LONGEST_SETTLING_S);
-        self.set_damping(0.0);
+        self.damping_per_s = SWAY_DAMPING_PER_S;
     }
 
     /// Steps until the blocks rest or the time is up, and says whether they rest.
@@ -124,18 +131,17 @@ impl TowerWorld {
 
     /// Lets [`STEP_S`] pass.
     pub fn step(&mut self) {
-        self.wake_what_could_move();
-        self.let_fast_blocks_look_ahead();
-        let own_wrenches = self.add_inertial_forces();
-        self.rapier.step();
-        for (handle, force, torque) in own_wrenches {
-            let body = &mut self.rapier.bodies[handle];
-            body.reset_forces(false);
-            body.reset_torques(false);
-            body.add_force(force, false);
-            body.add_torque(torque, false);
-        }
+        self.wake_if_shaken();
+        self.adapt_to_speed();
+        self.step_with_shortcuts();
+        self.take_care_if_blocks_chatter();
         self.keep_moving_blocks_awake();
+    }
+
+    /// Whether a step may leave out the gaps between blocks that are not closing. It may, unless told
+    /// otherwise; this switch is for showing that it makes no difference.
+    pub fn leave_out_gaps(&mut self, allowed: bool) {
+        self.leaves_out_gaps = allowed;
     }
 
     /// Holds until it is set again, and acts on every dynamic body, the caller's own included.
@@ -192,22 +198,34 @@ impl TowerWorld {
         &mut self.rapier
     }
 
-    fn set_damping(&mut self, per_s: f64) {
+    /// Damps slow blocks, and lets fast ones look ahead. Only fast ones, since looking ahead makes rapier
+    /// drop the contacts across small gaps.
+    fn adapt_to_speed(&mut self) {
         for &handle in &self.bodies {
-            let body = &mut self.rapier.bodies[handle];
-            body.set_linear_damping(per_s);
-            body.set_angular_damping(per_s);
+            let body = &self.rapier.bodies[handle];
+            let speed_m_s = body.linvel().length();
+            let ahead_m = if speed_m_s > FAST_M_S { LOOK_AHEAD_M } else { 0.0 };
+            let damping_per_s = if speed_m_s < SWAYING_M_S { self.damping_per_s } else { 0.0 };
+            // Any change to a body makes rapier sort its contacts again.
+            if (body.soft_ccd_prediction(), body.linear_damping()) != (ahead_m, damping_per_s) && !body.is_sleeping() {
+                let body = &mut self.rapier.bodies[handle];
+                body.set_soft_ccd_prediction(ahead_m);
+                body.set_linear_damping(damping_per_s);
+                body.set_angular_damping(damping_per_s);
+            }
         }
     }
 
-    /// Only while they are fast: looking ahead makes rapier drop the contacts across small gaps.
-    fn let_fast_blocks_look_ahead(&mut self) {
-        for &handle in &self.bodies {
-            let body = &self.rapier.bodies[handle];
-            let ahead_m = if body.linvel().length() > FAST_M_S { LOOK_AHEAD_M } else { 0.0 };
-            if body.soft_ccd_prediction() != ahead_m {
-                self.rapier.bodies[handle].set_soft_ccd_prediction(ahead_m);
-            }
+    /// One step of rapier's, with the inertial forces added for its length.
+    fn solve(&mut self, hooks: &dyn PhysicsHooks) {
+        let own_wrenches = self.add_inertial_forces();
+        self.rapier.step_with_events(hooks, &());
+        for (handle, force, torque) in own_wrenches {
+            let body = &mut self.rapier.bodies[handle];
+            body.reset_forces(false);
+            body.reset_torques(false);
+            body.add_force(force, false);
+            body.add_torque(torque, false);
         }
     }
 
@@ -244,6 +262,13 @@ impl Clone for TowerWorld {
             multibody_joints: from.multibody_joints.clone(),
             ..PhysicsWorld::default()
         };
-        Self { rapier, blocks: self.blocks.clone(), bodies: self.bodies.clone(), rest: self.rest.clone(), ..*self }
+        Self {
+            rapier,
+            blocks: self.blocks.clone(),
+            bodies: self.bodies.clone(),
+            rest: self.rest.clone(),
+            chatter: self.chatter.clone(),
+            ..*self
+        }
     }
 }

@@ -1,33 +1,30 @@
 //! When the tower may stop being simulated, and when it must start again.
 //!
 //! Rapier puts a group of touching bodies to sleep once none of them has been woken for a while,
-//! and keeps their contacts. This module does the waking.
+//! and keeps their contacts. This module wakes what moves or is shaken; rapier wakes what is touched.
 
-use rapier3d_f64::parry::bounding_volume::{Aabb, BoundingVolume};
-use rapier3d_f64::parry::query;
 use rapier3d_f64::prelude::*;
 use tower::GRAVITY_M_S2;
 
+use super::TowerWorld;
 use super::forces::LEVEL_COSINE;
 use super::polygon::depth_inside;
-use super::{STEP_S, TowerWorld};
+use super::solver::LENGTH_UNIT_M;
 use crate::Block;
 
 /// A block is still while no point of it strays this far for [`STILL_FOR_S`]. A tower whose weight
-/// has passed its support by a hundredth of a millimetre moves farther than that.
-const STILL_WITHIN_M: f64 = 2e-6;
+/// has passed its support by 0.02 mm moves farther than that.
+const STILL_WITHIN_M: f64 = 4e-6;
 const STILL_FOR_S: f64 = 0.2;
 /// The platter wakes the tower at this share of what would slide or tip some part of it.
 const GENTLE_SHARE: f64 = 0.4;
 /// A point this close under a block would catch it before it had visibly tipped.
 const CATCHING_GAP_M: f64 = 20e-6;
-/// A slower block cannot disturb a resting one before rapier joins their groups.
-const CREEPING_M_S: f64 = 1e-3;
 
 /// Leaves the decision to this module: rapier's own test of speed always passes.
 pub(super) fn activation() -> RigidBodyActivation {
     let mut activation = RigidBodyActivation::active();
-    activation.normalized_linear_threshold = 1.0;
+    activation.normalized_linear_threshold = 1.0 / LENGTH_UNIT_M;
     activation.time_until_sleep = STILL_FOR_S;
     activation
 }
@@ -37,8 +34,7 @@ pub(super) struct Rest {
     pub forbidden: bool,
     /// Where each block was when it last moved.
     anchors: Vec<Pose>,
-    /// Each resting block and the space around it.
-    resting: Vec<(usize, Aabb)>,
+    resting: Vec<usize>,
     /// What the resting blocks can bear. Worked out when first needed.
     limits: Option<Vec<Limit>>,
     /// The gravity under which they came to rest.
@@ -67,20 +63,23 @@ impl TowerWorld {
         self.rest.forbidden = awake;
     }
 
-    /// Wakes a block and all that it touches. Needed only before pulling on it by a force or a joint.
+    /// Wakes a block and all that it touches. Needed only before pulling on it by a force.
     pub fn wake(&mut self, block: usize) {
         self.rapier.wake_up(self.body(block), true);
     }
 
-    /// Runs before a step, since a group that rapier wakes during one misses that step's contacts.
-    pub(super) fn wake_what_could_move(&mut self) {
-        self.note_resting_blocks();
-        let everything = self.rest.forbidden || self.platter_is_rough();
-        if everything {
+    /// Runs before a step.
+    pub(super) fn wake_if_shaken(&mut self) {
+        let resting: Vec<usize> = (0..self.blocks.len()).filter(|&block| self.is_block_resting(block)).collect();
+        if resting.len() > self.rest.resting.len() {
+            self.rest.limits = None;
             self.rest.gravity = self.rapier.gravity;
         }
-        let woken = if everything { (0..self.blocks.len()).collect() } else { self.blocks_about_to_be_touched() };
-        woken.into_iter().for_each(|block| self.wake(block));
+        self.rest.resting = resting;
+        if self.rest.forbidden || self.platter_is_rough() {
+            self.rest.gravity = self.rapier.gravity;
+            (0..self.blocks.len()).for_each(|block| self.wake(block));
+        }
     }
 
     /// Runs after a step.
@@ -94,53 +93,6 @@ impl TowerWorld {
                 self.wake(block);
             }
         }
-    }
-
-    fn note_resting_blocks(&mut self) {
-        let resting = || (0..self.blocks.len()).filter(|&block| self.is_block_resting(block));
-        if resting().eq(self.rest.resting.iter().map(|&(block, _)| block)) {
-            return;
-        }
-        let bounded = resting().map(|block| (block, self.rapier.colliders[self.collider(block)].compute_aabb()));
-        let resting: Vec<_> = bounded.collect();
-        if resting.len() > self.rest.resting.len() {
-            self.rest.limits = None;
-            if self.rest.resting.is_empty() {
-                self.rest.gravity = self.rapier.gravity;
-            }
-        }
-        self.rest.resting = resting;
-    }
-
-    fn blocks_about_to_be_touched(&self) -> Vec<usize> {
-        let mut touched = Vec::new();
-        let Some(all) = self.rest.resting.iter().map(|&(_, bounds)| bounds).reduce(|a, b| a.merged(&b)) else {
-            return touched;
-        };
-        for (handle, body) in self.rapier.bodies.iter().filter(|(_, body)| !body.is_sleeping() && !body.is_fixed()) {
-            let speed_m_s = body.linvel().length();
-            // Or two heaps that nearly touch would wake each other in turn for ever.
-            if handle == self.baseboard || (speed_m_s < CREEPING_M_S && self.bodies.contains(&handle)) {
-                continue;
-            }
-            let reach_m = self.rapier.integration_parameters.prediction_distance() + speed_m_s * STEP_S;
-            for collider in body.colliders().iter().map(|&collider| &self.rapier.colliders[collider]) {
-                let pose = *body.position() * collider.position_wrt_parent().copied().unwrap_or(Pose::IDENTITY);
-                let bounds = collider.shape().compute_aabb(&pose).loosened(reach_m);
-                if collider.is_sensor() || !collider.is_enabled() || !bounds.intersects(&all) {
-                    continue;
-                }
-                let is_near = |block: usize| {
-                    let block = &self.rapier.colliders[self.collider(block)];
-                    let gap = query::distance(&pose, collider.shape(), block.position(), block.shape());
-                    collider.collision_groups().test(block.collision_groups())
-                        && gap.ok().is_none_or(|gap| gap.distance <= reach_m)
-                };
-                let nearby = self.rest.resting.iter().filter(|(_, other)| other.intersects(&bounds));
-                touched.extend(nearby.map(|&(block, _)| block).filter(|&block| is_near(block)));
-            }
-        }
-        touched
     }
 
     fn platter_is_rough(&mut self) -> bool {
@@ -160,7 +112,7 @@ impl TowerWorld {
     /// Each block may slide or tip by itself, and each layer may tip with everything above it.
     fn limits(&self) -> Vec<Limit> {
         let centre = |block: usize| self.rapier.bodies[self.body(block)].center_of_mass();
-        let standing = self.rest.resting.iter().map(|&(block, _)| block).filter(|&block| centre(block).z > 0.0);
+        let standing = self.rest.resting.iter().copied().filter(|&block| centre(block).z > 0.0);
         let mut standing: Vec<usize> = standing.collect();
         standing.sort_by(|&a, &b| centre(a).z.total_cmp(&centre(b).z));
         let mut limits = Vec::new();

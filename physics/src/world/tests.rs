@@ -70,6 +70,16 @@ fn every_kind_of_set_stands_and_its_layers_carry_the_weight_above() {
 }
 
 #[test]
+fn blocks_of_one_thickness_do_not_chatter() {
+    let (mut world, _) = on_a_thick_centre();
+    world.set_platter_motion(PlatterMotion { tilt: Vector3::new(0.05, 0.05, -1.0), ..PlatterMotion::STILL });
+    world.wake(17);
+    world.step();
+    world.set_platter_motion(PlatterMotion::STILL);
+    assert!(world.run_until_resting(1.5));
+}
+
+#[test]
 fn a_stack_falls_once_its_weight_passes_its_support() {
     for (past_edge_m, falls) in [(-0.0002, false), (0.0002, true)] {
         let size = BlockSize::CLASSIC;
@@ -159,12 +169,33 @@ fn resting_changes_no_outcome() {
 }
 
 #[test]
+fn leaving_out_open_gaps_changes_no_outcome_when_they_close() {
+    let pull = |leave_out: bool| {
+        // Three layers drop onto the side blocks when a jerk takes the thick centre block from under them.
+        let (mut world, centre) = on_a_thick_centre();
+        world.leave_out_gaps(leave_out);
+        world.wake(centre);
+        run(&mut world, 0.15);
+        let body = world.body(centre);
+        world.rapier_mut().bodies[body].set_translation(Vector::new(0.2, 0.0, 0.0), true);
+        let heights_m = [(); 10].map(|()| {
+            world.step();
+            world.pose(16).translation.z
+        });
+        (heights_m, world.load_n(centre + 1) / world.blocks()[0].weight_n())
+    };
+    let ((full_m, _), (quick_m, carried_blocks)) = (pull(false), pull(true));
+    assert!(full_m.iter().zip(quick_m).all(|(full, quick)| (full - quick).abs() < 1e-5), "{full_m:?} {quick_m:?}");
+    assert!((carried_blocks - 4.5).abs() < 0.2, "{carried_blocks}");
+}
+
+#[test]
 fn waking_gives_no_jolt() {
     let mut world = built(10, 1);
     let (before, load_n) = (world.poses(), (0..3).map(|block| world.load_n(block)).sum::<f64>());
     world.wake(29);
     world.step();
-    assert!(!world.is_block_resting(0) && farthest_m(&before, &world.poses()) < 2e-7);
+    assert!(!world.is_block_resting(28) && farthest_m(&before, &world.poses()) < 2e-7);
     assert!(((0..3).map(|block| world.load_n(block)).sum::<f64>() / load_n - 1.0).abs() < 1e-3);
 }
 

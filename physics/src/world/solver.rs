@@ -1,0 +1,70 @@
+//! Rapier's settings for a tower of real size. `docs/physics.md` gives the evidence for each.
+
+use rapier3d_f64::prelude::*;
+
+use super::{STEP_S, TowerWorld};
+
+/// Rapier's margins are shares of this. Its broad phase then pairs bodies within 1 mm, not 4 cm.
+pub(super) const LENGTH_UNIT_M: f64 = 0.025;
+/// Nearly as far as a block falls in one step.
+const PREDICTION_M: f64 = 0.0004;
+/// Passes of each substep, before and after it moves the bodies. With one fewer of either, 36 layers sway ever wider.
+const PASSES: (usize, usize) = (4, 2);
+/// Enough to still blocks that chatter.
+const CAREFUL_PASSES: (usize, usize) = (8, 8);
+const CAREFUL_STEPS: u32 = 10;
+/// A block chatters when it is at least this fast, yet gets less than this share as far as its speed would take it.
+const CHATTER_M_S: f64 = 0.0005;
+const CHATTER_PROGRESS_SHARE: f64 = 0.2;
+/// A swaying block may look so for one step, as it turns back.
+const CHATTER_STEPS: u32 = 3;
+
+pub(super) fn settings() -> IntegrationParameters {
+    let stiff = SpringCoefficients::new(2000.0, 10.0);
+    IntegrationParameters {
+        dt: STEP_S,
+        num_solver_iterations: 40,
+        num_internal_pgs_iterations: PASSES.0,
+        num_internal_stabilization_iterations: PASSES.1,
+        contact_softness: stiff,
+        static_contact_softness: stiff,
+        length_unit: LENGTH_UNIT_M,
+        normalized_prediction_distance: PREDICTION_M / LENGTH_UNIT_M,
+        normalized_allowed_linear_error: 0.000_01 / LENGTH_UNIT_M,
+        normalized_max_corrective_velocity: 3.0 / LENGTH_UNIT_M,
+        normalized_max_linear_velocity: 20.0 / LENGTH_UNIT_M,
+        contact_recycling: false,
+        max_ccd_substeps: 0,
+        ..IntegrationParameters::default()
+    }
+}
+
+/// Blocks of almost equal thickness touch at more points than the usual passes can share a load
+/// among. They then chatter at about 100 Hz, and creep. More passes stop it.
+#[derive(Clone, Default)]
+pub(super) struct ChatterWatch {
+    positions: Vec<Vector>,
+    chattering_steps: u32,
+    careful_steps: u32,
+}
+
+impl TowerWorld {
+    /// Runs after a step.
+    pub(super) fn take_care_if_blocks_chatter(&mut self) {
+        let watch = &mut self.chatter;
+        watch.positions.resize(self.bodies.len(), Vector::ZERO);
+        let mut chatters = false;
+        for (&handle, position) in self.bodies.iter().zip(&mut watch.positions) {
+            let body = &self.rapier.bodies[handle];
+            let progress_m = std::mem::replace(position, body.translation()).distance(body.translation());
+            let speed_m_s = body.linvel().length();
+            chatters |= speed_m_s > CHATTER_M_S && progress_m < CHATTER_PROGRESS_SHARE * speed_m_s * STEP_S;
+        }
+        watch.chattering_steps = if chatters { watch.chattering_steps + 1 } else { 0 };
+        watch.careful_steps =
+            if watch.chattering_steps >= CHATTER_STEPS { CAREFUL_STEPS } else { watch.careful_steps.saturating_sub(1) };
+        let settings = &mut self.rapier.integration_parameters;
+        (settings.num_internal_pgs_iterations, settings.num_internal_stabilization_iterations) =
+            if watch.careful_steps > 0 { CAREFUL_PASSES } else { PASSES };
+    }
+}

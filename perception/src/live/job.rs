@@ -90,7 +90,7 @@ pub struct ToolSighting {
 pub struct Motion {
     /// Along the table frame's x axis, where enough of the block shows.
     pub block_m: Option<f64>,
-    /// The largest sideways shift of the layers above it.
+    /// The largest sideways shift of the layers above it. Compare it with [`super::LAYERS_MOVED_M`].
     pub layers_above_m: f64,
 }
 
@@ -100,6 +100,9 @@ pub struct SceneState {
     pub intruder: bool,
     /// The tower looks as it did in the previous frame.
     pub at_rest: bool,
+    /// A block lies still on the platter or the baseboard, where there was none when watching began.
+    pub fallen_block: bool,
+    /// [`CameraTrouble::Bumped`] lasts until the camera is put back, or until the next [`Job::Survey`].
     pub trouble: Option<CameraTrouble>,
 }
 

@@ -3,7 +3,63 @@
 mod job;
 mod jpeg;
 mod marker;
+mod patch;
+mod plane;
+mod tool;
+mod track;
+mod watch;
 
+use tower::BlockSet;
+
+use crate::Camera;
+use crate::survey::Surveyor;
 pub use job::*;
 pub use jpeg::encode_jpeg;
 pub use marker::{MARKER_CELLS, marker_cells};
+use tool::ToolFinder;
+pub use track::LAYERS_MOVED_M;
+use track::Tracker;
+use watch::Watcher;
+
+pub struct Vision {
+    surveyor: Surveyor,
+    tool: ToolFinder,
+    tracker: Option<Tracker>,
+    watcher: Option<Watcher>,
+}
+
+impl Vision {
+    pub fn new(camera: Camera, set: BlockSet, markers: Vec<Marker>) -> Self {
+        Self { surveyor: Surveyor::new(camera, set), tool: ToolFinder::new(&markers), tracker: None, watcher: None }
+    }
+
+    pub fn run(&mut self, job: &Job) -> Answer {
+        self.answer(job).unwrap_or_else(Answer::Unable)
+    }
+
+    fn answer(&mut self, job: &Job) -> Result<Answer, String> {
+        let camera = *self.surveyor.camera();
+        match job {
+            Job::Survey { views } => {
+                let sighting = self.surveyor.survey(views).map_err(|error| error.to_string())?;
+                (self.tracker, self.watcher) = (None, None);
+                Ok(Answer::Tower(sighting))
+            }
+            Job::Look { views, expected, unsure } => {
+                self.surveyor.look(views, expected, unsure).map(Answer::Tower).map_err(|error| error.to_string())
+            }
+            Job::FindTool { frame, expected } => self.tool.find(&camera, frame, expected).map(Answer::Tool),
+            Job::StartTracking { view, tower, pushed } => {
+                self.tracker = None;
+                self.tracker = Some(Tracker::start(&camera, view, tower, *pushed)?);
+                Ok(Answer::Motion(Motion { block_m: Some(0.0), layers_above_m: 0.0 }))
+            }
+            Job::Track { view } => {
+                let tracker =
+                    self.tracker.as_mut().ok_or("there is no reference to compare with; start tracking first")?;
+                tracker.track(view).map(Answer::Motion)
+            }
+            Job::Watch { view, tower } => Watcher::watch(&mut self.watcher, &camera, view, tower).map(Answer::Scene),
+        }
+    }
+}

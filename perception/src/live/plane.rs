@@ -1,0 +1,113 @@
+//! A grey picture, and where its pixels look.
+
+use nalgebra::{Point2, Point3, Vector2, Vector3};
+use tower::Cuboid;
+
+use super::jpeg::decode_grey;
+use crate::{Camera, Frame, Region};
+
+/// The camera as it appears to one region of its picture.
+#[derive(Clone, Copy)]
+pub struct Window {
+    pub camera: Camera,
+    pub width: usize,
+    pub height: usize,
+}
+
+impl Window {
+    pub fn new(camera: &Camera, region: &Region) -> Self {
+        let (mut camera, shrink) = (*camera, region.shrink.max(1));
+        let lens = &mut camera.intrinsics;
+        for (axis, start_px) in [region.x_px, region.y_px].into_iter().enumerate() {
+            lens.focal_px[axis] /= f64::from(shrink);
+            lens.centre_px[axis] = (lens.centre_px[axis] - f64::from(start_px) + 0.5) / f64::from(shrink) - 0.5;
+        }
+        (lens.width_px, lens.height_px) = (region.width_px / shrink, region.height_px / shrink);
+        Self { width: lens.width_px as usize, height: lens.height_px as usize, camera }
+    }
+
+    pub fn eye(&self) -> Point3<f64> {
+        self.camera.table_from_camera.translation.vector.into()
+    }
+
+    /// The direction in which a pixel looks, in the table frame.
+    pub fn ray(&self, pixel: &Point2<f64>) -> Vector3<f64> {
+        self.camera.table_from_camera * self.camera.intrinsics.ray(pixel)
+    }
+
+    /// Pixels to a metre, across the line of sight at a point.
+    pub fn scale_at(&self, point_m: &Point3<f64>) -> f64 {
+        self.camera.intrinsics.focal_px[0] / self.camera.table_from_camera.inverse_transform_point(point_m).z.max(0.01)
+    }
+
+    /// A point's pixel, and how far that moves as the point moves by `step_m`.
+    pub fn project_step(&self, point_m: &Point3<f64>, step_m: &Vector3<f64>) -> Option<(Point2<f64>, Vector2<f64>)> {
+        let pixel = self.camera.project(point_m)?;
+        Some((pixel, self.camera.project(&(point_m + step_m))? - pixel))
+    }
+}
+
+pub fn grown(cuboid: &Cuboid, by_m: f64) -> Cuboid {
+    Cuboid { half_extents_m: cuboid.half_extents_m.add_scalar(by_m), ..*cuboid }
+}
+
+/// The middle value, or zero if there is none.
+pub fn median(values: impl IntoIterator<Item = f32>) -> f32 {
+    let mut values: Vec<_> = values.into_iter().collect();
+    let middle = values.len() / 2;
+    if values.is_empty() { 0.0 } else { *values.select_nth_unstable_by(middle, f32::total_cmp).1 }
+}
+
+#[derive(Clone)]
+pub struct Plane {
+    pub width: usize,
+    pub height: usize,
+    pub values: Vec<f32>,
+}
+
+impl Plane {
+    pub fn decode(frame: &Frame) -> Result<Self, String> {
+        let values: Vec<_> = decode_grey(frame)?.into_iter().map(f32::from).collect();
+        let width = (frame.region.width_px / frame.region.shrink) as usize;
+        Ok(Self { width, height: values.len() / width, values })
+    }
+
+    pub fn row(&self, y: usize) -> &[f32] {
+        &self.values[y * self.width..][..self.width]
+    }
+
+    /// Between pixels, or `None` outside them.
+    pub fn at(&self, pixel: Point2<f64>) -> Option<f32> {
+        let inside = |at: f64, size: usize| at >= 0.0 && at + 1.0 < size as f64;
+        (inside(pixel.x, self.width) && inside(pixel.y, self.height)).then(|| {
+            let (x, y) = (pixel.x as usize, pixel.y as usize);
+            let (s, t) = ((pixel.x - x as f64) as f32, (pixel.y - y as f64) as f32);
+            let along = |y: usize| self.row(y)[x] * (1.0 - s) + self.row(y)[x + 1] * s;
+            along(y) * (1.0 - t) + along(y + 1) * t
+        })
+    }
+
+    /// Blurred by weights of 1, 2 and 1 each way, but for a border of one pixel.
+    pub fn smoothed(mut self) -> Self {
+        for step in [1, self.width] {
+            let source = self.values.clone();
+            let (Some(middle), Some(after)) = (source.get(step..), source.get(2 * step..)) else { continue };
+            for (((value, before), middle), after) in self.values[step..].iter_mut().zip(&source).zip(middle).zip(after)
+            {
+                *value = 0.25 * (before + after) + 0.5 * middle;
+            }
+        }
+        self
+    }
+
+    /// Each pixel averages four.
+    pub fn halved(&self) -> Self {
+        let (width, height) = (self.width / 2, self.height / 2);
+        let mut values = Vec::with_capacity(width * height);
+        for y in 0..height {
+            let pairs = self.row(2 * y).chunks_exact(2).zip(self.row(2 * y + 1).chunks_exact(2));
+            values.extend(pairs.map(|(above, below)| (above[0] + above[1] + below[0] + below[1]) / 4.0));
+        }
+        Self { width, height, values }
+    }
+}

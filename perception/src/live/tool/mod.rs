@@ -1,0 +1,123 @@
+//! The tool's pose from its markers.
+//!
+//! The arm says roughly where to look, so no marker has to be detected from nothing, and one that is
+//! partly hidden still counts. One pose is fitted to the edges of every cell of every marker in view.
+
+mod edges;
+mod search;
+
+use nalgebra::{Point3, Vector3};
+use tower::Pose;
+
+use super::plane::{Plane, Window};
+use super::{MARKER_CELLS, Marker, ToolSighting, marker_cells};
+use crate::{Camera, Frame};
+use edges::{Edge, Fit, edges_of, measure};
+
+/// The cosine of the most that a marker may be turned from the camera, 75°.
+const LEAST_FACING: f64 = 0.26;
+const LEAST_CORRELATION: f32 = 0.35;
+/// The tolerances of successive fits: first to the best marker alone, then to all.
+const ALONE_PX: [f64; 2] = [5.0, 1.5];
+const TOGETHER_PX: [f64; 3] = [4.0, 1.2, 0.7];
+/// An edge this near the fit agrees with it.
+const AGREES_PX: f64 = 0.7;
+/// A marker counts as seen when this share of its inner edges agree.
+const SEEN_SHARE: f64 = 0.3;
+/// Another marker's pattern shares up to about two thirds of them, so a pose needs one marker, or two, to do better.
+const PROOF_SHARES: [f64; 2] = [0.8, 0.62];
+
+pub struct Pattern {
+    tool_from_marker: Pose,
+    cell_m: f64,
+    cells: [[bool; MARKER_CELLS]; MARKER_CELLS],
+}
+
+impl Pattern {
+    /// The centre of a cell in the tool frame. Row and column -1 are the white margin.
+    fn point(&self, row: f64, column: f64) -> Point3<f64> {
+        let middle = (MARKER_CELLS - 1) as f64 / 2.0;
+        self.tool_from_marker * (Point3::new(column - middle, middle - row, 0.0) * self.cell_m)
+    }
+
+    fn is_white(&self, row: isize, column: isize) -> bool {
+        self.cells.get(row as usize).and_then(|cells| cells.get(column as usize)) != Some(&false)
+    }
+
+    fn is_inner(row: isize, column: isize) -> bool {
+        [row, column].iter().all(|at| (1..MARKER_CELLS as isize - 1).contains(at))
+    }
+
+    fn faces(&self, eye: &Point3<f64>, table_from_tool: &Pose) -> bool {
+        (table_from_tool * self.tool_from_marker).inverse_transform_point(eye).coords.normalize().z > LEAST_FACING
+    }
+}
+
+pub struct ToolFinder {
+    markers: Vec<(Pattern, Vec<Edge>)>,
+}
+
+impl ToolFinder {
+    /// Markers whose id is not in the dictionary can never be seen, and are left out.
+    pub fn new(markers: &[Marker]) -> Self {
+        let patterns = markers.iter().filter_map(|&Marker { id, side_m, tool_from_marker }| {
+            let pattern = Pattern { tool_from_marker, cell_m: side_m / MARKER_CELLS as f64, cells: marker_cells(id)? };
+            let edges = edges_of(&pattern);
+            Some((pattern, edges))
+        });
+        Self { markers: patterns.collect() }
+    }
+
+    pub fn find(&self, camera: &Camera, frame: &Frame, expected: &Pose) -> Result<ToolSighting, String> {
+        let (picture, window) = (Plane::decode(frame)?, Window::new(camera, &frame.region));
+        let facing: Vec<_> =
+            self.markers.iter().filter(|(pattern, _)| pattern.faces(&window.eye(), expected)).collect();
+        if facing.is_empty() {
+            return Err("none of the tool's markers faces the camera; move the camera to the side of the arm".into());
+        }
+        let halved = picture.halved();
+        let search = |marker: &&(Pattern, _)| search::best_match(&halved, &window, &marker.0, expected);
+        let mut matches: Vec<_> = facing.iter().filter_map(|marker| Some((*marker, search(marker)?))).collect();
+        matches.retain(|(_, found)| found.correlation > LEAST_CORRELATION);
+        matches.sort_by(|a, b| b.1.correlation.total_cmp(&a.1.correlation));
+
+        let sighting = matches.iter().find_map(|((pattern, edges), found)| {
+            let centre = expected * pattern.tool_from_marker * Point3::origin();
+            let aside_m: Vector3<f64> = found.offset_px.push(0.0) / window.scale_at(&centre);
+            let start = Pose::from(window.camera.table_from_camera * aside_m) * expected;
+            let mut fit = Fit { table_from_tool: start, swell_px: 0.0 };
+            for tolerance_px in ALONE_PX {
+                let crossings = measure(&picture, &window, edges, &fit.table_from_tool);
+                fit.improve(&window, &crossings, expected, tolerance_px);
+            }
+            for tolerance_px in TOGETHER_PX {
+                let all = facing.iter().flat_map(|(_, edges)| measure(&picture, &window, edges, &fit.table_from_tool));
+                fit.improve(&window, &all.collect::<Vec<_>>(), expected, tolerance_px);
+            }
+            proven(&picture, &window, &facing, &fit)
+        });
+        sighting.ok_or_else(|| {
+            "the tool's markers are not where the arm should have put them; check that they are lit, \
+             flat and in the camera's view, and that neither the camera nor the arm has been moved"
+                .into()
+        })
+    }
+}
+
+/// The sighting, if the markers' own patterns bear the fit out.
+fn proven(picture: &Plane, window: &Window, markers: &[&(Pattern, Vec<Edge>)], fit: &Fit) -> Option<ToolSighting> {
+    let (mut shares, mut errors_px) = (Vec::new(), Vec::new());
+    for (_, edges) in markers {
+        let mut agreeing = measure(picture, window, edges, &fit.table_from_tool);
+        agreeing.retain(|crossing| fit.error_px(window, crossing).abs() < AGREES_PX);
+        let inner = agreeing.iter().filter(|crossing| crossing.edge.inner).count();
+        shares.push(inner as f64 / edges.iter().filter(|edge| edge.inner).count() as f64);
+        errors_px.extend(agreeing.iter().map(|crossing| fit.error_px(window, crossing)));
+    }
+    let reaching = |least: f64| shares.iter().filter(|&&share| share >= least).count();
+    (reaching(PROOF_SHARES[0]) >= 1 || reaching(PROOF_SHARES[1]) >= 2).then(|| ToolSighting {
+        table_from_tool: fit.table_from_tool,
+        markers: reaching(SEEN_SHARE),
+        residual_px: (errors_px.iter().map(|error| error * error).sum::<f64>() / errors_px.len() as f64).sqrt(),
+    })
+}

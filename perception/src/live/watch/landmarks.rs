@@ -1,0 +1,72 @@
+//! Tells that the camera was bumped or covered, by corners in the room that should stay where they are.
+
+use nalgebra::Vector2;
+
+use super::mask::Mask;
+use crate::live::CameraTrouble;
+use crate::live::patch::{self, Patch};
+use crate::live::plane::Plane;
+
+/// The best corner is taken from each square this many pixels wide.
+const CELL: usize = 24;
+/// In grey levels squared.
+const LEAST_DETAIL: f32 = 150.0;
+const FEWEST: usize = 5;
+/// A landmark within this many camera pixels of its place has stayed; it is about 0.8 mm at the tower.
+const STAYED_PX: f32 = 1.5;
+const LEAST_CORRELATION: f32 = 0.85;
+/// A spectator and a hand together hide fewer landmarks than this leaves.
+const LEAST_STAYED_SHARE: f32 = 0.15;
+/// A landmark with less of its contrast is blank.
+const BLANK_SHARE: f32 = 0.3;
+/// A picture is blank when fewer than this share of its pixels differ from the next but one by `EDGE_LEVELS`.
+/// The tower's outline alone gives several times as many.
+const LEAST_EDGE_SHARE: f32 = 0.002;
+const EDGE_LEVELS: f32 = 12.0;
+
+pub struct Landmarks(Vec<Patch>);
+
+pub fn is_blank(picture: &Plane) -> bool {
+    let edges_in =
+        |row: &[f32]| row.iter().zip(row.iter().skip(2)).filter(|(a, b)| (*a - *b).abs() > EDGE_LEVELS).count();
+    let edges: usize = picture.values.chunks_exact(picture.width).map(edges_in).sum();
+    (edges as f32) < LEAST_EDGE_SHARE * picture.values.len() as f32
+}
+
+fn is_clear(busy: &Mask, [x, y]: [usize; 2]) -> bool {
+    (y..y + patch::SIDE)
+        .all(|y| busy.bits.get(y * busy.width + x..).is_some_and(|row| !row.iter().take(patch::SIDE).any(|&bit| bit)))
+}
+
+impl Landmarks {
+    /// `busy` holds the pixels where the rig itself moves.
+    pub fn choose(picture: &Plane, busy: &Mask) -> Self {
+        let grid = |left: usize, top: usize, width: usize, height: usize, step: usize| {
+            (top..top + height).step_by(step).flat_map(move |y| (left..left + width).step_by(step).map(move |x| [x, y]))
+        };
+        let best_in = |[x, y]: [usize; 2]| {
+            let corners = grid(x, y, CELL, CELL, patch::SIDE / 2).filter(|&corner| is_clear(busy, corner));
+            let patches = corners.filter_map(|corner| Patch::new(picture, corner));
+            patches.max_by(|a, b| a.least_detail().total_cmp(&b.least_detail()))
+        };
+        let best = grid(2, 2, picture.width, picture.height, CELL).filter_map(best_in);
+        Self(best.filter(|patch| patch.least_detail() > LEAST_DETAIL).collect())
+    }
+
+    pub fn trouble(&self, picture: &Plane, busy: &Mask, shrink: u32) -> Option<CameraTrouble> {
+        let in_view: Vec<_> = self.0.iter().filter(|patch| is_clear(busy, patch.corner)).collect();
+        let has_stayed = |patch: &&&Patch| {
+            let found = patch.find(picture, Vector2::zeros());
+            found.is_some_and(|at| {
+                at.correlation > LEAST_CORRELATION && at.shift_px.norm() * (shrink as f32) < STAYED_PX
+            })
+        };
+        let enough = (LEAST_STAYED_SHARE * in_view.len() as f32).ceil() as usize;
+        if in_view.len() < FEWEST || in_view.iter().filter(has_stayed).take(enough).count() == enough {
+            return None;
+        }
+        let contrasts = in_view.iter().filter_map(|patch| patch.likeness(picture, Vector2::zeros()));
+        let blank = contrasts.filter(|&(_, contrast)| contrast < BLANK_SHARE).count();
+        Some(if 5 * blank > 4 * in_view.len() { CameraTrouble::Covered } else { CameraTrouble::Bumped })
+    }
+}

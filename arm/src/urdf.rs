@@ -16,11 +16,15 @@ const MAX_NESTING: usize = 64;
 pub enum UrdfError {
     #[error("the URDF cannot be read ({0}). If it is a xacro file, expand it first.")]
     Malformed(String),
-    #[error("the URDF has no chain of joints that ends at a link named `{0}`. Set `flange_link` to the link that carries the tool.")]
+    #[error(
+        "the URDF has no chain of joints that ends at a link named `{0}`. Set `flange_link` to the link that carries the tool."
+    )]
     NoSuchLink(String),
     #[error("the URDF's joint `{name}` {problem}. Correct it in the URDF.")]
     BadJoint { name: String, problem: &'static str },
-    #[error("the URDF has {0} revolute joints between its base and the flange, and jenga drives 5 or 6. Check `flange_link`.")]
+    #[error(
+        "the URDF has {0} revolute joints between its base and the flange, and jenga drives 5 or 6. Check `flange_link`."
+    )]
     AxisCount(usize),
 }
 
@@ -93,7 +97,8 @@ fn joints_to<'a>(robot: &'a urdf_rs::Robot, link: &str) -> Result<Vec<&'a urdf_r
 fn check(joint: &urdf_rs::Joint) -> Result<(), UrdfError> {
     let turns = matches!(joint.joint_type, JointType::Revolute | JointType::Continuous);
     let limits = [joint.limit.lower, joint.limit.upper];
-    let mut numbers = joint.origin.xyz.iter().chain(joint.origin.rpy.iter()).chain(joint.axis.xyz.iter()).chain(&limits);
+    let mut numbers =
+        joint.origin.xyz.iter().chain(joint.origin.rpy.iter()).chain(joint.axis.xyz.iter()).chain(&limits);
     let problem = if !turns && joint.joint_type != JointType::Fixed {
         "is neither revolute nor fixed"
     } else if !numbers.all(|number| number.is_finite()) {
@@ -162,7 +167,9 @@ pub(crate) mod tests {
         for (ours, theirs) in widowx().axes.iter().zip(Arm::from_urdf(&makers, "wx250s/gripper_link").unwrap().axes) {
             assert!((0..2).all(|end| (ours.limits_rad[end] - theirs.limits_rad[end]).abs() < 1e-3), "{}", ours.name);
         }
-        for (name, flange, joint) in [("so101_new_calib.urdf", "gripper_link", "wrist_roll"), ("ar4_mk3.urdf", "link_6", "joint_6")] {
+        for (name, flange, joint) in
+            [("so101_new_calib.urdf", "gripper_link", "wrist_roll"), ("ar4_mk3.urdf", "link_6", "joint_6")]
+        {
             let urdf = read(name).unwrap();
             assert_moves_like(&Arm::from_urdf(&urdf, flange).unwrap(), &urdf, joint);
         }

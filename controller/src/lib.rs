@@ -1,5 +1,18 @@
 //! The player: turns, skills, motion, the guard and device drivers.
 
+mod arm_model;
+mod body;
 pub mod drivers;
 pub mod event;
+mod guard;
+mod mailbox;
+mod motion;
+mod player;
 pub mod ports;
+pub mod rig;
+mod robot;
+mod servos;
+mod sight;
+
+pub use player::Player;
+pub use rig::{Rig, RigError};

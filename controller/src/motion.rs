@@ -1,0 +1,177 @@
+//! Smooth motion along a path, one tick at a time.
+
+use std::collections::VecDeque;
+
+use nalgebra::SVector;
+
+use crate::event::TICK;
+
+/// No ramp is shorter than this, or it would be a step to a servo.
+const SHORTEST_RAMP_S: f64 = 0.08;
+
+/// The top speed and acceleration, in a path's own unit of length.
+#[derive(Clone, Copy, Debug)]
+pub struct Pace {
+    pub speed: f64,
+    pub acceleration: f64,
+}
+
+/// Rest to rest: a ramp up, a cruise and a ramp down, with continuous acceleration.
+#[derive(Clone, Copy, Debug)]
+pub struct Timing {
+    /// The time that the path would take at top speed, and so when the ramp down begins.
+    cruise_s: f64,
+    ramp_s: f64,
+}
+
+impl Timing {
+    pub fn new(length: f64, pace: Pace) -> Self {
+        // A smoothstep's steepest slope is 1.5 times its mean.
+        let ramp_s = (1.5 * pace.speed / pace.acceleration).min((1.5 * length / pace.acceleration).sqrt());
+        let ramp_s = ramp_s.max(SHORTEST_RAMP_S);
+        Self { cruise_s: (length / pace.speed).max(ramp_s), ramp_s }
+    }
+
+    /// A timing that keeps to the limits of both.
+    pub fn slower_of(self, other: Self) -> Self {
+        Self { cruise_s: self.cruise_s.max(other.cruise_s), ramp_s: self.ramp_s.max(other.ramp_s) }
+    }
+
+    fn duration_s(&self) -> f64 {
+        self.cruise_s + self.ramp_s
+    }
+
+    /// The share of the path that lies behind.
+    fn progress(&self, time_s: f64) -> f64 {
+        let ramp_integral = |time_s: f64| {
+            let up = (time_s / self.ramp_s).clamp(0.0, 1.0);
+            self.ramp_s * up.powi(3) * (1.0 - up / 2.0) + (time_s - self.ramp_s).max(0.0)
+        };
+        (ramp_integral(time_s) - ramp_integral(time_s - self.cruise_s)) / self.cruise_s
+    }
+}
+
+/// Two or more points, evenly spaced along their path.
+#[derive(Clone, Debug)]
+pub struct Segment<const N: usize> {
+    pub points: Vec<SVector<f64, N>>,
+    pub timing: Timing,
+}
+
+impl<const N: usize> Segment<N> {
+    /// Timed by the coordinate that changes fastest.
+    pub fn through(points: Vec<SVector<f64, N>>, pace: Pace) -> Self {
+        let longest_step = points.windows(2).map(|pair| (pair[1] - pair[0]).amax()).fold(0.0, f64::max);
+        Self { timing: Timing::new(longest_step * (points.len() - 1) as f64, pace), points }
+    }
+
+    pub fn end(&self) -> SVector<f64, N> {
+        self.points[self.points.len() - 1]
+    }
+
+    fn at(&self, time_s: f64) -> SVector<f64, N> {
+        let along = self.timing.progress(time_s) * (self.points.len() - 1) as f64;
+        let before = (along as usize).min(self.points.len() - 2);
+        self.points[before].lerp(&self.points[before + 1], along - before as f64)
+    }
+}
+
+/// Plays segments one after another. Its clock can be slowed or stopped without leaving the path.
+pub struct Track<const N: usize> {
+    pub at: SVector<f64, N>,
+    queue: VecDeque<Segment<N>>,
+    time_s: f64,
+    rate: f64,
+    /// The share of the planned speed at which to go.
+    pub throttle: f64,
+    /// How long it takes to stop from full speed.
+    braking_s: f64,
+}
+
+impl<const N: usize> Track<N> {
+    pub fn new(braking_s: f64) -> Self {
+        Self { at: SVector::zeros(), queue: VecDeque::new(), time_s: 0.0, rate: 1.0, throttle: 1.0, braking_s }
+    }
+
+    pub fn follow(&mut self, segment: Segment<N>) {
+        self.queue.push_back(segment);
+    }
+
+    /// Adds a straight move from wherever the track will end.
+    pub fn go_to(&mut self, goal: SVector<f64, N>, pace: Pace) {
+        let start = self.queue.back().map_or(self.at, Segment::end);
+        if start != goal {
+            self.follow(Segment::through(vec![start, goal], pace));
+        }
+    }
+
+    /// Stops dead, which suits only a creep.
+    pub fn abandon(&mut self) {
+        self.queue.clear();
+        self.time_s = 0.0;
+    }
+
+    pub fn is_idle(&self) -> bool {
+        self.queue.is_empty()
+    }
+
+    pub fn advance(&mut self, paused: bool) {
+        let step = TICK.as_secs_f64() / self.braking_s;
+        let wanted = if paused { 0.0 } else { self.throttle };
+        self.rate = wanted.clamp(self.rate - step, self.rate + step);
+        let Some(segment) = self.queue.front() else { return };
+        self.time_s += self.rate * TICK.as_secs_f64();
+        if self.time_s >= segment.timing.duration_s() {
+            self.at = segment.end();
+            self.time_s = 0.0;
+            self.queue.pop_front();
+        } else if self.rate > 0.0 {
+            self.at = segment.at(self.time_s);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use nalgebra::Vector1;
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    const PACE: Pace = Pace { speed: 1.4, acceleration: 2.0 };
+
+    #[test]
+    fn a_paused_track_brakes_on_its_path_and_goes_on_afterwards() {
+        let mut track = Track::new(0.3);
+        track.go_to(Vector1::new(3.0), PACE);
+        let mut run = |ticks, paused| {
+            (0..ticks).for_each(|_| track.advance(paused));
+            track.at.x
+        };
+        let (paused_at, stopped_at) = (run(150, false), run(31, true));
+        assert!((stopped_at - paused_at - 1.4 * 0.15).abs() < 0.02);
+        assert_eq!(run(100, true), stopped_at);
+        assert_eq!(run(300, false), 3.0);
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn a_move_arrives_within_its_pace(goal in -6.0..6.0_f64) {
+            let mut track = Track::new(0.3);
+            track.go_to(Vector1::new(goal), PACE);
+            let mut speed = 0.0;
+            while !track.is_idle() {
+                let before = track.at.x;
+                track.advance(false);
+                let next_speed = (track.at.x - before) / 0.01;
+                prop_assert!(next_speed.abs() <= PACE.speed + 1e-9 && next_speed * goal >= -1e-9);
+                prop_assert!((next_speed - speed).abs() / 0.01 <= PACE.acceleration + 1e-6);
+                speed = next_speed;
+            }
+            prop_assert_eq!(track.at.x, goal);
+        }
+    }
+}

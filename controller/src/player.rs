@@ -1,0 +1,68 @@
+//! The player as the outside sees it: inputs in, outputs out, once a tick.
+//!
+//! The game is an `async` function so that a turn reads from top to bottom. There is no runtime
+//! behind it: each tick polls it once, between reading the sensors and commanding the servos.
+
+use std::cell::RefCell;
+use std::pin::Pin;
+use std::rc::Rc;
+use std::task::{Context, Poll, Waker};
+use std::time::Duration;
+
+use crate::body::Body;
+use crate::event::{Game, Input, Outcome, Output, Report};
+use crate::robot::{Robot, check_playable};
+use crate::{Rig, RigError};
+
+/// Hexadecimal digits: enough to tell any two games apart, few enough to compare by eye.
+const DIGEST_LENGTH: usize = 16;
+
+pub struct Player {
+    body: Rc<RefCell<Body>>,
+    game: Option<Pin<Box<dyn Future<Output = Outcome>>>>,
+    digest: blake3::Hasher,
+}
+
+impl Player {
+    pub fn new(rig: &Rig, game: Game) -> Result<Self, RigError> {
+        rig.check()?;
+        check_playable(rig)?;
+        let body = Rc::new(RefCell::new(Body::new(rig, rig.kinematics()?)));
+        let robot = Robot::new(rig, Rc::clone(&body));
+        Ok(Self { body, game: Some(Box::pin(robot.play(game))), digest: blake3::Hasher::new() })
+    }
+
+    /// Call every [`TICK`](crate::event::TICK), with the time since the ports were opened, until
+    /// the outputs hold [`Report::Ended`].
+    pub fn tick(&mut self, now: Duration, inputs: Vec<Input>) -> Vec<Output> {
+        let Some(game) = &mut self.game else { return Vec::new() };
+        self.body.borrow_mut().receive(now, inputs);
+        let progress = game.as_mut().poll(&mut Context::from_waker(Waker::noop()));
+        let mut body = self.body.borrow_mut();
+        body.actuate();
+        if let Poll::Ready(outcome) = progress {
+            body.mail.report(Report::Ended(outcome));
+            self.game = None;
+        }
+        let outputs = std::mem::take(&mut body.mail.outputs);
+        for output in outputs.iter().filter(|output| is_decision_or_command(output)) {
+            let bytes = postcard::to_stdvec(&(now, output)).expect("outputs hold only plain data");
+            self.digest.update(&bytes);
+        }
+        outputs
+    }
+
+    /// A fingerprint of every decision and command so far, and of when each was made.
+    pub fn digest(&self) -> String {
+        self.digest.finalize().to_hex()[..DIGEST_LENGTH].to_owned()
+    }
+}
+
+fn is_decision_or_command(output: &Output) -> bool {
+    matches!(
+        output,
+        Output::Bytes { .. }
+            | Output::Frame { .. }
+            | Output::Report(Report::Decided(_) | Report::Probed { .. } | Report::Moved { .. } | Report::Ended(_))
+    )
+}

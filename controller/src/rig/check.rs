@@ -1,0 +1,101 @@
+//! Refuses a rig whose numbers cannot be right, before anything is built from them.
+
+use std::f64::consts::PI;
+use std::ops::RangeInclusive;
+
+use arm::MAX_AXES;
+use nalgebra::Vector4;
+use tower::SLOTS_PER_LAYER;
+
+use super::{Rig, RigError};
+
+impl Rig {
+    pub(crate) fn check(&self) -> Result<(), RigError> {
+        self.check_arm()?;
+        self.check_servos()?;
+        self.check_camera()?;
+        self.check_blocks()?;
+        within("turntable.travel_rad", [self.turntable.travel_rad], 3.0..=PI)?;
+        within("force.baud", [self.force.baud], 9600.0..=4e6)?;
+        within("force.newtons_per_unit (either sign)", [self.force.newtons_per_unit.abs()], 1e-9..=1e3)
+    }
+
+    fn check_arm(&self) -> Result<(), RigError> {
+        within("arm.baud", [self.arm.baud], 1e6..=4.5e6)?;
+        within("arm.base_position_m", self.arm.base_position_m, -2.0..=2.0)?;
+        within("arm.base_yaw_rad", [self.arm.base_yaw_rad], -PI..=PI)?;
+        let axes = self.kinematics()?.axes;
+        let names: Vec<_> = axes.iter().map(|axis| axis.name.as_str()).collect();
+        if !self.arm.joints.iter().map(|joint| &joint.name).eq(&names) {
+            return Err(RigError::key("arm.joints", format!("list the URDF's joints in order: {}.", names.join(", "))));
+        }
+        let held_is_right = match &self.arm.held_joint {
+            Some(held) => names.len() == MAX_AXES && names[1..MAX_AXES - 1].contains(&held.as_str()),
+            None => names.len() < MAX_AXES,
+        };
+        if !held_is_right {
+            let problem = "on a 6-axis arm, name the joint that rolls the forearm; on a 5-axis arm, leave it out.";
+            return Err(RigError::key("arm.held_joint", problem));
+        }
+        for (joint, axis) in self.arm.joints.iter().zip(&axes) {
+            let key = |key| format!("{key} of {}", joint.name);
+            within(&key("park_rad"), [joint.park_rad], axis.limits_rad[0]..=axis.limits_rad[1])?;
+            within(&key("droop_rad_per_nm"), [joint.droop_rad_per_nm], 0.0..=0.5)?;
+            within(&key("take_up_rad"), [joint.take_up_rad], 0.0..=0.05)?;
+        }
+        Ok(())
+    }
+
+    fn check_servos(&self) -> Result<(), RigError> {
+        let mut taken = Vec::new();
+        for (name, servo) in self.servos() {
+            let key = |key| format!("servo.{key} of {name}");
+            within(&key("zero_counts"), [servo.zero_counts], 0.0..=4095.0)?;
+            within(&key("p_gain"), servo.p_gain, 100.0..=16383.0)?;
+            within(&key("dead_band_counts"), [servo.dead_band_counts], 0.0..=8.0)?;
+            for id in std::iter::once(servo.id).chain(servo.twin_id) {
+                within(&key("id"), [id], 0.0..=252.0)?;
+                if taken.contains(&id) {
+                    return Err(RigError::key(&key("id"), format!("id {id} is used twice. Give each servo its own.")));
+                }
+                taken.push(id);
+            }
+        }
+        Ok(())
+    }
+
+    fn check_camera(&self) -> Result<(), RigError> {
+        let (camera, lens) = (&self.camera, &self.camera.intrinsics);
+        within("camera.latency_s", [camera.latency_s], 0.0..=1.0)?;
+        within("camera.position_m", camera.position_m, -5.0..=5.0)?;
+        within("the length of camera.orientation", [Vector4::from(camera.orientation).norm()], 0.99..=1.01)?;
+        within("camera.intrinsics.width_px", [lens.width_px], 240.0..=4096.0)?;
+        within("camera.intrinsics.height_px", [lens.height_px], 240.0..=4096.0)?;
+        within("camera.intrinsics.focal_px", lens.focal_px, 200.0..=20_000.0)?;
+        within("camera.intrinsics.centre_px", lens.centre_px, 0.0..=f64::from(lens.width_px.max(lens.height_px)))?;
+        within("camera.intrinsics.distortion", lens.distortion, -5.0..=5.0)
+    }
+
+    fn check_blocks(&self) -> Result<(), RigError> {
+        let blocks = &self.blocks;
+        within("blocks.count", [blocks.count as f64], 9.0..=108.0)?;
+        if !blocks.count.is_multiple_of(SLOTS_PER_LAYER) {
+            return Err(RigError::key("blocks.count", "a tower is built of whole layers. Give a multiple of 3."));
+        }
+        within("blocks.length_m", [blocks.length_m], 0.04..=0.46)?;
+        within("blocks.width_m", [blocks.width_m], blocks.length_m / 4.0..=blocks.length_m / 2.8)?;
+        within("blocks.thickness_m", [blocks.thickness_m], blocks.width_m / 3.0..=blocks.width_m)
+    }
+}
+
+fn within(
+    key: &str,
+    values: impl IntoIterator<Item = impl Into<f64>>,
+    range: RangeInclusive<f64>,
+) -> Result<(), RigError> {
+    let Some(value) = values.into_iter().map(Into::into).find(|value| !range.contains(value)) else {
+        return Ok(());
+    };
+    let (low, high) = (*range.start() as f32, *range.end() as f32);
+    Err(RigError::key(key, format!("{value} is outside {low} to {high}. Check the unit that the key's name gives.")))
+}

@@ -1,0 +1,187 @@
+//! The rig file: all that the player is told about its hardware. `docs/rig.md` explains each key.
+
+mod check;
+mod file;
+
+use std::f64::consts::TAU;
+
+use arm::{Arm, Joints, tool};
+use nalgebra::{Quaternion, UnitQuaternion};
+use perception::{Camera, Intrinsics};
+use planner::Planner;
+use serde::{Deserialize, Serialize};
+use tower::geometry::upright;
+use tower::{BlockSet, BlockSize, Pose};
+
+pub use file::RigError;
+
+/// One step of a servo's encoder.
+pub const COUNT_RAD: f64 = TAU / 4096.0;
+/// The platter stands this high, so that the tool's idle end clears the baseboard at the bottom layer.
+pub const BASEBOARD_Z_M: f64 = -0.13;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Rig {
+    pub format_version: u32,
+    pub arm: ArmSection,
+    pub jaws: JawsSection,
+    pub turntable: TurntableSection,
+    pub force: ForceSection,
+    pub camera: CameraSection,
+    pub blocks: BlocksSection,
+    #[serde(default)]
+    pub play: PlaySection,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ArmSection {
+    pub port: String,
+    pub baud: u32,
+    /// A preset's name or the URDF itself. In a file it may also be a path, which loading replaces with the text.
+    pub urdf: String,
+    pub flange_link: String,
+    pub base_position_m: [f64; 3],
+    pub base_yaw_rad: f64,
+    pub held_joint: Option<String>,
+    pub joints: Vec<JointSection>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct JointSection {
+    pub name: String,
+    pub servo: Servo,
+    pub park_rad: f64,
+    #[serde(default)]
+    pub droop_rad_per_nm: f64,
+    #[serde(default)]
+    pub take_up_rad: f64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Servo {
+    pub id: u8,
+    pub twin_id: Option<u8>,
+    pub model: u16,
+    pub p_gain: Option<u16>,
+    #[serde(default = "mid_travel_counts")]
+    pub zero_counts: i32,
+    #[serde(default)]
+    pub reversed: bool,
+    #[serde(default = "one_count")]
+    pub dead_band_counts: u8,
+}
+
+fn mid_travel_counts() -> i32 {
+    2048
+}
+
+fn one_count() -> u8 {
+    1
+}
+
+impl Servo {
+    pub fn counts(&self, angle_rad: f64) -> f64 {
+        f64::from(self.zero_counts) + angle_rad / self.count_rad()
+    }
+
+    pub fn angle_rad(&self, counts: f64) -> f64 {
+        (counts - f64::from(self.zero_counts)) * self.count_rad()
+    }
+
+    fn count_rad(&self) -> f64 {
+        if self.reversed { -COUNT_RAD } else { COUNT_RAD }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct JawsSection {
+    pub servo: Servo,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct TurntableSection {
+    pub servo: Servo,
+    pub travel_rad: f64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ForceSection {
+    pub port: String,
+    pub baud: u32,
+    pub newtons_per_unit: f64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct CameraSection {
+    pub source: String,
+    pub latency_s: f64,
+    pub position_m: [f64; 3],
+    /// x, y, z, w.
+    pub orientation: [f64; 4],
+    pub intrinsics: Intrinsics,
+}
+
+impl CameraSection {
+    pub fn model(&self) -> Camera {
+        let rotation = UnitQuaternion::new_normalize(Quaternion::from(self.orientation));
+        Camera { intrinsics: self.intrinsics, table_from_camera: Pose::from_parts(self.position_m.into(), rotation) }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct BlocksSection {
+    pub count: usize,
+    pub length_m: f64,
+    pub width_m: f64,
+    pub thickness_m: f64,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct PlaySection {
+    pub level: planner::Level,
+}
+
+impl Rig {
+    pub fn blocks(&self) -> BlockSet {
+        let BlocksSection { count, length_m, width_m, thickness_m } = self.blocks;
+        BlockSet { count, size: BlockSize { length_m, width_m, thickness_m } }
+    }
+
+    /// The arm on its base, carrying the tool.
+    pub fn kinematics(&self) -> Result<Arm, RigError> {
+        let urdf = arm::built_in_urdf(&self.arm.urdf).unwrap_or(&self.arm.urdf);
+        let bare = Arm::from_urdf(urdf, &self.arm.flange_link).map_err(|error| RigError::key("arm.urdf", error))?;
+        Ok(Arm {
+            table_from_base: upright(self.arm.base_position_m.into(), self.arm.base_yaw_rad),
+            last_link_from_tool: bare.last_link_from_tool * tool::flange_from_tool(),
+            tool_mass_kg: tool::MASS_KG,
+            ..bare
+        })
+    }
+
+    /// One number from each joint's section.
+    pub fn per_joint(&self, value: impl Fn(&JointSection) -> f64) -> Joints {
+        Joints::from_fn(|joint, _| self.arm.joints.get(joint).map_or(0.0, &value))
+    }
+
+    /// Every servo with its name: the arm's joints, then the jaws, then the turntable.
+    pub fn servos(&self) -> impl Iterator<Item = (&str, Servo)> {
+        let joints = self.arm.joints.iter().map(|joint| (joint.name.as_str(), joint.servo));
+        joints.chain([("jaws", self.jaws.servo), ("turntable", self.turntable.servo)])
+    }
+
+    /// What the planning thread runs in a game of this many players.
+    pub fn planner(&self, players: usize) -> Planner {
+        Planner::new(self.blocks(), planner::Settings { players, level: self.play.level, ..Default::default() })
+    }
+}

@@ -1,0 +1,153 @@
+//! Looking at the tower and at the tool.
+
+use std::f64::consts::{FRAC_PI_2, FRAC_PI_4};
+use std::time::Duration;
+
+use arm::tool;
+use nalgebra::Vector3;
+use perception::live::{Answer, Change, Job, Sighting, View};
+use perception::{Frame, Region};
+use tower::geometry::{wrap_to, yaw_rad};
+use tower::{Cuboid, Slot};
+
+use super::{Robot, Step};
+use crate::body::Halt;
+use crate::event::Report;
+use crate::sight::region_around;
+
+/// A lost frame or a passing shadow spoils one try, not several.
+const TRIES: usize = 4;
+/// Around the markers, for an arm that has not been corrected yet.
+const TOOL_SEARCH_M: f64 = 0.022;
+/// Sound fits are several times better.
+const WORST_TOOL_RESIDUAL_PX: f64 = 1.5;
+/// Servos come to rest within this of their last command.
+const SETTLING: Duration = Duration::from_millis(120);
+
+impl Robot {
+    /// Finds the tower from nothing, from four sides.
+    pub(super) async fn survey(&mut self) -> Step {
+        self.doing("looking at the tower from four sides");
+        let mut views = Vec::new();
+        let first_turn = if self.body().table.at.x > 0.0 { -1.0 } else { 1.0 };
+        for quarter in [-1.5, -0.5, 0.5, 1.5] {
+            self.turn_table(first_turn * quarter * FRAC_PI_2);
+            views.push(self.whole_view().await?);
+        }
+        let sighting = match self.ask(Job::Survey { views }).await? {
+            Answer::Tower(sighting) => sighting,
+            other => return Err(blind("the tower", &other)),
+        };
+        self.believe(sighting);
+        let (seen, expected) = (self.tower().blocks.len(), self.rig.blocks.count);
+        if seen != expected {
+            // Face-on views hide every other layer's gaps; a corner view shows them.
+            self.turn_corner_to_camera();
+            self.look(&[]).await?;
+        }
+        self.see_tool().await
+    }
+
+    /// Measures the tower again and believes the result. `unsure` are the blocks just touched.
+    pub(super) async fn look(&mut self, unsure: &[Slot]) -> Step {
+        let mut sighting = self.glance(unsure).await?;
+        if sighting.change != Change::None {
+            // One frame is not enough to end a game or rewrite the tower on.
+            sighting = self.glance(unsure).await?;
+        }
+        if sighting.change == Change::Collapsed {
+            return Err(Halt::Collapse);
+        }
+        self.believe(sighting);
+        Ok(())
+    }
+
+    /// Measures the tower without believing the result yet.
+    pub(super) async fn glance(&self, unsure: &[Slot]) -> Step<Sighting> {
+        let mut answer = Answer::Unable(String::new());
+        for _ in 0..TRIES {
+            let views = vec![self.whole_view().await?];
+            answer = self.ask(Job::Look { views, expected: self.tower(), unsure: unsure.to_vec() }).await?;
+            if let Answer::Tower(sighting) = answer {
+                return Ok(sighting);
+            }
+        }
+        Err(blind("the tower", &answer))
+    }
+
+    pub(super) fn believe(&mut self, sighting: Sighting) {
+        let commanded_rad = self.body().table.at.x;
+        self.table_error_rad = tower::geometry::wrap(sighting.table_angle_rad - commanded_rad);
+        self.camera.table_from_camera = sighting.table_from_camera;
+        self.body().tower = sighting.tower.clone();
+        self.report(Report::Saw(sighting.tower));
+    }
+
+    /// Starts the least turn that shows the camera the ends of every layer.
+    pub(super) fn turn_corner_to_camera(&self) {
+        let Some(layer) = self.tower().layer_pose(0) else { return };
+        let camera_m = self.camera.table_from_camera.translation.vector;
+        let now_rad = self.body().table.at.x;
+        let turn_rad = wrap_to(camera_m.y.atan2(camera_m.x) + FRAC_PI_4 - yaw_rad(&layer) - now_rad, FRAC_PI_2);
+        let past_travel = (now_rad + turn_rad).abs() > self.rig.turntable.travel_rad;
+        self.turn_table(now_rad + turn_rad - if past_travel { FRAC_PI_2.copysign(turn_rad) } else { 0.0 });
+    }
+
+    /// Finds the tool by its markers, and corrects the arm's model by it.
+    pub(super) async fn see_tool(&self) -> Step {
+        let mut answer = Answer::Unable("it is out of the camera's view. Aim the camera as docs/rig.md shows.".into());
+        for _ in 0..TRIES {
+            self.settle_in_view().await?;
+            let commanded_rad = self.body().servos.commanded().arm_rad;
+            let expected = self.body().model.table_from_tool(&commanded_rad);
+            let near =
+                |card: Cuboid| Cuboid { half_extents_m: card.half_extents_m + Vector3::repeat(TOOL_SEARCH_M), ..card };
+            let corners = tool::cards().into_iter().flat_map(|card| near(card).moved(&expected).corners());
+            let Some(region) = region_around(&self.camera, corners) else { break };
+            answer = self.ask(Job::FindTool { frame: self.frame(region).await?, expected }).await?;
+            if let Answer::Tool(sighting) = &answer
+                && sighting.residual_px < WORST_TOOL_RESIDUAL_PX
+            {
+                self.body().model.learn(&commanded_rad, sighting);
+                return Ok(());
+            }
+        }
+        Err(blind("the tool", &answer))
+    }
+
+    pub(super) async fn settle(&self) -> Step {
+        self.finish_moving().await?;
+        self.wait(SETTLING).await
+    }
+
+    /// Waits until the frames now arriving show the robot at rest, and no hand.
+    pub(super) async fn settle_in_view(&self) -> Step {
+        let still_for = SETTLING + Duration::from_secs_f64(self.rig.camera.latency_s);
+        self.until(|body| (body.is_idle() && body.still_for() >= still_for && !body.sees_hand()).then_some(())).await
+    }
+
+    pub(super) async fn frame(&self, region: Region) -> Step<Frame> {
+        let now = self.body().now;
+        let ticket = self.body().mail.ask_frame(now, region);
+        self.until(|body| body.mail.frames.remove(&ticket)).await
+    }
+
+    pub(super) async fn ask(&self, job: Job) -> Step<Answer> {
+        let ticket = self.body().mail.ask_vision(job);
+        self.until(|body| body.mail.answers.remove(&ticket)).await
+    }
+
+    async fn whole_view(&self) -> Step<View> {
+        self.settle_in_view().await?;
+        let frame = self.frame(Region::whole(&self.camera.intrinsics)).await?;
+        Ok(self.body().view(frame))
+    }
+}
+
+fn blind(to_what: &str, answer: &Answer) -> Halt {
+    let cause = match answer {
+        Answer::Unable(cause) => cause,
+        _ => "the picture does not fit it. Check the light and the camera's calibration.",
+    };
+    Halt::Fault(format!("cannot see {to_what}: {cause}"))
+}

@@ -1,0 +1,120 @@
+//! Lanes: the straight lines along which blocks are pushed, pulled and placed, and turning the
+//! table so that the arm can run along one.
+
+use std::f64::consts::PI;
+
+use arm::tool::End;
+use nalgebra::Vector3;
+use tower::geometry::{table_from_platter, upright, wrap, yaw_rad};
+use tower::{Pose, Slot};
+
+use super::Robot;
+
+/// The farthest that the probe's tip goes toward the table's axis, and the farthest back that
+/// the jaws go with a block in them.
+const DEEPEST_X_M: f64 = -0.008;
+const FARTHEST_BACK_X_M: f64 = -0.15;
+/// Above the slot being filled, for hovering there.
+const HEADROOM_M: f64 = 0.035;
+
+/// A slot's line of travel.
+#[derive(Clone, Copy, Debug)]
+pub struct Lane {
+    pub slot: Slot,
+    /// Upright, at the block's centre, in the platter frame. Its x points away from the arm.
+    pub pose: Pose,
+}
+
+impl Lane {
+    pub fn new(slot: Slot, block: &Pose) -> Self {
+        Self { slot, pose: upright(block.translation.vector, yaw_rad(block)) }
+    }
+
+    /// The same line, entered from its other end.
+    pub fn reversed(self) -> Self {
+        Self { pose: self.pose * upright(Vector3::zeros(), PI), ..self }
+    }
+
+    /// The lane of a block that has been seen again, entered from the same end as this one.
+    pub fn through(self, block: &Pose) -> Self {
+        let lane = Self::new(self.slot, block);
+        if wrap(yaw_rad(block) - yaw_rad(&self.pose)).abs() < PI / 2.0 { lane } else { lane.reversed() }
+    }
+
+    /// A point of the platter frame, in the lane's.
+    pub fn local_m(&self, point_m: &Vector3<f64>) -> Vector3<f64> {
+        self.pose.inverse_transform_point(&(*point_m).into()).coords
+    }
+}
+
+/// A lane as it lies with the table at some angle.
+#[derive(Clone, Copy, Debug)]
+pub struct Run {
+    pub table_from_lane: Pose,
+}
+
+impl Run {
+    /// The point this far ahead of the block's centre and this far above it.
+    pub fn at(&self, along_m: f64, up_m: f64) -> Vector3<f64> {
+        (self.table_from_lane * Pose::translation(along_m, 0.0, up_m)).translation.vector
+    }
+
+    /// The point of the lane that has this x in the table frame.
+    pub fn at_x(&self, x_m: f64, up_m: f64) -> Vector3<f64> {
+        self.at((x_m - self.table_from_lane.translation.x) / yaw_rad(&self.table_from_lane).cos(), up_m)
+    }
+
+    pub fn local_m(&self, tip: &Pose) -> Vector3<f64> {
+        self.table_from_lane.inv_mul(tip).translation.vector
+    }
+}
+
+impl Robot {
+    /// The table angle at which a lane points straight away from the arm's waist, so that a
+    /// stroke along it needs only joints that gravity holds against their play.
+    pub(super) fn radial_angle_rad(&self, lane: &Lane) -> f64 {
+        let waist_m = self.body().model.waist_m().xy();
+        let left_of_axis_m = -lane.local_m(&Vector3::zeros()).y;
+        let heading_rad = (-waist_m.y).atan2(-waist_m.x) + (left_of_axis_m / waist_m.norm()).clamp(-1.0, 1.0).asin();
+        self.angle_for_heading(lane, heading_rad)
+    }
+
+    /// The table angle that gives a lane this heading, or the nearest within the table's travel.
+    pub(super) fn angle_for_heading(&self, lane: &Lane, heading_rad: f64) -> f64 {
+        let travel_rad = self.rig.turntable.travel_rad;
+        wrap(heading_rad - yaw_rad(&lane.pose) - self.table_error_rad).clamp(-travel_rad, travel_rad)
+    }
+
+    /// Whichever end of the lane needs less turning.
+    pub(super) fn nearer_end(&self, lane: Lane) -> Lane {
+        let now_rad = self.body().table.at.x;
+        let turn_rad = |lane: &Lane| (self.radial_angle_rad(lane) - now_rad).abs();
+        if turn_rad(&lane) <= turn_rad(&lane.reversed()) { lane } else { lane.reversed() }
+    }
+
+    pub(super) fn run_at(&self, lane: &Lane, table_rad: f64) -> Run {
+        Run { table_from_lane: table_from_platter(table_rad + self.table_error_rad) * lane.pose }
+    }
+
+    /// The lane as it lies now.
+    pub(super) fn run(&self, lane: &Lane) -> Run {
+        let table_rad = self.body().table.at.x;
+        self.run_at(lane, table_rad)
+    }
+
+    /// The blocks that the arm cannot take: all of them once it cannot reach the top.
+    pub(super) fn out_of_reach(&self) -> Vec<Slot> {
+        let tower = self.tower();
+        let park_rad = self.rig.per_joint(|joint| joint.park_rad);
+        let reaches = |end, x_m, z_m| self.solve(end, &park_rad, &Vector3::new(x_m, 0.0, z_m)).is_some();
+        let face_x_m = -tower.size.length_m / 2.0;
+        let jaws_reach = |z_m| reaches(End::Jaws, face_x_m, z_m) && reaches(End::Jaws, FARTHEST_BACK_X_M, z_m);
+        let top_in_reach = jaws_reach(tower.top_m() + HEADROOM_M);
+        let layer_in_reach: Vec<bool> = (0..tower.layout().height())
+            .map(|layer| tower.layer_pose(layer).map(|pose| pose.translation.z))
+            .map(|z_m| top_in_reach && z_m.is_some_and(|z_m| jaws_reach(z_m) && reaches(End::Probe, DEEPEST_X_M, z_m)))
+            .collect();
+        let slots = tower.blocks.iter().map(|block| block.slot);
+        slots.filter(|slot| !layer_in_reach[slot.layer] || self.given_up.contains(slot)).collect()
+    }
+}

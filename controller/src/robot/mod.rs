@@ -1,0 +1,116 @@
+//! The robot's skills, as `async` steps over its [`Body`]. `game` puts them in order.
+
+mod eyes;
+mod game;
+mod lane;
+mod opponent;
+mod place;
+mod power;
+mod probe;
+mod pull;
+mod travel;
+
+use std::cell::{Ref, RefCell, RefMut};
+use std::future::poll_fn;
+use std::rc::Rc;
+use std::task::Poll;
+use std::time::Duration;
+
+use arm::tool::{self, End};
+use perception::Camera;
+use planner::News;
+use tower::{Slot, Tower};
+
+use crate::body::{Body, Halt};
+use crate::event::Report;
+use crate::{Rig, RigError};
+
+/// The result of any step: every wait ends early on a halt.
+type Step<T = ()> = Result<T, Halt>;
+
+pub struct Robot {
+    rig: Rig,
+    body: Rc<RefCell<Body>>,
+    /// As the survey corrected it.
+    camera: Camera,
+    /// The end of the tool that is working.
+    end: End,
+    /// How far the platter stood from its command at the last look.
+    table_error_rad: f64,
+    /// What the planner has yet to be told.
+    news: Vec<News>,
+    /// Blocks that the arm failed on, which it leaves alone.
+    given_up: Vec<Slot>,
+    moves: u32,
+    probes: u32,
+}
+
+/// Refuses blocks that the tool does not fit.
+pub fn check_playable(rig: &Rig) -> Result<(), RigError> {
+    let size = rig.blocks().size;
+    let widest_m = tool::JAWS_OPEN_M - 2.0 * pull::JAWS_CLEARANCE_M;
+    let thinnest_m = 2.0 * tool::PAD_HALF_EXTENTS_M.z + pull::JAWS_CLEARANCE_M;
+    if size.width_m > widest_m || size.thickness_m < thinnest_m {
+        let (widest_mm, thinnest_mm) = (widest_m * 1e3, thinnest_m * 1e3);
+        let problem = format!(
+            "the jaws take blocks up to {widest_mm:.0} mm wide and at least {thinnest_mm:.0} mm thick. Play with an ordinary set."
+        );
+        return Err(RigError::key("blocks", problem));
+    }
+    Ok(())
+}
+
+impl Robot {
+    pub fn new(rig: &Rig, body: Rc<RefCell<Body>>) -> Self {
+        Self {
+            rig: rig.clone(),
+            body,
+            camera: rig.camera.model(),
+            end: End::Probe,
+            table_error_rad: 0.0,
+            news: Vec::new(),
+            given_up: Vec::new(),
+            moves: 0,
+            probes: 0,
+        }
+    }
+
+    fn body(&self) -> RefMut<'_, Body> {
+        self.body.borrow_mut()
+    }
+
+    /// A copy of the tower as believed, in the platter frame.
+    fn tower(&self) -> Tower {
+        Ref::map(self.body.borrow(), |body| &body.tower).clone()
+    }
+
+    fn report(&self, report: Report) {
+        self.body().mail.report(report);
+    }
+
+    fn doing(&self, step: impl Into<String>) {
+        self.report(Report::Doing(step.into()));
+    }
+
+    /// Asks `ready` once a tick until it has an answer.
+    async fn until<T>(&self, mut ready: impl FnMut(&mut Body) -> Option<T>) -> Step<T> {
+        poll_fn(|_| {
+            let mut body = self.body();
+            match body.halt() {
+                Some(halt) => Poll::Ready(Err(halt.clone())),
+                None => ready(&mut body).map_or(Poll::Pending, |answer| Poll::Ready(Ok(answer))),
+            }
+        })
+        .await
+    }
+
+    async fn wait(&self, time: Duration) -> Step {
+        let end = self.body().now + time;
+        self.until(|body| (body.now >= end).then_some(())).await
+    }
+
+    /// Waits until all that was commanded has been sent.
+    async fn finish_moving(&self) -> Step {
+        self.until(|body| body.is_idle().then_some(())).await
+    }
+}

@@ -1,0 +1,126 @@
+//! Setting the block on top. The jaws would hit its neighbours, so it goes down overhanging and is nudged home.
+
+use arm::tool::{self, End};
+use nalgebra::Vector3;
+use tower::geometry::yaw_rad;
+use tower::{PlacedBlock, Pose, Slot, Tower};
+
+use super::lane::Lane;
+use super::probe::STICK_OUT_M;
+use super::pull::{GRIP_TIME, Grip};
+use super::travel::NEAR_PACE;
+use super::{Robot, Step};
+use crate::body::Halt;
+use crate::motion::Pace;
+
+/// The held block hangs up to 5 mm low on the flexure, and must pass over the top layer's blocks.
+const HOVER_OVER_NEIGHBOURS_M: f64 = 0.010;
+/// Left between neighbours, so that a block a millimetre off still comes down beside them.
+const SIDE_GAP_M: f64 = 0.0014;
+const AIM_TOLERANCE_M: f64 = 0.0005;
+/// The flexure then carries a little of the block, rather than pressing on the tower.
+const RELEASE_HEIGHT_M: f64 = 0.0005;
+const LOWER_PACE: Pace = Pace { speed: 0.035, acceleration: 0.12 };
+const NUDGE_PACE: Pace = Pace { speed: 0.025, acceleration: 0.15 };
+/// Between the block's end and the pads while they shut.
+const NUDGE_RUN_UP_M: f64 = 0.005;
+/// Each new layer goes this share of the way back to the middle of the tower, so that errors do not add up to a lean.
+const CENTRING_SHARE: f64 = 0.4;
+/// But no farther than this from the layer below.
+const MAX_CENTRING_M: f64 = 0.0015;
+
+impl Robot {
+    /// Returns the lane of the block's final place.
+    pub(super) async fn set_on_top(&mut self, wished: Slot, grip: Grip) -> Step<Lane> {
+        let tower = self.tower();
+        let (slot, pose) = place_for(&tower, wished).ok_or(Halt::Collapse)?;
+        let lane = self.nearer_end(Lane::new(slot, &pose));
+        self.doing(format!("setting it on {slot}"));
+        let hover_m = tower.size.thickness_m + HOVER_OVER_NEIGHBOURS_M - grip.above_m;
+        let along_m = -grip.ahead_m - STICK_OUT_M;
+
+        // The block points where the tool does, so the table turns to match that, not the waist.
+        let over_slot_m = self.run_at(&lane, self.radial_angle_rad(&lane)).at(along_m, hover_m);
+        let now_rad = self.body().arm.at;
+        let there_rad = self.solve(End::Jaws, &now_rad, &over_slot_m).unwrap_or(now_rad);
+        let heading_rad = yaw_rad(&self.body().model.table_from_tool(&there_rad));
+        let table_rad = self.angle_for_heading(&lane, heading_rad);
+        let run = self.run_at(&lane, table_rad);
+        self.travel(End::Jaws, run.at_x(self.clear_x_m(End::Jaws), hover_m), Some(table_rad)).await?;
+        self.see_tool().await?;
+
+        self.stroke(run.at(along_m, hover_m), NEAR_PACE).await?;
+        self.align(run.at(along_m, hover_m), AIM_TOLERANCE_M).await?;
+        self.stroke(run.at(along_m, RELEASE_HEIGHT_M - grip.above_m), LOWER_PACE).await?;
+        self.settle().await?;
+        self.set_jaws(tool::JAWS_OPEN_M);
+        self.finish_moving().await?;
+        self.body().held = None;
+        self.body().tower.put(PlacedBlock { slot, pose });
+        self.believe_slid(lane, -STICK_OUT_M);
+        self.wait(GRIP_TIME).await?;
+        Ok(lane)
+    }
+
+    /// Pushes the overhanging block flush with the shut jaws, withdraws, and looks.
+    pub(super) async fn nudge_home(&mut self, lane: Lane) -> Step {
+        self.doing("nudging it home");
+        let run = self.run(&lane);
+        let home_m = -self.tower().size.length_m / 2.0 - End::Jaws.overhang_m();
+        self.stroke(run.at(home_m - STICK_OUT_M - NUDGE_RUN_UP_M, 0.0), NEAR_PACE).await?;
+        self.set_jaws(tool::JAWS_SHUT_M);
+        self.see_tool().await?;
+        self.stroke(run.at(home_m, 0.0), NUDGE_PACE).await?;
+        self.believe_slid(lane, STICK_OUT_M);
+        self.settle().await?;
+        self.back_clear().await?;
+        self.set_jaws(tool::JAWS_OPEN_M);
+        self.look(&[lane.slot]).await
+    }
+}
+
+/// The slot to fill and the block's pose in it. The centre goes first: between two sides it would have no room for error.
+fn place_for(tower: &Tower, wished: Slot) -> Option<(Slot, Pose)> {
+    let free = tower.layout().legal_places();
+    let slot = *free.iter().min_by_key(|slot| (!slot.is_centre(), **slot != wished))?;
+    let mut pose = tower.pose_on_layer_below(slot)?;
+
+    let on_centre = tower.layer_pose(slot.layer - 1)?.translation.vector;
+    let middles: Vec<_> = (0..slot.layer).filter_map(|layer| tower.layer_pose(layer)).collect();
+    let middle = middles.iter().map(|layer| layer.translation.vector).sum::<Vector3<f64>>() / middles.len() as f64;
+    pose.translation.vector += ((middle - on_centre).xy() * CENTRING_SHARE).cap_magnitude(MAX_CENTRING_M).push(0.0);
+
+    let across_m = |index: usize| {
+        let neighbour = tower.block(Slot::new(slot.layer, index))?;
+        let corners = tower.cuboid(neighbour).corners().map(|corner| pose.inverse_transform_point(&corner).y);
+        Some(corners.into_iter().reduce(if index < slot.index { f64::max } else { f64::min })?)
+    };
+    let room_m = tower.size.width_m / 2.0 + SIDE_GAP_M;
+    let shift_m = match (slot.index.checked_sub(1).and_then(across_m), across_m(slot.index + 1)) {
+        (Some(low), Some(high)) => (low + high) / 2.0,
+        (Some(low), None) => low + room_m,
+        (None, Some(high)) => high - room_m,
+        (None, None) => 0.0,
+    };
+    Some((slot, pose * Pose::translation(0.0, shift_m, 0.0)))
+}
+
+#[cfg(test)]
+mod tests {
+    use tower::{BlockSize, Layout};
+
+    use super::*;
+
+    #[test]
+    fn the_centre_goes_first_and_a_side_keeps_its_gap_from_it() {
+        let mut tower = Tower::ideal(BlockSize::CLASSIC, &Layout::full(4), &Pose::identity());
+        let (slot, pose) = place_for(&tower, Slot::new(4, 2)).unwrap();
+        assert_eq!(slot, Slot::new(4, 1));
+        assert!((pose.translation.vector - Vector3::new(0.0, 0.0, 0.0675)).norm() < 1e-9);
+
+        tower.put(PlacedBlock { slot, pose: pose * Pose::translation(0.0, 0.002, 0.0) });
+        let (slot, pose) = place_for(&tower, Slot::new(4, 2)).unwrap();
+        assert_eq!(slot, Slot::new(4, 2));
+        assert!((pose.translation.y - (0.027 + SIDE_GAP_M)).abs() < 1e-9);
+    }
+}

@@ -1,0 +1,88 @@
+//! Angles on one side, the bus's counts on the other.
+
+use std::time::Duration;
+
+use arm::{Joints, MAX_AXES};
+
+use crate::Rig;
+use crate::drivers::{ServoBus, ServoSpec};
+use crate::guard::Approved;
+use crate::rig::Servo;
+
+/// An angle for every servo of the rig.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Posture {
+    pub arm_rad: Joints,
+    pub jaws_rad: f64,
+    pub table_rad: f64,
+}
+
+impl Posture {
+    /// In the order of [`Rig::servos`], for an arm of this many joints.
+    pub fn angles_rad(&self, joints: usize) -> impl Iterator<Item = f64> + '_ {
+        self.arm_rad.iter().copied().take(joints).chain([self.jaws_rad, self.table_rad])
+    }
+
+    fn from_angles(angles_rad: impl Iterator<Item = f64>) -> Self {
+        let mut angles_rad: Vec<_> = angles_rad.collect();
+        let table_rad = angles_rad.pop().unwrap_or_default();
+        let jaws_rad = angles_rad.pop().unwrap_or_default();
+        angles_rad.resize(MAX_AXES, 0.0);
+        Self { arm_rad: Joints::from_vec(angles_rad), jaws_rad, table_rad }
+    }
+}
+
+struct Channel {
+    servo: Servo,
+    wanted_counts: Option<i32>,
+    /// A servo stops short by its dead band, so the goal leads by as much in the direction of travel.
+    lead_counts: i32,
+}
+
+pub struct Servos {
+    pub bus: ServoBus,
+    channels: Vec<Channel>,
+}
+
+impl Servos {
+    pub fn new(rig: &Rig) -> Self {
+        let spec = |(name, servo): (&str, Servo)| ServoSpec {
+            name: name.to_owned(),
+            id: servo.id,
+            model: servo.model,
+            twin_id: servo.twin_id,
+            p_gain: servo.p_gain,
+        };
+        let channels = rig.servos().map(|(_, servo)| Channel { servo, wanted_counts: None, lead_counts: 0 }).collect();
+        Self { bus: ServoBus::new(rig.servos().map(spec).collect()), channels }
+    }
+
+    /// The only way to a servo's goal, and it takes only what the guard has passed.
+    pub fn command(&mut self, posture: &Approved) {
+        let angles_rad = posture.posture().angles_rad(self.channels.len() - 2);
+        let goals = self.channels.iter_mut().zip(angles_rad).map(|(channel, angle_rad)| {
+            let counts = channel.servo.counts(angle_rad).round() as i32;
+            if let Some(before) = channel.wanted_counts.replace(counts).filter(|&before| before != counts) {
+                channel.lead_counts = (counts - before).signum() * i32::from(channel.servo.dead_band_counts);
+            }
+            counts + channel.lead_counts
+        });
+        self.bus.set_goals(&goals.collect::<Vec<_>>());
+    }
+
+    /// The last command, as whole counts made it.
+    pub fn commanded(&self) -> Posture {
+        let angle = |channel: &Channel| channel.servo.angle_rad(channel.wanted_counts.unwrap_or_default().into());
+        Posture::from_angles(self.channels.iter().map(angle))
+    }
+
+    pub fn measured(&self) -> Posture {
+        let pairs = self.channels.iter().zip(self.bus.readings());
+        Posture::from_angles(pairs.map(|(channel, reading)| channel.servo.angle_rad(reading.position_counts.into())))
+    }
+
+    /// When the servo that has been quiet longest last answered.
+    pub fn measured_at(&self) -> Duration {
+        self.bus.readings().iter().map(|reading| reading.at).min().unwrap_or_default()
+    }
+}

@@ -1,0 +1,31 @@
+//! The true camera, and the calibration of it that the player is given.
+
+use perception::{Camera, Intrinsics};
+
+use crate::errors::Dice;
+
+/// The first two radial terms of ordinary webcams.
+const K1: [f64; 2] = [-0.10, 0.04];
+const K2: [f64; 2] = [-0.02, 0.03];
+/// What a careful calibration with a printed board leaves.
+const FOCAL_SD_SHARE: f64 = 0.001;
+const CENTRE_SD_PX: f64 = 1.0;
+const K1_SD: f64 = 0.002;
+
+/// Returns the true camera, and the intrinsics for the rig file. A planned camera with a perfect lens is given a real one.
+pub fn draw(planned: Camera, dice: &mut Dice) -> (Camera, Intrinsics) {
+    let mut calibrated = planned.intrinsics;
+    if calibrated.distortion == [0.0; 5] {
+        for (term, [low, high]) in calibrated.distortion.iter_mut().zip([K1, K2]) {
+            *term = dice.scale * dice.between(low, high);
+        }
+    }
+    let zoom = 1.0 + dice.normal(FOCAL_SD_SHARE);
+    let mut intrinsics = Intrinsics {
+        focal_px: calibrated.focal_px.map(|focal| focal * zoom),
+        centre_px: calibrated.centre_px.map(|centre| centre + dice.normal(CENTRE_SD_PX)),
+        ..calibrated
+    };
+    intrinsics.distortion[0] += dice.normal(K1_SD);
+    (Camera { intrinsics, table_from_camera: dice.misplace(&planned.table_from_camera) }, calibrated)
+}

@@ -1,0 +1,179 @@
+//! The arm and tool as bodies in the tower's world, which is in the platter's frame.
+//!
+//! The links and the tool's body go where the servos put them. The probe's rod, the jaws' carriage
+//! and the two pads hang from the tool on springs, and touch blocks by contact and friction alone.
+
+use arm::tool::{self, End};
+use nalgebra::Vector3;
+use physics::rapier::prelude::{
+    ColliderBuilder, ColliderHandle, GenericJointBuilder, Group, ImpulseJointHandle, JointAxesMask, JointAxis,
+    MotorModel, RigidBodyBuilder, RigidBodyHandle,
+};
+use physics::{TowerWorld, from_rapier_pose, to_rapier_pose};
+use tower::{Cuboid, GRAVITY_M_S2, Pose};
+
+use super::ArmPose;
+
+const ROD_KG: f64 = 0.004;
+const CARRIAGE_KG: f64 = 0.008;
+/// Half of it is the pad and half its finger.
+const PAD_KG: f64 = 0.003;
+const CARRIAGE_HALF_M: f64 = 0.018;
+/// Plastic flexures and foam ring for a few cycles.
+const DAMPING_RATIO: f64 = 0.3;
+/// Rapier averages a pair's coefficients: with wood these give about 0.35 and 0.8.
+const HARD_FRICTION: f64 = 0.4;
+const PAD_FRICTION: f64 = 1.3;
+/// Contact of less than this is a graze.
+const TOUCH_N: f64 = 0.005;
+/// The robot's parts do not collide with each other.
+const ROBOT: Group = Group::GROUP_2;
+
+pub struct ToolBodies {
+    links: Vec<RigidBodyHandle>,
+    tool: RigidBodyHandle,
+    rod: RigidBodyHandle,
+    /// Right, then left.
+    pads: [(RigidBodyHandle, ImpulseJointHandle); 2],
+    /// Every collider of the arm and the tool.
+    colliders: Vec<ColliderHandle>,
+}
+
+impl ToolBodies {
+    pub fn new(world: &mut TowerWorld, platter_from_table: &Pose, arm: &ArmPose, gap_m: f64) -> Self {
+        let mut colliders = Vec::new();
+        let mut add = |body: RigidBodyBuilder, pose: Pose, parts: &[(Cuboid, f64, f64)]| {
+            let rapier = world.rapier_mut();
+            let body = rapier.insert_body(body.pose(to_rapier_pose(&pose)).can_sleep(false));
+            for &(shape, mass_kg, friction) in parts {
+                colliders.push(rapier.insert_collider(collider(&shape).mass(mass_kg).friction(friction), Some(body)));
+            }
+            body
+        };
+        let (driven, sprung) = (RigidBodyBuilder::kinematic_position_based, RigidBodyBuilder::dynamic);
+        let hard = |shape: Cuboid| (shape, 0.0, HARD_FRICTION);
+        let centred = |half_extents_m| Cuboid { pose: Pose::identity(), half_extents_m };
+
+        let link = |link: &Cuboid| add(driven(), platter_from_table * link.pose, &[hard(centred(link.half_extents_m))]);
+        let links = arm.links.iter().map(link).collect();
+        let at = platter_from_table * arm.table_from_tool;
+        let tool = add(driven(), at, &[tool::body().map(hard), tool::cards().map(hard)].concat());
+        let rod = add(sprung(), at * End::Probe.tool_from_tip(), &[(tool::rod(), ROD_KG, HARD_FRICTION)]);
+        let jaws = at * End::Jaws.tool_from_tip();
+        let inside_body = Cuboid::between(
+            [-3.0 * CARRIAGE_HALF_M, -CARRIAGE_HALF_M, -0.002],
+            [-2.0 * CARRIAGE_HALF_M, CARRIAGE_HALF_M, 0.002],
+        );
+        let carriage = add(sprung(), jaws, &[(inside_body, CARRIAGE_KG, HARD_FRICTION)]);
+        let pad = [
+            (centred(tool::PAD_HALF_EXTENTS_M), PAD_KG / 2.0, PAD_FRICTION),
+            (tool::finger(), PAD_KG / 2.0, HARD_FRICTION),
+        ];
+        let pads =
+            [-1.0, 1.0].map(|side| add(sprung(), jaws * Pose::translation(0.0, side * pad_offset_m(gap_m), 0.0), &pad));
+
+        let rapier = world.rapier_mut();
+        rapier.insert_impulse_joint(tool, rod, probe_slide());
+        rapier.insert_impulse_joint(tool, carriage, flexure());
+        let pads = pads.map(|pad| (pad, rapier.insert_impulse_joint(carriage, pad, slide(JointAxis::LinY))));
+        let bodies = Self { links, tool, rod, pads, colliders };
+        bodies.follow(world, platter_from_table, arm, gap_m);
+        bodies
+    }
+
+    /// Sets where the driven parts will be after the next step, and how far the jaws' racks are apart.
+    pub fn follow(&self, world: &mut TowerWorld, platter_from_table: &Pose, arm: &ArmPose, gap_m: f64) {
+        let rapier = world.rapier_mut();
+        let poses = arm.links.iter().map(|link| link.pose).chain([arm.table_from_tool]);
+        for (&body, pose) in self.links.iter().chain([&self.tool]).zip(poses) {
+            rapier.bodies[body].set_next_kinematic_position(to_rapier_pose(&(platter_from_table * pose)));
+        }
+        let stiffness = tool::PAD_SPRING_N_PER_M;
+        for ((_, joint), side) in self.pads.into_iter().zip([-1.0, 1.0]) {
+            if let Some(joint) = rapier.impulse_joints.get_mut(joint, false) {
+                joint.data.set_motor_position(
+                    JointAxis::LinY,
+                    side * pad_offset_m(gap_m),
+                    stiffness,
+                    damping(stiffness, PAD_KG),
+                );
+            }
+        }
+    }
+
+    /// What the load cell behind the probe's spring feels, the rod's own weight included.
+    pub fn probe_force_n(&self, world: &TowerWorld) -> f64 {
+        let free_tip = pose_of(world, self.tool) * End::Probe.tool_from_tip();
+        -free_tip.inv_mul(&pose_of(world, self.rod)).translation.x * tool::PROBE_SPRING_N_PER_M
+    }
+
+    pub fn touches_something(&self, world: &TowerWorld) -> bool {
+        self.colliders.iter().any(|&collider| world.contact_force_n(collider).norm() > TOUCH_N)
+    }
+
+    /// The rod, pads and fingers, in the platter's frame.
+    pub fn sprung_parts(&self, world: &TowerWorld) -> impl Iterator<Item = Cuboid> {
+        let pads = self.pads.map(|(pad, _)| pose_of(world, pad)).into_iter();
+        let pads = pads
+            .flat_map(|pose| [Cuboid { pose, half_extents_m: tool::PAD_HALF_EXTENTS_M }, tool::finger().moved(&pose)]);
+        std::iter::once(tool::rod().moved(&pose_of(world, self.rod))).chain(pads)
+    }
+}
+
+fn pose_of(world: &TowerWorld, body: RigidBodyHandle) -> Pose {
+    from_rapier_pose(world.rapier().bodies[body].position())
+}
+
+fn pad_offset_m(gap_m: f64) -> f64 {
+    gap_m / 2.0 + tool::PAD_HALF_EXTENTS_M.y
+}
+
+fn collider(shape: &Cuboid) -> ColliderBuilder {
+    let half: Vector3<f64> = shape.half_extents_m;
+    let builder = ColliderBuilder::cuboid(half.x, half.y, half.z).position(to_rapier_pose(&shape.pose));
+    let groups = builder.collision_groups.with_memberships(ROBOT).with_filter(!ROBOT);
+    builder.collision_groups(groups)
+}
+
+fn damping(stiffness: f64, inertia: f64) -> f64 {
+    2.0 * DAMPING_RATIO * (stiffness * inertia).sqrt()
+}
+
+fn slide(axis: JointAxis) -> GenericJointBuilder {
+    GenericJointBuilder::new(JointAxesMask::all() - axis.into()).motor_model(axis, MotorModel::ForceBased)
+}
+
+fn probe_slide() -> GenericJointBuilder {
+    let stiffness = tool::PROBE_SPRING_N_PER_M;
+    slide(JointAxis::LinX)
+        .local_frame1(to_rapier_pose(&End::Probe.tool_from_tip()))
+        .motor_position(JointAxis::LinX, 0.0, stiffness, damping(stiffness, ROD_KG))
+        .limits(JointAxis::LinX, [-tool::PROBE_TRAVEL_M, tool::PROBE_TRAVEL_M])
+}
+
+fn flexure() -> GenericJointBuilder {
+    let mass_kg = CARRIAGE_KG + 2.0 * PAD_KG;
+    let inertia_kg_m2 = mass_kg * (2.0 * CARRIAGE_HALF_M).powi(2);
+    // It is built to rest in the middle of its travel under the level jaws' own weight.
+    let preload_m = mass_kg * GRAVITY_M_S2 / tool::FLEXURE_N_PER_M[2];
+    let mut joint =
+        GenericJointBuilder::new(JointAxesMask::empty()).local_frame1(to_rapier_pose(&End::Jaws.tool_from_tip()));
+    let shifts = [(JointAxis::LinX, 0.0), (JointAxis::LinY, 0.0), (JointAxis::LinZ, preload_m)];
+    for ((axis, rest_m), stiffness) in shifts.into_iter().zip(tool::FLEXURE_N_PER_M) {
+        joint = joint
+            .motor_model(axis, MotorModel::ForceBased)
+            .motor_position(axis, rest_m, stiffness, damping(stiffness, mass_kg))
+            .limits(axis, [-tool::FLEXURE_TRAVEL_M, tool::FLEXURE_TRAVEL_M]);
+    }
+    for (axis, stiffness) in
+        [JointAxis::AngX, JointAxis::AngY, JointAxis::AngZ].into_iter().zip(tool::FLEXURE_NM_PER_RAD)
+    {
+        joint = joint.motor_model(axis, MotorModel::ForceBased).motor_position(
+            axis,
+            0.0,
+            stiffness,
+            damping(stiffness, inertia_kg_m2),
+        );
+    }
+    joint
+}

@@ -13,11 +13,10 @@ const PASSES: (usize, usize) = (4, 2);
 /// Enough to still blocks that chatter.
 const CAREFUL_PASSES: (usize, usize) = (8, 8);
 const CAREFUL_STEPS: u32 = 10;
-/// A block chatters when it is at least this fast, yet gets less than this share as far as its speed would take it.
+/// Slower blocks do no harm.
 const CHATTER_M_S: f64 = 0.0005;
-const CHATTER_PROGRESS_SHARE: f64 = 0.2;
-/// A swaying block may look so for one step, as it turns back.
-const CHATTER_STEPS: u32 = 3;
+/// A step that looks like chatter adds two to the suspicion and any other takes one off, so one bump is not enough.
+const CHATTER_SUSPICION: u32 = 6;
 
 pub(super) fn settings() -> IntegrationParameters {
     let stiff = SpringCoefficients::new(2000.0, 10.0);
@@ -40,11 +39,12 @@ pub(super) fn settings() -> IntegrationParameters {
 }
 
 /// Blocks of almost equal thickness touch at more points than the usual passes can share a load
-/// among. They then chatter at about 100 Hz, and creep. More passes stop it.
+/// among. They can then chatter at 60–100 Hz, and creep. More passes stop it.
 #[derive(Clone, Default)]
 pub(super) struct ChatterWatch {
-    positions: Vec<Vector>,
-    chattering_steps: u32,
+    /// Each block's position and velocity after the last step.
+    motions: Vec<(Vector, Vector)>,
+    suspicion: u32,
     careful_steps: u32,
 }
 
@@ -52,17 +52,20 @@ impl TowerWorld {
     /// Runs after a step.
     pub(super) fn take_care_if_blocks_chatter(&mut self) {
         let watch = &mut self.chatter;
-        watch.positions.resize(self.bodies.len(), Vector::ZERO);
+        watch.motions.resize(self.bodies.len(), (Vector::ZERO, Vector::ZERO));
         let mut chatters = false;
-        for (&handle, position) in self.bodies.iter().zip(&mut watch.positions) {
+        for (&handle, motion) in self.bodies.iter().zip(&mut watch.motions) {
             let body = &self.rapier.bodies[handle];
-            let progress_m = std::mem::replace(position, body.translation()).distance(body.translation());
-            let speed_m_s = body.linvel().length();
-            chatters |= speed_m_s > CHATTER_M_S && progress_m < CHATTER_PROGRESS_SHARE * speed_m_s * STEP_S;
+            let (position, velocity) = std::mem::replace(motion, (body.translation(), body.linvel()));
+            // It swings faster than the steps can show if its velocities do not explain where it went.
+            let unexplained = (body.translation() - position) / STEP_S - velocity.midpoint(body.linvel());
+            let speed_m_s = velocity.length().midpoint(body.linvel().length());
+            chatters |= speed_m_s > CHATTER_M_S && unexplained.length() > speed_m_s / 2.0;
         }
-        watch.chattering_steps = if chatters { watch.chattering_steps + 1 } else { 0 };
+        watch.suspicion =
+            if chatters { (watch.suspicion + 2).min(CHATTER_SUSPICION) } else { watch.suspicion.saturating_sub(1) };
         watch.careful_steps =
-            if watch.chattering_steps >= CHATTER_STEPS { CAREFUL_STEPS } else { watch.careful_steps.saturating_sub(1) };
+            if watch.suspicion == CHATTER_SUSPICION { CAREFUL_STEPS } else { watch.careful_steps.saturating_sub(1) };
         let settings = &mut self.rapier.integration_parameters;
         (settings.num_internal_pgs_iterations, settings.num_internal_stabilization_iterations) =
             if watch.careful_steps > 0 { CAREFUL_PASSES } else { PASSES };

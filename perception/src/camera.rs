@@ -45,6 +45,32 @@ impl Intrinsics {
         Vector3::new(x, y, 1.0)
     }
 
+    /// The same camera, for its picture scaled to another size.
+    pub(crate) fn resized(&self, width_px: u32, height_px: u32) -> Self {
+        let scale = [f64::from(width_px) / f64::from(self.width_px), f64::from(height_px) / f64::from(self.height_px)];
+        Self {
+            width_px,
+            height_px,
+            focal_px: [0, 1].map(|axis| self.focal_px[axis] * scale[axis]),
+            centre_px: [0, 1].map(|axis| (self.centre_px[axis] + 0.5) * scale[axis] - 0.5),
+            distortion: self.distortion,
+        }
+    }
+
+    /// The camera that would have taken this one's picture turned clockwise by quarter turns.
+    pub(crate) fn turned(&self, turns: usize) -> Self {
+        (0..turns % 4).fold(*self, |old, _| {
+            let [k1, k2, p1, p2, k3] = old.distortion;
+            Self {
+                width_px: old.height_px,
+                height_px: old.width_px,
+                focal_px: [old.focal_px[1], old.focal_px[0]],
+                centre_px: [f64::from(old.height_px) - 1.0 - old.centre_px[1], old.centre_px[0]],
+                distortion: [k1, k2, p2, -p1, k3],
+            }
+        })
+    }
+
     fn distortion_at(&self, x: f64, y: f64) -> (f64, [f64; 2]) {
         let [k1, k2, p1, p2, k3] = self.distortion;
         let r2 = x * x + y * y;
@@ -61,6 +87,12 @@ pub struct Camera {
 }
 
 impl Camera {
+    /// The camera that would have taken this one's picture turned clockwise by quarter turns.
+    pub(crate) fn turned(&self, turns: usize) -> Self {
+        let roll = Pose::rotation(Vector3::z() * -(turns as f64) * std::f64::consts::FRAC_PI_2);
+        Self { intrinsics: self.intrinsics.turned(turns), table_from_camera: self.table_from_camera * roll }
+    }
+
     /// The pixel of a point in the table frame.
     pub fn project(&self, point_m: &Point3<f64>) -> Option<Point2<f64>> {
         self.intrinsics.project(&self.table_from_camera.inverse_transform_point(point_m))

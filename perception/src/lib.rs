@@ -2,10 +2,13 @@
 
 pub mod camera;
 pub mod capture;
+mod find;
 mod fit;
 pub mod frame;
+pub mod input;
 pub mod live;
 mod raster;
+pub mod see;
 pub mod survey;
 
 pub use camera::{Camera, Intrinsics};

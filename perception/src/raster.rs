@@ -1,7 +1,8 @@
 //! A colour picture in memory, sampled between its pixels.
 
 use nalgebra::{Point2, Vector4};
-use opencv::core::{CV_8UC3, Mat};
+use opencv::core::{self, CV_8UC3, Mat, Size};
+use opencv::imgproc;
 use opencv::prelude::*;
 
 /// Blue, green and red from 0 to 255. The fourth lane is zero, and lets the compiler use vector instructions.
@@ -17,7 +18,7 @@ impl Raster {
     /// Copies a continuous 8-bit BGR matrix.
     pub fn from_bgr(bgr: &Mat) -> opencv::Result<Self> {
         if bgr.typ() != CV_8UC3 || bgr.cols() < 2 || bgr.rows() < 2 {
-            return Err(opencv::Error::new(opencv::core::StsBadArg, "not a colour picture"));
+            return Err(opencv::Error::new(core::StsBadArg, "not a colour picture"));
         }
         let pixels = bgr.data_bytes()?.as_chunks().0.iter().map(|&[blue, green, red]| [blue, green, red, 0]).collect();
         Ok(Self { width: bgr.cols() as usize, height: bgr.rows() as usize, pixels })
@@ -41,4 +42,26 @@ impl Raster {
         let (upper, lower) = (between(at), between(at + self.width));
         upper + (lower - upper) * down
     }
+}
+
+/// A copy turned clockwise by quarter turns.
+pub(crate) fn turned(picture: &Mat, turns: usize) -> opencv::Result<Mat> {
+    let way = match turns % 4 {
+        0 => return picture.try_clone(),
+        1 => core::ROTATE_90_CLOCKWISE,
+        2 => core::ROTATE_180,
+        _ => core::ROTATE_90_COUNTERCLOCKWISE,
+    };
+    let mut turned = Mat::default();
+    core::rotate(picture, &mut turned, way)?;
+    Ok(turned)
+}
+
+/// A copy whose sides are `scale` times as long.
+pub(crate) fn scaled(picture: &Mat, scale: f64) -> opencv::Result<Mat> {
+    let side = |side: i32| ((f64::from(side) * scale).round() as i32).max(2);
+    let method = if scale < 1.0 { imgproc::INTER_AREA } else { imgproc::INTER_CUBIC };
+    let mut scaled = Mat::default();
+    imgproc::resize(picture, &mut scaled, Size::new(side(picture.cols()), side(picture.rows())), 0.0, 0.0, method)?;
+    Ok(scaled)
 }

@@ -1,8 +1,101 @@
+//! `jenga see`: the tower in one picture.
+
+use std::path::PathBuf;
+
+use nalgebra::{Quaternion, UnitQuaternion, Vector3};
+use perception::input::{Picture, load_calibration};
+use perception::see::{Known, SeeError, Seen, SeenBlock, see};
+use serde_json::json;
+use tower::Pose;
+use tower::files::write_atomically;
+
 use crate::failure::Failure;
+use crate::output::say;
+
+/// A quaternion whose length is farther from one than this was mistyped, not rounded.
+const UNIT_SLACK: f64 = 0.02;
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// A JPEG or PNG that shows the whole tower
+    picture: PathBuf,
+    /// The camera's calibration, as ROS camera_info or OpenCV YAML [default: from EXIF, or estimated]
+    #[arg(long, value_name = "INFO.yaml")]
+    camera: Option<PathBuf>,
+    /// The camera's pose in the table frame, in metres; blocks are then given in that frame, not the camera's
+    #[arg(long, value_name = "x,y,z,qx,qy,qz,qw", value_parser = parse_pose, allow_hyphen_values = true)]
+    camera_pose: Option<Pose>,
+    /// Write the picture with the fitted blocks drawn over it
+    #[arg(long, value_name = "OUT.png")]
+    overlay: Option<PathBuf>,
+}
 
-pub fn run(_: Args, _: bool) -> Result<(), Failure> {
-    Err(Failure::not_done("this command is not built yet"))
+pub fn run(args: Args, json: bool) -> Result<(), Failure> {
+    let is_input = |out: &PathBuf| {
+        let mut inputs = args.camera.iter().chain([&args.picture]).filter_map(|input| input.canonicalize().ok());
+        out.canonicalize().is_ok_and(|out| inputs.any(|input| input == out))
+    };
+    if let Some(out) = args.overlay.as_ref().filter(|out| is_input(out)) {
+        return Err(Failure::bad_input(format!("the overlay would replace {}. Give it another name.", out.display())));
+    }
+    let intrinsics = args.camera.as_deref().map(load_calibration).transpose().map_err(Failure::bad_input)?;
+    let picture = Picture::load(&args.picture).map_err(Failure::bad_input)?;
+    let failure = |error: SeeError| {
+        let message = format!("{}: {error}", args.picture.display());
+        if error.is_bad_input() { Failure::bad_input(message) } else { Failure::not_done(message) }
+    };
+    let seen = see(&picture, &Known { intrinsics, table_from_camera: args.camera_pose }).map_err(failure)?;
+    if let Some(out) = &args.overlay {
+        write_atomically(out, &seen.overlay(&picture, None).map_err(failure)?).map_err(Failure::bad_input)?;
+    }
+    let frame = if args.camera_pose.is_some() { "table" } else { "camera" };
+    if json {
+        let blocks: Vec<_> = seen.blocks.iter().map(block_json).collect();
+        let focal_px = seen.camera.intrinsics.focal_px[0];
+        say(json!({ "layers": seen.layers, "blocks": blocks, "frame": frame, "focal_px": focal_px }));
+    } else {
+        describe(&seen, frame);
+    }
+    Ok(())
+}
+
+fn block_json(block: &SeenBlock) -> serde_json::Value {
+    json!({
+        "layer": block.slot.layer,
+        "slot": block.slot.index,
+        "position_m": block.pose.translation.vector.as_slice(),
+        "orientation": block.pose.rotation.coords.as_slice(),
+        "sigma_m": block.sigma_m.as_slice(),
+    })
+}
+
+fn describe(seen: &Seen, frame: &str) {
+    for (index, layer) in seen.layers.iter().enumerate().rev() {
+        say(format_args!("{:3}  {layer}", index + 1));
+    }
+    say(format_args!("{} layers, {} blocks seen.", seen.layers.len(), seen.blocks.len()));
+    let unknown = seen.unknown_slots().count();
+    if unknown > 0 {
+        say(format_args!("The picture does not show the {unknown} marked ?. A view toward a corner shows every slot."));
+    }
+    let mut sigmas_mm: Vec<_> = seen.blocks.iter().map(|block| block.sigma_m.norm() * 1000.0).collect();
+    sigmas_mm.sort_by(f64::total_cmp);
+    if let Some(sigma_mm) = sigmas_mm.get(sigmas_mm.len() / 2) {
+        say(format_args!("Positions in the {frame} frame are good to about {sigma_mm:.1} mm; --json lists them."));
+    }
+}
+
+fn parse_pose(text: &str) -> Result<Pose, String> {
+    let number = |part: &str| {
+        part.trim().parse().ok().filter(|number: &f64| number.is_finite()).ok_or(format!("`{part}` is not a number"))
+    };
+    let numbers = text.split(',').map(number).collect::<Result<Vec<_>, _>>()?;
+    let [x, y, z, qx, qy, qz, qw] = numbers[..] else {
+        return Err(format!("give seven numbers, x,y,z,qx,qy,qz,qw, not {}", numbers.len()));
+    };
+    let turn = Quaternion::new(qw, qx, qy, qz);
+    if (turn.norm() - 1.0).abs() > UNIT_SLACK {
+        return Err(format!("the quaternion qx,qy,qz,qw must have length 1, not {:.3}", turn.norm()));
+    }
+    Ok(Pose::from_parts(Vector3::new(x, y, z).into(), UnitQuaternion::from_quaternion(turn)))
 }

@@ -15,14 +15,14 @@ mod unknowns;
 
 use tower::Cuboid;
 
-pub(crate) use adjust::{Posterior, Round, adjust};
+pub(crate) use adjust::{Round, adjust};
 pub(crate) use layout::{Expectation, Judge};
 pub(crate) use ledger::{Ledger, layers_set};
-pub(crate) use model::{MAX_LAYERS, Model, SlotSet, Stance, bit};
+pub(crate) use model::{Layer, MAX_LAYERS, Model, SlotSet, Stance, bit};
 pub(crate) use outline::{Piece, Scene};
-pub(crate) use prior::{Doubt, FREE, Prior, Slack};
+pub(crate) use prior::{Doubt, FIXED, FREE, Prior, Slack};
 pub(crate) use profile::Profile;
-pub(crate) use slide::slide;
+pub(crate) use slide::{REACH_M as SLIDE_M, evidence, slide, slide_strays};
 
 use crate::raster::Raster;
 

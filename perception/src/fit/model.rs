@@ -168,6 +168,43 @@ impl Model {
         while self.layers.pop_if(|top| top.is_empty()).is_some() {}
     }
 
+    /// Adds empty layers underneath, or drops the lowest where `count` is negative. No block moves.
+    pub fn add_below(&mut self, count: isize) {
+        let count = count.min((MAX_LAYERS - self.layers.len()) as isize);
+        if count % 2 != 0 {
+            // Even layers become odd. They keep their heading, and the others are turned end for end.
+            for (index, layer) in self.layers.iter_mut().enumerate() {
+                layer.yaw_rad -= FRAC_PI_2;
+                if index % 2 == 1 {
+                    layer.blocks.reverse();
+                    layer.blocks =
+                        layer.blocks.map(|old| Block { along_m: -old.along_m, across_m: -old.across_m, ..old });
+                }
+            }
+        }
+        let Some(&foot) = self.layers.first() else { return };
+        let added: Vec<_> = (-count..0).map(|steps| self.stacked_on(&foot, steps as f64)).collect();
+        self.layers.splice(..self.layers.len().min((-count).max(0) as usize), added);
+    }
+
+    /// Moves every layer, and stands them level.
+    pub fn move_layers(&mut self, new_from_old: &Pose) {
+        for layer in &mut self.layers {
+            layer.centre_m = (new_from_old * Point3::from(layer.centre_m)).coords;
+            layer.yaw_rad += yaw_rad(new_from_old);
+            layer.tilt_rad = Vector2::zeros();
+        }
+    }
+
+    /// Drops the empty layers underneath, and moves tower and camera so that the foot is at the origin.
+    pub fn stand_at_origin(&mut self) {
+        self.add_below(-(self.layers.iter().take_while(|layer| layer.is_empty()).count() as isize));
+        let Some(foot) = self.layers.first() else { return };
+        let new_from_old = upright(foot.centre_m - Vector3::z() * self.size.thickness_m / 2.0, foot.yaw_rad).inverse();
+        self.move_layers(&new_from_old);
+        self.camera.table_from_camera = new_from_old * self.camera.table_from_camera;
+    }
+
     /// Only the layers within `reach` of one, or one more to keep even layers even, and the first one's number.
     pub fn neighbourhood(&self, layer: usize, reach: usize) -> (Self, usize) {
         let first = layer.saturating_sub(reach) / 2 * 2;

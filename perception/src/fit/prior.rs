@@ -14,7 +14,7 @@ pub(crate) const FREE: f64 = 1.0;
 /// Beyond this many standard deviations a block or layer is taken to have been knocked, and is pulled back less.
 const KNOCKED_SD: f64 = 2.5;
 /// How far a block that has just been touched may lie from where it was put: along, across and in yaw.
-const TOUCHED_SD: [f64; 3] = [0.01, 0.002, 0.03];
+const TOUCHED_SD: [f64; 3] = [0.01, 0.0006, 0.015];
 /// Slots' spacing may differ from the blocks' width by about this.
 const CRACK_SD_M: f64 = 0.0005;
 

@@ -54,7 +54,7 @@ impl Profile {
             if energy[at] > 0.0 && energy[at] > energy[at - 1] && energy[at] >= energy[at + 1] {
                 let brightness = (first[at] + second[at]).sum() / 6.0;
                 let is_step = steps[at] > 0.6 * energy[at];
-                let shift = summit(if is_step { &steps } else { &energy }, at);
+                let shift = if is_step { step_middle(&first, &second, at) } else { summit(&energy[at - 1..=at + 1]) };
                 peaks.push(Peak {
                     offset_px: at as f64 - (reach + MARGIN) as f64 + f64::from(shift),
                     strength: (energy[at] / 3.0).sqrt() / (brightness + DARK_LEVEL),
@@ -113,9 +113,19 @@ fn half_profile(raster: &Raster, piece: &Piece, half: f64, count: usize) -> [Col
     profile
 }
 
-/// How far from `at` the parabola through three values peaks.
-fn summit(values: &[f32], at: usize) -> f32 {
-    let [before, middle, after] = [at - 1, at, at + 1].map(|at| values[at].max(0.0).sqrt());
+/// How far from `at` a step is steepest. A lens blurs light, not grey levels, so this is judged with the
+/// camera's gamma undone; otherwise bright things measure a few tenths of a pixel too large.
+fn step_middle(first: &[Colour], second: &[Colour], at: usize) -> f32 {
+    let light: [Colour; 7] = std::array::from_fn(|index| {
+        let colour = first[at + index - 3] + second[at + index - 3];
+        colour.component_mul(&colour)
+    });
+    summit(&[2, 3, 4].map(|at| (light[at + 2] - light[at - 2] + (light[at + 1] - light[at - 1]) * 2.0).norm_squared()))
+}
+
+/// How far from the middle of three energies the parabola through their roots peaks.
+fn summit(energies: &[f32]) -> f32 {
+    let [before, middle, after] = [0, 1, 2].map(|at| energies[at].max(0.0).sqrt());
     let bend = 2.0 * middle - before - after;
     if bend > 0.0 { (0.5 * (after - before) / bend).clamp(-1.0, 1.0) } else { 0.0 }
 }

@@ -1,12 +1,18 @@
 //! Finds a block that lies far along its slot, where small steps from the expected place would never reach it.
 
-use tower::Slot;
+use tower::{SLOTS_PER_LAYER, Slot};
 
 use super::ledger::layers_set;
 use super::model::{Model, SlotSet, bit};
 use super::outline::{Piece, Scene, twins};
 use super::{EVIDENCE_REACH_M, Shot, tolerance_px};
 
+/// How far along its slot a block is sought.
+pub(crate) const REACH_M: f64 = 0.036;
+/// The evidence needed to move a block that nobody is known to have touched.
+const STRAY_COST: f64 = 5.0;
+/// Towers have few blocks sticking out, and each search takes milliseconds.
+const MOST_STRAYS: usize = 4;
 const STEP_M: f64 = 0.0015;
 const TOLERANCE_M: f64 = 0.0008;
 /// Places that look best by the block's own edges, and are then judged with all that they hide and bare.
@@ -42,6 +48,25 @@ pub(crate) fn slide(model: &mut Model, shots: &[Shot], slot: Slot, reach_m: f64,
     }
     model.block_mut(slot).along_m = start_m + best.0;
     best.0 != 0.0
+}
+
+/// Slides those of `slots` whose ends are not where the model has them, and returns those that moved.
+pub(crate) fn slide_strays(model: &mut Model, shots: &[Shot], slots: SlotSet) -> Vec<Slot> {
+    let filled = model.filled();
+    let mut ends = vec![0.0; model.layers.len() * SLOTS_PER_LAYER];
+    let at = |slot: Slot| slot.layer * SLOTS_PER_LAYER + slot.index;
+    for picture in 0..shots.len() {
+        let scene = Scene::new(model, shots, picture);
+        for piece in scene.pieces(filled & slots, filled, 0).iter().filter(|piece| piece.axis != 0) {
+            let profile = scene.shot.profile(piece, EVIDENCE_REACH_M * piece.px_per_m);
+            ends[at(piece.slot)] += profile.evidence(0.0, tolerance_px(TOLERANCE_M, piece));
+        }
+    }
+    let mut strays: Vec<_> = model.filled_slots().filter(|&slot| ends[at(slot)] < 0.0).collect();
+    strays.sort_by(|&a, &b| ends[at(a)].total_cmp(&ends[at(b)]));
+    strays.truncate(MOST_STRAYS);
+    strays.retain(|&slot| slide(model, shots, slot, REACH_M, STRAY_COST));
+    strays
 }
 
 /// The evidence for the chosen edges of the blocks among `slots`.

@@ -9,7 +9,7 @@ use tower::{BlockSet, BlockSize, Cuboid, Slot, Tower};
 
 use crate::fit::{
     self, Doubt, Expectation, FINE, FINE_TOLERANCE_M, FREE, Judge, Ledger, MAX_LAYERS, Model, Prior, ROUGH,
-    ROUGH_TOLERANCE_M, Round, Shot, Slack, SlotSet, Stance, adjust, bit, layers_set,
+    ROUGH_TOLERANCE_M, Round, SLIDE_M, Shot, Slack, SlotSet, Stance, adjust, bit, layers_set,
 };
 use crate::live::{Change, Sighting, View};
 use crate::raster::Raster;
@@ -34,11 +34,8 @@ const CHANGE: f64 = 5.0;
 const CONSERVED: f64 = 3.0;
 /// A tower that has lost more blocks than this has collapsed.
 const MOST_LOST: u32 = 2;
-/// How far along its slot a touched block is sought.
-const SLIDE_M: f64 = 0.036;
-/// The evidence needed to move a touched block far from where it is expected, and any other block.
+/// The evidence needed to move a touched block far from where it is expected.
 const SLIDE_TOUCHED: f64 = 1.0;
-const SLIDE_UNTOUCHED: f64 = 7.0;
 
 const SURVEY_DOUBT: Doubt = Doubt {
     camera_m: 0.003,
@@ -123,13 +120,13 @@ impl Surveyor {
         let prior = Prior { centre: straight.clone(), doubt: SURVEY_DOUBT, slack: Slack::PLAYED, touched: Vec::new() };
         let climbed = start::starts(&straight, &shots, STARTS).into_iter().filter_map(|mut model| {
             adjust(&mut model, &shots, &prior, &[Round::new(0.003, 0.1, 0.1), ROUGH[0], ROUGH[1]])?;
-            Some((fit::climb(&mut model, &shots, &prior)?, model))
+            let score = fit::climb(&mut model, &shots, &prior)?;
+            tracing::debug!(score, layers = model.layers.len(), yaw_rad = model.layers.first()?.yaw_rad, "climbed");
+            Some((score, model))
         });
         let (_, mut model) = climbed.max_by(|a, b| a.0.total_cmp(&b.0)).ok_or(SurveyError::NoTower)?;
         adjust(&mut model, &shots, &prior, &FINE[..2]).ok_or(SurveyError::NoTower)?;
-        for slot in model.filled_slots().collect::<Vec<_>>() {
-            fit::slide(&mut model, &shots, slot, SLIDE_M, SLIDE_UNTOUCHED);
-        }
+        fit::slide_strays(&mut model, &shots, SlotSet::MAX);
         let expectation = Expectation { count: Some((self.set.count, MISCOUNT)), ..Expectation::default() };
         fit::refill(&mut model, &shots, expectation, 2, FINE_TOLERANCE_M);
         adjust(&mut model, &shots, &prior, &FINE).ok_or(SurveyError::NoTower)?;
@@ -137,6 +134,7 @@ impl Surveyor {
         if model.layers.len() < 2 || support.per_piece() < LEAST_SUPPORT {
             return Err(SurveyError::NoTower);
         }
+        tracing::debug!(model.bevel_m, model.size.width_m, model.spacing_m, ?support, "surveyed");
         self.camera.table_from_camera = model.camera.table_from_camera;
         self.surveyed = Some((model.size.width_m, model.bevel_m));
         Ok(self.sighting(&model, Change::None))
@@ -180,13 +178,12 @@ impl Surveyor {
         if filled.count_ones() + MOST_LOST < before.count_ones() || ledger.support(filled, filled).per_piece() < 0.0 {
             return Ok(Sighting { tower: expected.clone(), ..self.sighting(&prior.centre, Change::Collapsed) });
         }
-        // A block that seems gone, or whose edges are missing, may only have been pushed along.
-        let is_doubted = |slot: &Slot| filled & bit(*slot) == 0 || ledger.support(before, bit(*slot)).per_piece() < 0.0;
-        let doubted: Vec<_> = model.filled_slots().filter(|slot| !unsure.contains(slot)).filter(is_doubted).collect();
-        let slid: Vec<_> = doubted
-            .into_iter()
-            .filter(|&slot| fit::slide(&mut model, &shots, slot, SLIDE_M, SLIDE_UNTOUCHED))
-            .collect();
+        // A block that seems gone may only have been pushed along.
+        let slid = fit::slide_strays(
+            &mut model,
+            &shots,
+            before & !prior.touched.iter().map(|&slot| bit(slot)).sum::<SlotSet>(),
+        );
         if !slid.is_empty() {
             prior.touched.extend(slid);
             ledger = Ledger::measure(&model, &shots, ROUGH_TOLERANCE_M);

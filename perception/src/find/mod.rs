@@ -1,0 +1,193 @@
+//! Finds a tower in one picture with nothing known of where it stands.
+//!
+//! Lines give ladders, each ladder a few sets of axes, and each of those a few guesses. The best
+//! guesses are fitted and grown up and down, and the one that explains most of the picture wins.
+
+mod axes;
+mod ladder;
+mod lines;
+mod seed;
+
+use nalgebra::Vector2;
+use opencv::core::Mat;
+use opencv::prelude::*;
+use tower::BlockSize;
+
+use crate::Intrinsics;
+use crate::fit::{
+    self, Doubt, Expectation, FREE, Model, Prior, ROUGH, ROUGH_TOLERANCE_M, Round, Shot, Slack, SlotSet, adjust,
+};
+use crate::raster::{Raster, scaled};
+use lines::{Flow, Segment};
+use seed::{Blurred, Seed};
+
+/// The longer side of the picture in which lines are sought.
+const SEARCH_PX: f64 = 1280.0;
+/// The fit works best where a layer is about this high: seams are sharp, and grain is averaged away.
+const LAYER_PX: f64 = 30.0;
+/// How many of each stage's results go on to the next.
+const LADDERS: usize = 6;
+const AXES: usize = 2;
+const FITTED: usize = 10;
+const GROWN: usize = 3;
+/// Layers added at each end in a step of growth.
+const STRIDE: usize = 4;
+const MOST_STRIDES: usize = 8;
+/// From a guess to a rigid tower that fits.
+const SETTLE: [Round; 4] = [Round::new(0.003, 0.05, 0.05), Round::new(0.002, 0.1, 0.05), ROUGH[0], ROUGH[1]];
+
+/// A fitted tower with its foot at the origin, in the picture as scaled for it.
+pub(crate) struct Found {
+    pub model: Model,
+    pub shots: [Shot; 1],
+    pub prior: Prior,
+    pub score: f64,
+}
+
+/// The likeliest tower, however unlikely. `focal_doubt` is the focal length's standard deviation, as a share.
+pub(crate) fn find(bgr: &Mat, intrinsics: &Intrinsics, focal_doubt: f64) -> opencv::Result<Option<Found>> {
+    let search = scaled(bgr, (SEARCH_PX / f64::from(bgr.cols().max(bgr.rows()))).min(1.0))?;
+    let mut seeds = guesses(&search, &sized_for(intrinsics, &search))?;
+    seeds.sort_by(|a, b| b.score.total_cmp(&a.score));
+    seeds.truncate(FITTED);
+
+    let mut levels: Vec<(i32, Intrinsics, [Shot; 1])> = Vec::new();
+    let mut settled = Vec::new();
+    for Seed { mut model, pitch_px, score } in seeds {
+        let layer_px = pitch_px * f64::from(bgr.cols()) / f64::from(search.cols());
+        let half_octaves = (2.0 * (layer_px / LAYER_PX).log2()).round().max(0.0) as i32;
+        let level = levels.iter().position(|level| level.0 == half_octaves).unwrap_or(levels.len());
+        if level == levels.len() {
+            let picture = scaled(bgr, 0.5_f64.powf(f64::from(half_octaves) / 2.0))?;
+            levels.push((
+                half_octaves,
+                sized_for(intrinsics, &picture),
+                [Shot::new(Raster::from_bgr(&picture)?, Vec::new())],
+            ));
+        }
+        let (_, intrinsics, shots) = &mut levels[level];
+        model.camera.intrinsics = *intrinsics;
+        let prior = prior(&model, focal_doubt);
+        fit::learn_grain(&model, shots);
+        if adjust(&mut model, shots, &prior, &SETTLE).is_some() {
+            let evidence = fit::evidence(&model, shots, SlotSet::MAX, |_| true) / (model.layers.len() as f64).sqrt();
+            tracing::debug!(score, evidence, pitch_px, layers = model.layers.len(), "settled a guess");
+            settled.push((evidence, model, prior, level));
+        }
+    }
+    settled.sort_by(|a, b| b.0.total_cmp(&a.0));
+
+    let mut grown: Vec<(f64, Model, Prior, usize)> = Vec::new();
+    for (_, mut model, prior, level) in settled {
+        if grown.len() == GROWN || grown.iter().any(|other| is_part_of(&model, &other.1)) {
+            continue;
+        }
+        let shots = &mut levels[level].2;
+        fit::learn_grain(&model, shots);
+        if let Some(score) = grow(&mut model, shots, &prior) {
+            tracing::debug!(score, layers = model.layers.len(), "grew a guess");
+            grown.push((score, model, prior, level));
+        }
+    }
+    Ok(grown.into_iter().max_by(|a, b| a.0.total_cmp(&b.0)).map(|(score, model, prior, level)| {
+        let mut shots = levels.swap_remove(level).2;
+        fit::learn_grain(&model, &mut shots);
+        Found { model, shots, prior, score }
+    }))
+}
+
+fn sized_for(intrinsics: &Intrinsics, picture: &Mat) -> Intrinsics {
+    intrinsics.resized(picture.cols() as u32, picture.rows() as u32)
+}
+
+fn guesses(bgr: &Mat, intrinsics: &Intrinsics) -> opencv::Result<Vec<Seed>> {
+    let flow = Flow::of(bgr)?;
+    let fine = flow.segments();
+    // Large or blurred towers show their seams better at half the size.
+    let doubled = |half: Segment| Segment {
+        middle: half.middle.map(|at| 2.0 * at + 0.5),
+        length_px: 2.0 * half.length_px,
+        ..half
+    };
+    let coarse: Vec<_> = Flow::of(&scaled(bgr, 0.5)?)?.segments().into_iter().map(doubled).collect();
+    let mut ladders = Vec::new();
+    for segments in [&fine, &coarse] {
+        ladders.extend(
+            ladder::ladders(segments, bgr.cols() as usize, LADDERS).into_iter().map(|ladder| (ladder, segments)),
+        );
+    }
+    ladders.sort_by(|a, b| b.0.score.total_cmp(&a.0.score));
+    ladders.truncate(LADDERS);
+
+    let flows: Vec<_> = std::iter::successors(Some(flow.levelled()), |flow| Some(flow.halved())).take(4).collect();
+    let mut seeds = Vec::new();
+    for (ladder, segments) in ladders {
+        tracing::debug!(?ladder);
+        let level = ((ladder.pitch_px / 14.0).log2().round().max(0.0) as usize).min(flows.len() - 1);
+        let blurred = Blurred { flow: &flows[level], shrink: f64::from(2 << level) };
+        for axes in axes::axes(segments, &ladder, intrinsics, AXES) {
+            seeds.extend(seed::seeds(&ladder, &axes, intrinsics, &blurred));
+        }
+    }
+    Ok(seeds)
+}
+
+/// Blocks of about the classic proportions, seen from anywhere.
+fn prior(model: &Model, focal_doubt: f64) -> Prior {
+    let size = BlockSize { thickness_m: 0.0148, ..BlockSize::CLASSIC };
+    let mut centre = Model::straight(model.camera, size, Vector2::zeros(), 0.0, 0);
+    centre.spacing_m += 0.0003;
+    let doubt = Doubt {
+        camera_m: FREE,
+        camera_rad: FREE,
+        focal: focal_doubt,
+        thickness_m: 0.001,
+        width_m: 0.0005,
+        spacing_m: 0.0007,
+        ..Doubt::NONE
+    };
+    Prior { centre, doubt, slack: Slack::PLAYED, touched: Vec::new() }
+}
+
+/// Adds layers above and below for as long as the picture shows them, and returns the tower's score.
+pub(crate) fn grow(model: &mut Model, shots: &[Shot], prior: &Prior) -> Option<f64> {
+    let mut score = 0.0;
+    for _ in 0..MOST_STRIDES {
+        let height = model.layers.len();
+        model.add_below(STRIDE as isize);
+        score = fit::refill(
+            model,
+            shots,
+            Expectation { open_below: true, ..Expectation::default() },
+            STRIDE,
+            ROUGH_TOLERANCE_M,
+        );
+        model.stand_at_origin();
+        if model.layers.len() < 2 {
+            return None;
+        }
+        adjust(model, shots, prior, &ROUGH)?;
+        if model.layers.len() <= height {
+            break;
+        }
+    }
+    Some(score)
+}
+
+/// Whether a guess's middle layer lies where one of a grown tower's does, and the same way round.
+fn is_part_of(guess: &Model, grown: &Model) -> bool {
+    let ends = |model: &Model, layer: usize| {
+        let pose = model.block_pose(tower::Slot::new(layer, 1));
+        let width_px = f64::from(model.camera.intrinsics.width_px);
+        let end = |sign: f64| {
+            model.camera.project(&(pose * nalgebra::Point3::new(sign * model.size.length_m / 2.0, 0.0, 0.0)))
+        };
+        Some([end(-1.0)? / width_px, end(1.0)? / width_px])
+    };
+    let middle = guess.layers.len() / 2;
+    let (Some(own), Some(below)) = (ends(guess, middle), ends(guess, middle.saturating_sub(2))) else { return false };
+    let near = 0.15 * (own[0] - below[0]).norm();
+    (0..grown.layers.len())
+        .filter_map(|layer| ends(grown, layer))
+        .any(|other| own.iter().all(|end| other.iter().any(|other| (end - other).norm() < near)))
+}

@@ -1,0 +1,242 @@
+//! The tower in a single picture: its layers, and each block's pose with its uncertainty.
+
+mod overlay;
+mod table;
+
+use nalgebra::{Point3, Vector3};
+use opencv::core::Mat;
+use opencv::prelude::*;
+use tower::{Pose, SLOTS_PER_LAYER, Slot, Tower};
+
+use crate::find::{Found, find};
+use crate::fit::{self, Expectation, FINE, FINE_TOLERANCE_M, FIXED, Judge, Ledger, Model, SlotSet, adjust};
+use crate::input::Picture;
+use crate::raster::turned;
+use crate::{Camera, Intrinsics};
+
+/// The focal length of a usual webcam or phone as a share of the picture's diagonal, and its spread.
+const USUAL_FOCAL: f64 = 0.7;
+const UNKNOWN_FOCAL_DOUBT: f64 = 0.25;
+/// EXIF rounds to a millimetre, and ignores focusing.
+const EXIF_FOCAL_DOUBT: f64 = 0.04;
+/// A picture is dark when nearly all of it is below this grey level. It is brightened up to `BRIGHT`.
+const DARK: u8 = 40;
+const BRIGHT: u8 = 160;
+const FEWEST_LAYERS: usize = 4;
+/// Least evidence for each piece of edge, and for each upright one, which blinds and shelves lack.
+const LEAST_SUPPORT: f64 = 0.2;
+const LEAST_SCORE: f64 = 100.0;
+/// A slot is `?` unless the evidence favours one answer by this much.
+const SURE: f64 = 2.0;
+/// The cost of a tower of nearly, but not exactly, the usual 54 blocks.
+const MISCOUNT: f64 = 4.0;
+/// The fit takes the errors of neighbouring pieces of edge as independent, and they are not.
+const SIGMA_FACTOR: f64 = 1.3;
+/// What no edge shows: a thin block lies lower than its layer's middle, and a long one has its centre farther in.
+const SIGMA_FLOOR_M: f64 = 0.00012;
+
+#[derive(Debug, thiserror::Error)]
+pub enum SeeError {
+    #[error(
+        "the picture is {} x {} pixels but its calibration is for {} x {}. Use the calibration made at this size, or leave it out.",
+        picture_px[0], picture_px[1], calibration_px[0], calibration_px[1]
+    )]
+    SizeMismatch { picture_px: [u32; 2], calibration_px: [u32; 2] },
+    #[error("no tower was found in the picture. Show all of it, sharp and at least four layers high, from the side.")]
+    NoTower,
+    #[error("the picture is too dark to find a tower in. Add light, or lengthen the exposure.")]
+    TooDark,
+    #[error("the tower is cut off at the picture's {0}. Move the camera back, so that there is room all round it.")]
+    CutOff(&'static str),
+    #[error(
+        "by the camera's pose, the tower does not stand upright on z = 0. The pose is the camera's in the table frame, \
+         in metres, with the camera's z forward, x right and y down."
+    )]
+    PoseMismatch,
+    #[error("OpenCV could not process the picture: {0}")]
+    OpenCv(#[from] opencv::Error),
+}
+
+impl SeeError {
+    /// Whether the files and arguments are at fault, rather than what the picture shows.
+    pub fn is_bad_input(&self) -> bool {
+        matches!(self, Self::SizeMismatch { .. })
+    }
+}
+
+/// What is known of the camera.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Known {
+    pub intrinsics: Option<Intrinsics>,
+    pub table_from_camera: Option<Pose>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct SeenBlock {
+    pub slot: Slot,
+    /// In the table frame if the camera's pose was known, and otherwise in the camera's.
+    pub pose: Pose,
+    /// Standard deviations of the position, along the same frame's axes.
+    pub sigma_m: Vector3<f64>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Seen {
+    /// Bottom first: `#` for a block, `.` for a gap, and `?` where the picture does not tell.
+    pub layers: Vec<String>,
+    /// One for each `#`.
+    pub blocks: Vec<SeenBlock>,
+    /// The likeliest tower, with a guess for each `?`, in a frame with z = 0 under it. Blocks are taken to be 75 mm long.
+    pub tower: Tower,
+    /// The camera in the frame of `tower`, with the focal length as given or estimated.
+    pub camera: Camera,
+    /// Every slot's place, filled or not.
+    model: Model,
+    /// The clockwise quarter turns that bring the picture to `camera`'s.
+    picture_turns: usize,
+}
+
+impl Seen {
+    /// The slots marked `?`.
+    pub fn unknown_slots(&self) -> impl Iterator<Item = Slot> + '_ {
+        self.model.slots().filter(|&slot| self.mark(slot) == b'?')
+    }
+
+    fn mark(&self, slot: Slot) -> u8 {
+        self.layers[slot.layer].as_bytes()[slot.index]
+    }
+}
+
+/// Finds the tower in a picture, whichever way up that is.
+pub fn see(picture: &Picture, known: &Known) -> Result<Seen, SeeError> {
+    let (intrinsics, focal_doubt, picture_turns) = lens(picture, known)?;
+    let (bgr, is_dark) = brightened(&turned(&picture.bgr, picture_turns)?)?;
+    let camera = Camera { intrinsics, table_from_camera: known.table_from_camera.unwrap_or_default() };
+    let attempt = |turns: usize| -> Result<Found, SeeError> {
+        let found = find(&turned(&bgr, turns)?, &intrinsics.turned(turns), focal_doubt)?;
+        found.and_then(refine).ok_or(if is_dark { SeeError::TooDark } else { SeeError::NoTower })
+    };
+    let (mut turns, mut found) = match known.table_from_camera {
+        Some(_) => (upright_turns(&camera), attempt(upright_turns(&camera))?),
+        None => attempt(0).map(|found| (0, found)).or_else(|_| attempt(1).map(|found| (1, found)))?,
+    };
+    // No camera sees a tower from under the table.
+    let is_upside_down = |found: &Found| found.model.camera.table_from_camera.translation.z < 0.0;
+    if known.table_from_camera.is_none()
+        && is_upside_down(&found)
+        && let Ok(righted) = attempt(turns + 2)
+    {
+        (turns, found) = (turns + 2, righted);
+    }
+    if let Some(side) = cut_side(&found.model) {
+        return Err(SeeError::CutOff(["top", "right", "bottom", "left"][(side + 8 - turns - picture_turns) % 4]));
+    }
+    if known.table_from_camera.is_some() {
+        table::stand_on_table(&mut found, &camera.turned(turns).table_from_camera).ok_or(SeeError::PoseMismatch)?;
+    }
+    let mut seen = conclude(found, known.table_from_camera.is_none(), turns).ok_or(SeeError::NoTower)?;
+    seen.camera.intrinsics = seen.camera.intrinsics.resized(intrinsics.width_px, intrinsics.height_px);
+    Ok(Seen { picture_turns, ..seen })
+}
+
+/// The intrinsics, the doubt of their focal length, and the quarter turns that bring the picture to them.
+fn lens(picture: &Picture, known: &Known) -> Result<(Intrinsics, f64, usize), SeeError> {
+    let [width_px, height_px] = picture.size_px;
+    let Some(intrinsics) = known.intrinsics else {
+        let focal_px = picture.focal.unwrap_or(USUAL_FOCAL) * f64::from(width_px).hypot(f64::from(height_px));
+        let centre_px = picture.size_px.map(|side| (f64::from(side) - 1.0) / 2.0);
+        let doubt = if picture.focal.is_some() { EXIF_FOCAL_DOUBT } else { UNKNOWN_FOCAL_DOUBT };
+        return Ok((
+            Intrinsics { width_px, height_px, focal_px: [focal_px; 2], centre_px, distortion: [0.0; 5] },
+            doubt,
+            0,
+        ));
+    };
+    match [intrinsics.width_px, intrinsics.height_px] {
+        size if size == picture.size_px => Ok((intrinsics, FIXED, 0)),
+        // The calibration is of the sensor, and EXIF has turned the picture since.
+        size if size == [height_px, width_px] && picture.turns % 2 == 1 => Ok((intrinsics, FIXED, 4 - picture.turns)),
+        calibration_px => Err(SeeError::SizeMismatch { picture_px: picture.size_px, calibration_px }),
+    }
+}
+
+/// The quarter turns that bring the table frame's z to the top of the picture.
+fn upright_turns(camera: &Camera) -> usize {
+    let rise = |turns: &usize| (camera.turned(*turns).table_from_camera * -Vector3::y()).z;
+    (0..4).max_by(|a, b| rise(a).total_cmp(&rise(b))).unwrap_or(0)
+}
+
+/// A dim picture made bright, and whether it was dark.
+fn brightened(bgr: &Mat) -> opencv::Result<(Mat, bool)> {
+    let mut levels: Vec<u8> = bgr.data_bytes()?.iter().step_by(101).copied().collect();
+    levels.sort_unstable();
+    let high = levels[levels.len() * 98 / 100];
+    let mut bright = Mat::default();
+    bgr.convert_to(&mut bright, -1, (f64::from(BRIGHT) / f64::from(high.max(1))).clamp(1.0, 8.0), 0.0)?;
+    Ok((bright, high < DARK))
+}
+
+/// Fits every block, and keeps the tower only if the picture bears it out.
+fn refine(mut found: Found) -> Option<Found> {
+    let Found { model, shots, prior, score } = &mut found;
+    adjust(model, shots, prior, &FINE[..2])?;
+    fit::slide_strays(model, shots, SlotSet::MAX);
+    model.add_below(2);
+    *score = fit::refill(model, shots, Expectation { open_below: true, ..Expectation::default() }, 2, FINE_TOLERANCE_M);
+    model.stand_at_origin();
+    adjust(model, shots, prior, &FINE[..2])?;
+    let support = Ledger::measure(model, shots, FINE_TOLERANCE_M).support(model.filled(), SlotSet::MAX);
+    let upright = fit::evidence(model, shots, SlotSet::MAX, |piece| piece.axis == 2) / model.layers.len().max(1) as f64;
+    tracing::debug!(score = *score, support = support.per_piece(), upright, ?model.size, model.spacing_m, "refined");
+    (model.layers.len() >= FEWEST_LAYERS && support.per_piece() > LEAST_SUPPORT && *score > LEAST_SCORE)
+        .then_some(found)
+}
+
+/// The side of the picture, clockwise from the top, that the tower touches: there may be more of it beyond.
+fn cut_side(model: &Model) -> Option<usize> {
+    let Intrinsics { width_px, height_px, .. } = model.camera.intrinsics;
+    let tower = model.tower(&Pose::identity());
+    let corners: Vec<Point3<f64>> = tower.blocks.iter().flat_map(|block| tower.cuboid(block).corners()).collect();
+    corners.iter().filter_map(|corner| model.camera.project(corner)).find_map(|pixel| {
+        [pixel.y, f64::from(width_px) - 1.0 - pixel.x, f64::from(height_px) - 1.0 - pixel.y, pixel.x]
+            .iter()
+            .position(|&room| room < 0.0)
+    })
+}
+
+/// Settles the layout, and reads off the answer for the picture as it was before `turns`.
+fn conclude(found: Found, in_camera: bool, turns: usize) -> Option<Seen> {
+    let Found { mut model, shots, prior, .. } = found;
+    let expectation = Expectation { count: Some((tower::BlockSet::CLASSIC.count, MISCOUNT)), ..Expectation::default() };
+    fit::refill(&mut model, &shots, expectation, 1, FINE_TOLERANCE_M);
+    let posterior = adjust(&mut model, &shots, &prior, &FINE)?;
+    let ledger = Ledger::measure(&model, &shots, FINE_TOLERANCE_M);
+    let judge = Judge { ledger: &ledger, expectation };
+    let mark = |slot: Slot| match model.block(slot).present {
+        _ if judge.margin(model.filled(), slot) < SURE => '?',
+        true => '#',
+        false => '.',
+    };
+    let row = |layer: usize| (0..SLOTS_PER_LAYER).map(|index| mark(Slot::new(layer, index))).collect();
+    let layers: Vec<String> = (0..model.layers.len()).map(row).collect();
+
+    model.camera = model.camera.turned(4 - turns % 4);
+    let frame_from_tower = if in_camera { model.camera.table_from_camera.inverse() } else { Pose::identity() };
+    let block = |slot: Slot| SeenBlock {
+        slot,
+        pose: frame_from_tower * model.block_pose(slot),
+        sigma_m: posterior
+            .position_sd_m(&model, slot, in_camera)
+            .map(|sd_m| (SIGMA_FACTOR * sd_m).hypot(SIGMA_FLOOR_M)),
+    };
+    let blocks = model.slots().filter(|slot| layers[slot.layer].as_bytes()[slot.index] == b'#').map(block).collect();
+    let tower = model.tower(&Pose::identity());
+    (layers.len() >= FEWEST_LAYERS).then_some(Seen {
+        layers,
+        blocks,
+        tower,
+        camera: model.camera,
+        model,
+        picture_turns: 0,
+    })
+}

@@ -1,8 +1,62 @@
+//! `jenga sim serve`: the simulated rig as a process of its own.
+
+use std::fmt::Display;
+use std::io::Write;
+use std::path::PathBuf;
+
+use controller::Rig;
+use sim::serve::{ServeError, Server};
+use sim::{Errors, Setup, World};
+
 use crate::failure::Failure;
+use crate::output::say;
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// The folder in which rig.toml appears once the rig is ready; it is made if missing
+    #[arg(long)]
+    dir: PathBuf,
+    /// The built-in rig to simulate
+    #[arg(long, default_value = "wx250s", conflicts_with = "rig")]
+    preset: String,
+    /// Simulate this rig instead; none of its devices is opened
+    #[arg(long, value_name = "FILE")]
+    rig: Option<PathBuf>,
+    /// Draws the simulated blocks and errors
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    seed: u64,
+    /// What the simulated rig gets wrong: none, typical or harsh
+    #[arg(long, default_value = "typical")]
+    errors: Errors,
+}
 
-pub fn run(_: Args, _: bool) -> Result<(), Failure> {
-    Err(Failure::not_done("this command is not built yet"))
+/// Standard output holds only the result, as JSON, with or without `--json`.
+pub fn run(args: Args, _json: bool) -> Result<(), Failure> {
+    let rig = match &args.rig {
+        Some(path) => Rig::load(path).map_err(Failure::bad_input)?,
+        None => Rig::preset(&args.preset).map_err(Failure::bad_input)?,
+    };
+    let setup = Setup { seed: args.seed, errors: args.errors, ..Setup::default() };
+    let world = World::new(&rig, setup).map_err(Failure::bad_input)?;
+    let server = Server::start(world, &args.dir).map_err(failure)?;
+    note(format_args!(
+        "Serving a simulated rig, seed {}, errors {}. Ctrl-C ends it and prints the true score.\n  \
+         Play:  jenga play --rig {}\n  Watch: {}",
+        args.seed,
+        args.errors,
+        server.rig_path().display(),
+        server.camera_url()
+    ));
+    let summary = server.run(|shortfall| note(format_args!("jenga: {shortfall}"))).map_err(failure)?;
+    say(serde_json::to_string(&summary).map_err(Failure::not_done)?);
+    Ok(())
+}
+
+fn failure(error: ServeError) -> Failure {
+    if matches!(error, ServeError::System { .. }) { Failure::not_done(error) } else { Failure::bad_input(error) }
+}
+
+/// A closed standard error must not end the rig under its player.
+fn note(message: impl Display) {
+    let _ = writeln!(std::io::stderr(), "{message}");
 }

@@ -1,1 +1,134 @@
-//! The simulated rig in real time, behind ptys and an MJPEG stream.
+//! The simulated rig in real time, behind two ptys and an MJPEG stream.
+//!
+//! The calling thread steps the world and serves the ptys. A second thread draws, and a third feeds the stream's
+//! clients and waits for signals. The first never waits for the others.
+
+mod camera;
+mod folder;
+mod network;
+mod pace;
+mod pty;
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use controller::event::{Link, TICK};
+use serde::Serialize;
+
+use crate::devices::LinkQuality;
+use crate::{Score, World};
+use camera::Webcam;
+use folder::Folder;
+use network::Network;
+use pace::Pace;
+pub use pace::Shortfall;
+use pty::Pty;
+
+#[derive(Debug, thiserror::Error)]
+pub enum ServeError {
+    #[error("cannot serve from {}: {cause}. Give --dir a folder that may be written to.", path.display())]
+    Folder { path: PathBuf, cause: io::Error },
+    #[error("another `jenga sim serve` is using {}. Stop it, or give --dir another folder.", .0.display())]
+    Taken(PathBuf),
+    #[error("{} was not made by `jenga sim serve`, and would be lost. Move it, or give --dir another folder.", .0.display())]
+    InTheWay(PathBuf),
+    #[error(transparent)]
+    File(#[from] tower::files::FileError),
+    #[error("cannot run the simulated {part}: {cause}. Check the limits on open files, ptys and threads.")]
+    System { part: &'static str, cause: io::Error },
+}
+
+fn system(part: &'static str) -> impl Fn(io::Error) -> ServeError {
+    move |cause| ServeError::System { part, cause }
+}
+
+/// The truth about the game, and how well real time was kept.
+#[derive(Clone, Debug, Serialize)]
+pub struct Summary {
+    #[serde(flatten)]
+    pub score: Score,
+    pub game_time_s: f64,
+    /// Real time that the world gave up catching up on.
+    pub behind_s: f64,
+    /// The longest that a step of the world was overdue.
+    pub worst_lag_s: f64,
+    /// Frames a second while someone watched; `None` if nobody did.
+    pub camera_hz: Option<f64>,
+}
+
+pub struct Server {
+    world: World,
+    folder: Folder,
+    arm: Pty,
+    force: Pty,
+    network: Network,
+    webcam: Webcam,
+}
+
+impl Server {
+    /// Makes the devices, and then writes `rig.toml` into the folder. From here on SIGINT and SIGTERM end
+    /// [`Self::run`] instead of the process.
+    pub fn start(world: World, folder: &Path) -> Result<Self, ServeError> {
+        let folder = Folder::claim(folder)?;
+        let (network, screen) = Network::start().map_err(system("camera stream"))?;
+        let mut rig = world.rig().clone();
+        let webcam =
+            Webcam::start(world.renderer(), &rig.camera.model().intrinsics, screen).map_err(system("camera"))?;
+        let arm = Pty::open().map_err(system("servo bus"))?;
+        let force = Pty::open().map_err(system("load cell"))?;
+        rig.arm.port = folder.link(Link::Arm, arm.path())?;
+        rig.force.port = folder.link(Link::Force, force.path())?;
+        rig.camera.source = network.url();
+        folder.publish(&rig.to_toml())?;
+        Ok(Self { world, folder, arm, force, network, webcam })
+    }
+
+    pub fn rig_path(&self) -> PathBuf {
+        self.folder.rig_path()
+    }
+
+    pub fn camera_url(&self) -> String {
+        self.network.url()
+    }
+
+    /// Runs until a signal comes. `warn` is told, every few seconds at most, when real time is not being kept.
+    pub fn run(mut self, mut warn: impl FnMut(Shortfall)) -> Result<Summary, ServeError> {
+        let mut pace = Pace::new(self.world.now());
+        let started = Instant::now();
+        while !self.network.signalled() {
+            self.tick(&pace, started).map_err(system("serial ports"))?;
+            self.webcam.offer(self.world.now(), || self.world.scene());
+            pace.stepped(started.elapsed(), self.world.now(), self.webcam.tally()).map(&mut warn);
+        }
+        let Self { mut world, webcam, .. } = self;
+        let (game_time_s, camera_hz) = (world.now().as_secs_f64(), webcam.tally().rate_hz());
+        world.settle();
+        Ok(Summary {
+            score: world.score(),
+            game_time_s,
+            behind_s: pace.given_up().as_secs_f64(),
+            worst_lag_s: pace.worst_lag().as_secs_f64(),
+            camera_hz,
+        })
+    }
+
+    fn tick(&mut self, pace: &Pace, started: Instant) -> io::Result<()> {
+        let window = pace.window(self.world.now());
+        let time_until = |elapsed: Duration| elapsed.saturating_sub(started.elapsed());
+        std::thread::sleep(time_until(window.start));
+        let request = self.arm.receive(time_until(window.end))?;
+        let asked = started.elapsed();
+        self.world.write(Link::Arm, &request);
+        self.world.write(Link::Force, &self.force.receive(Duration::ZERO)?);
+        self.world.step();
+        self.force.send(&self.world.read(Link::Force))?;
+
+        // A pty has no baud rate, and a quick step would answer sooner than a wire can.
+        let answer = self.world.read(Link::Arm);
+        let byte_time = LinkQuality { baud: self.world.rig().arm.baud, loss: 0.0 }.byte_time();
+        let wire_time = (byte_time * (request.len() + answer.len()) as u32).min(TICK);
+        std::thread::sleep(time_until((asked + wire_time).min(window.end + TICK)));
+        self.arm.send(&answer)
+    }
+}

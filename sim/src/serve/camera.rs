@@ -1,0 +1,66 @@
+//! Draws frames on a thread of its own, while someone is watching.
+
+use std::io;
+use std::sync::mpsc::{self, SyncSender};
+use std::thread;
+use std::time::Duration;
+
+use controller::event::TICK;
+use perception::{Intrinsics, Region};
+
+use super::network::Screen;
+use crate::render::{Renderer, Scene};
+
+const FRAME_PERIOD: Duration = Duration::from_nanos(1_000_000_000 / 30);
+/// A shorter look gives no fair rate.
+const MIN_WATCHED: Duration = Duration::from_secs(1);
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Tally {
+    pub frames: u32,
+    pub watched: Duration,
+}
+
+impl Tally {
+    pub fn since(self, earlier: Self) -> Self {
+        Self { frames: self.frames - earlier.frames, watched: self.watched - earlier.watched }
+    }
+
+    pub fn rate_hz(self) -> Option<f64> {
+        (self.watched >= MIN_WATCHED).then(|| f64::from(self.frames) / self.watched.as_secs_f64())
+    }
+}
+
+pub(super) struct Webcam {
+    /// Holds nothing, so a scene is taken only when it can be drawn at once, and never grows old in a queue.
+    scenes: SyncSender<Scene>,
+    screen: Screen,
+    next_frame: Duration,
+    tally: Tally,
+}
+
+impl Webcam {
+    pub fn start(mut renderer: Renderer, intrinsics: &Intrinsics, screen: Screen) -> io::Result<Self> {
+        let (scenes, to_draw) = mpsc::sync_channel(0);
+        let (whole, shown) = (Region::whole(intrinsics), screen.clone());
+        let draw = move || to_draw.iter().for_each(|scene| shown.show(renderer.frame(&scene, whole).jpeg));
+        thread::Builder::new().name("draw".into()).spawn(draw)?;
+        Ok(Self { scenes, screen, next_frame: Duration::ZERO, tally: Tally::default() })
+    }
+
+    /// Call it after each step. It never waits.
+    pub fn offer(&mut self, now: Duration, scene: impl FnOnce() -> Scene) {
+        if !self.screen.is_watched() {
+            return;
+        }
+        self.tally.watched += TICK;
+        if now >= self.next_frame && self.scenes.try_send(scene()).is_ok() {
+            self.next_frame = (self.next_frame + FRAME_PERIOD).max(now + TICK);
+            self.tally.frames += 1;
+        }
+    }
+
+    pub fn tally(&self) -> Tally {
+        self.tally
+    }
+}

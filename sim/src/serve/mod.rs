@@ -116,9 +116,9 @@ impl Server {
     fn tick(&mut self, pace: &Pace, started: Instant) -> io::Result<()> {
         let window = pace.window(self.world.now());
         let time_until = |elapsed: Duration| elapsed.saturating_sub(started.elapsed());
-        std::thread::sleep(time_until(window.start));
         let request = self.arm.receive(time_until(window.end))?;
         let asked = started.elapsed();
+        std::thread::sleep(time_until(window.start));
         self.world.write(Link::Arm, &request);
         self.world.write(Link::Force, &self.force.receive(Duration::ZERO)?);
         self.world.step();

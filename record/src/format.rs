@@ -197,3 +197,8 @@ pub(crate) mod hex {
         bytes.ok_or_else(|| D::Error::custom("serial bytes are not pairs of hexadecimal digits"))
     }
 }
+
+/// The items of a JSON array; anything else has none.
+pub(crate) fn items(value: &Value) -> impl Iterator<Item = &Value> {
+    value.as_array().into_iter().flatten()
+}

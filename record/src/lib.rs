@@ -1,11 +1,47 @@
 //! Logs: one MCAP file for each game, and what can be made of one. `docs/formats.md` describes the file.
 
+mod believed;
+mod export;
+mod forces;
 mod format;
 mod narrate;
 mod read;
+mod replay;
+mod report;
+#[cfg(test)]
+mod tests;
+mod until;
 mod write;
 
+pub use believed::{BelievedError, tower_before_move};
+pub use export::export;
+pub use forces::{Forces, ForcesError, Push, judge_forces};
 pub use format::{FORMAT_VERSION, Header, Received, Tick};
 pub use narrate::Narrator;
 pub use read::{Entry, LogError, Reader};
+pub use replay::{Difference, Replay, ReplayError, Replayed, Setting};
+pub use report::report;
+pub use until::Until;
 pub use write::{CreateError, LastSeconds, LogFile, Recorder, TraceTap};
+
+/// Why a report or an export was not written.
+#[derive(Debug, thiserror::Error)]
+pub enum OutputError {
+    #[error("{} exists already, and is left as it is. Give another name, or remove it.", .0.display())]
+    Exists(std::path::PathBuf),
+    #[error(transparent)]
+    File(#[from] tower::files::FileError),
+}
+
+impl OutputError {
+    fn writing(path: &std::path::Path) -> impl Fn(std::io::Error) -> Self {
+        |cause| tower::files::FileError::Write { path: path.to_owned(), cause }.into()
+    }
+}
+
+/// What the vision thread runs on this rig.
+pub fn vision(rig: &controller::Rig) -> perception::live::Vision {
+    let marker =
+        |(id, tool_from_marker)| perception::live::Marker { id, side_m: arm::tool::MARKER_SIDE_M, tool_from_marker };
+    perception::live::Vision::new(rig.camera.model(), rig.blocks(), arm::tool::markers().map(marker).collect())
+}

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::fmt;
 use std::fs::File;
-use std::io::{self, BufReader, Read};
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
@@ -17,7 +17,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::format::topic;
-use crate::{FORMAT_VERSION, Header, Received, Tick};
+use crate::{FORMAT_VERSION, Header, Received, Tick, Until};
 
 /// The most that one chunk, or the pictures of one tick, may take. Logs are written in chunks of about 1 MB.
 const MAX_CHUNK_BYTES: usize = 64 << 20;
@@ -122,6 +122,8 @@ pub struct Reader {
     /// The pictures of the tick that comes next.
     pictures: VecDeque<Arc<[u8]>>,
     ticks: u32,
+    moves: u32,
+    until: Option<Until>,
     bytes_read: u64,
     readable: Readable,
     in_summary: bool,
@@ -145,6 +147,8 @@ impl Reader {
             topics: BTreeMap::new(),
             pictures: VecDeque::new(),
             ticks: 0,
+            moves: 0,
+            until: None,
             bytes_read: 0,
             readable: Readable { file_bytes, ..Readable::default() },
             in_summary: false,
@@ -153,7 +157,19 @@ impl Reader {
         Ok((reader.header()?, reader))
     }
 
+    /// Ends the entries early.
+    pub fn until(self, until: Option<Until>) -> Self {
+        Self { until, ..self }
+    }
+
     fn header(&mut self) -> Result<Header, LogError> {
+        let start = self.file.fill_buf().map_err(|cause| LogError::Unreadable { path: self.path.clone(), cause })?;
+        if start.is_empty() {
+            return Err(self.foreign("it is empty"));
+        }
+        if start.iter().zip(mcap::MAGIC).any(|(found, expected)| found != expected) {
+            return Err(self.foreign("it is not an MCAP file"));
+        }
         let Some(Message { topic: Topic::Header, data, .. }) = self.next_message()? else {
             return Err(self.foreign("it is an MCAP file from another program"));
         };
@@ -171,6 +187,7 @@ impl Reader {
     fn next_entry(&mut self) -> Result<Option<Entry>, LogError> {
         while let Some(Message { topic, sequence, time, data }) = self.next_message()? {
             return Ok(Some(match topic {
+                Topic::Tick if self.is_past_the_end(time) => break,
                 Topic::Tick => Entry::Tick(self.tick(sequence, &data)?),
                 Topic::Result => Entry::Result(self.json(&data)?),
                 Topic::LastSeconds => Entry::LastSeconds { taken: time, jpeg: self.picture(&data)? },
@@ -192,6 +209,14 @@ impl Reader {
         Ok(None)
     }
 
+    fn is_past_the_end(&self, time: Duration) -> bool {
+        match self.until {
+            Some(Until::Time(end)) => time > end,
+            Some(Until::Move(last)) => self.moves >= last,
+            None => false,
+        }
+    }
+
     fn tick(&mut self, sequence: u32, data: &[u8]) -> Result<Tick, LogError> {
         let mut tick: Tick = self.json(data)?;
         // A chunk whose opcode is damaged would otherwise be skipped as a record of an unknown kind.
@@ -207,6 +232,7 @@ impl Reader {
             return Err(self.damaged("it has pictures that belong to no tick"));
         }
         self.ticks = self.ticks.wrapping_add(1);
+        self.moves += tick.reports().filter(|(kind, _)| *kind == "moved").count() as u32;
         self.readable.game_time = tick.time();
         Ok(tick)
     }
@@ -240,8 +266,8 @@ impl Reader {
                 }
                 Some(Ok(LinearReadEvent::Record { opcode, data })) => match opcode {
                     op::CHANNEL | op::MESSAGE if !self.in_summary => mcap::parse_record(opcode, data),
-                    // No record has this opcode. A power cut can leave zeros where the last data should be.
-                    0 => return Err(self.cut_if_only_zeros_follow("a part of it is blank")),
+                    // No record has this opcode.
+                    0 => return Err(self.damaged_unless_blank_to_the_end("a part of it is blank")),
                     _ => {
                         self.in_summary |= opcode == op::DATA_END;
                         continue;
@@ -275,30 +301,22 @@ impl Reader {
     }
 
     fn explain(&mut self, error: McapError) -> LogError {
-        let past_magic = self.bytes_read > mcap::MAGIC.len() as u64;
-        match error {
-            McapError::UnexpectedEof if self.bytes_read == 0 => self.foreign("it is empty"),
-            McapError::BadMagic if !past_magic => self.foreign("it is not an MCAP file"),
-            McapError::UnexpectedEof => self.cut(),
-            McapError::BadChunkCrc { .. } => self.damaged("a chunk fails its checksum"),
-            McapError::BadDataCrc { .. } | McapError::BadSummaryCrc { .. } => {
-                self.damaged("its index fails its checksum")
-            }
-            McapError::RecordTooLarge { .. } | McapError::ChunkTooLarge(_) => {
-                self.damaged("a record claims to be over the limit of 64 MB")
-            }
-            McapError::DecompressionError(_) | McapError::Io(_) => self.damaged("a chunk cannot be unpacked"),
-            _ => self.damaged("its records are malformed"),
-        }
+        let what = match error {
+            McapError::UnexpectedEof => return self.cut(),
+            McapError::BadChunkCrc { .. } => "a chunk fails its checksum",
+            McapError::BadDataCrc { .. } | McapError::BadSummaryCrc { .. } => "its index fails its checksum",
+            McapError::RecordTooLarge { .. } | McapError::ChunkTooLarge(_) => "a record claims to be over 64 MB",
+            McapError::DecompressionError(_) | McapError::Io(_) => "a chunk is corrupt and cannot be unpacked",
+            _ => "its records are malformed",
+        };
+        self.damaged_unless_blank_to_the_end(what)
     }
 
-    fn cut_if_only_zeros_follow(&mut self, otherwise: &str) -> LogError {
-        let rest = self.file.by_ref().take(MAX_CHUNK_BYTES as u64);
-        if BufReader::new(rest).bytes().all(|byte| matches!(byte, Ok(0))) {
-            self.cut()
-        } else {
-            self.damaged(otherwise)
-        }
+    /// After a power cut a file may have its full length, with zeros where the last data should be.
+    fn damaged_unless_blank_to_the_end(&mut self, what: &str) -> LogError {
+        let mut rest = BufReader::new(self.file.by_ref().take(MAX_CHUNK_BYTES as u64)).bytes().peekable();
+        let blank = rest.peek().is_some() && rest.all(|byte| matches!(byte, Ok(0)));
+        if blank { self.cut() } else { self.damaged(what) }
     }
 
     fn cut(&self) -> LogError {

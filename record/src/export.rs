@@ -1,0 +1,199 @@
+//! A log as CSV files and JPEG frames.
+
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use crate::format::{hex, items, to_json, variant};
+use crate::{Entry, Header, OutputError, Reader, Received, Tick};
+
+const RIG_FILE: &str = "rig.toml";
+const FRAME_FOLDER: &str = "frames";
+
+#[derive(Clone, Copy)]
+enum Table {
+    Sensors,
+    Joints,
+    Servos,
+    Pushes,
+    Decisions,
+    Candidates,
+    Moves,
+    Blocks,
+    Serial,
+    Events,
+    Frames,
+}
+
+/// In the order of [`Table`]: each file's name, and its columns after `time_s`.
+const TABLES: [(&str, &str); 11] = [
+    ("sensors.csv", "force_n,table_angle_rad"),
+    ("joints.csv", "joint,angle_rad"),
+    ("servos.csv", "servo,temperature_c,voltage_v"),
+    ("pushes.csv", "attempt,layer,slot,advance_mm,force_n,tower_shift_mm,verdict"),
+    ("decisions.csv", "take_layer,take_slot,place_layer,place_slot,expected_force_n,force_limit_n,reason"),
+    ("candidates.csv", "layer,slot,p_loose,p_collapse"),
+    ("moves.csv", "player,from_layer,from_slot,to_layer,to_slot"),
+    ("blocks.csv", "layer,slot,x_m,y_m,z_m,qx,qy,qz,qw"),
+    ("serial.csv", "link,direction,bytes"),
+    ("events.csv", "kind,text"),
+    ("frames.csv", "file,kind,x_px,y_px,width_px,height_px,shrink"),
+];
+
+/// Writes as much of the log as is readable into `folder`, and replaces no file there.
+pub fn export(header: &Header, log: Reader, folder: &Path) -> Result<(), OutputError> {
+    let names = TABLES.iter().map(|(name, _)| *name).chain([RIG_FILE, FRAME_FOLDER]);
+    if let Some(taken) = names.map(|name| folder.join(name)).find(|path| path.symlink_metadata().is_ok()) {
+        return Err(OutputError::Exists(taken));
+    }
+    let write = || -> io::Result<()> {
+        let mut export = Export::create(folder)?;
+        fs::write(folder.join(RIG_FILE), &header.rig)?;
+        log.map_while(Result::ok).try_for_each(|entry| export.entry(&entry))?;
+        export.tables.iter_mut().try_for_each(csv::Writer::flush)
+    };
+    write().map_err(OutputError::writing(folder))
+}
+
+struct Export {
+    folder: PathBuf,
+    tables: Vec<csv::Writer<File>>,
+    time: Duration,
+    pushes: u32,
+    frames: u32,
+}
+
+impl Export {
+    fn create(folder: &Path) -> io::Result<Self> {
+        fs::create_dir_all(folder.join(FRAME_FOLDER))?;
+        let mut tables = Vec::new();
+        for (name, columns) in TABLES {
+            let mut table = csv::Writer::from_writer(File::create_new(folder.join(name))?);
+            table.write_record(["time_s"].into_iter().chain(columns.split(',')))?;
+            tables.push(table);
+        }
+        Ok(Self { folder: folder.to_owned(), tables, time: Duration::ZERO, pushes: 0, frames: 0 })
+    }
+
+    fn entry(&mut self, entry: &Entry) -> io::Result<()> {
+        match entry {
+            Entry::Tick(tick) => self.tick(tick),
+            Entry::LastSeconds { taken, jpeg } => {
+                let now = std::mem::replace(&mut self.time, *taken);
+                self.frame("last_seconds", &Value::Null, jpeg)?;
+                self.time = now;
+                Ok(())
+            }
+            Entry::Trace { level, text, .. } => self.row(Table::Events, json!([level.to_lowercase(), text])),
+            Entry::Result(result) => self.row(Table::Events, json!(["result", result])),
+        }
+    }
+
+    fn tick(&mut self, tick: &Tick) -> io::Result<()> {
+        self.time = tick.time();
+        for input in &tick.inputs {
+            match input {
+                Received::Bytes { link, hex } => self.serial(&to_json(link), "in", &hex::encode(hex))?,
+                Received::LinkLost { cause, .. } => self.row(Table::Events, json!(["link_lost", cause]))?,
+                Received::Frame { region, jpeg, .. } => self.frame("asked_for", &to_json(region), jpeg)?,
+                Received::Command(command) => self.row(Table::Events, json!(["command", command]))?,
+                Received::Vision { .. } | Received::Plan { .. } => {}
+            }
+        }
+        for output in &tick.outputs {
+            match variant(output) {
+                ("bytes", sent) => self.serial(&sent["link"], "out", sent["hex"].as_str().unwrap_or_default())?,
+                ("report", report) => self.report(variant(report))?,
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn report(&mut self, (kind, report): (&str, &Value)) -> io::Result<()> {
+        match kind {
+            "state" => self.state(report),
+            "saw" => items(&report["blocks"]).try_for_each(|block| {
+                let (slot, at, turn) = (&block["slot"], &block["pose"]["translation"], &block["pose"]["rotation"]);
+                let row = json!([slot["layer"], slot["slot"], at[0], at[1], at[2], turn[0], turn[1], turn[2], turn[3]]);
+                self.row(Table::Blocks, row)
+            }),
+            "decided" => self.decision(report),
+            "probed" => self.push(report),
+            "moved" => {
+                let (from, to) = (&report["made"]["from"], &report["made"]["to"]);
+                self.row(Table::Moves, json!([report["player"], from["layer"], from["slot"], to["layer"], to["slot"]]))
+            }
+            _ => self.row(Table::Events, json!([kind, report])),
+        }
+    }
+
+    fn state(&mut self, state: &Value) -> io::Result<()> {
+        self.row(Table::Sensors, json!([state["force_n"], state["table_angle_rad"]]))?;
+        for (joint, angle_rad) in items(&state["joints_rad"]).enumerate() {
+            self.row(Table::Joints, json!([joint, angle_rad]))?;
+        }
+        items(&state["temperatures_c"]).enumerate().try_for_each(|(servo, temperature_c)| {
+            self.row(Table::Servos, json!([servo, temperature_c, state["voltages_v"][servo]]))
+        })
+    }
+
+    fn decision(&mut self, decision: &Value) -> io::Result<()> {
+        let attempt = &decision["attempt"];
+        let (take, place) = (&attempt["take"], &attempt["place"]);
+        let (expected, limit, reason) = (&attempt["expected_force_n"], &attempt["force_limit_n"], &decision["reason"]);
+        let row = json!([take["layer"], take["slot"], place["layer"], place["slot"], expected, limit, reason]);
+        self.row(Table::Decisions, row)?;
+        items(&decision["candidates"]).try_for_each(|candidate| {
+            let slot = &candidate["slot"];
+            let row = json!([slot["layer"], slot["slot"], candidate["p_loose"], candidate["p_collapse"]]);
+            self.row(Table::Candidates, row)
+        })
+    }
+
+    fn push(&mut self, report: &Value) -> io::Result<()> {
+        self.pushes += 1;
+        let (slot, verdict) = (&report["probed"]["slot"], &report["probed"]["verdict"]);
+        let in_mm = |metres: &Value| metres.as_f64().map(|metres| metres * 1000.0);
+        items(&report["samples"]).try_for_each(|sample| {
+            let (advance, shift) = (in_mm(&sample["advance_m"]), in_mm(&sample["layers_above_moved_m"]));
+            let row = json!([self.pushes, slot["layer"], slot["slot"], advance, sample["force_n"], shift, verdict]);
+            self.row(Table::Pushes, row)
+        })
+    }
+
+    fn serial(&mut self, link: &Value, direction: &str, hex: &str) -> io::Result<()> {
+        // Without the prefix a spreadsheet would take bytes such as 1e10 for a number.
+        self.row(Table::Serial, json!([link, direction, format!("0x{hex}")]))
+    }
+
+    fn frame(&mut self, kind: &str, region: &Value, jpeg: &[u8]) -> io::Result<()> {
+        self.frames += 1;
+        let name = format!("{FRAME_FOLDER}/{:06}.jpg", self.frames);
+        fs::write(self.folder.join(&name), jpeg)?;
+        let [x, y, width, height, shrink] = ["x_px", "y_px", "width_px", "height_px", "shrink"].map(|key| &region[key]);
+        self.row(Table::Frames, json!([name, kind, x, y, width, height, shrink]))
+    }
+
+    fn row(&mut self, table: Table, cells: Value) -> io::Result<()> {
+        let time_s = format!("{:.3}", self.time.as_secs_f64());
+        Ok(self.tables[table as usize].write_record([time_s].into_iter().chain(items(&cells).map(cell)))?)
+    }
+}
+
+/// Text that a spreadsheet would run as a formula gets the apostrophe that marks it as text.
+fn cell(value: &Value) -> String {
+    let text = match value {
+        Value::Null => return String::new(),
+        Value::Number(number) => return number.to_string(),
+        Value::String(text) => text.clone(),
+        other => other.to_string(),
+    };
+    // Where lists are separated by semicolons, a spreadsheet starts a new cell after each of them.
+    let is_formula = |part: &str| part.trim_start_matches([' ', '"']).starts_with(['=', '+', '-', '@']);
+    let mark = |part: &str| format!("{}{part}", if is_formula(part) { "'" } else { "" });
+    text.replace(char::is_control, " ").split(';').map(mark).collect::<Vec<_>>().join(";")
+}

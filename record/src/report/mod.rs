@@ -1,0 +1,291 @@
+//! A game as one web page that needs nothing else and runs no script.
+
+mod html;
+
+use std::collections::VecDeque;
+use std::fs::File;
+use std::io::{self, BufWriter, Read, Seek, Write};
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde_json::Value;
+
+use crate::format::items;
+use crate::narrate::clock;
+use crate::{Entry, Header, OutputError, Reader, Received, Tick};
+
+/// How every report begins, by which an earlier one is known and may be replaced.
+const OPENING: &str = "<!doctype html>\n<html lang=en><meta charset=utf-8><meta name=generator content=jenga>\n";
+const POLICY: &str = "default-src 'none'; img-src data:; style-src 'unsafe-inline'";
+const CANDIDATES_SHOWN: usize = 6;
+/// Ten seconds of the player's state reports.
+const FORCES_KEPT: usize = 100;
+const STEPS_KEPT: usize = 5;
+
+/// Writes as much of the log as is readable. Of existing files it replaces only an earlier report.
+pub fn report(header: &Header, log: Reader, path: &Path) -> Result<(), OutputError> {
+    if path.symlink_metadata().is_ok() && !is_report(path) {
+        return Err(OutputError::Exists(path.to_owned()));
+    }
+    write(header, log, path).map_err(OutputError::writing(path))
+}
+
+fn is_report(path: &Path) -> bool {
+    let mut start = [0; OPENING.len()];
+    path.is_file()
+        && File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
+        && start == OPENING.as_bytes()
+}
+
+fn write(header: &Header, log: Reader, path: &Path) -> io::Result<()> {
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    // The summary comes first and is known last, so the moves wait in a file and not in memory.
+    let mut page = Page::new(header, tempfile::tempfile_in(folder)?);
+    let mut trouble = None;
+    for entry in log {
+        match entry {
+            Ok(entry) => page.entry(entry)?,
+            Err(error) => trouble = Some(error.to_string()),
+        }
+    }
+    page.close_section()?;
+    let mut draft = tempfile::Builder::new().make_in(folder, |name| File::create_new(name))?;
+    draft.write_all(page.head(trouble).as_bytes())?;
+    let mut body = page.body.into_inner()?;
+    body.rewind()?;
+    io::copy(&mut body, draft.as_file_mut())?;
+    draft.write_all(b"</html>\n")?;
+    draft.as_file().sync_all()?;
+    Ok(draft.persist(path).map(drop)?)
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Section {
+    Move,
+    LastSeconds,
+}
+
+struct Page<'a> {
+    header: &'a Header,
+    body: BufWriter<File>,
+    open: Option<Section>,
+    links: String,
+    moves: u32,
+    mishaps: u32,
+    now: Duration,
+    attempt: Value,
+    /// The latest of the frames that show the most, since the last move.
+    picture: Option<(u64, Duration, Arc<[u8]>)>,
+    recent_forces: VecDeque<[f64; 2]>,
+    recent_steps: VecDeque<String>,
+    result: Value,
+}
+
+impl<'a> Page<'a> {
+    fn new(header: &'a Header, body: File) -> Self {
+        Self {
+            header,
+            body: BufWriter::new(body),
+            open: None,
+            links: String::new(),
+            moves: 0,
+            mishaps: 0,
+            now: Duration::ZERO,
+            attempt: Value::Null,
+            picture: None,
+            recent_forces: VecDeque::new(),
+            recent_steps: VecDeque::new(),
+            result: Value::Null,
+        }
+    }
+
+    fn entry(&mut self, entry: Entry) -> io::Result<()> {
+        match entry {
+            Entry::Tick(tick) => self.tick(&tick)?,
+            Entry::LastSeconds { taken, jpeg } => {
+                self.enter(Section::LastSeconds)?;
+                writeln!(self.body, "{}", html::picture(&jpeg, &format!("{:.1} s", taken.as_secs_f64())))?;
+            }
+            Entry::Trace { level: "WARNING" | "ERROR", text, .. } => self.alarm("Warning", &html::text(&text))?,
+            Entry::Trace { .. } => {}
+            Entry::Result(result) => self.result = result,
+        }
+        Ok(())
+    }
+
+    fn tick(&mut self, tick: &Tick) -> io::Result<()> {
+        self.now = tick.time();
+        for input in &tick.inputs {
+            if let Received::Frame { region, jpeg, .. } = input {
+                let pixels = u64::from(region.width_px) * u64::from(region.height_px) / u64::from(region.shrink.max(1));
+                if self.picture.as_ref().is_none_or(|(most, ..)| pixels >= *most) {
+                    self.picture = Some((pixels, self.now, jpeg.clone()));
+                }
+            }
+        }
+        for (kind, report) in tick.reports() {
+            match kind {
+                "state" => {
+                    let point = report["force_n"].as_f64().map(|force_n| [self.now.as_secs_f64(), force_n]);
+                    keep_latest(&mut self.recent_forces, point, FORCES_KEPT);
+                }
+                "doing" => {
+                    let step = format!("<li>{:.1} s: {}", self.now.as_secs_f64(), html::value(report));
+                    keep_latest(&mut self.recent_steps, Some(step), STEPS_KEPT);
+                }
+                "decided" => self.decision(report)?,
+                "probed" => self.probe(report)?,
+                "moved" => self.moved(report)?,
+                "fault" => self.alarm("Fault", &html::value(report))?,
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn decision(&mut self, decision: &Value) -> io::Result<()> {
+        self.enter(Section::Move)?;
+        self.attempt = decision["attempt"].clone();
+        let take = &self.attempt["take"];
+        let choice = if take.is_null() { "No safe move".into() } else { format!("Chose {}", html::slot(take)) };
+        writeln!(
+            self.body,
+            "<h3><time>{}</time> {choice}</h3><p>{}</p>",
+            clock(self.now),
+            html::value(&decision["reason"])
+        )?;
+        writeln!(self.body, "<table><tr><th>Candidate<th>Loose<th>Collapse")?;
+        for (rank, candidate) in items(&decision["candidates"]).enumerate() {
+            let chosen = candidate["slot"] == *take;
+            if rank < CANDIDATES_SHOWN || chosen {
+                let (class, slot) = (if chosen { " class=chosen" } else { "" }, html::slot(&candidate["slot"]));
+                let [loose, collapse] = ["p_loose", "p_collapse"].map(|key| html::number(&candidate[key], 100.0, 1));
+                writeln!(self.body, "<tr{class}><td>{slot}<td>{loose}%<td>{collapse}%")?;
+            }
+        }
+        writeln!(self.body, "</table><p class=note>Candidates in all: {}.</p>", items(&decision["candidates"]).count())
+    }
+
+    fn probe(&mut self, report: &Value) -> io::Result<()> {
+        self.enter(Section::Move)?;
+        let probed = &report["probed"];
+        let point = |sample: &Value| Some([sample["advance_m"].as_f64()? * 1000.0, sample["force_n"].as_f64()?]);
+        let points: Vec<_> = items(&report["samples"]).filter_map(point).collect();
+        let levels: Vec<_> = [("expected", "expected_force_n"), ("limit", "force_limit_n")]
+            .iter()
+            .filter_map(|&(name, key)| Some((name, self.attempt[key].as_f64()?)))
+            .collect();
+        writeln!(
+            self.body,
+            "<p><time>{}</time> Pushed {}: <b class={}>{}</b> at {} N; the layers above moved {} mm.</p>{}",
+            clock(self.now),
+            html::slot(&probed["slot"]),
+            if probed["verdict"] == "loose" { "loose" } else { "stuck" },
+            html::value(&probed["verdict"]),
+            html::number(&probed["force_n"], 1.0, 2),
+            html::number(&probed["layers_above_moved_m"], 1000.0, 2),
+            html::force_chart(&points, "advance (mm)", &levels),
+        )
+    }
+
+    fn moved(&mut self, moved: &Value) -> io::Result<()> {
+        self.enter(Section::Move)?;
+        let who = match moved["player"].as_u64().and_then(|index| u8::try_from(index).ok()).map(usize::from) {
+            Some(index) if self.header.game["players"][index] == "robot" => "The robot".into(),
+            Some(index) => format!("Player {}", index + 1),
+            None => "A player".into(),
+        };
+        let (from, to) = (html::slot(&moved["made"]["from"]), html::slot(&moved["made"]["to"]));
+        writeln!(self.body, "<h3><time>{}</time> {who} took {from} to {to}</h3>", clock(self.now))?;
+        let picture = self.take_picture();
+        writeln!(self.body, "<div class=row>{picture}{}</div></section>", html::tower(moved))?;
+        self.moves += 1;
+        self.open = None;
+        Ok(())
+    }
+
+    fn alarm(&mut self, kind: &str, escaped: &str) -> io::Result<()> {
+        writeln!(self.body, "<p class=fault><time>{}</time> <b>{kind}:</b> {escaped}</p>", clock(self.now))
+    }
+
+    fn take_picture(&mut self) -> String {
+        let draw =
+            |(_, taken, jpeg): (_, _, Arc<[u8]>)| html::picture(&jpeg, &format!("The camera at {}", clock(taken)));
+        self.picture.take().map(draw).unwrap_or_default()
+    }
+
+    fn enter(&mut self, section: Section) -> io::Result<()> {
+        if self.open == Some(section) {
+            return Ok(());
+        }
+        self.close_section()?;
+        self.open = Some(section);
+        let (id, title) = match section {
+            Section::Move => (format!("move-{}-{}", self.moves + 1, self.mishaps), format!("Move {}", self.moves + 1)),
+            Section::LastSeconds => (format!("last-seconds-{}", self.mishaps), "The last seconds".into()),
+        };
+        self.links += &format!("<a href=\"#{id}\">{title}</a> ");
+        writeln!(self.body, "<section id=\"{id}\"><h2>{title}</h2>")?;
+        if section == Section::LastSeconds {
+            self.mishaps += 1;
+            let chart = html::force_chart(self.recent_forces.make_contiguous(), "game time (s)", &[]);
+            let steps: String = self.recent_steps.iter().map(String::as_str).collect();
+            writeln!(self.body, "<div class=row>{chart}<ul>{steps}</ul></div><div class=\"row strip\">")?;
+        }
+        Ok(())
+    }
+
+    fn close_section(&mut self) -> io::Result<()> {
+        match self.open.take() {
+            Some(Section::Move) => {
+                let picture = self.take_picture();
+                writeln!(self.body, "<h3>No block was moved</h3><div class=row>{picture}</div></section>")
+            }
+            Some(Section::LastSeconds) => writeln!(self.body, "</div></section>"),
+            None => Ok(()),
+        }
+    }
+
+    fn head(&self, trouble: Option<String>) -> String {
+        let Header { simulation, program_version, game, .. } = self.header;
+        let rig = match simulation {
+            Value::Null => "Serial ports and a camera, in real time".into(),
+            _ => format!(
+                "Simulated: seed {}, errors {}",
+                html::value(&simulation["seed"]),
+                html::value(&simulation["errors"])
+            ),
+        };
+        let players = items(&game["players"]).map(html::value).collect::<Vec<_>>().join(", ");
+        let mut rows = vec![("Rig", rig), ("Players", players), ("Game time", clock(self.now))];
+        let facts = [
+            ("End", "end"),
+            ("Fault", "fault"),
+            ("Robot moves", "robot_moves"),
+            ("Probes", "probes"),
+            ("Layers", "layers"),
+            ("Digest", "digest"),
+        ];
+        let known = facts.into_iter().filter(|(_, key)| !self.result[key].is_null());
+        rows.extend(known.map(|(name, key)| (name, html::value(&self.result[key]))));
+        rows.extend(
+            self.result["loser"].as_u64().map(|index| ("Loser", format!("player {}", index.saturating_add(1)))),
+        );
+        rows.push(("Recorded by", format!("jenga {}", html::text(program_version))));
+        let rows: String = rows.iter().map(|(name, value)| format!("<tr><th>{name}<td>{value}\n")).collect();
+        let trouble = trouble.map(|text| format!("<p class=fault>{}</p>", html::text(&text))).unwrap_or_default();
+        format!(
+            "{OPENING}<meta http-equiv=Content-Security-Policy content=\"{POLICY}\">\n\
+             <meta name=viewport content=\"width=device-width, initial-scale=1\">\n<title>A game of Jenga</title>\n\
+             <style>\n{}</style>\n<h1>A game of Jenga</h1>\n{trouble}<table>\n{rows}</table>\n<nav>{}</nav>\n",
+            include_str!("style.css"),
+            self.links
+        )
+    }
+}
+
+fn keep_latest<T>(kept: &mut VecDeque<T>, new: Option<T>, most: usize) {
+    kept.extend(new);
+    kept.drain(..kept.len().saturating_sub(most));
+}

@@ -1,6 +1,7 @@
 //! Why a command failed, and the exit status that says so.
 
 use std::fmt::Display;
+use std::io::Write;
 use std::process::ExitCode;
 
 /// Each message says what happened, the likely cause and what to do.
@@ -26,7 +27,7 @@ impl Failure {
             Self::NotDone(message) => (message, 1),
             Self::BadInput(message) => (message, 2),
         };
-        eprintln!("jenga: {message}");
+        let _ = writeln!(std::io::stderr(), "jenga: {message}");
         ExitCode::from(status)
     }
 }

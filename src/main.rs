@@ -2,12 +2,18 @@
 
 mod commands;
 mod failure;
+mod game;
+mod interrupt;
 mod output;
 
+use std::io::IsTerminal;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+use record::TraceTap;
 use tracing_subscriber::EnvFilter;
+use tracing_subscriber::filter::LevelFilter;
+use tracing_subscriber::prelude::*;
 
 use commands::{advise, bench_planner, bench_sight, bench_tower, play, replay, see, serve};
 
@@ -58,10 +64,9 @@ enum BenchCommand {
 
 fn main() -> ExitCode {
     let Cli { json, command } = Cli::parse();
-    let filter = EnvFilter::try_from_env("JENGA_LOG").unwrap_or_else(|_| EnvFilter::new("warn"));
-    tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr).without_time().init();
+    let trace = start_tracing();
     let done = match command {
-        Command::Play(args) => play::run(args, json),
+        Command::Play(args) => play::run(args, json, &trace),
         Command::See(args) => see::run(args, json),
         Command::Advise(args) => advise::run(args, json),
         Command::Replay(args) => replay::run(args, json),
@@ -71,4 +76,21 @@ fn main() -> ExitCode {
         Command::Bench(BenchCommand::Sight(args)) => bench_sight::run(args, json),
     };
     done.map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)
+}
+
+/// Standard error gets the events that `JENGA_LOG` asks for; a game's log gets all from `info` up.
+fn start_tracing() -> TraceTap {
+    let asked = EnvFilter::try_from_env("JENGA_LOG").unwrap_or_else(|_| EnvFilter::new("warn"));
+    let terminal = tracing_subscriber::fmt::layer()
+        .with_writer(std::io::stderr)
+        .with_ansi(std::io::stderr().is_terminal())
+        .with_target(false)
+        .log_internal_errors(false)
+        .without_time();
+    let tap = TraceTap::default();
+    tracing_subscriber::registry()
+        .with(terminal.with_filter(asked))
+        .with(tap.clone().with_filter(LevelFilter::INFO))
+        .init();
+    tap
 }

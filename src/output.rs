@@ -7,3 +7,12 @@ use std::io::Write;
 pub fn say(line: impl Display) {
     let _ = writeln!(std::io::stdout(), "{line}");
 }
+
+/// Prints a line for a person: on standard error when standard output is kept for JSON.
+pub fn tell(line: impl Display, json: bool) {
+    if json {
+        let _ = writeln!(std::io::stderr(), "{line}");
+    } else {
+        say(line);
+    }
+}

@@ -1,8 +1,238 @@
+//! `jenga play`: one game, on a real rig or a simulated one.
+
+use std::io::IsTerminal;
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use controller::Rig;
+use controller::event::{End, Game, Seat};
+use planner::Level;
+use record::{CreateError, Header, LogFile, Reader, Recorder, TraceTap};
+use serde::Deserialize;
+use serde_json::{Value, json};
+use sim::{Errors, Setup, World};
+
 use crate::failure::Failure;
+use crate::game::real::RealGame;
+use crate::game::simulated::SimulatedGame;
+use crate::game::{Audience, Summary};
+use crate::interrupt::Interrupt;
+use crate::output::{say, tell};
+
+const DEFAULT_PRESET: &str = "wx250s";
+const DEFAULT_SEED: u64 = 1;
+const LOG_FOLDER: &str = "logs";
+const MAX_PLAYERS: usize = 4;
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// Play in the simulator, which opens no device
+    #[arg(long)]
+    sim: bool,
+    /// The rig to play on, or with --sim to simulate
+    #[arg(long, value_name = "FILE")]
+    rig: Option<PathBuf>,
+    /// The built-in rig to simulate [default: wx250s]
+    #[arg(long, requires = "sim", conflicts_with = "rig")]
+    preset: Option<String>,
+    /// Draws the simulated blocks and errors; one seed gives one game [default: 1]
+    #[arg(long, value_name = "N", requires = "sim")]
+    seed: Option<u64>,
+    /// What the simulated rig gets wrong: none, typical or harsh [default: typical]
+    #[arg(long, requires = "sim")]
+    errors: Option<Errors>,
+    /// Who plays, in order: robot or human, with commas between
+    #[arg(long, value_delimiter = ',', default_value = "robot", value_parser = seat)]
+    players: Vec<Seat>,
+    /// End the game after this many of the robot's moves
+    #[arg(long, value_name = "N")]
+    max_moves: Option<u32>,
+    /// How hard the robot tries to beat people: easy, medium or hard [default: the rig file's]
+    #[arg(long)]
+    level: Option<Level>,
+    /// Play on from the tower as the player of this log believed it to be, by default with the log's rig, seed and errors
+    #[arg(long, value_name = "LOG", requires = "sim")]
+    from: Option<PathBuf>,
+    /// With --from: begin where this move began, counting all players' moves from 1 [default: the last]
+    #[arg(long = "move", value_name = "N", requires = "from")]
+    from_move: Option<u32>,
+    /// Record to this new file [default: logs/game-TIME.mcap]
+    #[arg(long, value_name = "FILE")]
+    log: Option<PathBuf>,
+    /// Record nothing
+    #[arg(long, conflicts_with = "log")]
+    no_log: bool,
+    /// Serve no web page (this version has none)
+    #[arg(long)]
+    no_page: bool,
+    /// Do not ask before the arm first moves
+    #[arg(long)]
+    yes: bool,
+}
 
-pub fn run(_: Args, _: bool) -> Result<(), Failure> {
-    Err(Failure::not_done("this command is not built yet"))
+fn seat(name: &str) -> Result<Seat, &'static str> {
+    match name.trim().to_lowercase().as_str() {
+        "robot" => Ok(Seat::Robot),
+        "human" => Ok(Seat::Human),
+        _ => Err("each player is `robot` or `human`, as in --players robot,human"),
+    }
+}
+
+pub fn run(args: Args, json: bool, trace: &TraceTap) -> Result<(), Failure> {
+    if args.players.len() > MAX_PLAYERS {
+        let count = args.players.len();
+        return Err(Failure::bad_input(format!("--players names {count} players. Name {MAX_PLAYERS} at most.")));
+    }
+    // Said before a person is asked to stand clear; creating the file is what makes sure of it.
+    if let Some(path) = args.log.as_ref().filter(|path| path.exists()) {
+        return Err(Failure::bad_input(CreateError::Exists(path.clone())));
+    }
+    let game = Game { players: args.players.clone(), max_moves: args.max_moves };
+    let audience = Audience::new(game.players.clone(), json);
+    let earlier = args.from.as_deref().map(|log| Earlier::read(log, args.from_move, json)).transpose()?;
+    let mut rig = args.choose_rig(earlier.as_ref())?;
+    rig.play.level = args.level.unwrap_or(rig.play.level);
+    let mut started = Instant::now();
+    let (summary, log) = if args.sim {
+        let setup = args.setup(earlier);
+        let Setup { seed, errors, .. } = setup;
+        let simulation = json!({ "seed": seed, "errors": errors, "start": setup.start });
+        let world = World::new(&rig, setup).map_err(Failure::bad_input)?;
+        let given_rig = world.rig().clone();
+        let simulated = SimulatedGame::new(world, game.clone())?;
+        let interrupt = Interrupt::catch()?;
+        let log = args.start_log(&given_rig, &game, simulation, trace)?;
+        tell(format!("Simulated game, seed {seed}, errors {errors}. Ctrl-C stops it."), json);
+        (simulated.play(audience, log.as_ref(), &interrupt), log)
+    } else {
+        let real = RealGame::open(&rig, game.clone())?;
+        if !args.yes {
+            confirm_motion(&rig)?;
+        }
+        started = Instant::now();
+        let interrupt = Interrupt::catch()?;
+        let log = args.start_log(&rig, &game, Value::Null, trace)?;
+        tell("Playing. Ctrl-C holds the arm still and ends the game.", json);
+        (real.play(audience, log.as_ref(), &interrupt), log)
+    };
+    conclude(summary, log, started, json)
+}
+
+/// A recorded game to play on from.
+struct Earlier {
+    header: Header,
+    tower: tower::Tower,
+}
+
+impl Earlier {
+    fn read(path: &Path, wanted_move: Option<u32>, json: bool) -> Result<Self, Failure> {
+        let (header, log) = Reader::open(path).map_err(Failure::bad_input)?;
+        let (number, tower) = record::tower_before_move(log, wanted_move).map_err(Failure::bad_input)?;
+        tell(format!("Starting from the tower before move {number} of {}.", path.display()), json);
+        Ok(Self { header, tower })
+    }
+}
+
+impl Args {
+    fn setup(&self, earlier: Option<Earlier>) -> Setup {
+        let recorded = earlier.as_ref().map_or(&Value::Null, |earlier| &earlier.header.simulation);
+        Setup {
+            seed: self.seed.or(recorded["seed"].as_u64()).unwrap_or(DEFAULT_SEED),
+            errors: self.errors.or(Errors::deserialize(&recorded["errors"]).ok()).unwrap_or(Errors::Typical),
+            players: self.players.clone(),
+            start: earlier.map(|earlier| earlier.tower),
+        }
+    }
+
+    fn choose_rig(&self, earlier: Option<&Earlier>) -> Result<Rig, Failure> {
+        match (&self.rig, earlier) {
+            (Some(path), _) => Rig::load(path).map_err(Failure::bad_input),
+            (None, Some(earlier)) if self.preset.is_none() => Rig::from_toml(&earlier.header.rig).map_err(|error| {
+                Failure::bad_input(format!("the log's rig file cannot be used: {error}\nGive --rig or --preset."))
+            }),
+            _ if self.sim => Rig::preset(self.preset.as_deref().unwrap_or(DEFAULT_PRESET)).map_err(Failure::bad_input),
+            _ => Err(Failure::bad_input(
+                "there is no rig to play on. Use `jenga play --sim` for the simulator, or `jenga play --rig FILE`.",
+            )),
+        }
+    }
+
+    fn start_log(
+        &self,
+        rig: &Rig,
+        game: &Game,
+        simulation: Value,
+        trace: &TraceTap,
+    ) -> Result<Option<Recorder>, Failure> {
+        if self.no_log {
+            return Ok(None);
+        }
+        match self.log.as_deref().map_or_else(|| LogFile::create_in(Path::new(LOG_FOLDER)), LogFile::create) {
+            Ok(file) => {
+                let recorder = Recorder::start(file, Header::new(rig.to_toml(), game, simulation), rig.camera.model());
+                trace.connect(&recorder);
+                Ok(Some(recorder))
+            }
+            Err(error) if self.log.is_none() || matches!(error, CreateError::DiskFull(_)) => {
+                tracing::warn!("{error} This game is not recorded.");
+                Ok(None)
+            }
+            Err(error) => Err(Failure::bad_input(error)),
+        }
+    }
+}
+
+fn confirm_motion(rig: &Rig) -> Result<(), Failure> {
+    let port = &rig.arm.port;
+    tell(format!("The arm on {port} is about to move. Clear its reach and keep its power switch at hand."), true);
+    tell("Start? [y/N]", true);
+    let mut answer = String::new();
+    let answered = std::io::stdin().read_line(&mut answer).is_ok_and(|bytes| bytes > 0);
+    match answer.trim().to_lowercase().as_str() {
+        "y" | "yes" => Ok(()),
+        _ if !answered && !std::io::stdin().is_terminal() => Err(Failure::not_done(
+            "nobody was there to confirm, so the arm was not moved. Run this in a terminal, or add --yes.",
+        )),
+        _ => Err(Failure::not_done("not confirmed, so the arm was not moved. Answer y to start, or add --yes.")),
+    }
+}
+
+fn conclude(summary: Summary, log: Option<Recorder>, started: Instant, json: bool) -> Result<(), Failure> {
+    let log_path = log.as_ref().map(|log| log.path().display().to_string());
+    let mut result = json!(summary);
+    result["wall_time_s"] = json!(started.elapsed().as_secs_f64());
+    if let Some(log) = log {
+        log.finish(result.clone());
+    }
+    result["log"] = json!(log_path);
+    if json {
+        say(result);
+    } else {
+        say(describe(&summary));
+        if let Some(path) = log_path {
+            say(format!("Recorded in {path}; `jenga replay {path} --report game.html` shows it move by move."));
+        }
+    }
+    match summary.end {
+        End::Fault => {
+            let cause = summary.fault.as_deref().unwrap_or("the player named no cause.");
+            Err(Failure::not_done(format!("a fault ended the game: {cause}")))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn describe(Summary { robot_moves, layers, end, loser, probes, game_time_s, digest, .. }: &Summary) -> String {
+    let end = match end {
+        End::Collapse => "The tower fell.",
+        End::NoSafeMove => "No safe move is left.",
+        End::MaxMoves => "The robot has made the moves asked of it.",
+        End::Fault => "A fault ended the game.",
+        End::Stopped => "The game was stopped.",
+    };
+    let loser = loser.map(|index| format!(" Player {} lost.", index + 1)).unwrap_or_default();
+    format!(
+        "{end}{loser}\nRobot moves: {robot_moves}. Probes: {probes}. Layers: {layers}. \
+         Game time: {game_time_s:.0} s. Digest: {digest}."
+    )
 }

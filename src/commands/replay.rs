@@ -1,8 +1,169 @@
+//! `jenga replay`: a game's log, or a video or force table from another tool.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use planner::Verdict;
+use record::{Difference, LogError, Narrator, Reader, Replay, Replayed, Setting, Until};
+use serde_json::json;
+
 use crate::failure::Failure;
+use crate::output::{say, tell};
+
+/// How many small differences of one kind the terminal shows before it only counts them.
+const SHOWN_OF_A_KIND: u64 = 3;
+const TABLE_EXTENSIONS: [&str; 4] = ["csv", "tsv", "tab", "txt"];
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// A log (.mcap), a table of forces (.csv) or a video
+    file: PathBuf,
+    /// Stop with status 1 at the first thing that differs from the log, and show both
+    #[arg(long)]
+    check: bool,
+    /// Change a key of the log's rig file, and show what would have been different
+    #[arg(long, value_name = "KEY=VALUE")]
+    set: Vec<Setting>,
+    /// Stop at a game time (90, 90.5s, 1:30) or after a move (move:3)
+    #[arg(long, value_name = "WHEN")]
+    until: Option<Until>,
+    /// Write the recorded game as one web page
+    #[arg(long, value_name = "OUT.html")]
+    report: Option<PathBuf>,
+    /// Write the recorded game as CSV files and frames
+    #[arg(long, value_name = "DIR")]
+    export: Option<PathBuf>,
+}
 
-pub fn run(_: Args, _: bool) -> Result<(), Failure> {
-    Err(Failure::not_done("this command is not built yet"))
+enum Kind {
+    Log,
+    Forces,
+}
+
+pub fn run(args: Args, json: bool) -> Result<(), Failure> {
+    match kind_of(&args.file) {
+        Kind::Log => replay_log(&args, json),
+        Kind::Forces => {
+            args.refuse_log_options("a table of forces")?;
+            judge_forces(&args.file, json)
+        }
+    }
+}
+
+/// By its first bytes, and then by its name. What is nothing else is left to the log reader to explain.
+fn kind_of(path: &Path) -> Kind {
+    let mut start = Vec::new();
+    // Reading a pipe here would take its start away from whoever reads it next.
+    if path.is_file() {
+        let _ = File::open(path).and_then(|file| file.take(16).read_to_end(&mut start));
+    }
+    let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    match extension.as_str() {
+        _ if start.starts_with(b"\x89MCAP") => Kind::Log,
+        name if TABLE_EXTENSIONS.contains(&name) => Kind::Forces,
+        _ => Kind::Log,
+    }
+}
+
+impl Args {
+    fn refuse_log_options(&self, kind: &str) -> Result<(), Failure> {
+        let given = [
+            ("--check", self.check),
+            ("--set", !self.set.is_empty()),
+            ("--until", self.until.is_some()),
+            ("--report", self.report.is_some()),
+            ("--export", self.export.is_some()),
+        ];
+        given.iter().find(|(_, given)| *given).map_or(Ok(()), |(option, _)| {
+            let file = self.file.display();
+            Err(Failure::bad_input(format!("{option} needs a game's log, and {file} is {kind}. Leave it out.")))
+        })
+    }
+}
+
+fn replay_log(args: &Args, json: bool) -> Result<(), Failure> {
+    let open =
+        || Reader::open(&args.file).map(|(header, log)| (header, log.until(args.until))).map_err(Failure::bad_input);
+    let (header, log) = open()?;
+    let replay = match Replay::new(&header, &args.set, args.check) {
+        Err(error @ record::ReplayError::Setting { .. }) => return Err(Failure::bad_input(error)),
+        replay => replay,
+    };
+    if let Some(path) = &args.report {
+        record::report(&header, open()?.1, path).map_err(Failure::bad_input)?;
+        tell(format!("Wrote {}.", path.display()), json);
+    }
+    if let Some(folder) = &args.export {
+        record::export(&header, open()?.1, folder).map_err(Failure::bad_input)?;
+        tell(format!("Wrote the tables and frames to {}.", folder.display()), json);
+    }
+    let replay = replay.map_err(Failure::bad_input)?;
+    let (started, mut narrator) = (Instant::now(), Narrator::new(replay.players().to_vec()));
+    let show_difference = |difference: &Difference, earlier: u64| {
+        if json {
+            say(json!({ "difference": difference }));
+        } else if !args.check && (difference.is_decisive() || earlier < SHOWN_OF_A_KIND) {
+            say(difference);
+        }
+    };
+    let narrate = |now, report: &_| narrator.tell(now, report).into_iter().for_each(|text| tell(text, json));
+    let replayed = replay.run(log, narrate, show_difference);
+    conclude(replayed, started.elapsed().as_secs_f64(), args.check, json)
+}
+
+fn conclude(replayed: Replayed, wall_time_s: f64, check: bool, json: bool) -> Result<(), Failure> {
+    let Replayed { robot_moves, digest, complete, differences, first_difference, .. } = &replayed;
+    let (game_time_s, identical) = (replayed.game_time.as_secs_f64(), first_difference.is_none());
+    if json {
+        say(json!({
+            "robot_moves": robot_moves, "digest": digest, "identical": identical, "complete": complete,
+            "differences": differences, "first_difference": first_difference,
+            "game_time_s": game_time_s, "wall_time_s": wall_time_s,
+        }));
+    } else {
+        let extent = if *complete { "all" } else { "the first" };
+        say(format!(
+            "Replayed {extent} {game_time_s:.1} s in {wall_time_s:.1} s. Robot moves: {robot_moves}. Digest: {digest}."
+        ));
+        let counts: Vec<_> =
+            differences.iter().map(|(what, count)| format!("{} {count}", what.escape_debug())).collect();
+        say(if identical { "Identical to the log.".into() } else { format!("Differences: {}.", counts.join(", ")) });
+    }
+    if replayed.lost_course {
+        tracing::warn!(
+            "this version's player parts from the recorded one at {game_time_s:.2} s; nothing later was compared."
+        );
+    }
+    if let (Some(origin), false) = (&replayed.made_elsewhere, identical) {
+        tracing::warn!("the log was made by {origin}, and another version or processor may compute other numbers.");
+    }
+    match (&replayed.trouble, first_difference) {
+        (_, Some(difference)) if check => {
+            Err(Failure::not_done(format!("the replay is not as recorded.\n{difference}")))
+        }
+        (Some(cut @ LogError::Cut { .. }), _) => {
+            tracing::warn!("{cut} The replay ends there.");
+            Ok(())
+        }
+        (trouble, _) => trouble.as_ref().map_or(Ok(()), |error| Err(Failure::bad_input(error))),
+    }
+}
+
+fn judge_forces(path: &Path, json: bool) -> Result<(), Failure> {
+    let forces = record::judge_forces(path).map_err(Failure::bad_input)?;
+    forces.warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
+    let verdicts: Vec<_> = forces.pushes.iter().map(|push| push.verdict).collect();
+    if json {
+        say(json!({ "verdicts": verdicts }));
+        return Ok(());
+    }
+    for push in &forces.pushes {
+        let verdict = if push.verdict == Verdict::Loose { "loose" } else { "stuck" };
+        say(format!("Push {}: {verdict} (peak {:.3} N)", push.name, push.peak_force_n));
+    }
+    let loose = verdicts.iter().filter(|&&verdict| verdict == Verdict::Loose).count();
+    say(format!("{loose} loose, {} stuck.", verdicts.len() - loose));
+    Ok(())
 }

@@ -1,0 +1,39 @@
+//! A thread that does slow jobs in order, for a caller that must never wait.
+
+use std::sync::mpsc::{self, Receiver, Sender, TryRecvError};
+use std::thread;
+
+use controller::event::Input;
+
+pub struct Worker<J> {
+    jobs: Sender<J>,
+    results: Receiver<Input>,
+}
+
+/// The thread has panicked, and no more results will come.
+pub struct Crashed;
+
+impl<J: Send + 'static> Worker<J> {
+    /// `prepare` runs on the new thread, so what it builds need not be `Send`.
+    pub fn spawn<W: FnMut(J) -> Input>(prepare: impl FnOnce() -> W + Send + 'static) -> Self {
+        let (jobs, queued) = mpsc::channel();
+        let (done, results) = mpsc::channel();
+        thread::spawn(move || queued.into_iter().map(prepare()).try_for_each(|result| done.send(result)).is_ok());
+        Self { jobs, results }
+    }
+
+    pub fn give(&self, job: J) {
+        // A crash shows in `collect`.
+        let _ = self.jobs.send(job);
+    }
+
+    pub fn collect(&self, inputs: &mut Vec<Input>) -> Result<(), Crashed> {
+        loop {
+            match self.results.try_recv() {
+                Ok(result) => inputs.push(result),
+                Err(TryRecvError::Empty) => return Ok(()),
+                Err(TryRecvError::Disconnected) => return Err(Crashed),
+            }
+        }
+    }
+}

@@ -1,5 +1,11 @@
 //! Scoring, baselines and the oracle.
 
 pub mod games;
+mod runner;
+mod seeds;
 pub mod sight;
+pub mod stats;
 pub mod towers;
+
+pub use runner::{RunError, Runner, cpu_timed};
+pub use seeds::{Seeds, SeedsError};

@@ -56,6 +56,7 @@ pub struct Push {
     pub last_force_n: f64,
     /// How far the block went, whether or not others went with it.
     pub travel_m: f64,
+    pub duration_s: f64,
 }
 
 /// Where the hand means the block to be, and the share of the block's weight that it bears there.
@@ -107,15 +108,16 @@ impl Hand {
     pub fn probe(world: &mut TowerWorld, block: usize, toward: End, travel_m: f64, limit_n: f64) -> Push {
         let mut hand = Self::touch(world, block);
         hand.slide(toward, travel_m, PROBE_SPEED_M_S * hand.scale());
-        let (mut peak_force_n, mut last_force_n) = (0.0_f64, 0.0);
+        let (mut peak_force_n, mut last_force_n, mut duration_s) = (0.0_f64, 0.0, 0.0);
         while peak_force_n < limit_n && hand.tick(world) {
             world.step();
+            duration_s += STEP_S;
             last_force_n = hand.force_n(world).x.abs();
             peak_force_n = peak_force_n.max(last_force_n);
         }
         let travel_m = hand.travel_m(world).abs();
         hand.release(world);
-        Push { peak_force_n, last_force_n, travel_m }
+        Push { peak_force_n, last_force_n, travel_m, duration_s }
     }
 
     fn attach(world: &mut TowerWorld, block: usize, turning_n_m_rad: [f64; 3]) -> Self {

@@ -1,8 +1,86 @@
+//! `jenga bench tower`
+
+use std::ops::RangeInclusive;
+use std::path::{Path, PathBuf};
+
+use bench::towers::{self, Measured, Settings};
+use controller::Rig;
+use tower::{BlockSet, BlockSize, SLOTS_PER_LAYER, files};
+
+use super::bench_args::BenchArgs;
 use crate::failure::Failure;
+use crate::output::say;
+
+const USUAL_MEASUREMENTS: &str = "../shared/data/measured";
+const BLOCKS: RangeInclusive<usize> = 9..=60;
+const LENGTH_MM: RangeInclusive<f64> = 40.0..=460.0;
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    #[command(flatten)]
+    bench: BenchArgs,
+    /// Use the set of blocks that this rig file describes
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["blocks", "length_mm"])]
+    rig: Option<PathBuf>,
+    /// How many blocks the set has
+    #[arg(long, value_name = "N", default_value = "54", value_parser = block_count)]
+    blocks: usize,
+    /// A block's length; its width and thickness keep the usual proportions
+    #[arg(long, value_name = "MM", default_value = "75", value_parser = length_mm)]
+    length_mm: f64,
+    /// How many of the seeds also stand for 60 s, at the set's height and at twice that [default: 1, or 0 if quick]
+    #[arg(long, value_name = "N")]
+    long_stands: Option<u64>,
+    /// A folder with layers.csv and pushes.csv of real towers [default: ../shared/data/measured, if it is there]
+    #[arg(long, value_name = "FOLDER")]
+    measured: Option<PathBuf>,
+    /// Write each tower's blocks, poses and results to this JSON file
+    #[arg(long, value_name = "FILE")]
+    export: Option<PathBuf>,
+}
 
-pub fn run(_: Args, _: bool) -> Result<(), Failure> {
-    Err(Failure::not_done("this command is not built yet"))
+pub fn run(args: Args, json: bool) -> Result<(), Failure> {
+    let set = match &args.rig {
+        Some(file) => Rig::load(file).map_err(Failure::bad_input)?.blocks(),
+        None => {
+            let length_m = args.length_mm / 1000.0;
+            let size = BlockSize { length_m, width_m: length_m / 3.0, thickness_m: length_m / 5.0 };
+            BlockSet { count: args.blocks, size }
+        }
+    };
+    let real = real_towers(args.measured.as_deref(), set)?;
+    let (stand_s, long_stands) = if args.bench.quick { (1.0, 0) } else { (3.0, 1) };
+    let settings = Settings { set, stand_s, long_stands: args.long_stands.unwrap_or(long_stands) };
+    let (report, trials) =
+        towers::run(&args.bench.runner(), settings, args.bench.seeds(40, 4), real).map_err(Failure::not_done)?;
+
+    say(if json { serde_json::to_string(&report).map_err(Failure::not_done)? } else { report.to_string() });
+    let Some(file) = &args.export else { return Ok(()) };
+    files::write_atomically(file, &serde_json::to_vec(&trials).map_err(Failure::not_done)?).map_err(Failure::bad_input)
+}
+
+fn real_towers(folder: Option<&Path>, set: BlockSet) -> Result<Option<Measured>, Failure> {
+    let usual = Path::new(USUAL_MEASUREMENTS);
+    let skipped_because = if folder.is_some() {
+        None
+    } else if (set.size.length_m / BlockSize::CLASSIC.length_m - 1.0).abs() > 0.05 {
+        Some("those that were measured have blocks 75 mm long".to_owned())
+    } else {
+        (!usual.is_dir()).then(|| format!("there is no folder {USUAL_MEASUREMENTS}; --measured names another"))
+    };
+    if let Some(reason) = skipped_because {
+        eprintln!("The comparison with real towers is skipped: {reason}.");
+        return Ok(None);
+    }
+    Measured::read(folder.unwrap_or(usual)).map(Some).map_err(Failure::bad_input)
+}
+
+fn block_count(text: &str) -> Result<usize, String> {
+    let count = text.parse().ok().filter(|count| BLOCKS.contains(count) && count % SLOTS_PER_LAYER == 0);
+    count.ok_or_else(|| format!("give whole layers: a multiple of 3 from {} to {}", BLOCKS.start(), BLOCKS.end()))
+}
+
+fn length_mm(text: &str) -> Result<f64, String> {
+    let length_mm = text.parse().ok().filter(|length_mm| LENGTH_MM.contains(length_mm));
+    length_mm.ok_or_else(|| format!("give millimetres, from {} to {}", LENGTH_MM.start(), LENGTH_MM.end()))
 }

@@ -1,6 +1,7 @@
 //! One file for each command.
 
 pub mod advise;
+pub mod bench_args;
 pub mod bench_planner;
 pub mod bench_sight;
 pub mod bench_tower;

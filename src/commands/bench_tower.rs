@@ -12,7 +12,7 @@ use crate::failure::Failure;
 use crate::output::say;
 
 const USUAL_MEASUREMENTS: &str = "../shared/data/measured";
-const BLOCKS: RangeInclusive<usize> = 9..=60;
+const BLOCKS: RangeInclusive<usize> = 9..=108;
 const LENGTH_MM: RangeInclusive<f64> = 40.0..=460.0;
 
 #[derive(clap::Args)]

@@ -1,13 +1,16 @@
 //! The arm and tool as bodies in the tower's world, which is in the platter's frame.
 //!
-//! The links and the tool's body go where the servos put them. The probe's rod, the jaws' carriage
-//! and the two pads hang from the tool on springs, and touch blocks by contact and friction alone.
+//! The links and the tool's body go where the servos put them. The probe's rod and the two pads
+//! hang from the tool on springs, and touch blocks by contact and friction alone.
+//!
+//! Each pad has half the flexure to itself, and one more spring between them gives the grip. That
+//! is the carriage and its two slides, without a chain of joints for the solver to converge on.
 
 use arm::tool::{self, End};
 use nalgebra::Vector3;
 use physics::rapier::prelude::{
     ColliderBuilder, ColliderHandle, GenericJointBuilder, Group, ImpulseJointHandle, JointAxesMask, JointAxis,
-    MotorModel, RigidBodyBuilder, RigidBodyHandle,
+    MassProperties, MotorModel, RigidBodyBuilder, RigidBodyHandle, Vector,
 };
 use physics::{TowerWorld, from_rapier_pose, to_rapier_pose};
 use tower::{Cuboid, GRAVITY_M_S2, Pose};
@@ -15,10 +18,10 @@ use tower::{Cuboid, GRAVITY_M_S2, Pose};
 use super::ArmPose;
 
 const ROD_KG: f64 = 0.004;
-const CARRIAGE_KG: f64 = 0.008;
-/// Half of it is the pad and half its finger.
-const PAD_KG: f64 = 0.003;
-const CARRIAGE_HALF_M: f64 = 0.018;
+/// With its finger and its share of the carriage.
+const PAD_KG: f64 = 0.007;
+/// That of the carriage. With a bare pad's tiny inertia the contact chatters, and the block walks out of the grip.
+const PAD_GYRATION_RADIUS_M: f64 = 0.012;
 /// Plastic flexures and foam ring for a few cycles.
 const DAMPING_RATIO: f64 = 0.3;
 /// Rapier averages a pair's coefficients: with wood these give about 0.35 and 0.8.
@@ -35,6 +38,8 @@ pub struct ToolBodies {
     rod: RigidBodyHandle,
     /// Right, then left.
     pads: [(RigidBodyHandle, ImpulseJointHandle); 2],
+    /// The two pads' springs in series.
+    grip: ImpulseJointHandle,
     /// Every collider of the arm and the tool.
     colliders: Vec<ColliderHandle>,
 }
@@ -60,23 +65,23 @@ impl ToolBodies {
         let tool = add(driven(), at, &[tool::body().map(hard), tool::cards().map(hard)].concat());
         let rod = add(sprung(), at * End::Probe.tool_from_tip(), &[(tool::rod(), ROD_KG, HARD_FRICTION)]);
         let jaws = at * End::Jaws.tool_from_tip();
-        let inside_body = Cuboid::between(
-            [-3.0 * CARRIAGE_HALF_M, -CARRIAGE_HALF_M, -0.002],
-            [-2.0 * CARRIAGE_HALF_M, CARRIAGE_HALF_M, 0.002],
-        );
-        let carriage = add(sprung(), jaws, &[(inside_body, CARRIAGE_KG, HARD_FRICTION)]);
-        let pad = [
-            (centred(tool::PAD_HALF_EXTENTS_M), PAD_KG / 2.0, PAD_FRICTION),
-            (tool::finger(), PAD_KG / 2.0, HARD_FRICTION),
-        ];
-        let pads =
-            [-1.0, 1.0].map(|side| add(sprung(), jaws * Pose::translation(0.0, side * pad_offset_m(gap_m), 0.0), &pad));
+        let pad_mass = MassProperties::new(Vector::ZERO, PAD_KG, Vector::splat(PAD_KG * PAD_GYRATION_RADIUS_M.powi(2)));
+        let pad = [(centred(tool::PAD_HALF_EXTENTS_M), 0.0, PAD_FRICTION), hard(tool::finger())];
+        let pads = [-1.0, 1.0].map(|side| {
+            add(
+                sprung().additional_mass_properties(pad_mass),
+                jaws * Pose::translation(0.0, side * pad_offset_m(gap_m), 0.0),
+                &pad,
+            )
+        });
 
         let rapier = world.rapier_mut();
         rapier.insert_impulse_joint(tool, rod, probe_slide());
-        rapier.insert_impulse_joint(tool, carriage, flexure());
-        let pads = pads.map(|pad| (pad, rapier.insert_impulse_joint(carriage, pad, slide(JointAxis::LinY))));
-        let bodies = Self { links, tool, rod, pads, colliders };
+        let grip =
+            GenericJointBuilder::new(JointAxesMask::empty()).motor_model(JointAxis::LinY, MotorModel::ForceBased);
+        let grip = rapier.insert_impulse_joint(pads[0], pads[1], grip);
+        let pads = pads.map(|pad| (pad, rapier.insert_impulse_joint(tool, pad, half_flexure())));
+        let bodies = Self { links, tool, rod, pads, grip, colliders };
         bodies.follow(world, platter_from_table, arm, gap_m);
         bodies
     }
@@ -88,15 +93,18 @@ impl ToolBodies {
         for (&body, pose) in self.links.iter().chain([&self.tool]).zip(poses) {
             rapier.bodies[body].set_next_kinematic_position(to_rapier_pose(&(platter_from_table * pose)));
         }
-        let stiffness = tool::PAD_SPRING_N_PER_M;
-        for ((_, joint), side) in self.pads.into_iter().zip([-1.0, 1.0]) {
+        let (offset_m, float_n_per_m) = (pad_offset_m(gap_m), tool::FLEXURE_N_PER_M[1] / 2.0);
+        let springs = [
+            (self.pads[0].1, -offset_m, float_n_per_m),
+            (self.pads[1].1, offset_m, float_n_per_m),
+            (self.grip, 2.0 * offset_m, tool::PAD_SPRING_N_PER_M / 2.0),
+        ];
+        for (joint, rest_m, stiffness) in springs {
             if let Some(joint) = rapier.impulse_joints.get_mut(joint, false) {
-                joint.data.set_motor_position(
-                    JointAxis::LinY,
-                    side * pad_offset_m(gap_m),
-                    stiffness,
-                    damping(stiffness, PAD_KG),
-                );
+                joint.data.set_motor_position(JointAxis::LinY, rest_m, stiffness, damping(stiffness, PAD_KG));
+                joint
+                    .data
+                    .set_limits(JointAxis::LinY, [rest_m - tool::FLEXURE_TRAVEL_M, rest_m + tool::FLEXURE_TRAVEL_M]);
             }
         }
     }
@@ -139,41 +147,32 @@ fn damping(stiffness: f64, inertia: f64) -> f64 {
     2.0 * DAMPING_RATIO * (stiffness * inertia).sqrt()
 }
 
-fn slide(axis: JointAxis) -> GenericJointBuilder {
-    GenericJointBuilder::new(JointAxesMask::all() - axis.into()).motor_model(axis, MotorModel::ForceBased)
-}
-
 fn probe_slide() -> GenericJointBuilder {
     let stiffness = tool::PROBE_SPRING_N_PER_M;
-    slide(JointAxis::LinX)
+    GenericJointBuilder::new(JointAxesMask::all() - JointAxesMask::LIN_X)
+        .motor_model(JointAxis::LinX, MotorModel::ForceBased)
         .local_frame1(to_rapier_pose(&End::Probe.tool_from_tip()))
         .motor_position(JointAxis::LinX, 0.0, stiffness, damping(stiffness, ROD_KG))
         .limits(JointAxis::LinX, [-tool::PROBE_TRAVEL_M, tool::PROBE_TRAVEL_M])
 }
 
-fn flexure() -> GenericJointBuilder {
-    let mass_kg = CARRIAGE_KG + 2.0 * PAD_KG;
-    let inertia_kg_m2 = mass_kg * (2.0 * CARRIAGE_HALF_M).powi(2);
+fn half_flexure() -> GenericJointBuilder {
     // It is built to rest in the middle of its travel under the level jaws' own weight.
-    let preload_m = mass_kg * GRAVITY_M_S2 / tool::FLEXURE_N_PER_M[2];
-    let mut joint =
-        GenericJointBuilder::new(JointAxesMask::empty()).local_frame1(to_rapier_pose(&End::Jaws.tool_from_tip()));
+    let preload_m = 2.0 * PAD_KG * GRAVITY_M_S2 / tool::FLEXURE_N_PER_M[2];
+    let inertia_kg_m2 = PAD_KG * PAD_GYRATION_RADIUS_M.powi(2);
     let shifts = [(JointAxis::LinX, 0.0), (JointAxis::LinY, 0.0), (JointAxis::LinZ, preload_m)];
-    for ((axis, rest_m), stiffness) in shifts.into_iter().zip(tool::FLEXURE_N_PER_M) {
-        joint = joint
-            .motor_model(axis, MotorModel::ForceBased)
-            .motor_position(axis, rest_m, stiffness, damping(stiffness, mass_kg))
-            .limits(axis, [-tool::FLEXURE_TRAVEL_M, tool::FLEXURE_TRAVEL_M]);
-    }
-    for (axis, stiffness) in
-        [JointAxis::AngX, JointAxis::AngY, JointAxis::AngZ].into_iter().zip(tool::FLEXURE_NM_PER_RAD)
-    {
-        joint = joint.motor_model(axis, MotorModel::ForceBased).motor_position(
+    let shifts = shifts.map(|(axis, rest_m)| (axis, rest_m, PAD_KG)).into_iter().zip(tool::FLEXURE_N_PER_M);
+    let turns = [JointAxis::AngX, JointAxis::AngY, JointAxis::AngZ].map(|axis| (axis, 0.0, inertia_kg_m2));
+    let joint = GenericJointBuilder::new(JointAxesMask::empty())
+        .local_frame1(to_rapier_pose(&End::Jaws.tool_from_tip()))
+        .limits(JointAxis::LinZ, [-tool::FLEXURE_TRAVEL_M, tool::FLEXURE_TRAVEL_M]);
+    shifts.chain(turns.into_iter().zip(tool::FLEXURE_NM_PER_RAD)).fold(joint, |joint, ((axis, rest, inertia), both)| {
+        let stiffness = both / 2.0;
+        joint.motor_model(axis, MotorModel::ForceBased).motor_position(
             axis,
-            0.0,
+            rest,
             stiffness,
-            damping(stiffness, inertia_kg_m2),
-        );
-    }
-    joint
+            damping(stiffness, inertia),
+        )
+    })
 }

@@ -7,6 +7,7 @@ use std::f64::consts::TAU;
 
 use arm::{Arm, Joints, tool};
 use nalgebra::{Quaternion, UnitQuaternion};
+use perception::live::{Marker, Vision};
 use perception::{Camera, Intrinsics};
 use planner::Planner;
 use serde::{Deserialize, Serialize};
@@ -178,6 +179,12 @@ impl Rig {
     pub fn servos(&self) -> impl Iterator<Item = (&str, Servo)> {
         let joints = self.arm.joints.iter().map(|joint| (joint.name.as_str(), joint.servo));
         joints.chain([("jaws", self.jaws.servo), ("turntable", self.turntable.servo)])
+    }
+
+    /// What the vision thread runs.
+    pub fn vision(&self) -> Vision {
+        let marker = |(id, tool_from_marker)| Marker { id, side_m: tool::MARKER_SIDE_M, tool_from_marker };
+        Vision::new(self.camera.model(), self.blocks(), tool::markers().map(marker).collect())
     }
 
     /// What the planning thread runs in a game of this many players.

@@ -5,7 +5,7 @@ use std::time::Duration;
 use arm::tool::{self, End};
 use nalgebra::Point3;
 use perception::Region;
-use perception::live::{Answer, Job};
+use perception::live::{Answer, Job, LAYERS_MOVED_M};
 use planner::{Attempt, News, Probed, PushJudge, PushSample, Verdict};
 use tower::{Slot, Tower};
 
@@ -19,7 +19,6 @@ use crate::sight::{Feed, region_around};
 
 /// How far the block must stand out of the far side for the jaws to take it and clear its neighbours.
 pub const STICK_OUT_M: f64 = 0.021;
-const LAYERS_MOVED_M: f64 = 0.0003;
 /// Any farther and the probe's housing would near the tower.
 const LONGEST_PUSH_M: f64 = 0.031;
 /// The creep starts this far from the block, which covers the errors of arm and camera together.

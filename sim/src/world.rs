@@ -142,6 +142,11 @@ impl World {
         }
     }
 
+    /// Where the camera really is, for scoring what was seen through it.
+    pub fn true_camera(&self) -> Pose {
+        self.camera.table_from_camera
+    }
+
     /// A new renderer for the true camera.
     pub fn renderer(&self) -> Renderer {
         Renderer::new(self.camera, self.look)

@@ -11,6 +11,7 @@ mod report;
 #[cfg(test)]
 mod tests;
 mod until;
+mod video;
 mod write;
 
 pub use believed::{BelievedError, tower_before_move};
@@ -22,6 +23,7 @@ pub use read::{Entry, LogError, Reader};
 pub use replay::{Difference, Replay, ReplayError, Replayed, Setting};
 pub use report::report;
 pub use until::Until;
+pub use video::{SeenMove, VideoError, Watched, watch_video};
 pub use write::{CreateError, LastSeconds, LogFile, Recorder, TraceTap};
 
 /// Why a report or an export was not written.
@@ -37,11 +39,4 @@ impl OutputError {
     fn writing(path: &std::path::Path) -> impl Fn(std::io::Error) -> Self {
         |cause| tower::files::FileError::Write { path: path.to_owned(), cause }.into()
     }
-}
-
-/// What the vision thread runs on this rig.
-pub fn vision(rig: &controller::Rig) -> perception::live::Vision {
-    let marker =
-        |(id, tool_from_marker)| perception::live::Marker { id, side_m: arm::tool::MARKER_SIDE_M, tool_from_marker };
-    perception::live::Vision::new(rig.camera.model(), rig.blocks(), arm::tool::markers().map(marker).collect())
 }

@@ -3,10 +3,11 @@
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
+use perception::input::load_calibration;
 use planner::Verdict;
-use record::{Difference, LogError, Narrator, Reader, Replay, Replayed, Setting, Until};
+use record::{Difference, LogError, Narrator, Reader, Replay, Replayed, SeenMove, Setting, Until, VideoError};
 use serde_json::json;
 
 use crate::failure::Failure;
@@ -15,12 +16,16 @@ use crate::output::{say, tell};
 /// How many small differences of one kind the terminal shows before it only counts them.
 const SHOWN_OF_A_KIND: u64 = 3;
 const TABLE_EXTENSIONS: [&str; 4] = ["csv", "tsv", "tab", "txt"];
+const VIDEO_EXTENSIONS: [&str; 14] =
+    ["avi", "flv", "h264", "m4v", "mjpeg", "mjpg", "mkv", "mov", "mp4", "mpeg", "mpg", "ogv", "webm", "wmv"];
+const LOG_OPTIONS: [&str; 5] = ["--check", "--set", "--until", "--report", "--export"];
+const PROGRESS_PERIOD: Duration = Duration::from_secs(5);
 
 #[derive(clap::Args)]
 pub struct Args {
     /// A log (.mcap), a table of forces (.csv) or a video
     file: PathBuf,
-    /// Stop with status 1 at the first thing that differs from the log, and show both
+    /// Stop with status 1 at the first decision or command that differs from the log, and show both
     #[arg(long)]
     check: bool,
     /// Change a key of the log's rig file, and show what would have been different
@@ -35,20 +40,22 @@ pub struct Args {
     /// Write the recorded game as CSV files and frames
     #[arg(long, value_name = "DIR")]
     export: Option<PathBuf>,
+    /// For a video: its camera's calibration, as ROS camera_info or OpenCV YAML [default: estimated]
+    #[arg(long, value_name = "INFO.yaml")]
+    camera: Option<PathBuf>,
 }
 
 enum Kind {
     Log,
     Forces,
+    Video,
 }
 
 pub fn run(args: Args, json: bool) -> Result<(), Failure> {
     match kind_of(&args.file) {
-        Kind::Log => replay_log(&args, json),
-        Kind::Forces => {
-            args.refuse_log_options("a table of forces")?;
-            judge_forces(&args.file, json)
-        }
+        Kind::Log => args.allow_only(&LOG_OPTIONS, "a log").and_then(|()| replay_log(&args, json)),
+        Kind::Forces => args.allow_only(&[], "a table of forces").and_then(|()| judge_forces(&args.file, json)),
+        Kind::Video => args.allow_only(&["--until", "--camera"], "a video").and_then(|()| watch_video(&args, json)),
     }
 }
 
@@ -63,22 +70,25 @@ fn kind_of(path: &Path) -> Kind {
     match extension.as_str() {
         _ if start.starts_with(b"\x89MCAP") => Kind::Log,
         name if TABLE_EXTENSIONS.contains(&name) => Kind::Forces,
+        name if VIDEO_EXTENSIONS.contains(&name) => Kind::Video,
+        _ if matches!(start.get(4..8), Some(b"ftyp")) || matches!(start.get(8..12), Some(b"AVI ")) => Kind::Video,
         _ => Kind::Log,
     }
 }
 
 impl Args {
-    fn refuse_log_options(&self, kind: &str) -> Result<(), Failure> {
+    fn allow_only(&self, allowed: &[&str], kind: &str) -> Result<(), Failure> {
         let given = [
             ("--check", self.check),
             ("--set", !self.set.is_empty()),
             ("--until", self.until.is_some()),
             ("--report", self.report.is_some()),
             ("--export", self.export.is_some()),
+            ("--camera", self.camera.is_some()),
         ];
-        given.iter().find(|(_, given)| *given).map_or(Ok(()), |(option, _)| {
+        given.iter().find(|(option, given)| *given && !allowed.contains(option)).map_or(Ok(()), |(option, _)| {
             let file = self.file.display();
-            Err(Failure::bad_input(format!("{option} needs a game's log, and {file} is {kind}. Leave it out.")))
+            Err(Failure::bad_input(format!("{option} does not apply to {kind}, such as {file}. Leave it out.")))
         })
     }
 }
@@ -104,7 +114,7 @@ fn replay_log(args: &Args, json: bool) -> Result<(), Failure> {
     let show_difference = |difference: &Difference, earlier: u64| {
         if json {
             say(json!({ "difference": difference }));
-        } else if !args.check && (difference.is_decisive() || earlier < SHOWN_OF_A_KIND) {
+        } else if !args.check && (difference.changes_course() || earlier < SHOWN_OF_A_KIND) {
             say(difference);
         }
     };
@@ -129,7 +139,12 @@ fn conclude(replayed: Replayed, wall_time_s: f64, check: bool, json: bool) -> Re
         ));
         let counts: Vec<_> =
             differences.iter().map(|(what, count)| format!("{} {count}", what.escape_debug())).collect();
-        say(if identical { "Identical to the log.".into() } else { format!("Differences: {}.", counts.join(", ")) });
+        if identical {
+            say("Every decision and command is identical to the log.");
+        }
+        if !counts.is_empty() {
+            say(format!("Differences: {}.", counts.join(", ")));
+        }
     }
     if replayed.lost_course {
         tracing::warn!(
@@ -141,7 +156,9 @@ fn conclude(replayed: Replayed, wall_time_s: f64, check: bool, json: bool) -> Re
     }
     match (&replayed.trouble, first_difference) {
         (_, Some(difference)) if check => {
-            Err(Failure::not_done(format!("the replay is not as recorded.\n{difference}")))
+            let cause =
+                replayed.first_estimate.as_ref().map(|first| format!("\nThe first estimate that differed:\n{first}"));
+            Err(Failure::not_done(format!("the replay is not as recorded.\n{difference}{}", cause.unwrap_or_default())))
         }
         (Some(cut @ LogError::Cut { .. }), _) => {
             tracing::warn!("{cut} The replay ends there.");
@@ -166,4 +183,44 @@ fn judge_forces(path: &Path, json: bool) -> Result<(), Failure> {
     let loose = verdicts.iter().filter(|&&verdict| verdict == Verdict::Loose).count();
     say(format!("{loose} loose, {} stuck.", verdicts.len() - loose));
     Ok(())
+}
+
+fn watch_video(args: &Args, json: bool) -> Result<(), Failure> {
+    let until = match args.until {
+        Some(Until::Move(_)) => return Err(Failure::bad_input("for a video, give --until a time, such as 1:30.")),
+        Some(Until::Time(time)) => Some(time),
+        None => None,
+    };
+    let intrinsics = args.camera.as_deref().map(load_calibration).transpose().map_err(Failure::bad_input)?;
+    let mut told_at = Instant::now();
+    let progress = |time: Duration, moves: &[SeenMove]| {
+        if told_at.elapsed() > PROGRESS_PERIOD {
+            told_at = Instant::now();
+            tell(format!("Watched {:.0} s. Moves so far: {}.", time.as_secs_f64(), moves.len()), true);
+        }
+    };
+    let watched = record::watch_video(&args.file, intrinsics, until, progress).map_err(|error| match error {
+        VideoError::File(_) => Failure::bad_input(error),
+        VideoError::NoTower(_) => Failure::not_done(format!("{}: {error}", args.file.display())),
+    })?;
+    let (length_s, lost_at_s) = (watched.length.as_secs_f64(), watched.lost_at.map(|time| time.as_secs_f64()));
+    if json {
+        let as_json = |made: &SeenMove| json!({ "time_s": made.time.as_secs_f64(), "from": made.from, "to": made.to });
+        let moves: Vec<_> = watched.moves.iter().map(as_json).collect();
+        say(
+            json!({ "moves": moves, "layers": watched.layout.rows(), "video_time_s": length_s, "lost_at_s": lost_at_s }),
+        );
+    } else {
+        for (number, made) in (1..).zip(&watched.moves) {
+            let from = made.from.map_or("a slot out of sight".into(), |slot| slot.to_string());
+            say(format!("{:7.1} s  Move {number}: {from} to {}", made.time.as_secs_f64(), made.to));
+        }
+        if let Some(lost_at_s) = lost_at_s {
+            say(format!("{lost_at_s:7.1} s  The tower is not seen again: it fell, or something hides it."));
+        }
+        say(format!("{}Moves seen in {length_s:.1} s: {}.", watched.layout, watched.moves.len()));
+    }
+    watched
+        .trouble
+        .map_or(Ok(()), |error| Err(Failure::bad_input(format!("{error} The first {length_s:.1} s were readable."))))
 }

@@ -80,7 +80,7 @@ impl RealGame {
             camera: Capture::open(&rig.camera.source, &intrinsics).map_err(Failure::bad_input)?,
             whole_frame: Region::whole(&intrinsics),
             vision: Worker::spawn(move || {
-                let mut vision = record::vision(&vision_rig);
+                let mut vision = vision_rig.vision();
                 move |(ticket, job)| Input::Vision { ticket, answer: vision.run(&job) }
             }),
             planner: Worker::spawn(move || {

@@ -70,7 +70,7 @@ impl SimulatedGame {
             planner: world.rig().planner(game.players.len()),
             player: Player::new(world.rig(), game).map_err(Failure::bad_input)?,
             renderer: world.renderer(),
-            vision: record::vision(world.rig()),
+            vision: world.rig().vision(),
             world,
             wanted_frames: Vec::new(),
             answers: Delayed::default(),

@@ -14,7 +14,7 @@ use tower::BlockSet;
 use crate::Camera;
 use crate::survey::Surveyor;
 pub use job::*;
-pub use jpeg::encode_jpeg;
+pub use jpeg::{decode_grey, encode_jpeg};
 pub use marker::{MARKER_CELLS, marker_cells};
 use tool::ToolFinder;
 pub use track::LAYERS_MOVED_M;

@@ -32,9 +32,14 @@ impl Difference {
         Some(Self { path: path.join("."), ..Self::whole(time, what, recorded.clone(), replayed.clone()) })
     }
 
-    /// Whether it changes what the robot does, and not only a number that it holds.
-    pub fn is_decisive(&self) -> bool {
-        matches!(self.what.as_str(), "command" | "verdict" | "choice" | "moved" | "fault" | "ended")
+    /// Whether it is in what the robot measured, and not in what it decided or commanded.
+    pub fn is_estimate(&self) -> bool {
+        ["state", "saw", "survey", "look", "find_tool", "start_tracking", "track", "watch"].contains(&&*self.what)
+    }
+
+    /// Whether the robot would have done something else, and not only held another number.
+    pub fn changes_course(&self) -> bool {
+        ["command", "verdict", "choice", "moved", "fault", "ended"].contains(&&*self.what)
     }
 }
 

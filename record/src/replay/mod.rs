@@ -44,7 +44,10 @@ pub struct Replayed {
     pub complete: bool,
     /// How many differences there were of each kind.
     pub differences: BTreeMap<String, u64>,
+    /// In a decision or a command. The replay is identical if there is none.
     pub first_difference: Option<Difference>,
+    /// The first estimate that differed, which is the likely cause.
+    pub first_estimate: Option<Difference>,
     /// The log's own version and platform, where they are not this program's.
     pub made_elsewhere: Option<String>,
     /// Today's player no longer asks for the recorded jobs, so nothing later could be compared.
@@ -85,7 +88,7 @@ impl Replay {
             player: start(&rig)?,
             player_on_course: true,
             guide: (!stop_at_difference).then(|| start(&recorded_rig)).transpose()?,
-            vision: crate::vision(&rig),
+            vision: rig.vision(),
             planner: rig.planner(game.players.len()),
             answers: BTreeMap::new(),
             decisions: BTreeMap::new(),
@@ -99,6 +102,7 @@ impl Replay {
                 complete: false,
                 differences: BTreeMap::new(),
                 first_difference: None,
+                first_estimate: None,
                 made_elsewhere: (!same_version || header.platform != platform()).then_some(origin),
                 lost_course: false,
                 trouble: None,
@@ -124,14 +128,14 @@ impl Replay {
                 Ok(_) => {}
                 Err(error) => (self.replayed.complete, self.replayed.trouble) = (false, Some(error)),
             }
-            let stop = self.guide.is_none() && !self.found.is_empty();
-            for difference in self.found.drain(..).take(if stop { 1 } else { usize::MAX }) {
+            for difference in self.found.drain(..) {
                 let count = self.replayed.differences.entry(difference.what.clone()).or_default();
                 on_difference(&difference, *count);
                 *count += 1;
-                self.replayed.first_difference.get_or_insert(difference);
+                let Replayed { first_estimate, first_difference, .. } = &mut self.replayed;
+                if difference.is_estimate() { first_estimate } else { first_difference }.get_or_insert(difference);
             }
-            if stop || self.replayed.lost_course {
+            if (self.guide.is_none() && self.replayed.first_difference.is_some()) || self.replayed.lost_course {
                 break;
             }
         }
@@ -233,7 +237,7 @@ impl Replay {
     fn result(&mut self, result: &Value) {
         self.replayed.complete = true;
         self.replayed.robot_moves = u32::deserialize(&result["robot_moves"]).unwrap_or(self.replayed.robot_moves);
-        // The digest also covers what a log leaves out, but each version may compute it in its own way.
+        // Each version may compute the digest in its own way.
         if self.same_version && self.replayed.first_difference.is_none() {
             let (now, digest) = (self.replayed.game_time, json!(self.player.digest()));
             self.found.extend(Difference::between(now, "digest", &result["digest"], &digest));

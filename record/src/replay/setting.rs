@@ -4,6 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use controller::Rig;
+use serde::Deserialize;
 use toml::Value;
 
 use super::ReplayError;
@@ -61,6 +62,8 @@ pub(super) fn changed_rig(rig: &Rig, settings: &[Setting]) -> Result<Rig, Replay
     for setting in settings {
         setting.apply(&mut file).map_err(|cause| refused(std::slice::from_ref(setting), cause))?;
     }
+    // Read by itself first, since an error in the text would give a line of a file that nobody has seen.
+    Rig::deserialize(file.clone()).map_err(|error| refused(settings, error.to_string().trim().replace('\n', " ")))?;
     let text = toml::to_string(&file).map_err(|error| refused(settings, error.to_string()))?;
     Rig::from_toml(&text).map_err(|error| refused(settings, error.to_string()))
 }

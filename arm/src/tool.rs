@@ -14,7 +14,9 @@ pub const MASS_KG: f64 = 0.095;
 const STANDOFF_M: f64 = 0.055;
 /// Each arm of the V is this long up to its moving parts.
 const BODY_LENGTH_M: f64 = 0.055;
-const BODY_HALF_HEIGHT_M: f64 = 0.009;
+const BODY_HALF_THICKNESS_M: f64 = 0.009;
+/// A working end's body lies mostly above its line, to clear the platter at the bottom layer.
+const BODY_RAISED_M: f64 = 0.005;
 const JAWS_BODY_HALF_WIDTH_M: f64 = 0.024;
 
 pub const PROBE_REACH_M: f64 = 0.095;
@@ -107,9 +109,9 @@ pub fn jaws_gap_m(angle_rad: f64) -> f64 {
 
 /// The two arms of the V, in the tool frame.
 pub fn body() -> [Cuboid; 2] {
-    [(End::Jaws, JAWS_BODY_HALF_WIDTH_M), (End::Probe, BODY_HALF_HEIGHT_M)].map(|(end, half_width_m)| {
-        let half = BODY_HALF_HEIGHT_M;
-        Cuboid::between([-half, -half_width_m, -half], [BODY_LENGTH_M, half_width_m, half]).moved(&end.tool_from_hub())
+    [(End::Jaws, JAWS_BODY_HALF_WIDTH_M), (End::Probe, BODY_HALF_THICKNESS_M)].map(|(end, half_width_m)| {
+        let (half, raised) = (BODY_HALF_THICKNESS_M, end.tool_from_hub() * Pose::translation(0.0, 0.0, BODY_RAISED_M));
+        Cuboid::between([-half, -half_width_m, -half], [BODY_LENGTH_M, half_width_m, half]).moved(&raised)
     })
 }
 

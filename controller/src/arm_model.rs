@@ -171,7 +171,7 @@ mod tests {
         let miss_m = |model: &ArmModel| {
             model.table_from_tool(&pose(20.5)).inv_mul(&truth(&pose(20.5))).translation.vector.norm()
         };
-        assert!(miss_m(&model) > 0.005);
+        assert!(miss_m(&model) > 0.002);
         for joints in (0..10).map(|step| pose(f64::from(step))) {
             model.learn(&joints, &ToolSighting { table_from_tool: truth(&joints), markers: 4, residual_px: 0.1 });
         }

@@ -213,7 +213,7 @@ mod tests {
 
     #[test]
     fn the_tool_stays_above_the_baseboard_and_on_its_side_of_the_tower() {
-        for arm_rad in [[0.0, 0.5, 1.2, 0.0, 0.0, 1.57], [0.0, 0.3, -0.3, 0.0, 0.0, 1.57]] {
+        for arm_rad in [[0.0, 0.9, 0.7, 0.0, 0.0, 1.57], [0.0, 0.3, -0.3, 0.0, 0.0, 1.57]] {
             let (mut guard, start, senses) = guard_at(|start| start.arm_rad = arm_rad.into());
             guard.pass(start, &senses);
             assert_eq!(guard.fault(), Some(&Refusal::OutsideWorkspace));

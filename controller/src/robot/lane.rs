@@ -118,3 +118,83 @@ impl Robot {
         slots.filter(|slot| !layer_in_reach[slot.layer] || self.given_up.contains(slot)).collect()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::cell::RefCell;
+    use std::rc::Rc;
+
+    use arm::tool;
+    use tower::{Cuboid, Layout, Tower};
+
+    use super::*;
+    use crate::Rig;
+    use crate::body::Body;
+
+    fn robot_with_tower(layers: usize) -> Robot {
+        let rig = Rig::preset("wx250s").unwrap();
+        let mut body = Body::new(&rig, rig.kinematics().unwrap());
+        let base = upright(Vector3::new(0.002, -0.002, 0.0), 0.7);
+        body.tower = Tower::ideal(rig.blocks().size, &Layout::full(layers), &base);
+        Robot::new(&rig, Rc::new(RefCell::new(body)))
+    }
+
+    #[test]
+    fn a_lined_up_lane_passes_through_the_waist() {
+        let robot = robot_with_tower(2);
+        for block in robot.tower().blocks {
+            let lane = Lane::new(block.slot, &block.pose);
+            for lane in [lane, lane.reversed()] {
+                let waist_m = robot.body().model.waist_m();
+                let seen_from_block_m = robot.run_at(&lane, robot.radial_angle_rad(&lane)).local_m(&waist_m.into());
+                assert!(seen_from_block_m.y.abs() < 1e-9 && seen_from_block_m.x < -0.4, "{}", block.slot);
+            }
+        }
+    }
+
+    #[test]
+    fn the_preset_builds_to_33_layers_and_no_higher() {
+        assert_eq!(robot_with_tower(32).out_of_reach().len(), 0);
+        assert_eq!(robot_with_tower(33).out_of_reach().len(), 33 * 3);
+    }
+
+    /// The layout's promise, for the deepest push, the grip and the end of the pull at every block.
+    #[test]
+    fn at_every_height_the_arm_reaches_clears_the_rest_and_shows_its_markers() {
+        let robot = robot_with_tower(33);
+        let (tower, camera) = (robot.tower(), robot.camera);
+        let eye_m = camera.table_from_camera.translation.vector.into();
+        let in_picture = |point| {
+            camera.project(&point).is_some_and(|px| (0.0..720.0).contains(&px.x) && (0.0..1280.0).contains(&px.y))
+        };
+        let pedestal = Cuboid::between([-0.06, -0.06, crate::rig::BASEBOARD_Z_M], [0.06, 0.06, 0.0]);
+        for block in &tower.blocks {
+            let lane = Lane::new(block.slot, &block.pose);
+            let table_rad = robot.radial_angle_rad(&lane);
+            let others = tower.blocks.iter().filter(|other| other.slot != block.slot);
+            let others: Vec<_> =
+                others.map(|other| tower.cuboid(other).moved(&table_from_platter(table_rad))).collect();
+            assert!(others.iter().flat_map(Cuboid::corners).all(in_picture));
+            for (end, along_m) in [(End::Probe, -0.0115), (End::Jaws, -0.0505), (End::Jaws, -0.135)] {
+                let park_rad = robot.rig.per_joint(|joint| joint.park_rad);
+                let joints = robot.solve(end, &park_rad, &robot.run_at(&lane, table_rad).at(along_m, 0.0)).unwrap();
+                let (boxes, tool) = {
+                    let body = robot.body();
+                    (body.boxes(&joints), body.model.table_from_tool(&joints))
+                };
+                for part in &boxes {
+                    assert!(others.iter().all(|other| part.gap_m(other) > 0.005), "{end:?} at {}", block.slot);
+                    assert!(part.gap_m(&pedestal) > 0.002, "{end:?} at {}", block.slot);
+                }
+                let shows = |(_, marker): &(u32, Pose)| {
+                    let half_m = tool::MARKER_SIDE_M / 2.0;
+                    let square =
+                        Cuboid::between([-half_m, -half_m, 0.001], [half_m, half_m, 0.001]).moved(&(tool * marker));
+                    let unhidden = |corner| !boxes.iter().chain(&others).any(|part| part.blocks_line(&eye_m, &corner));
+                    square.corners().into_iter().all(|corner| in_picture(corner) && unhidden(corner))
+                };
+                assert!(tool::markers().filter(shows).count() >= 2, "{end:?} at {}", block.slot);
+            }
+        }
+    }
+}

@@ -75,7 +75,13 @@ impl Robot {
         self.settle().await?;
         self.back_clear().await?;
         self.set_jaws(tool::JAWS_OPEN_M);
-        self.look(&[lane.slot]).await
+        self.look(&[lane.slot]).await?;
+        if self.tower().block(lane.slot).is_none() {
+            let cause =
+                format!("there is no block on {}: it fell from the jaws. Check the pads for wear and dust.", lane.slot);
+            return Err(Halt::Fault(cause));
+        }
+        Ok(())
     }
 }
 

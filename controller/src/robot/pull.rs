@@ -22,8 +22,9 @@ const FACE_CLEARANCE_M: f64 = 0.003;
 const GRIP_N: f64 = 2.0;
 /// The floating jaws forgive 2 mm.
 const AIM_TOLERANCE_M: f64 = 0.0007;
-/// The jaws rise as the pull starts, because pulling downward is what drags a tower.
-const RISE_M: f64 = 0.002;
+/// The jaws rise as the pull starts, because pulling downward tips a tower. Twice this would lift a
+/// light block against the layer above, and drag a loose block of that layer out with it.
+const RISE_M: f64 = 0.001;
 const RISE_OVER_M: f64 = 0.004;
 const PULL_PACE: Pace = Pace { speed: 0.035, acceleration: 0.15 };
 /// For the pads' springs to take up the grip, or to give it up.
@@ -31,6 +32,10 @@ pub const GRIP_TIME: Duration = Duration::from_millis(150);
 /// A block that is nearer than this to where it was has slipped from the jaws.
 const SLIPPED_WITHIN_M: f64 = 0.03;
 const TRIES: usize = 2;
+/// The jaws stand this much farther back while the camera measures the block's end, so as not to hide it.
+const OUT_OF_THE_WAY_M: f64 = 0.02;
+/// The probe knows how far it pushed to within this, so a look that says otherwise is mistaken.
+const PUSH_KNOWN_WITHIN_M: f64 = 0.004;
 
 /// How a block lies in the jaws while they carry none of its weight.
 #[derive(Clone, Copy, Debug)]
@@ -47,9 +52,8 @@ impl Robot {
         self.doing(format!("turning {} to the jaws", lane.slot));
         for _ in 0..TRIES {
             self.set_jaws(tool::JAWS_OPEN_M);
-            self.face_jaws_to(&lane).await?;
-            self.look(&[lane.slot]).await?;
-            let Some(block) = self.tower().block(lane.slot).copied() else { break };
+            self.face_jaws_to(&lane, OUT_OF_THE_WAY_M).await?;
+            let Some(block) = self.look_at_end(&lane).await? else { break };
             lane = lane.through(&block.pose);
             let Some(grip) = self.grip(&lane).await? else { break };
             self.pull(&lane, grip).await?;
@@ -62,11 +66,20 @@ impl Robot {
         Ok(None)
     }
 
-    async fn face_jaws_to(&mut self, lane: &Lane) -> Step {
+    async fn face_jaws_to(&mut self, lane: &Lane, back_m: f64) -> Step {
         self.back_clear().await?;
         let table_rad = self.radial_angle_rad(lane);
-        let standoff_m = self.run_at(lane, table_rad).at_x(self.clear_x_m(End::Jaws), 0.0);
+        let standoff_m = self.run_at(lane, table_rad).at_x(self.clear_x_m(End::Jaws) - back_m, 0.0);
         self.travel(End::Jaws, standoff_m, Some(table_rad)).await
+    }
+
+    async fn look_at_end(&mut self, lane: &Lane) -> Step<Option<PlacedBlock>> {
+        let Some(felt) = self.tower().block(lane.slot).copied() else { return Ok(None) };
+        self.look(&[lane.slot]).await?;
+        let agrees = |seen: &PlacedBlock| felt.pose.inv_mul(&seen.pose).translation.x.abs() < PUSH_KNOWN_WITHIN_M;
+        let block = self.tower().block(lane.slot).copied().filter(agrees).unwrap_or(felt);
+        self.body().tower.put(block);
+        Ok(Some(block))
     }
 
     /// None if too little of the block sticks out.
@@ -80,7 +93,7 @@ impl Robot {
         }
         self.doing(format!("gripping {}", lane.slot));
         self.see_tool().await?;
-        self.face_jaws_to(lane).await?;
+        self.face_jaws_to(lane, 0.0).await?;
         let run = self.run(lane);
         let grip_m = run.at(depth_m - half_length_m, 0.0);
         self.stroke(grip_m, NEAR_PACE).await?;

@@ -1,5 +1,8 @@
 //! The true world, one control period at a time. The player meets it only as bytes and frames.
 
+#[cfg(test)]
+mod tests;
+
 use std::collections::VecDeque;
 use std::time::Duration;
 

@@ -1,0 +1,180 @@
+//! The rig against the tower, driven through the servo bus as a player would.
+
+use arm::tool::{self, End};
+use arm::{Joints, solve_level};
+use controller::Rig;
+use controller::drivers::{BusState, LoadCell, ServoBus, ServoSpec};
+use controller::event::Link;
+use nalgebra::Vector3;
+use tower::geometry::upright;
+use tower::{BlockSize, Layout, Slot, Tower};
+
+use crate::{Errors, Setup, World};
+
+/// A bare host, with no guard to stop it doing harm.
+struct Host {
+    world: World,
+    bus: ServoBus,
+    cell: LoadCell,
+    /// In the order of [`Rig::servos`].
+    goals_rad: Vec<f64>,
+}
+
+const JAWS: usize = 6;
+const TABLE: usize = 7;
+
+impl Host {
+    /// A perfect rig with a short tower square to the arm.
+    fn new(layout: &Layout) -> Self {
+        let start = Some(Tower::ideal(BlockSize::CLASSIC, layout, &upright(Vector3::zeros(), 0.0)));
+        let setup = Setup { seed: 1, errors: Errors::None, start, ..Setup::default() };
+        let world = World::new(&Rig::preset("wx250s").unwrap(), setup).unwrap();
+        let spec = |(name, servo): (&str, controller::rig::Servo)| ServoSpec {
+            name: name.to_owned(),
+            id: servo.id,
+            model: servo.model,
+            twin_id: servo.twin_id,
+            p_gain: servo.p_gain,
+        };
+        let bus = ServoBus::new(world.rig().servos().map(spec).collect());
+        let mut host = Self { world, bus, cell: LoadCell::new(tower::GRAVITY_M_S2), goals_rad: Vec::new() };
+        while host.bus.state() != BusState::Holding {
+            if host.bus.state() == BusState::Ready {
+                host.bus.engage();
+            }
+            host.tick();
+        }
+        let pairs = host.world.rig().servos().zip(host.bus.readings());
+        host.goals_rad = pairs.map(|((_, servo), reading)| servo.angle_rad(reading.position_counts.into())).collect();
+        host.turn(TABLE, 0.0, 3.0);
+        host
+    }
+
+    fn tick(&mut self) {
+        let now = self.world.now();
+        self.bus.receive(now, &self.world.read(Link::Arm));
+        self.cell.receive(now, &self.world.read(Link::Force));
+        self.world.write(Link::Arm, &self.bus.poll(now));
+        self.world.step();
+    }
+
+    /// Eases through the goals that `goals_at` gives for 0 to 1, then waits for the servos.
+    fn sweep(&mut self, seconds: f64, goals_at: impl Fn(f64) -> Vec<f64>) {
+        let ticks = (seconds * 100.0) as usize;
+        for tick in 1..=ticks + 30 {
+            let share = (tick as f64 / ticks as f64).min(1.0);
+            self.goals_rad = goals_at(share * share * (3.0 - 2.0 * share));
+            let goals = self
+                .world
+                .rig()
+                .servos()
+                .zip(&self.goals_rad)
+                .map(|((_, servo), &goal)| servo.counts(goal).round() as i32);
+            self.bus.set_goals(&goals.collect::<Vec<_>>());
+            self.tick();
+        }
+    }
+
+    fn turn(&mut self, servo: usize, to_rad: f64, seconds: f64) {
+        let from = self.goals_rad.clone();
+        self.sweep(seconds, |share| {
+            let mut goals = from.clone();
+            goals[servo] += (to_rad - from[servo]) * share;
+            goals
+        });
+    }
+
+    fn reach(&mut self, end: End, to_m: [f64; 3], seconds: f64) {
+        let (arm, from) = (self.world.rig().kinematics().unwrap(), self.goals_rad.clone());
+        let start = Joints::from_fn(|joint, _| if joint == 5 { end.roll_rad() } else { from[joint] });
+        let tip_at = |joints: &Joints| arm.stance(joints).table_from_tool * end.tool_from_tip();
+        self.sweep(seconds, |share| {
+            let target_m = tip_at(&start).translation.vector.lerp(&to_m.into(), share);
+            let joints = solve_level(&arm, Some(3), &start, &target_m, tip_at).unwrap();
+            joints.iter().chain(&from[JAWS..]).copied().collect()
+        });
+    }
+
+    fn block_m(&self, block: usize) -> Vector3<f64> {
+        self.world.blocks()[block].pose.translation.vector
+    }
+}
+
+/// Four full layers, and one block (number 12) on top that points at the arm.
+fn with_block_on_top() -> Layout {
+    Layout::full(4).slots().chain([Slot::new(4, 1)]).collect()
+}
+
+#[test]
+fn the_probe_slides_a_free_block_with_its_friction_on_the_load_cell() {
+    let mut host = Host::new(&with_block_on_top());
+    let z_m = host.block_m(12).z;
+    host.reach(End::Probe, [-0.042, 0.0, z_m], 1.0);
+    let zero_n = host.cell.latest().unwrap().force_n;
+    host.reach(End::Probe, [-0.0275, 0.0, z_m], 1.5);
+    let force_n = host.cell.latest().unwrap().force_n - zero_n;
+    assert!((0.01..0.09).contains(&force_n), "{force_n}");
+    assert!((host.block_m(12).x + force_n / tool::PROBE_SPRING_N_PER_M - 0.010).abs() < 0.001);
+}
+
+#[test]
+fn the_pads_hold_a_block_by_friction_and_a_weak_grip_lets_it_go() {
+    for (grip_n, holds) in [(2.0, true), (0.05, false)] {
+        let mut host = Host::new(&with_block_on_top());
+        let z_m = host.block_m(12).z;
+        host.turn(JAWS, tool::jaws_angle_rad(tool::JAWS_OPEN_M), 0.3);
+        host.turn(5, End::Jaws.roll_rad(), 1.5);
+        host.reach(End::Jaws, [-0.06, 0.0, z_m], 1.0);
+        host.reach(End::Jaws, [-0.0295, 0.0, z_m], 0.7);
+        let width_m = 2.0 * host.world.blocks()[12].half_extents_m.y;
+        host.turn(JAWS, tool::jaws_angle_rad(width_m - 2.0 * grip_n / tool::PAD_SPRING_N_PER_M), 0.3);
+        host.reach(End::Jaws, [-0.0295, 0.0, z_m + 0.04], 1.0);
+        let lifted_m = host.block_m(12);
+        assert_eq!(lifted_m.z - z_m > 0.03, holds, "{grip_n} N: {lifted_m}");
+        if holds {
+            host.turn(TABLE, 1.5, 3.0);
+            assert!((host.block_m(12) - lifted_m).norm() < 0.0006, "{}", host.block_m(12) - lifted_m);
+        }
+    }
+}
+
+#[test]
+fn the_forearm_can_knock_the_tower_over() {
+    let mut host = Host::new(&Layout::full(12));
+    host.reach(End::Probe, [-0.13, 0.2, 0.06], 1.0);
+    host.reach(End::Probe, [0.17, 0.28, 0.06], 2.0);
+    assert!(host.world.score().standing);
+    host.turn(0, 0.0, 1.0);
+    assert!(!host.world.score().standing);
+}
+
+#[test]
+fn a_gentle_half_turn_moves_no_block_and_a_jerk_does() {
+    for (seconds, shift_m) in [(3.0, 0.0..0.0002), (0.01, 0.001..f64::INFINITY)] {
+        let mut host = Host::new(&Layout::full(6));
+        let before_m = host.block_m(17);
+        host.turn(TABLE, 3.0, seconds);
+        host.turn(TABLE, 3.0, 1.0);
+        host.turn(TABLE, 0.0, 3.0);
+        assert!(
+            shift_m.contains(&(host.block_m(17) - before_m).norm()),
+            "{seconds} s: {}",
+            host.block_m(17) - before_m
+        );
+    }
+}
+
+#[test]
+fn an_arm_without_torque_falls_unless_it_is_on_its_rest() {
+    for on_rest in [true, false] {
+        let mut host = Host::new(&Layout::full(1));
+        if !on_rest {
+            host.reach(End::Probe, [-0.1, 0.0, 0.4], 1.5);
+        }
+        let height_m = |host: &Host| host.world.scene().markers[0].table_from_marker.translation.z;
+        let before_m = height_m(&host);
+        host.bus.release();
+        (0..50).for_each(|_| host.tick());
+        assert_eq!(before_m - height_m(&host) < 0.05, on_rest);
+    }
+}

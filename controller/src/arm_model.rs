@@ -162,7 +162,7 @@ mod tests {
         };
         let truth = |joints: &Joints| {
             let sag = (droop * 1.3).component_mul(&nominal.stance(joints).gravity_torques_nm());
-            bent.stance(&(joints + sag + Joints::new(0.01, -0.008, 0.012, 0.009, -0.01, 0.007))).table_from_tool
+            bent.stance(&(joints + sag + Joints::new(0.02, 0.008, 0.012, 0.009, 0.01, 0.007))).table_from_tool
         };
         let pose = |step: f64| {
             Joints::new(0.06 * step.sin(), -0.4 + 0.3 * (2.0 * step).cos(), step.cos(), 0.0, 0.8 - step.cos(), 1.57)
@@ -171,7 +171,7 @@ mod tests {
         let miss_m = |model: &ArmModel| {
             model.table_from_tool(&pose(20.5)).inv_mul(&truth(&pose(20.5))).translation.vector.norm()
         };
-        assert!(miss_m(&model) > 0.002);
+        assert!(miss_m(&model) > 0.005);
         for joints in (0..10).map(|step| pose(f64::from(step))) {
             model.learn(&joints, &ToolSighting { table_from_tool: truth(&joints), markers: 4, residual_px: 0.1 });
         }

@@ -22,8 +22,8 @@ const FACE_CLEARANCE_M: f64 = 0.003;
 const GRIP_N: f64 = 2.0;
 /// The floating jaws forgive 2 mm.
 const AIM_TOLERANCE_M: f64 = 0.0007;
-/// The jaws rise as the pull starts, because pulling downward tips a tower. Twice this would lift a
-/// light block against the layer above, and drag a loose block of that layer out with it.
+/// The jaws rise as the pull starts, because pulling downward tips a tower. Twice this would bear
+/// over half of a light block, which by its end is enough to lift it against the layer above.
 const RISE_M: f64 = 0.001;
 const RISE_OVER_M: f64 = 0.004;
 const PULL_PACE: Pace = Pace { speed: 0.035, acceleration: 0.15 };

@@ -64,7 +64,6 @@ pub struct Port {
     stream: File,
     /// Holds the line's settings and its lock.
     _line: TTYPort,
-    name: String,
 }
 
 impl Port {
@@ -74,7 +73,7 @@ impl Port {
         if link == Link::Arm {
             warn_of_latency(path);
         }
-        Ok(Self { stream, _line: line, name: format!("the {}'s port {path}", device(link)) })
+        Ok(Self { stream, _line: line })
     }
 
     /// The bytes that have arrived, which may be none.
@@ -84,20 +83,22 @@ impl Port {
             Err(error) if error.kind() == ErrorKind::WouldBlock => Ok(bytes),
             // The next read meets the error again.
             _ if !bytes.is_empty() => Ok(bytes),
-            Err(error) => Err(self.lost(error.kind())),
-            Ok(_) => Err(self.lost(ErrorKind::BrokenPipe)),
+            Err(error) => Err(lost(error.kind())),
+            Ok(_) => Err(lost(ErrorKind::BrokenPipe)),
         }
     }
 
     /// Queues the bytes. It fails, instead of waiting, if the device has stopped taking them.
     pub fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
-        self.stream.write_all(bytes).map_err(|error| self.lost(error.kind()))
+        self.stream.write_all(bytes).map_err(|error| lost(error.kind()))
     }
+}
 
-    fn lost(&self, kind: ErrorKind) -> io::Error {
-        let what = if kind == ErrorKind::WouldBlock { "has stopped taking bytes" } else { "has gone" };
-        io::Error::new(kind, format!("{} {what}. Check its USB cable and its power.", self.name))
-    }
+/// Only the cause: the player's fault adds the port and the remedy.
+fn lost(kind: ErrorKind) -> io::Error {
+    let cause =
+        if kind == ErrorKind::WouldBlock { "its device has stopped taking bytes" } else { "its device has gone" };
+    io::Error::new(kind, cause)
 }
 
 fn open_line(path: &str, baud: u32) -> Result<(File, TTYPort), Problem> {
@@ -168,7 +169,7 @@ mod tests {
         }
         assert_eq!(received, sent);
         drop(device);
-        assert!(port.read().unwrap_err().to_string().contains(&format!("arm's port {path} has gone")));
+        assert!(port.read().unwrap_err().to_string().contains("has gone"));
         assert!(port.write(b"x").is_err());
     }
 

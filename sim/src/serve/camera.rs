@@ -12,6 +12,8 @@ use super::network::Screen;
 use crate::render::{Renderer, Scene};
 
 const FRAME_PERIOD: Duration = Duration::from_nanos(1_000_000_000 / 30);
+/// While the world is behind, drawing leaves it the processor.
+const SPARING_FRAME_PERIOD: Duration = Duration::from_millis(100);
 /// A shorter look gives no fair rate.
 const MIN_WATCHED: Duration = Duration::from_secs(1);
 
@@ -49,12 +51,13 @@ impl Webcam {
     }
 
     /// Call it after each step. It never waits.
-    pub fn offer(&mut self, now: Duration, scene: impl FnOnce() -> Scene) {
+    pub fn offer(&mut self, now: Duration, world_is_behind: bool, scene: impl FnOnce() -> Scene) {
         if !self.screen.is_watched() {
             return;
         }
         self.tally.watched += TICK;
-        if now >= self.next_frame && self.scenes.try_send(scene()).is_ok() {
+        let spared = if world_is_behind { SPARING_FRAME_PERIOD - FRAME_PERIOD } else { Duration::ZERO };
+        if now >= self.next_frame + spared && self.scenes.try_send(scene()).is_ok() {
             self.next_frame = (self.next_frame + FRAME_PERIOD).max(now + TICK);
             self.tally.frames += 1;
         }

@@ -98,8 +98,11 @@ impl Server {
         let started = Instant::now();
         while !self.network.signalled() {
             self.tick(&pace, started).map_err(system("serial ports"))?;
-            self.webcam.offer(self.world.now(), || self.world.scene());
-            pace.stepped(started.elapsed(), self.world.now(), self.webcam.tally()).map(&mut warn);
+            let (real_now, world_now) = (started.elapsed(), self.world.now());
+            self.webcam.offer(world_now, pace.is_behind(real_now, world_now), || self.world.scene());
+            if let Some(shortfall) = pace.stepped(real_now, world_now, self.webcam.tally()) {
+                warn(shortfall);
+            }
         }
         let Self { mut world, webcam, .. } = self;
         let (game_time_s, camera_hz) = (world.now().as_secs_f64(), webcam.tally().rate_hz());

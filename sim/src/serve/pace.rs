@@ -80,6 +80,11 @@ impl Pace {
         (rate_hz < MIN_CAMERA_HZ).then_some(Shortfall::Camera { rate_hz })
     }
 
+    /// By more than the usual jitter.
+    pub fn is_behind(&self, real_now: Duration, world_now: Duration) -> bool {
+        real_now > self.nominal(world_now) + MAX_BACKLOG / 2
+    }
+
     pub fn given_up(&self) -> Duration {
         self.given_up
     }

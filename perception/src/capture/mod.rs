@@ -23,6 +23,8 @@ pub use video_file::VideoFile;
 
 /// OpenCV's own timeouts come first. This one covers what they do not, such as a stuck driver.
 const OPEN_TIMEOUT: Duration = Duration::from_secs(10);
+/// A thread that takes longer is not working, but waiting for a dead camera.
+const CLOSE_TIMEOUT: Duration = Duration::from_secs(2);
 const REOPEN_PAUSE: Duration = Duration::from_millis(500);
 /// Beyond this many waiting requests the camera is gone, and the oldest are forgotten.
 const MAX_REQUESTS: usize = 64;
@@ -39,10 +41,23 @@ fn lock(desk: &Mutex<Desk>) -> MutexGuard<'_, Desk> {
 }
 
 /// A live camera. A thread drains it, so that no frame waits in a queue, and decodes only the frames that are
-/// asked for. The thread ends soon after this is dropped.
+/// asked for.
 #[derive(Debug)]
 pub struct Capture {
     desk: Arc<Mutex<Desk>>,
+    /// Dropped after `desk`, whose end stops it.
+    _thread: Watched,
+}
+
+/// A thread that is still working inside OpenCV when the process exits crashes it, so its end is waited for.
+/// The thread's end closes the channel.
+#[derive(Debug)]
+struct Watched(mpsc::Receiver<Result<(), Problem>>);
+
+impl Drop for Watched {
+    fn drop(&mut self) {
+        let _ = self.0.recv_timeout(CLOSE_TIMEOUT);
+    }
 }
 
 impl Capture {
@@ -67,7 +82,7 @@ impl Capture {
         let spawned = thread::Builder::new().name("camera".into()).spawn(work);
         spawned.map_err(|error| failed(Problem::Other(error.to_string())))?;
         opened.recv_timeout(OPEN_TIMEOUT).unwrap_or(Err(Problem::NoPictures)).map_err(failed)?;
-        Ok(Self { desk })
+        Ok(Self { desk, _thread: Watched(opened) })
     }
 
     /// Asks for part of the next frame. A region that leaves the picture is cut to fit it.
@@ -93,9 +108,13 @@ fn drain(feed: Feed, name: &str, desk: &Weak<Mutex<Desk>>, reopen: impl Fn() -> 
     let mut opened = Some(Ok(feed));
     while let Some(feed) = opened {
         let Err(problem) = feed.and_then(|feed| answer_requests(feed, name, desk)) else { return };
-        let Some(desk) = desk.upgrade() else { return };
-        lock(&desk).problem = Some(CaptureError::new(name, problem));
+        if let Some(desk) = desk.upgrade() {
+            lock(&desk).problem = Some(CaptureError::new(name, problem));
+        }
         thread::sleep(REOPEN_PAUSE);
+        if desk.strong_count() == 0 {
+            return;
+        }
         opened = reopen();
     }
 }

@@ -2,7 +2,7 @@
 
 use std::io;
 use std::sync::mpsc::{self, SyncSender};
-use std::thread;
+use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use controller::event::TICK;
@@ -33,9 +33,20 @@ impl Tally {
     }
 }
 
+/// A thread that is still inside OpenCV when the process exits crashes it.
+struct Joined(Option<JoinHandle<()>>);
+
+impl Drop for Joined {
+    fn drop(&mut self) {
+        let _ = self.0.take().map(JoinHandle::join);
+    }
+}
+
 pub(super) struct Webcam {
     /// Holds nothing, so a scene is taken only when it can be drawn at once, and never grows old in a queue.
     scenes: SyncSender<Scene>,
+    /// Dropped after `scenes`, whose end stops it.
+    _drawing: Joined,
     screen: Screen,
     next_frame: Duration,
     tally: Tally,
@@ -46,8 +57,8 @@ impl Webcam {
         let (scenes, to_draw) = mpsc::sync_channel(0);
         let (whole, shown) = (Region::whole(intrinsics), screen.clone());
         let draw = move || to_draw.iter().for_each(|scene| shown.show(renderer.frame(&scene, whole).jpeg));
-        thread::Builder::new().name("draw".into()).spawn(draw)?;
-        Ok(Self { scenes, screen, next_frame: Duration::ZERO, tally: Tally::default() })
+        let drawing = Joined(Some(thread::Builder::new().name("draw".into()).spawn(draw)?));
+        Ok(Self { scenes, _drawing: drawing, screen, next_frame: Duration::ZERO, tally: Tally::default() })
     }
 
     /// Call it after each step. It never waits.

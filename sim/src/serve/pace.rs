@@ -26,8 +26,8 @@ impl fmt::Display for Shortfall {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         write!(out, "cannot keep up with real time: ")?;
         match self {
-            Self::World { speed } => write!(out, "the world ran at {:.0}% of its speed", speed * 100.0)?,
-            Self::Camera { rate_hz } => write!(out, "the camera gave {rate_hz:.0} frames a second")?,
+            Self::World { speed } => write!(out, "the world ran at {:.0}% of its speed", (speed * 100.0).floor())?,
+            Self::Camera { rate_hz } => write!(out, "the camera gave {:.0} frames a second", rate_hz.floor())?,
         }
         write!(out, ". Close other programs, or use `jenga play --sim`, which needs no real time.")
     }

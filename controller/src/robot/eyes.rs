@@ -39,11 +39,15 @@ impl Robot {
             other => return Err(blind("the tower", &other)),
         };
         self.believe(sighting);
-        let (seen, expected) = (self.tower().blocks.len(), self.rig.blocks.count);
-        if seen != expected {
+        let expected = self.rig.blocks.count;
+        if self.tower().blocks.len() != expected {
             // Face-on views hide every other layer's gaps; a corner view shows them.
             self.turn_corner_to_camera();
             self.look(&[]).await?;
+        }
+        let seen = self.tower().blocks.len();
+        if seen != expected {
+            tracing::warn!("the camera sees {seen} blocks and the rig file says {expected}: playing with what it sees");
         }
         self.see_tool().await
     }

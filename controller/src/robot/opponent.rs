@@ -25,6 +25,11 @@ impl Robot {
             }
             match &sighting.change {
                 Change::Collapsed => return Err(Halt::Collapse),
+                Change::Blocks { emptied, filled }
+                    if filled.len() < emptied.len() && self.body().scene.fallen_block =>
+                {
+                    return Err(Halt::Collapse);
+                }
                 Change::Blocks { emptied, filled } => {
                     if let (&[from], &[to]) = (emptied.as_slice(), filled.as_slice()) {
                         self.believe(sighting);

@@ -1,1 +1,250 @@
-//! A simulated person.
+//! A simulated person, who plays by sight and a noisy sense of touch.
+//!
+//! They think, reach in, tap blocks until one feels loose, pull it, put it on top and withdraw.
+//! Blocks move only by the forces of a [`Hand`], and nothing here reads a true load.
+
+mod body;
+mod habits;
+mod sight;
+#[cfg(test)]
+mod tests;
+
+use physics::{End, Hand, STEP_S, TowerWorld};
+use tower::{Pose, Slot};
+
+use crate::render::Part;
+use body::{Body, Reach};
+use habits::Habits;
+use sight::{Place, View};
+
+/// The tower is going once a block that is not in hand has moved this share of a block's length.
+const FALLING_SHARE: f64 = 0.3;
+/// After this many taps they take the next block however it feels.
+const MOST_TAPS: u32 = 20;
+/// Of making room on top, and of setting a block down.
+const MOST_TRIES: u32 = 4;
+
+pub struct Person {
+    habits: Habits,
+    body: Body,
+    turn: Option<Turn>,
+    /// Blocks that felt stuck, in this turn or an earlier one.
+    felt_stuck: Vec<usize>,
+}
+
+struct Turn {
+    view: View,
+    doing: Doing,
+    tapped: Vec<usize>,
+    taps: u32,
+    tries: u32,
+}
+
+enum Doing {
+    /// Out of sight at first, later with the hand in the air.
+    Thinking {
+        seconds: f64,
+    },
+    Reaching {
+        reach: Reach,
+        then: Option<Errand>,
+    },
+    Touching {
+        hand: Box<Hand>,
+        end: End,
+        touch: Touch,
+    },
+    Leaving {
+        reach: Reach,
+    },
+}
+
+/// What a hand is on its way to do.
+struct Errand {
+    block: usize,
+    end: End,
+    /// Where to shift a top block that is in the way. Otherwise the block is to be tapped.
+    shift_to: Option<Pose>,
+}
+
+enum Touch {
+    MakingRoom,
+    /// They stop at this force, or when they see other blocks move this far from where they were.
+    Tapping {
+        limit_n: f64,
+        tolerance_m: f64,
+        before: Vec<Pose>,
+    },
+    Pulling,
+    Placing {
+        pose: Pose,
+    },
+}
+
+impl Person {
+    pub fn new(seed: u64) -> Self {
+        let mut habits = Habits::new(seed);
+        Self { body: Body::seated_at(habits.seat_rad()), habits, turn: None, felt_stuck: Vec::new() }
+    }
+
+    /// `slots` says which block lies in which slot. Does nothing during a turn.
+    pub fn begin_turn(&mut self, world: &TowerWorld, slots: &[(usize, Slot)]) {
+        if self.turn.is_none() {
+            self.felt_stuck.retain(|_| self.habits.remembers());
+            let doing = Doing::Thinking { seconds: self.habits.thinking_s() };
+            self.turn = Some(Turn { view: View::new(world, slots), doing, tapped: Vec::new(), taps: 0, tries: 0 });
+        }
+    }
+
+    /// Whether their hand is back in their lap.
+    pub fn is_done(&self) -> bool {
+        self.turn.is_none()
+    }
+
+    /// Their hand and arm in the table frame, unless they are out of sight.
+    pub fn parts(&self) -> Vec<Part> {
+        self.body.parts()
+    }
+
+    /// Call once before each of the world's steps.
+    pub fn step(&mut self, world: &mut TowerWorld, table_from_platter: &Pose) {
+        let Some(mut turn) = self.turn.take() else { return };
+        let doing = std::mem::replace(&mut turn.doing, Doing::Thinking { seconds: 0.0 });
+        let mut moment = Moment { person: self, turn: &mut turn, world, table_from_platter };
+        if let Some(doing) = moment.go_on(doing) {
+            self.turn = Some(Turn { doing, ..turn });
+        }
+    }
+}
+
+/// One tick of a turn.
+struct Moment<'a> {
+    person: &'a mut Person,
+    turn: &'a mut Turn,
+    world: &'a mut TowerWorld,
+    table_from_platter: &'a Pose,
+}
+
+impl Moment<'_> {
+    /// `None` when the turn is over.
+    fn go_on(&mut self, doing: Doing) -> Option<Doing> {
+        let body = &mut self.person.body;
+        Some(match doing {
+            Doing::Thinking { seconds } if seconds > 0.0 => Doing::Thinking { seconds: seconds - STEP_S },
+            Doing::Thinking { .. } => self.choose(),
+            Doing::Reaching { mut reach, then } => match (body.follow(&mut reach), then) {
+                (true, then) => Doing::Reaching { reach, then },
+                (false, Some(errand)) => self.begin(errand),
+                (false, None) => Doing::Thinking { seconds: self.person.habits.hovering_s() },
+            },
+            Doing::Touching { hand, end, touch } => self.touch(hand, end, touch),
+            Doing::Leaving { mut reach } => body.follow(&mut reach).then_some(Doing::Leaving { reach })?,
+        })
+    }
+
+    fn choose(&mut self) -> Doing {
+        if self.tower_is_going(None) {
+            return self.leave();
+        }
+        if self.person.body.is_in_lap() {
+            let reach = self.person.body.reach_beside(self.turn.view.tower(self.world).top_m(), self.world.size());
+            return Doing::Reaching { reach, then: None };
+        }
+        let (block, shift_to) = match self.turn.view.place(self.world, &Pose::identity()) {
+            Some(Place::TooNarrow { neighbour, shift_to, .. }) if self.turn.tries < MOST_TRIES => {
+                (Some(neighbour), Some(shift_to))
+            }
+            _ => (self.person.habits.pick(&self.turn.view, &self.turn.tapped, &self.person.felt_stuck), None),
+        };
+        let Some(block) = block else { return self.leave() };
+        let end = Body::nearer_end(&(self.table_from_platter * self.world.pose(block)));
+        let reach = self.person.body.reach_for(&self.fingertip(block, end));
+        Doing::Reaching { reach, then: Some(Errand { block, end, shift_to }) }
+    }
+
+    fn begin(&mut self, Errand { block, end, shift_to }: Errand) -> Doing {
+        let mut hand = Box::new(Hand::grip(self.world, block));
+        let touch = if let Some(pose) = shift_to {
+            self.turn.tries += 1;
+            hand.move_to(&pose, habits::NUDGE_S);
+            Touch::MakingRoom
+        } else {
+            let tap = self.person.habits.tap(self.world.size(), end, self.turn.taps);
+            self.turn.taps += 1;
+            self.turn.tapped.push(block);
+            hand.move_to(&(self.world.pose(block) * tap.shift), tap.seconds);
+            Touch::Tapping { limit_n: tap.limit_n, tolerance_m: tap.tolerance_m, before: self.world.poses() }
+        };
+        Doing::Touching { hand, end, touch }
+    }
+
+    fn touch(&mut self, mut hand: Box<Hand>, end: End, touch: Touch) -> Doing {
+        let block = hand.block();
+        self.person.body.put_fingertip(&self.fingertip(block, end));
+        if self.tower_is_going(Some(block)) {
+            hand.release(self.world);
+            return self.leave();
+        }
+        let may_give_up = self.turn.taps < MOST_TAPS;
+        if let Touch::Tapping { limit_n, tolerance_m, before } = &touch {
+            let resists = self.person.habits.feel(hand.force_n(self.world).x.abs()) > *limit_n;
+            if may_give_up && (resists || sight::largest_move_m(self.world, before, Some(block)) > *tolerance_m) {
+                self.person.felt_stuck.push(block);
+                return self.let_go(*hand);
+            }
+        }
+        if hand.tick(self.world) {
+            return Doing::Touching { hand, end, touch };
+        }
+        let touch = match touch {
+            Touch::MakingRoom => return self.let_go(*hand),
+            Touch::Tapping { .. } if may_give_up && self.person.habits.passes_over() => return self.let_go(*hand),
+            Touch::Tapping { .. } => {
+                self.turn.tries = 0;
+                self.person.habits.pull(&mut hand, &self.world.pose(block), self.world.size(), end);
+                Touch::Pulling
+            }
+            Touch::Placing { pose } if sight::is_seated(self.world, block, &pose) || self.turn.tries >= MOST_TRIES => {
+                hand.release(self.world);
+                return self.leave();
+            }
+            Touch::Pulling | Touch::Placing { .. } => self.carry(&mut hand, end),
+        };
+        Doing::Touching { hand, end, touch }
+    }
+
+    fn carry(&mut self, hand: &mut Hand, end: End) -> Touch {
+        self.turn.tries += 1;
+        let error = self.person.habits.placing_error(self.world.size());
+        let mut pose = match self.turn.view.place(self.world, &error) {
+            Some(Place::Free(pose) | Place::TooNarrow { pose, .. }) => pose,
+            None => self.world.pose(hand.block()),
+        };
+        if Body::nearer_end(&(self.table_from_platter * pose)) != end {
+            pose *= sight::half_turn();
+        }
+        hand.place_at(self.world, &pose, self.person.habits.pace());
+        Touch::Placing { pose }
+    }
+
+    fn let_go(&mut self, hand: Hand) -> Doing {
+        hand.release(self.world);
+        Doing::Thinking { seconds: self.person.habits.pause_s() }
+    }
+
+    fn leave(&mut self) -> Doing {
+        Doing::Leaving { reach: self.person.body.reach_lap() }
+    }
+
+    fn tower_is_going(&self, in_hand: Option<usize>) -> bool {
+        sight::largest_move_m(self.world, &self.turn.view.first_poses, in_hand)
+            > FALLING_SHARE * self.world.size().length_m
+    }
+
+    /// The middle of a block's end in the table frame, with x pointing out of it.
+    fn fingertip(&self, block: usize, end: End) -> Pose {
+        let outward = if end == End::Plus { Pose::identity() } else { sight::half_turn() };
+        let half_m = self.world.blocks()[block].size.length_m / 2.0;
+        self.table_from_platter * self.world.pose(block) * outward * Pose::translation(half_m, 0.0, 0.0)
+    }
+}

@@ -1,0 +1,89 @@
+use nalgebra::Vector3;
+use physics::{Sloppiness, Variation, draw_set};
+use tower::geometry::table_from_platter;
+use tower::{BlockSet, Layout, Tower};
+
+use super::*;
+
+const SET: BlockSet = BlockSet { count: 21, ..BlockSet::CLASSIC };
+
+/// Plays a turn. Returns every part that was shown.
+fn play(person: &mut Person, world: &mut TowerWorld, slots: &[(usize, Slot)]) -> Vec<Part> {
+    let mut shown = Vec::new();
+    person.begin_turn(world, slots);
+    for _ in 0..12_000 {
+        person.step(world, &table_from_platter(1.0));
+        world.step();
+        shown.extend(person.parts());
+        if person.is_done() {
+            assert!(person.parts().is_empty());
+            return shown;
+        }
+    }
+    panic!("the turn took over two minutes");
+}
+
+fn careful(seed: u64) -> Person {
+    let mut person = Person::new(seed);
+    person.habits.blunder_chance = 0.0;
+    person
+}
+
+fn first_slots() -> Vec<(usize, Slot)> {
+    (0..SET.count).map(|block| (block, TowerWorld::first_slot(block))).collect()
+}
+
+/// The one block that has gone up to this layer from below it.
+fn raised(world: &TowerWorld, slots: &[(usize, Slot)], layer: usize) -> (usize, Slot) {
+    let layer_of = |block| (world.pose(block).translation.z / world.blocks()[block].size.thickness_m - 0.5).round();
+    let moved: Vec<_> = slots.iter().filter(|&&(block, slot)| layer_of(block) != slot.layer as f64).collect();
+    let [&(block, slot)] = moved[..] else { panic!("these changed layer: {moved:?}") };
+    assert_eq!(layer_of(block), layer as f64);
+    (block, slot)
+}
+
+#[test]
+fn a_turn_puts_a_legal_block_on_top_a_little_off_and_keeps_away_from_the_arm() {
+    for seed in 1..=3 {
+        let (mut world, slots) = (TowerWorld::build(SET, seed, Sloppiness::TYPICAL), first_slots());
+        let view = View::new(&world, &slots);
+        let shown = play(&mut careful(seed), &mut world, &slots);
+        let (block, from) = raised(&world, &slots, 7);
+        assert!(view.layout.legal_takes().any(|slot| slot == from));
+        let square = view.tower(&world).pose_on_layer_below(Slot::new(7, 1)).unwrap();
+        let off_m = square.inv_mul(&world.pose(block)).translation.vector.xy().norm();
+        assert!((0.0008..0.0032).contains(&off_m), "seed {seed}: {off_m}");
+        assert!(shown.len() > 1000);
+        let in_arms_way = |at: Vector3<f64>| at.x < -0.08 && at.y.abs() < 0.08;
+        assert!(!shown.iter().any(|part| in_arms_way(part.cuboid.pose.translation.vector)), "seed {seed}");
+    }
+}
+
+#[test]
+fn they_make_room_between_blocks_that_lie_too_close_and_either_way_round() {
+    let mut layout = Layout::full(6);
+    [0, 2].into_iter().for_each(|side| layout.set(Slot::new(6, side), true));
+    let mut tower = Tower::ideal(SET.size, &layout, &Pose::identity());
+    for block in tower.blocks.iter_mut().filter(|block| block.slot.layer >= 5) {
+        let inward_m = if block.slot.layer == 6 { -0.001 * block.slot.side() } else { 0.0 };
+        block.pose = block.pose * Pose::from(Vector3::y() * inward_m) * sight::half_turn();
+    }
+    let mut world = TowerWorld::stacked(draw_set(SET, Variation::typical(SET.size), 1), &tower);
+    let slots: Vec<_> = tower.blocks.iter().map(|block| block.slot).enumerate().collect();
+    play(&mut careful(1), &mut world, &slots);
+    let (block, _) = raised(&world, &slots, 6);
+    assert!(world.pose(block).translation.vector.xy().norm() < 0.004);
+}
+
+#[test]
+fn a_blunder_can_fell_the_tower_and_the_hand_still_lets_go() {
+    let fells = |seed| {
+        let (mut world, mut person) = (TowerWorld::build(SET, seed, Sloppiness::TYPICAL), Person::new(seed));
+        let before = world.poses();
+        person.habits.blunder_chance = 1.0;
+        play(&mut person, &mut world, &first_slots());
+        assert_eq!(world.rapier().impulse_joints.len(), 0);
+        (0..SET.count).any(|block| world.pose(block).translation.z < before[block].translation.z - 0.02)
+    };
+    assert!((1..=3).any(fells));
+}

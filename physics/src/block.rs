@@ -55,7 +55,7 @@ pub struct Variation {
     /// How much thinner the mean block is than the box says.
     pub undersize_m: f64,
     pub thickness_sd_m: f64,
-    /// Of both tapers.
+    /// Of the taper along a block. Its faces slope as much across it, over a shorter way.
     pub taper_sd_m: f64,
     /// Of length and width.
     pub outline_sd_m: f64,
@@ -70,8 +70,11 @@ const CLASSIC_MASS_KG: [f64; 2] = [0.013, 0.019];
 const FRICTION: [f64; 2] = [0.21, 0.45];
 /// A set with 0.175 mm of spread in thickness had 0.25 mm in width and length.
 const OUTLINE_PER_THICKNESS_SD: f64 = 1.45;
-/// A roughly sawn set is also a tapered one: 0.04 mm where thicknesses spread by 0.175 mm.
-const TAPER_PER_THICKNESS_SD: f64 = 0.25;
+/// A roughly sawn set is also a tapered one. Fitted, so that the worst of the four patterns of loose
+/// blocks is near its real share while some layers still have no loose block.
+const TAPER_PER_THICKNESS_SD: f64 = 0.15;
+/// As measured: very thick blocks are commoner than very thin ones.
+const THICKNESS_SKEWNESS: f64 = 0.37;
 /// Measured sets spread by 7% and 16%.
 const MASS_SD_SHARE: f64 = 0.1;
 /// An assumption: each block's friction lies evenly within this share of its set's.
@@ -114,10 +117,10 @@ pub fn draw_set(set: BlockSet, variation: Variation, seed: u64) -> Vec<Block> {
             length_m: set.size.length_m + variation.outline_sd_m * bounded_normal(random),
             width_m: set.size.width_m + variation.outline_sd_m * bounded_normal(random),
             thickness_m: set.size.thickness_m - variation.undersize_m
-                + variation.thickness_sd_m * bounded_normal(random),
+                + variation.thickness_sd_m * skewed(bounded_normal(random)),
         },
         taper_along_m: variation.taper_sd_m * bounded_normal(random),
-        taper_across_m: variation.taper_sd_m * bounded_normal(random),
+        taper_across_m: variation.taper_sd_m * set.size.width_m / set.size.length_m * bounded_normal(random),
         mass_kg: variation.mass_kg * (1.0 + MASS_SD_SHARE * bounded_normal(random)),
         friction: variation.friction * (1.0 + FRICTION_SPREAD_SHARE * random.random_range(-1.0..1.0)),
     };
@@ -144,6 +147,11 @@ pub(crate) fn bounded_normal(random: &mut impl Rng) -> f64 {
             return value;
         }
     }
+}
+
+/// Keeps the mean and, nearly, the spread (the Cornish–Fisher expansion).
+fn skewed(normal: f64) -> f64 {
+    normal + THICKNESS_SKEWNESS / 6.0 * (normal * normal - 1.0)
 }
 
 fn mean([low, high]: [f64; 2]) -> f64 {

@@ -1,8 +1,20 @@
+//! `jenga bench sight`
+
+use bench::sight::{self, Settings};
+
+use super::bench_args::BenchArgs;
 use crate::failure::Failure;
+use crate::output::say;
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    #[command(flatten)]
+    bench: BenchArgs,
+}
 
-pub fn run(_: Args, _: bool) -> Result<(), Failure> {
-    Err(Failure::not_done("this command is not built yet"))
+pub fn run(Args { bench }: Args, json: bool) -> Result<(), Failure> {
+    let settings = if bench.quick { Settings::QUICK } else { Settings::FULL };
+    let report = sight::run(&bench.runner(), settings, bench.seeds(30, 2)).map_err(Failure::not_done)?;
+    say(if json { serde_json::to_string(&report).map_err(Failure::not_done)? } else { report.to_string() });
+    Ok(())
 }

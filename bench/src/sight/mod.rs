@@ -1,1 +1,75 @@
-//! Vision scored against the simulator.
+//! Vision against the truth, on simulated frames: `jenga bench sight`.
+
+mod events;
+mod eye;
+mod looks;
+mod pushes;
+mod report;
+mod studio;
+mod tools;
+
+#[cfg(test)]
+mod tests;
+
+use perception::Region;
+use serde::{Deserialize, Serialize};
+
+use crate::{RunError, Runner, Seeds};
+use eye::{Eye, Times, timed};
+pub use report::Report;
+use studio::Studio;
+
+/// How much is tried on each seed.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Settings {
+    tool_poses: usize,
+    probes: usize,
+    watched_pushes: usize,
+    hands: usize,
+}
+
+impl Settings {
+    pub const FULL: Self = Self { tool_poses: 12, probes: 8, watched_pushes: 5, hands: 4 };
+    pub const QUICK: Self = Self { tool_poses: 3, probes: 2, watched_pushes: 1, hands: 1 };
+}
+
+/// One seed: a room, a camera and a tower some way into a game.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+struct Trial {
+    looks: looks::Looks,
+    tools: Vec<tools::ToolTrial>,
+    probes: Vec<pushes::Probe>,
+    /// `None`, like the lists empty, if the survey found no tower to go on with.
+    events: Option<events::Events>,
+    times: Times,
+}
+
+pub fn run(runner: &Runner, settings: Settings, seeds: Seeds) -> Result<Report, RunError> {
+    Ok(Report::new(seeds, &runner.run("sight", &settings, seeds, |seed| trial(seed, settings))?))
+}
+
+/// As in a game, everything after the survey works from the camera pose and the tower that the survey gave.
+fn trial(seed: u64, settings: Settings) -> Trial {
+    let studio = &mut Studio::new(seed);
+    let (mut eye, mut trial) = (Eye::new(studio.believed_camera), Trial::default());
+    time_drawing(studio, &mut eye.times);
+    if let Some(believed) = looks::survey(studio, &mut eye, &mut trial.looks) {
+        trial.events = Some(events::trial(studio, &mut eye, &believed, settings.watched_pushes, settings.hands));
+        trial.tools = (0..settings.tool_poses).map(|pose| tools::trial(studio, &mut eye, pose % 3 == 2)).collect();
+        trial.probes = (0..settings.probes).map(|_| pushes::probe(studio, &mut eye, &believed)).collect();
+        looks::changes(studio, &mut eye, &believed, &mut trial.looks);
+    }
+    Trial { times: eye.times, ..trial }
+}
+
+fn time_drawing(studio: &mut Studio, times: &mut Times) {
+    for (size, region) in [("whole", studio.whole()), ("small", Region { shrink: events::SHRINK, ..studio.whole() })] {
+        studio.view(region);
+        for (moving, step_m, turn_rad) in [("still", 0.0, 0.0), ("arm", 0.003, 0.0), ("all", -0.003, 0.03)].repeat(3) {
+            studio.tip.translation.z += step_m;
+            studio.table_angle_rad += turn_rad;
+            let scene = studio.scene();
+            timed(times, &format!("draw_{size}_{moving}"), || studio.renderer.frame(&scene, region));
+        }
+    }
+}

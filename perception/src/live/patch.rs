@@ -34,6 +34,8 @@ pub struct Found {
     /// The sd of the shift to the right, judged by how well the pictures agree.
     pub sigma_px: f32,
     pub correlation: f32,
+    /// Its contrast as a share of the reference's.
+    pub gain: f32,
 }
 
 fn dot(a: &Pixels, b: &Pixels) -> f32 {
@@ -123,7 +125,7 @@ impl Patch {
     pub fn find(&self, picture: &Plane, start_px: Vector2<f32>) -> Option<Found> {
         let [right, mixed, down] = self.products;
         let (right, down) = (right + DAMPING, down + DAMPING);
-        let mut found = Found { shift_px: start_px, sigma_px: 0.0, correlation: 0.0 };
+        let mut found = Found { shift_px: start_px, sigma_px: 0.0, correlation: 0.0, gain: 1.0 };
         for _ in 0..STEPS {
             let seen = cut(picture, self.corner, found.shift_px)?;
             let gain = Some(dot(&seen, &self.look) / self.energy).filter(|&gain| gain > LEAST_GAIN)?;
@@ -131,6 +133,7 @@ impl Patch {
             let step = Vector2::new(down * x - mixed * y, right * y - mixed * x) / (right * down - mixed * mixed);
             let energy = dot(&seen, &seen) / (gain * gain);
             found.shift_px += step.cap_magnitude(1.0);
+            found.gain = gain;
             found.correlation = (self.energy / energy).sqrt();
             found.sigma_px = ((energy - self.energy).max(0.0) / PIXELS as f32 / self.sideways_detail().max(1.0)).sqrt();
             if step.norm() < SETTLED_PX {

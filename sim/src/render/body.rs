@@ -48,18 +48,21 @@ pub struct Solid {
 }
 
 impl Solid {
-    fn same_shape(&self, other: &Self) -> bool {
-        self.form == other.form && (self.bounds.half_extents_m - other.bounds.half_extents_m).amax() < UNSEEN_M
+    /// The most that any of its points moves in becoming `other`; endless if that is another thing.
+    pub fn motion_m(&self, other: &Self) -> f64 {
+        if self.form != other.form || self.paint != other.paint {
+            return f64::INFINITY;
+        }
+        let (mine, theirs) = (&self.bounds, &other.bounds);
+        let (a, b) = (mine.pose.rotation.coords, theirs.pose.rotation.coords);
+        let turn_rad = 2.0 * (a - b).norm().min((a + b).norm());
+        (mine.pose.translation.vector - theirs.pose.translation.vector).norm()
+            + turn_rad * mine.half_extents_m.norm()
+            + (mine.half_extents_m - theirs.half_extents_m).norm()
     }
 
     pub fn looks_like(&self, other: &Self) -> bool {
-        let (mine, theirs) = (&self.bounds.pose, &other.bounds.pose);
-        let (a, b) = (mine.rotation.coords, theirs.rotation.coords);
-        let turn_rad = 2.0 * (a - b).norm().min((a + b).norm());
-        let shift_m = (mine.translation.vector - theirs.translation.vector).norm();
-        shift_m + turn_rad * self.bounds.half_extents_m.norm() < UNSEEN_M
-            && self.same_shape(other)
-            && self.paint == other.paint
+        self == other || self.motion_m(other) < UNSEEN_M
     }
 
     fn facets(&self) -> Vec<Facet> {
@@ -94,6 +97,8 @@ pub struct Body {
     pub outline: Outline,
     /// Changes whenever it has to be drawn again.
     pub version: u64,
+    /// How far the things that shade it have moved since it was lit.
+    pub shadow_lag_m: f32,
     /// The camera's centre and axes in the solid's frame.
     pub eye: Vec3,
     pub solid_from_camera: Matrix3<f32>,
@@ -118,6 +123,7 @@ impl Body {
             outline: outline_of(edges),
             solid,
             version,
+            shadow_lag_m: 0.0,
             eye: solid_from_camera.translation.vector.cast(),
             solid_from_camera: solid_from_camera.rotation.to_rotation_matrix().into_inner().cast(),
             faces: Vec::new(),
@@ -126,7 +132,7 @@ impl Body {
     }
 
     pub fn relight(&mut self, version: u64) {
-        self.version = version;
+        (self.version, self.shadow_lag_m) = (version, 0.0);
         self.faces.iter_mut().for_each(|face| face.light.forget());
     }
 

@@ -14,8 +14,10 @@ const SKY_REACH_M: f32 = 0.02;
 const PENUMBRA_M: (f32, f32) = (0.0003, 0.012);
 /// A neighbour must rise this far above a surface to darken it.
 const FLUSH_M: f32 = 0.0001;
-/// Shadows are cast from boxes; this one has about a disc's area and still lies under it.
-const DISC_AS_BOX: f32 = 0.8;
+/// A shadow is worked out again once it has moved by this share of the spacing of its grid.
+const SHADOW_LAG: f32 = 0.2;
+/// Shadows are cast from boxes; this one has about a disc's area.
+const DISC_AS_BOX: f32 = 0.88;
 
 pub struct Lamp {
     toward: Vec3,
@@ -101,6 +103,11 @@ impl Bulk {
         }
     }
 
+    /// How far a shadow on it may lag behind its cause.
+    pub fn unseen_shadow_m(&self) -> f32 {
+        self.spacing_m.map_or(f32::MAX, |spacing_m| SHADOW_LAG * spacing_m)
+    }
+
     /// Whether moving this could change the light on `other`.
     pub fn may_darken(&self, other: &Self, lamp: &Lamp) -> bool {
         self.casts && other.spacing_m.is_some() && (self.may_shade(other, lamp) || self.is_beside(other))
@@ -173,10 +180,12 @@ impl Lightmap {
         self.nodes.clear();
     }
 
-    pub fn prepare(&mut self, facet: &Facet, own: &Bulk, bulks: &[Bulk], lamp: &Lamp) {
+    /// The facet belongs to the bulk at `owner`.
+    pub fn prepare(&mut self, facet: &Facet, owner: usize, bulks: &[Bulk], lamp: &Lamp) {
         if !self.nodes.is_empty() {
             return;
         }
+        let own = &bulks[owner];
         self.normal = own.turn.tr_mul(&facet.normal);
         let origin = own.centre + own.turn.tr_mul(&facet.origin);
         self.open = [self.normal.dot(&lamp.toward).max(0.0), 0.75 + 0.25 * self.normal.dot(&lamp.window)];
@@ -184,7 +193,7 @@ impl Lightmap {
         self.neighbours.clear();
         for (index, other) in bulks.iter().enumerate().filter(|(_, other)| other.casts && own.spacing_m.is_some()) {
             let (shades, beside) = (self.open[0] > 0.0 && other.may_shade(own, lamp), other.is_beside(own));
-            if (shades || beside) && other.rises_above(&origin, &self.normal) {
+            if (shades || beside) && index != owner && other.rises_above(&origin, &self.normal) {
                 self.shaders.extend(shades.then_some(index));
                 self.neighbours.extend(beside.then_some(index));
             }
@@ -229,8 +238,8 @@ impl Lightmap {
         let point = self.first + self.steps[0] * column as f32 + self.steps[1] * row as f32;
         // Shares are added, not multiplied, so that no light leaks between blocks that touch.
         let mut lit = 1.0;
-        for &shader in &self.shaders {
-            lit -= bulks[shader].shade(&point, lamp);
+        for shader in self.shaders.iter().filter_map(|&index| bulks.get(index)) {
+            lit -= shader.shade(&point, lamp);
             if lit <= 0.0 {
                 break;
             }
@@ -238,7 +247,7 @@ impl Lightmap {
         let mut sky = 1.0;
         for (height_m, share) in SKY_PROBES {
             let probe = point + self.normal * height_m;
-            let nearest = self.neighbours.iter().map(|&other| bulks[other].squared_distance(&probe));
+            let nearest = self.neighbours.iter().filter_map(|&index| Some(bulks.get(index)?.squared_distance(&probe)));
             sky -= share * (1.0 - nearest.fold(height_m * height_m, f32::min).sqrt() / height_m);
         }
         [self.open[0] * lit.max(0.0), self.open[1] * sky]

@@ -16,6 +16,9 @@ mod room;
 mod scene;
 mod stage;
 
+#[cfg(test)]
+mod tests;
+
 use nalgebra::Point3;
 use perception::live::encode_jpeg;
 use perception::{Camera, Frame, Intrinsics, Region};

@@ -264,7 +264,7 @@ impl Raster {
             let body = &mut bodies[candidate.body];
             let face = &mut body.faces[candidate.face];
             let facet = &body.facets[face.facet];
-            face.light.prepare(facet, &body.bulk, bulks, lamp);
+            face.light.prepare(facet, candidate.body, bulks, lamp);
             let [first, right, down] = [rays.first, rays.right, rays.down].map(|ray| body.solid_from_camera * ray);
             for (pixel, samples) in pixels.drain(..) {
                 let (x, y) = (f32::from(pixel % TILE as u8), f32::from(pixel / TILE as u8));

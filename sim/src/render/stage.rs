@@ -34,7 +34,9 @@ impl Stage {
             if !before.is_some_and(|before| before.solid.looks_like(solid)) {
                 self.version += 1;
                 let body = Body::new(*solid, before, &self.table_from_camera, &self.lamp, self.version);
-                moved.extend(before.map(|before| before.bulk).into_iter().chain([body.bulk]));
+                let motion_m = before.map_or(f64::INFINITY, |before| before.solid.motion_m(solid)) as f32;
+                let bulks = before.map(|before| before.bulk).into_iter().chain([body.bulk]);
+                moved.extend(bulks.map(|bulk| (bulk, motion_m)));
                 match self.bodies.get_mut(count) {
                     Some(place) => *place = body,
                     None => self.bodies.push(body),
@@ -42,13 +44,17 @@ impl Stage {
             }
             count += 1;
         }
-        moved.extend(self.bodies.drain(count..).map(|gone| gone.bulk));
+        moved.extend(self.bodies.drain(count..).map(|gone| (gone.bulk, f32::INFINITY)));
         if moved.is_empty() {
             return;
         }
         self.version += 1;
+        moved.retain(|(bulk, _)| bulk.casts);
+        moved.sort_by(|a, b| b.1.total_cmp(&a.1));
         for body in self.bodies.iter_mut().filter(|body| body.version <= unchanged) {
-            if moved.iter().any(|bulk| bulk.may_darken(&body.bulk, &self.lamp)) {
+            let fastest = moved.iter().find(|(bulk, _)| bulk.may_darken(&body.bulk, &self.lamp));
+            body.shadow_lag_m += fastest.map_or(0.0, |&(_, motion_m)| motion_m);
+            if body.shadow_lag_m > body.bulk.unseen_shadow_m() {
                 self.version += 1;
                 body.relight(self.version);
             }

@@ -17,10 +17,15 @@ const STEPS: usize = 240;
 const HEIGHTS: [[f64; 3]; 2] = [[-0.75, -0.6, -0.45], [0.45, 0.6, 0.75]];
 /// Boxes are shrunk by this before they are taken to hide an edge, which lies on their very surface.
 const GRAZE_M: f64 = 0.0008;
+/// A box that is thinner than this both ways is a rod. Others may be this far off, once the tool has been seen.
+const ROD_M: f64 = 0.008;
+const ARM_MARGIN_M: f64 = 0.003;
 /// A line must gain this many grey levels to be new.
 const NEW_LINE: f32 = 3.0;
 /// The best place must beat all others by this factor.
 const LEAD: f32 = 1.4;
+/// And reach this share of any new line at the start.
+const START_SHARE: f32 = 0.6;
 /// Within this many steps two places are the same line. The neighbours' edges at the start are not new.
 const SAME_LINE_STEPS: usize = 8;
 /// The block cannot outrun the tool that pushes it by more than the error of the arm's own reckoning.
@@ -83,11 +88,10 @@ impl BlockTracker {
         self.most_advance_m = advances.reduce(f64::max).unwrap_or(f64::INFINITY).max(self.most_advance_m);
         let reach = STEPS_BEHIND.saturating_add(((self.most_advance_m + OUTRUN_M) / self.step_m) as usize).min(STEPS);
         // The rod is too thin to hide an edge, and the heights avoid it.
-        let bulky = occluders.iter().filter(|part| part.half_extents_m.min() * part.half_extents_m.max() > 1e-4);
-        let bulky: Vec<_> =
-            bulky.chain(occluders.iter().filter(|part| part.half_extents_m.sum() > 0.06)).copied().collect();
+        let is_bulky = |part: &&Cuboid| part.half_extents_m.iter().filter(|&&half_m| half_m > ROD_M / 2.0).count() > 1;
+        let bulky: Vec<_> = occluders.iter().filter(is_bulky).copied().collect();
         let lines = |step: usize| {
-            let in_view = self.places[step].iter().filter(|place| !hidden(window, &bulky, 0.004, &place.point));
+            let in_view = self.places[step].iter().filter(|place| !hidden(window, &bulky, ARM_MARGIN_M, &place.point));
             in_view.filter_map(|place| Some((place.before, line(picture, &place.pixels)?)))
         };
 
@@ -104,14 +108,17 @@ impl BlockTracker {
             let gained = (now[0].abs() - before[0].abs()).min(now[1].abs() - before[1].abs());
             if now[0] * now[1] > 0.0 { gained.max(0.0) } else { 0.0 }
         };
+        let score = |step: usize| lines(step).map(novelty).sum::<f32>();
         let first = STEPS_BEHIND + SAME_LINE_STEPS;
-        let scores: Vec<f32> = (first..reach).map(|step| lines(step).map(novelty).sum()).collect();
+        let at_start = (STEPS_BEHIND..first).map(score).fold(0.0, f32::max);
+        let scores: Vec<f32> = (first..reach).map(score).collect();
         // A seam is two slopes side by side, so the scores are pooled over its width.
         let around = |at: usize| at.saturating_sub(3)..(at + 4).min(scores.len());
         let pooled = |at: usize| scores[around(at)].iter().sum::<f32>() / 4.0;
         let best = (0..scores.len()).max_by(|&a, &b| pooled(a).total_cmp(&pooled(b)))?;
         let rival = (0..scores.len()).filter(|at| at.abs_diff(best) > SAME_LINE_STEPS).map(pooled).fold(0.0, f32::max);
-        (pooled(best) > NEW_LINE.max(LEAD * rival)).then(|| {
+        // While the edge is still near its start, what shows further on is only its bevel.
+        (pooled(best) > NEW_LINE.max(LEAD * rival).max(START_SHARE * at_start)).then(|| {
             let middle = around(best).map(|at| at as f32 * scores[at]).sum::<f32>() / (4.0 * pooled(best));
             (f64::from(middle) + SAME_LINE_STEPS as f64) * self.step_m
         })

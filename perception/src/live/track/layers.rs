@@ -18,12 +18,13 @@ const LEAST_DETAIL: f32 = 90.0;
 const FEWEST_PATCHES: usize = 4;
 /// The arm's boxes may be this far off.
 const ARM_MARGIN_M: f64 = 0.01;
-/// Patches keep this far inside the tower's outline, beyond which a spectator may move.
-const OUTLINE_MARGIN_PX: f64 = 2.0;
+/// A patch may overhang the tower's outline by this much: enough to hold the edge, and little of what is behind.
+const OVERHANG_PX: f64 = 3.5;
 /// Smoothing and JPEG make neighbouring pixels err together, so a patch errs this much more than its noise suggests.
 const SIGMA_SCALE: f64 = 3.5;
-/// And never less than this, since a change of light moves the look of a seam.
-const LEAST_SIGMA_PX: f64 = 0.06;
+const LEAST_SIGMA_PX: f64 = 0.05;
+/// New light or a new background moves the look of an edge by about this much for each factor of e in contrast.
+const RELIT_PX: f64 = 1.5;
 const LEAST_CORRELATION: f32 = 0.75;
 /// How far a sudden jump is searched for.
 const JUMP_PX: i32 = 24;
@@ -101,8 +102,12 @@ impl LayerTracker {
                 continue;
             }
             let hit = |x: f64, y: f64| {
-                let reach_px = patch::SIDE as f64 / 2.0 + OUTLINE_MARGIN_PX;
-                let hit = first_hit(window, blocks, patch.centre() + Vector2::new(x, y) * reach_px);
+                let reach_px = patch::SIDE as f64 / 2.0 - OVERHANG_PX;
+                let hit = first_hit(
+                    window,
+                    blocks,
+                    patch.centre() + Vector2::new(x * reach_px, y * patch::SIDE as f64 / 2.0),
+                );
                 hit.filter(|(layer, _)| *layer >= tracked.start)
             };
             let Some((layer, point)) = hit(0.0, 0.0) else { continue };
@@ -170,7 +175,9 @@ fn read(picture: &Plane, features: &[&Feature], motion_m: &Vector2<f64>) -> Vec<
             layer: feature.layer,
             px_per_m: feature.px_per_m.row(0).transpose(),
             shift_px: found.shift_px.x.into(),
-            sigma_px: (SIGMA_SCALE * f64::from(found.sigma_px)).hypot(LEAST_SIGMA_PX),
+            sigma_px: (SIGMA_SCALE * f64::from(found.sigma_px))
+                .hypot(LEAST_SIGMA_PX)
+                .hypot(RELIT_PX * f64::from(found.gain.ln())),
         })
     };
     features.iter().filter_map(reading).collect()

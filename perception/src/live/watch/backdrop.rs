@@ -15,8 +15,8 @@ const WARMTH: (f32, f32) = (0.07, 0.55);
 const TINT: (f32, f32) = (0.035, 0.08);
 /// The backdrop follows slow changes by this share a frame.
 const LEARNING: f32 = 0.06;
-/// A pixel that changes less than this between frames is still.
-const STILL_LEVELS: u8 = 10;
+/// A pixel is still while the steps of its three colours between frames add up to less than this.
+const STILL_LEVELS: i16 = 24;
 
 /// The offset keeps noise in the dark from looking like colour.
 static LOGARITHMS: LazyLock<[f32; 256]> = LazyLock::new(|| std::array::from_fn(|level| (level as f32 + 16.0).ln()));
@@ -34,6 +34,10 @@ pub fn hue(bgr: [f32; 3]) -> [f32; 2] {
 pub struct Backdrop {
     colours: Vec<[f32; 3]>,
     known: Mask,
+    /// Another look that a pixel has had, so that a shadow or a spectator leaves no ghost behind.
+    spare: Vec<[f32; 3]>,
+    /// For how many frames each pixel has had its usual look, and its spare one.
+    ages: Vec<[u16; 2]>,
     latest: Vec<[u8; 3]>,
     /// The latest frame's brightness over the backdrop's, as when the camera changes its exposure.
     gain: f32,
@@ -45,13 +49,22 @@ pub struct Difference {
     pub changed: Mask,
     /// Changed as no shadow would change it.
     pub recoloured: Mask,
+    /// Gone back to an earlier look.
+    pub restored: Mask,
 }
 
 impl Backdrop {
     pub fn new(window: &Window) -> Self {
         let pixels = window.width * window.height;
-        let known = Mask::empty(window);
-        Self { colours: vec![[0.0; 3]; pixels], known, latest: vec![[0; 3]; pixels], gain: 1.0, still: vec![0; pixels] }
+        Self {
+            colours: vec![[0.0; 3]; pixels],
+            known: Mask::empty(window),
+            spare: vec![[0.0; 3]; pixels],
+            ages: vec![[0; 2]; pixels],
+            latest: vec![[0; 3]; pixels],
+            gain: 1.0,
+            still: vec![0; pixels],
+        }
     }
 
     pub fn forget(&mut self, pixels: &Mask) {
@@ -69,10 +82,13 @@ impl Backdrop {
         self.gain = Some(median(ratios)).filter(|&gain| gain > 0.0).unwrap_or(1.0);
         let undo_gain = self.gain.recip();
         let nothing = Mask { width: hidden.width, bits: vec![false; bgr.len()] };
-        let mut difference = Difference { changed: nothing.clone(), recoloured: nothing };
+        let mut difference = Difference { changed: nothing.clone(), recoloured: nothing.clone(), restored: nothing };
         for (pixel, &[blue, green, red]) in bgr.iter().enumerate() {
             let before = std::mem::replace(&mut self.latest[pixel], [blue, green, red]);
-            let step = blue.abs_diff(before[0]).max(green.abs_diff(before[1])).max(red.abs_diff(before[2]));
+            let [b, g, r] =
+                [(blue, before[0]), (green, before[1]), (red, before[2])].map(|(a, b)| i16::from(a) - i16::from(b));
+            // JPEG keeps colour less well than brightness.
+            let step = (b + g + r).abs().max((r - b).abs()).max((r + b - 2 * g).abs() / 2);
             self.still[pixel] = if step < STILL_LEVELS { self.still[pixel].saturating_add(1) } else { 0 };
             if hidden.bits[pixel] {
                 continue;
@@ -81,9 +97,14 @@ impl Backdrop {
             let usual = &mut self.colours[pixel];
             let change = [now[0] - usual[0], now[1] - usual[1], now[2] - usual[2]];
             if !std::mem::replace(&mut self.known.bits[pixel], true) {
-                *usual = now;
+                (*usual, self.spare[pixel], self.ages[pixel]) = (now, now, [0; 2]);
             } else if change.iter().all(|change| change.abs() < NOISE_LEVELS) {
                 (0..3).for_each(|channel| usual[channel] += LEARNING * change[channel]);
+                self.ages[pixel][0] = self.ages[pixel][0].saturating_add(1);
+            } else if (0..3).all(|channel| (now[channel] - self.spare[pixel][channel]).abs() < NOISE_LEVELS) {
+                std::mem::swap(usual, &mut self.spare[pixel]);
+                self.ages[pixel].reverse();
+                difference.restored.bits[pixel] = true;
             } else {
                 let depth = (logarithms(now)[1] - logarithms(*usual)[1]).abs();
                 let (now, usual) = (hue(now), hue(*usual));
@@ -99,16 +120,18 @@ impl Backdrop {
     /// Accepts these pixels' present look as the usual one.
     pub fn adopt(&mut self, pixels: impl IntoIterator<Item = usize>) {
         for pixel in pixels {
+            let [usual_age, spare_age] = self.ages[pixel];
+            if usual_age >= spare_age {
+                self.spare[pixel] = self.colours[pixel];
+            }
+            self.ages[pixel] = [0, usual_age.max(spare_age)];
             self.colours[pixel] = self.colour(pixel).map(|level| level / self.gain);
         }
     }
 
-    /// Whether the frame has a sharp edge between two nearby pixels that the backdrop lacks. A shadow's edge is soft,
-    /// and where something has gone away it is the backdrop that has the edge.
-    pub fn has_new_edge(&self, inner: usize, outer: usize, deep: usize) -> bool {
+    /// How much two pixels differ in the frame, and in the backdrop.
+    pub fn contrasts(&self, a: usize, b: usize) -> (f32, f32) {
         let apart = |a: [f32; 3], b: [f32; 3]| (0..3).map(|channel| (a[channel] - b[channel]).abs()).sum::<f32>();
-        let now = |pixel| self.colour(pixel).map(|level| level / self.gain);
-        let edge = apart(now(inner), now(outer));
-        edge > apart(self.colours[inner], self.colours[outer]) && edge > 0.7 * apart(now(deep), self.colours[deep])
+        (apart(self.colour(a), self.colour(b)) / self.gain, apart(self.colours[a], self.colours[b]))
     }
 }

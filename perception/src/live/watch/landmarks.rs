@@ -22,7 +22,7 @@ const BLANK_SHARE: f32 = 0.3;
 /// A picture is blank when fewer than this share of its pixels differ from the next but one by `EDGE_LEVELS`.
 /// The tower's outline alone gives several times as many.
 const LEAST_EDGE_SHARE: f32 = 0.002;
-const EDGE_LEVELS: f32 = 12.0;
+const EDGE_LEVELS: f32 = 8.0;
 
 pub struct Landmarks(Vec<Patch>);
 

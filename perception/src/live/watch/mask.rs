@@ -5,6 +5,14 @@ use tower::Cuboid;
 
 use crate::live::plane::Window;
 
+/// Pixels that are tested or counted at once.
+const CHUNK: usize = 64;
+
+/// Without an early exit, so that it compiles to vector instructions.
+fn any(bits: &[bool]) -> bool {
+    bits.iter().fold(false, |any, &bit| any | bit)
+}
+
 #[derive(Clone)]
 pub struct Mask {
     pub width: usize,
@@ -59,7 +67,13 @@ impl Mask {
     }
 
     pub fn count(&self) -> usize {
-        self.bits.iter().filter(|&&bit| bit).count()
+        self.bits.chunks(CHUNK).map(|bits| usize::from(bits.iter().map(|&bit| u8::from(bit)).sum::<u8>())).sum()
+    }
+
+    /// In order. Quick where there are few.
+    pub fn pixels(&self) -> impl Iterator<Item = usize> {
+        let chunks = self.bits.chunks(CHUNK).enumerate().filter(|(_, bits)| any(bits));
+        chunks.flat_map(|(chunk, bits)| (0..bits.len()).filter(|&at| bits[at]).map(move |at| chunk * CHUNK + at))
     }
 
     pub fn count_in(&self, pixels: &[usize]) -> usize {
@@ -87,15 +101,20 @@ impl Mask {
             bits[step..].iter_mut().zip(source).for_each(|(bit, &before)| *bit = rule(*bit, before));
             bits.iter_mut().zip(&source[step..]).for_each(|(bit, &after)| *bit = rule(*bit, after));
         };
-        let mut done = 0;
+        // Only the rows near a set pixel can change.
+        let rows = || self.bits.chunks_exact(self.width);
+        let (Some(first), Some(last)) = (rows().position(any), rows().rposition(any)) else { return self };
+        let rows = first.saturating_sub(reach)..self.height().min(last + reach + 1);
+        let bits = &mut self.bits[rows.start * self.width..rows.end * self.width];
+        let (mut source, mut done) = (bits.to_vec(), 0);
         while done < reach {
             let step = (done + 1).min(reach - done);
-            let source = self.bits.clone();
-            for (row, source) in self.bits.chunks_exact_mut(self.width).zip(source.chunks_exact(self.width)) {
+            source.copy_from_slice(bits);
+            for (row, source) in bits.chunks_exact_mut(self.width).zip(source.chunks_exact(self.width)) {
                 both_ways(row, source, step);
             }
-            let source = self.bits.clone();
-            both_ways(&mut self.bits, &source, step * self.width);
+            source.copy_from_slice(bits);
+            both_ways(bits, &source, step * self.width);
             done += step;
         }
         self
@@ -114,10 +133,11 @@ impl Mask {
 
     /// The pixels of each connected piece.
     pub fn pieces(mut self) -> Vec<Vec<usize>> {
-        let (mut pieces, mut start) = (Vec::new(), 0);
-        while let Some(skipped) = self.bits[start..].iter().position(|&bit| bit) {
-            start += skipped;
-            self.bits[start] = false;
+        let mut pieces = Vec::new();
+        for start in self.pixels().collect::<Vec<_>>() {
+            if !std::mem::take(&mut self.bits[start]) {
+                continue;
+            }
             let (mut piece, mut next) = (vec![start], 0);
             while let Some(&pixel) = piece.get(next) {
                 let around = self.around(pixel).into_iter().flatten();

@@ -1,0 +1,42 @@
+//! Vision with a stopwatch.
+
+use std::collections::BTreeMap;
+
+use perception::Camera;
+use perception::live::{Answer, Job, Vision};
+use tower::BlockSet;
+
+use super::studio::markers;
+use crate::cpu_timed;
+
+/// Processor seconds of each piece of work, by its kind.
+pub type Times = BTreeMap<String, Vec<f64>>;
+
+pub fn timed<T>(times: &mut Times, kind: &str, work: impl FnOnce() -> T) -> T {
+    let (result, seconds) = cpu_timed(work);
+    times.entry(kind.to_owned()).or_default().push(seconds);
+    result
+}
+
+pub struct Eye {
+    vision: Vision,
+    pub times: Times,
+}
+
+impl Eye {
+    pub fn new(camera: Camera) -> Self {
+        Self { vision: Vision::new(camera, BlockSet::CLASSIC, markers()), times: Times::new() }
+    }
+
+    pub fn ask(&mut self, job: &Job) -> Answer {
+        let kind = match job {
+            Job::Survey { .. } => "survey",
+            Job::Look { .. } => "look",
+            Job::FindTool { .. } => "find_tool",
+            Job::StartTracking { .. } => "start_tracking",
+            Job::Track { .. } => "track",
+            Job::Watch { .. } => "watch",
+        };
+        timed(&mut self.times, kind, || self.vision.run(job))
+    }
+}

@@ -1,0 +1,92 @@
+//! Where the tower and its surroundings lie in the picture.
+
+use nalgebra::{Point2, Point3, Vector3};
+use tower::geometry::table_from_platter;
+use tower::{Cuboid, Tower};
+
+use super::mask::Mask;
+use crate::live::plane::{Window, grown};
+
+/// Covers the error of the table's angle while it turns.
+const TOWER_MARGIN_M: f64 = 0.006;
+/// An intruder this near the tower's outline counts.
+const NEAR_M: f64 = 0.08;
+/// In block lengths: how far the platter reaches behind the axis, and how far a block is pushed out.
+const PLATTER_LENGTHS: f64 = 0.9;
+const PUSHED_LENGTHS: f64 = 0.7;
+/// Rays that sink to the platter's level within this many times the tower's distance are taken to end on the desk.
+const DESK_DISTANCES: f64 = 1.4;
+
+/// What each pixel should show.
+pub struct Zones {
+    /// Perhaps tower, and surely tower.
+    pub tower: Mask,
+    pub core: Mask,
+    pub near: Mask,
+    /// Where a block that is lined up with the arm may stick out.
+    pub pushed: Mask,
+    /// The platter and what lies below it.
+    pub ground: Mask,
+    /// Neither the tower nor the desk around it, where most shadows fall.
+    pub aloft: Mask,
+    /// At the tower.
+    pub px_per_m: f64,
+    pub thickness_m: f64,
+}
+
+impl Zones {
+    pub fn px(&self, size_m: f64) -> usize {
+        ((size_m * self.px_per_m).round() as usize).min(self.tower.width)
+    }
+
+    pub fn new(window: &Window, table_angle_rad: f64, tower: &Tower) -> Self {
+        let platter = table_from_platter(table_angle_rad);
+        let blocks = || tower.blocks.iter().map(|block| tower.cuboid(block).moved(&platter));
+        let stretched = |block: Cuboid| Cuboid {
+            half_extents_m: block.half_extents_m + Vector3::x() * PUSHED_LENGTHS * tower.size.length_m,
+            ..block
+        };
+        let lined_up = blocks().filter(|block| (block.pose * Vector3::x()).x.abs() > 0.99);
+        let low = lined_up.filter(|block| block.pose.translation.z < 4.0 * tower.size.thickness_m);
+        let px_per_m = window.scale_at(&Point3::new(0.0, 0.0, tower.top_m() / 2.0));
+        let px = |size_m: f64| ((size_m * px_per_m).round() as usize).min(window.width);
+        let outline = Mask::of_boxes(window, blocks());
+        let distance_m = window.eye().coords.xy().norm();
+        let around = outline.clone().grown(px(TOWER_MARGIN_M));
+        Self {
+            aloft: below(window, DESK_DISTANCES * distance_m).with(&around, |desk, tower| !desk & !tower),
+            tower: around,
+            near: outline.clone().grown(px(NEAR_M)),
+            core: outline.worn(1),
+            pushed: Mask::of_boxes(window, low.map(|block| grown(&stretched(block), TOWER_MARGIN_M / 2.0))),
+            ground: below(window, distance_m + PLATTER_LENGTHS * tower.size.length_m),
+            px_per_m,
+            thickness_m: tower.size.thickness_m,
+        }
+    }
+}
+
+/// The pixels whose rays sink to the platter's level within `reach_m` of the camera, toward the tower.
+fn below(window: &Window, reach_m: f64) -> Mask {
+    const STEP: usize = 32;
+    let eye = window.eye();
+    let ahead = -eye.coords.xy().normalize();
+    let height_at = |x: usize, y: usize| {
+        let ray = window.ray(&Point2::new(x, y).cast());
+        eye.z * ray.xy().dot(&ahead) + ray.z * reach_m
+    };
+    let mut mask = Mask::empty(window);
+    for (top, left) in
+        (0..window.height).step_by(STEP).flat_map(|y| (0..window.width).step_by(STEP).map(move |x| (y, x)))
+    {
+        let height = height_at(left, top);
+        let [right, down] =
+            [height_at(left + STEP, top), height_at(left, top + STEP)].map(|far| (far - height) / STEP as f64);
+        for y in top..window.height.min(top + STEP) {
+            for (x, bit) in mask.bits[y * window.width..][left..window.width.min(left + STEP)].iter_mut().enumerate() {
+                *bit = height + down * (y - top) as f64 + right * (x as f64) < 0.0;
+            }
+        }
+    }
+    mask
+}

@@ -72,6 +72,9 @@ pub struct Servo {
     pub zero_counts: i32,
     #[serde(default)]
     pub reversed: bool,
+    /// What the servo's own drive mode must say. Only checked: counts are as the servo reports them.
+    #[serde(default)]
+    pub clockwise: bool,
     #[serde(default = "one_count")]
     pub dead_band_counts: u8,
 }

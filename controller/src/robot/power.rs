@@ -19,6 +19,7 @@ impl Robot {
     pub(super) async fn wake(&mut self) -> Step {
         self.doing("checking the servos and the load cell");
         self.until(|body| body.load_cell.latest().filter(|_| body.servos.bus.state() == BusState::Ready)).await?;
+        self.check_directions()?;
         let park_rad = self.rig.per_joint(|joint| joint.park_rad);
         let (joint, off_rad) = (self.body().servos.measured().arm_rad - park_rad).abs().argmax();
         if off_rad > NEAR_PARK_RAD {
@@ -33,6 +34,19 @@ impl Robot {
         self.body().arm.go_to(park_rad, JOINT_PACE);
         self.set_jaws(tool::JAWS_OPEN_M);
         self.finish_moving().await
+    }
+
+    /// A servo that was reset to its factory settings would otherwise run backward.
+    fn check_directions(&self) -> Step {
+        let body = self.body();
+        let mut pairs = self.rig.servos().zip(body.servos.bus.readings());
+        let Some(((name, servo), _)) = pairs.find(|((_, servo), reading)| servo.clockwise != reading.reversed) else {
+            return Ok(());
+        };
+        Err(Halt::Fault(format!(
+            "the {name} (id {}) counts the other way from the rig file's `clockwise = {}`. It may have been reset: restore its drive mode with the maker's software.",
+            servo.id, servo.clockwise
+        )))
     }
 
     /// Lays the arm on its rest, and only then takes the torque off.

@@ -61,8 +61,9 @@ impl Joint {
 
     /// Lets one step pass under a load. Without torque the joint gives way, unless it is `supported`.
     pub fn step(&mut self, bus: &mut DynamixelBus, load_nm: f64, supported: bool) {
-        let (before_rad, servos) = (self.motor_rad, 1.0 + f64::from(u8::from(self.servo.twin_id.is_some())));
+        let before_rad = self.motor_rad;
         if let Some(drive) = bus.drive(self.servo.id) {
+            let servos = if self.servo.twin_id.is_some() { 2.0 } else { 1.0 };
             let stall_nm = servos * if self.servo.model == XL430 { XL430_STALL_NM } else { XM430_STALL_NM };
             let stiffness_nm_per_rad = stall_nm * drive.p_gain.max(1.0) / 128.0 / FULL_PWM / COUNT_RAD;
             self.follow(
@@ -79,11 +80,9 @@ impl Joint {
         let shaft = Shaft {
             position_counts: self.counts(),
             velocity_counts_s: self.speed_rad_s * counts_per_rad,
-            torque_nm: -load_nm * counts_per_rad.signum() / servos,
+            torque_nm: -load_nm * counts_per_rad.signum(),
         };
-        for id in std::iter::once(self.servo.id).chain(self.servo.twin_id) {
-            bus.sense(id, shaft);
-        }
+        bus.sense(self.servo.id, shaft);
     }
 
     /// Critically damped, so a steady motion is followed [`LAG_S`] late.

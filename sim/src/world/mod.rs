@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use arm::tool;
 use controller::event::{Link, Seat, TICK};
-use controller::rig::BASEBOARD_Z_M;
+use controller::rig::{BASEBOARD_Z_M, Servo};
 use controller::{Rig, RigError};
 use nalgebra::Vector3;
 use perception::Camera;
@@ -18,6 +18,7 @@ use tower::{Cuboid, PlacedBlock, Pose, Tower};
 use crate::devices::{DynamixelBus, LinkQuality, OpenScale, ServoSetup};
 use crate::errors::{Dice, Source};
 use crate::mechanics::{Joint, ToolBodies, TrueArm, Turntable};
+use crate::person::Person;
 use crate::referee::Referee;
 use crate::render::{Disc, Look, Material, Part, PlacedMarker, Renderer, Scene};
 use crate::{Errors, Score, lens};
@@ -252,29 +253,14 @@ fn describe_as_perfect(rig: &mut Rig) {
 
 /// A joint's servo and its twin, set up as the maker's software leaves them.
 fn servo_setups(joint: &Joint, pwm_mode: bool) -> impl Iterator<Item = ServoSetup> + use<> {
-    let (id, model, position_counts) = (joint.servo.id, joint.servo.model, joint.counts());
+    let (Servo { id, model, clockwise, .. }, position_counts) = (joint.servo, joint.counts());
     let setup = move |id, secondary_id: Option<u8>| ServoSetup {
         id,
         model,
         secondary_id,
-        reversed: secondary_id.is_some(),
+        reversed: clockwise != secondary_id.is_some(),
         position_counts,
         pwm_mode,
     };
     std::iter::once(setup(id, None)).chain(joint.servo.twin_id.map(|twin| setup(twin, Some(id))))
-}
-
-struct Person;
-impl Person {
-    fn new(_: u64) -> Self {
-        Self
-    }
-    fn is_done(&self) -> bool {
-        true
-    }
-    fn begin_turn(&mut self, _: &TowerWorld, _: &[(usize, tower::Slot)]) {}
-    fn step(&mut self, _: &mut TowerWorld, _: &Pose) {}
-    fn parts(&self) -> Vec<Part> {
-        vec![]
-    }
 }

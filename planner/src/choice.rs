@@ -1,27 +1,51 @@
-//! The attempts that are open, and which is worth most.
+//! The ways in which a block could be tried, and what each is worth.
 
 use physics::Block;
 use physics::statics::Stack;
 use tower::Slot;
 
-use crate::Settings;
 use crate::belief::Belief;
 use crate::judge::SEEN_SHIFT_M;
 use crate::outlook::{Outlook, Prospect};
+use crate::placement::Place;
+use crate::rehearsal::Rehearsed;
+use crate::risk::{ROCKING_WIDTHS, SWAYING_WIDTHS};
+use crate::{Level, Settings};
 
-/// A push less likely than this to succeed is not worth its time or its nudge to the tower.
-const HOPELESS: f64 = 0.06;
 /// A block that held is pushed again only this much harder, unless its load has changed.
 const HARDER: f64 = 1.4;
 /// Room above the predicted force of a loaded block.
 const FIRM_MARGIN: f64 = 1.25;
+/// One rehearsal is of one possible tower, so it moves an estimate only this share of the way.
+const REHEARSAL_WEIGHT: f64 = 0.3;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+// The terms of a plan's worth. Those of the precise hand were tuned in the static tower, on seeds from 1000.
+/// About the moves that a fall throws away.
+const FALLING_ALONE: f64 = 30.0;
+const FALLING_IN_COMPANY: f64 = 80.0;
+/// A push that can give up is tried before a pull that cannot.
+const LAST_RESORT: f64 = 4.0;
+const WINNING: f64 = 40.0;
+/// Enough to choose among safe moves, and too little to fell the tower on purpose.
+const YIELDING: f64 = 10.0;
+/// Taking the centre ends a layer; taking a side may leave the other.
+const SIDE_FIRST: f64 = 0.3;
+/// For each layer. A pull tips the tower over narrow layers below it, so those are narrowed last.
+const HIGH_FIRST: f64 = 0.05;
+/// A coarse arm drags a top of few blocks with the lightest push.
+const LIGHT_TOP: f64 = 1.5;
+/// It also shakes the tower, which stands better on two sides than on a centre.
+const CENTRE_FIRST: f64 = 0.1;
+const LOOSE_FIRST: f64 = 2.0;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Touch {
     /// Moves only a loose block.
     Gentle,
     /// Moves a lightly loaded one too, as long as nothing else moves.
     Firm,
+    /// Goes on where a firm push gave up, since the tower may only have been rocking.
+    Swaying,
     /// Takes it, whatever else moves.
     Forced,
 }
@@ -29,50 +53,133 @@ pub(crate) enum Touch {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Plan {
     pub slot: Slot,
+    pub place: Slot,
     pub touch: Touch,
     pub limit_n: f64,
+    pub shift_limit_m: f64,
     pub prospect: Prospect,
-    pub worth: f64,
+    pub blocks_above: f64,
+    /// Against people: the chance of not losing, once this move has been made.
+    pub outcome: Option<f64>,
+    pub rehearsed: Option<Rehearsed>,
 }
 
-pub(crate) fn plans(
-    belief: &Belief,
-    stack: &Stack,
-    outlook: &Outlook,
-    p_topple: f64,
-    settings: &Settings,
-) -> Vec<Plan> {
-    let slot = outlook.slot;
+/// Every way of trying this block that has some hope and has not been tried.
+pub(crate) fn plans(belief: &Belief, stack: &Stack, outlook: &Outlook, place: Place, settings: &Settings) -> Vec<Plan> {
+    let (slot, blocks_above) = (outlook.slot, stack.blocks_above(outlook.slot.layer));
     let most_n = settings.max_push_weights * Block::nominal(belief.tower().size).weight_n();
     let gentle_n = belief.sliding.gentle_limit_n();
-    let refusal = belief.refusal(stack, slot).filter(|&(_, current)| current).map(|(probed, _)| probed);
+    let refusal = belief.refusal(stack, slot);
+    let size = belief.tower().size;
+    let firm_shift_m =
+        if settings.precise_hand { (ROCKING_WIDTHS * size.width_m).max(SEEN_SHIFT_M) } else { SEEN_SHIFT_M };
+    let swaying_m = SWAYING_WIDTHS * size.width_m;
+    let moved_m = refusal.map_or(0.0, |old| old.layers_above_moved_m);
     let mut plans = vec![];
-    let firm_n = outlook.firm_force_n().map(|force_n| (force_n * FIRM_MARGIN).min(most_n)).filter(|&n| n > gentle_n);
-    for (touch, limit_n) in [(Touch::Gentle, Some(gentle_n)), (Touch::Firm, firm_n)] {
-        let Some(limit_n) = limit_n else { continue };
-        let tried = refusal.is_some_and(|old| {
-            touch == Touch::Gentle || old.layers_above_moved_m >= SEEN_SHIFT_M || limit_n < HARDER * old.force_n
-        });
-        let mut prospect = outlook.push(limit_n);
-        prospect.risk += (1.0 - prospect.risk) * p_topple;
-        if !tried && prospect.p_slides > HOPELESS {
-            let above = stack.blocks_above(slot.layer);
-            let worth = match touch {
-                Touch::Gentle => {
-                    2.0 + prospect.p_slides
-                        - 10.0 * prospect.risk
-                        - 1.5 / above
-                        - if slot.is_centre() { 0.0 } else { 0.1 }
-                }
-                _ => 1.0 + 0.1 * prospect.p_slides - prospect.risk,
-            };
-            plans.push(Plan { slot, touch, limit_n, prospect, worth });
+    let mut offer = |touch, limit_n, shift_limit_m, mut prospect: Prospect| {
+        prospect.risk += (1.0 - prospect.risk) * place.p_topple;
+        if prospect.p_slides > hopeless(settings) {
+            let (place, outcome, rehearsed) = (place.slot, None, None);
+            plans.push(Plan { slot, place, touch, limit_n, shift_limit_m, prospect, blocks_above, outcome, rehearsed });
         }
+    };
+    if refusal.is_none() {
+        offer(Touch::Gentle, gentle_n, firm_shift_m, outlook.push(gentle_n));
+    }
+    let least_n = refusal.map_or(gentle_n, |old| (HARDER * old.force_n).max(gentle_n));
+    let firm_n = outlook.firm_force_n().map(|force_n| (force_n * FIRM_MARGIN).min(most_n));
+    if let Some(limit_n) = firm_n.filter(|&limit_n| limit_n > least_n && moved_m < firm_shift_m) {
+        offer(Touch::Firm, limit_n, firm_shift_m, outlook.push(limit_n));
     }
     if settings.precise_hand {
-        let risk = 1.0 - (1.0 - outlook.p_fall()) * (1.0 - p_topple);
-        let prospect = Prospect { p_slides: 1.0, risk, force_n: outlook.mean(|case| case.strain.force_n) };
-        plans.push(Plan { slot, touch: Touch::Forced, limit_n: most_n, prospect, worth: 0.9 - risk });
+        if (firm_shift_m..swaying_m).contains(&moved_m) && refusal.is_some_and(|old| old.force_n < most_n) {
+            offer(Touch::Swaying, most_n, swaying_m, outlook.push_on());
+        }
+        let risk = if moved_m >= firm_shift_m { outlook.p_fall_if_dragging() } else { outlook.p_fall() };
+        if refusal.is_none_or(|old| old.force_n < most_n) {
+            let force_n = outlook.mean(|case| case.force_n);
+            offer(Touch::Forced, most_n, size.length_m, Prospect { p_slides: 1.0, risk, force_n });
+        }
     }
     plans
+}
+
+/// A push less likely than this to succeed is not worth its time or its nudge to the tower.
+fn hopeless(settings: &Settings) -> f64 {
+    match (settings.players > 1, settings.precise_hand) {
+        // The other choice is to lose.
+        (true, _) => 0.02,
+        (false, true) => 0.18,
+        // With fewer ways to take a block, each is worth more trouble.
+        (false, false) => 0.06,
+    }
+}
+
+impl Plan {
+    /// On a scale where a push that is sure to succeed is worth 1 more than one that is sure to fail.
+    pub fn worth(&self, settings: &Settings) -> f64 {
+        let Prospect { p_slides, risk, .. } = self.prospect;
+        let side = f64::from(!self.slot.is_centre());
+        let style = match (settings.precise_hand, settings.players > 1) {
+            (true, false) => SIDE_FIRST * side + HIGH_FIRST * self.slot.layer as f64,
+            (true, true) => 0.0,
+            (false, _) => {
+                let loaded = f64::from(self.touch != Touch::Gentle);
+                -LIGHT_TOP / self.blocks_above.max(1.0) - CENTRE_FIRST * side - LOOSE_FIRST * loaded
+            }
+        };
+        let contest = match (self.outcome, settings.level) {
+            (Some(outcome), Level::Hard) => WINNING * outcome * (1.0 - risk),
+            (Some(outcome), Level::Easy) => -YIELDING * outcome,
+            _ => 0.0,
+        };
+        let falling = if settings.players > 1 { FALLING_IN_COMPANY } else { FALLING_ALONE };
+        p_slides + style + contest - falling * risk - LAST_RESORT * f64::from(self.touch == Touch::Forced)
+    }
+
+    pub fn learn(&mut self, rehearsed: Rehearsed) {
+        let toward = |estimate: &mut f64, seen: f64| *estimate += REHEARSAL_WEIGHT * (seen - *estimate);
+        match rehearsed {
+            Rehearsed::Stood => toward(&mut self.prospect.risk, 0.0),
+            Rehearsed::Fell => toward(&mut self.prospect.risk, 1.0),
+            Rehearsed::Dragged => toward(&mut self.prospect.p_slides, 0.0),
+        }
+        self.rehearsed = Some(rehearsed);
+    }
+
+    /// One line for people.
+    pub fn reason(&self) -> String {
+        let Self { slot, place, limit_n, prospect: Prospect { p_slides, risk, .. }, .. } = self;
+        let (slides, risk) = (percent(*p_slides), percent(*risk));
+        let mut line = match self.touch {
+            Touch::Gentle => format!("Try {slot}: {slides} likely to be loose, and then {risk} to fell the tower"),
+            Touch::Firm => format!(
+                "Press {slot} with up to {limit_n:.2} N: {slides} likely to slide, and then {risk} to fell the tower"
+            ),
+            Touch::Swaying => format!(
+                "Press {slot} again and let the tower sway: {slides} likely to slide, and then {risk} to fell it"
+            ),
+            Touch::Forced => format!("Nothing is safe, so pull {slot}: {risk} likely to fell the tower"),
+        };
+        line += match self.rehearsed {
+            Some(Rehearsed::Stood) => " (it stood in rehearsal)",
+            Some(Rehearsed::Dragged) => " (it dragged in rehearsal)",
+            Some(Rehearsed::Fell) => " (it fell in rehearsal)",
+            None => "",
+        };
+        line += &format!(". It goes to {place}.");
+        if let Some(outcome) = self.outcome {
+            line += &format!(" Someone else is then {} likely to lose.", percent(outcome));
+        }
+        line
+    }
+}
+
+/// Never claims certainty.
+fn percent(p: f64) -> String {
+    match 100.0 * p {
+        ..1.0 => "under 1%".into(),
+        99.0.. => "over 99%".into(),
+        between => format!("{between:.0}%"),
+    }
 }

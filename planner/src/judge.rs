@@ -10,6 +10,9 @@ pub(crate) const SEEN_SHIFT_M: f64 = 0.3e-3;
 /// Advance that the spring cannot account for proves sliding only beyond this: a cheap arm has 1.5 mm
 /// of play and 0.6 mm steps, and the load cell is 0.4 mm late.
 const PROVEN_SLIP_M: f64 = 2.8e-3;
+/// Where the layers above are allowed to move, the block must be seen to leave them behind.
+const SLIP_PER_SHIFT: f64 = 2.0;
+const LONGEST_SLIP_M: f64 = 8e-3;
 /// The probe touches once the smoothed force passes this share of a free block's, and the noise.
 const CONTACT_SHARE: f64 = 0.2;
 const CONTACT_N: [f64; 2] = [0.008, 0.03];
@@ -73,7 +76,7 @@ impl PushJudge {
             |verdict, force_n| Probed { slot: self.attempt.take, verdict, force_n, layers_above_moved_m: self.shift_m };
         if self.smooth_n > self.attempt.force_limit_n || self.shift_m >= self.attempt.shift_limit_m {
             self.verdict = Some(found(Verdict::Stuck, self.peak_n));
-        } else if self.slip_m > PROVEN_SLIP_M {
+        } else if self.slip_m > (SLIP_PER_SHIFT * self.shift_m).clamp(PROVEN_SLIP_M, LONGEST_SLIP_M) {
             self.verdict = Some(found(Verdict::Loose, self.slip_forces.0 / self.slip_forces.1));
         }
         self.verdict

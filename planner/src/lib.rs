@@ -10,10 +10,16 @@ mod judge;
 mod outlook;
 mod placement;
 mod planner;
+mod rehearsal;
 pub mod risk;
 mod settings;
+mod strategy;
+#[cfg(test)]
+mod tests;
+mod tower_file;
 
 pub use job::*;
 pub use judge::{PushJudge, RecordedSample, judge_recorded};
 pub use planner::Planner;
 pub use settings::{Level, Settings};
+pub use tower_file::{Drawing, DrawingError};

@@ -1,6 +1,7 @@
 //! What the belief says of each block that the rules allow.
 
-use physics::statics::{Stack, Strain};
+use physics::Block;
+use physics::statics::Stack;
 use tower::Slot;
 
 use crate::belief::{Belief, p_below};
@@ -14,7 +15,26 @@ const LOOSE_BELOW_WEIGHTS: f64 = 0.5;
 pub(crate) struct Case {
     pub weight: f64,
     pub loose: bool,
-    pub strain: Strain,
+    pub force_n: f64,
+    /// The chance that it slides before the layers above move too far, and those of a fall if it does and if it does not.
+    pub p_clean: f64,
+    pub risk_if_clean: f64,
+    pub risk_if_dragging: f64,
+    /// The same for a slide that comes only once the tower has swayed farther.
+    pub p_sways: f64,
+    pub risk_if_swaying: f64,
+}
+
+impl Case {
+    fn p_fall(&self) -> f64 {
+        let p_drags = 1.0 - self.p_clean - self.p_sways;
+        self.p_clean * self.risk_if_clean + self.p_sways * self.risk_if_swaying + p_drags * self.risk_if_dragging
+    }
+
+    /// The chance that it slides cleanly before the force reaches `limit_n`.
+    pub fn p_slides(&self, limit_n: f64) -> f64 {
+        self.p_clean * p_below(self.force_n, limit_n)
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -25,24 +45,46 @@ pub(crate) struct Outlook {
 }
 
 impl Outlook {
-    pub fn of_all(belief: &mut Belief, stack: &Stack, slots: &[Slot]) -> Vec<Self> {
+    /// Also gives the blocks of the possible tower that best explains the pushes.
+    pub fn of_all(belief: &mut Belief, stack: &Stack, slots: &[Slot], precise_hand: bool) -> (Vec<Self>, Vec<Block>) {
         let pulled: Vec<_> = slots.iter().filter_map(|&slot| stack.find(slot)).collect();
         let mut outlooks: Vec<_> = pulled.iter().map(|&at| Self { slot: stack.slots()[at], cases: vec![] }).collect();
         let sliding = belief.sliding;
+        let (mut best_fit, mut likeliest) = (0.0, vec![]);
         belief.solve_each(stack, |tower| {
+            let fit: f64 = tower.weights.iter().product();
+            if fit > best_fit {
+                (best_fit, likeliest) = (fit, tower.blocks.to_vec());
+            }
             let strains = stack.strains(tower.blocks, tower.loads, &pulled);
             for ((outlook, &at), mut strain) in outlooks.iter_mut().zip(&pulled).zip(strains) {
                 strain.force_n *= sliding.scale();
                 strain.tip *= sliding.friction_scale();
+                strain.rock *= sliding.friction_scale();
                 let loose = tower.loads.borne_n(at) < LOOSE_BELOW_WEIGHTS * tower.blocks[at].weight_n();
-                outlook.cases.push(Case { weight: tower.weights[outlook.slot.layer], loose, strain });
+                let (p_clean, risk_if_clean) = (risk::p_clean(&strain), risk::p_fall_if_clean(&strain));
+                let mut case = Case {
+                    weight: tower.weights[outlook.slot.layer],
+                    loose,
+                    force_n: strain.force_n,
+                    p_clean,
+                    risk_if_clean,
+                    risk_if_dragging: risk::p_fall_if_dragging(&strain),
+                    p_sways: risk::p_sways(&strain),
+                    risk_if_swaying: risk::p_fall_if_swaying(&strain),
+                };
+                if !precise_hand && !loose {
+                    case.p_clean *= risk::p_unseen(&strain);
+                    case.risk_if_clean += (1.0 - risk_if_clean) * risk::COARSE_PULL;
+                }
+                outlook.cases.push(case);
             }
         });
         for outlook in &mut outlooks {
             let total: f64 = outlook.cases.iter().map(|case| case.weight).sum();
             outlook.cases.iter_mut().for_each(|case| case.weight /= total);
         }
-        outlooks
+        (outlooks, belief.in_earnest(&likeliest))
     }
 
     pub fn mean(&self, of: impl Fn(&Case) -> f64) -> f64 {
@@ -55,17 +97,33 @@ impl Outlook {
 
     /// If the block is pulled out whatever happens. A tower that cannot be solved is taken to be about to fall.
     pub fn p_fall(&self) -> f64 {
-        (1.0 - self.mean(|case| 1.0 - risk::p_fall(&case.strain))).max(0.0)
+        (1.0 - self.mean(|case| 1.0 - case.p_fall())).max(0.0)
+    }
+
+    /// The same, for a block that has been seen to drag others.
+    pub fn p_fall_if_dragging(&self) -> f64 {
+        let p_drags = |case: &Case| (1.0 - case.p_clean - case.p_sways).max(f64::EPSILON);
+        1.0 - self.mean(|case| p_drags(case) * (1.0 - case.risk_if_dragging)) / self.mean(p_drags).max(f64::EPSILON)
+    }
+
+    /// What a second push would bring, on a block whose first was given up because the layers above moved.
+    pub fn push_on(&self) -> Prospect {
+        let p_sways = self.mean(|case| case.p_sways).max(f64::EPSILON);
+        Prospect {
+            p_slides: p_sways / self.mean(|case| 1.0 - case.p_clean).max(p_sways),
+            risk: self.mean(|case| case.p_sways * case.risk_if_swaying) / p_sways,
+            force_n: self.mean(|case| case.p_sways * case.force_n) / p_sways,
+        }
     }
 
     /// What a push that gives up at `limit_n`, or when the layers above move, would bring.
     pub fn push(&self, limit_n: f64) -> Prospect {
         let (mut p_slides, mut p_falls, mut force_n) = (f64::EPSILON, 0.0, 0.0);
-        for Case { weight, strain, .. } in &self.cases {
-            let p = weight * p_below(strain.force_n, limit_n) * risk::p_clean(strain);
+        for case in &self.cases {
+            let p = case.weight * case.p_slides(limit_n);
             p_slides += p;
-            p_falls += p * risk::p_fall_if_clean(strain);
-            force_n += p * strain.force_n;
+            p_falls += p * case.risk_if_clean;
+            force_n += p * case.force_n;
         }
         Prospect { p_slides, risk: p_falls / p_slides, force_n: force_n / p_slides }
     }
@@ -73,8 +131,7 @@ impl Outlook {
     /// The force below which lie nine in ten of the loaded cases that would slide cleanly.
     pub fn firm_force_n(&self) -> Option<f64> {
         let loaded = self.cases.iter().filter(|case| !case.loose);
-        let mut forces: Vec<_> =
-            loaded.map(|case| (case.strain.force_n, case.weight * risk::p_clean(&case.strain))).collect();
+        let mut forces: Vec<_> = loaded.map(|case| (case.force_n, case.weight * case.p_clean)).collect();
         forces.sort_by(|a, b| a.0.total_cmp(&b.0));
         let mut left = 0.9 * forces.iter().map(|force| force.1).sum::<f64>();
         forces.into_iter().find_map(|(force_n, weight)| {

@@ -1,26 +1,32 @@
 //! One decision, from the news to the reason.
 
+use physics::Block;
 use physics::statics::Stack;
-use tower::{BlockSet, Move, Slot};
+use tower::{BlockSet, Slot, Tower};
 
 use crate::belief::Belief;
 use crate::choice::{self, Plan, Touch};
-use crate::judge::SEEN_SHIFT_M;
 use crate::outlook::Outlook;
-use crate::{Attempt, Candidate, Decision, Job, Settings, placement};
+use crate::rehearsal::Stage;
+use crate::strategy::Strategy;
+use crate::{Attempt, Candidate, Decision, Job, Level, Settings, placement};
 
 const TOWERS: [usize; 2] = [16, 4096];
+/// A best plan that is safer than this is not worth seconds of rehearsal.
+const REHEARSE_ABOVE_RISK: f64 = 0.1;
 
 /// Equal jobs in equal order give equal decisions.
 pub struct Planner {
     set: BlockSet,
     settings: Settings,
     belief: Option<Belief>,
+    strategy: Option<Strategy>,
 }
 
 impl Planner {
     pub fn new(set: BlockSet, settings: Settings) -> Self {
-        Self { set, settings, belief: None }
+        let competes = settings.players > 1 && settings.level != Level::Medium;
+        Self { set, settings, belief: None, strategy: competes.then(|| Strategy::new(settings.players)) }
     }
 
     pub fn decide(&mut self, job: &Job) -> Decision {
@@ -31,40 +37,66 @@ impl Planner {
         belief.look(&job.tower);
 
         let (layout, stack) = (belief.tower().layout(), Stack::new(belief.tower()));
-        let open = |slot: &Slot| layout.stands_without(*slot) && !job.out_of_reach.contains(slot);
-        let slots: Vec<_> = layout.legal_takes().filter(open).collect();
-        let outlooks = Outlook::of_all(belief, &stack, &slots);
-        let places = placement::places(&layout, settings.precise_hand);
-
-        let mut ranked: Vec<(Candidate, Option<Plan>, Slot)> = vec![];
-        for outlook in &outlooks {
-            let from = outlook.slot;
-            let score = belief.thickness_score(from);
-            let options = places.iter().map(|&to| (to, placement::p_topple(belief.tower(), Move { from, to })));
-            let worth = |&(to, p_topple): &(Slot, f64)| placement::worth(to, &places, score) - 20.0 * p_topple;
-            let Some((to, p_topple)) = options.max_by(|a, b| worth(a).total_cmp(&worth(b))) else { continue };
-            let plans = choice::plans(belief, &stack, outlook, p_topple, &settings).into_iter();
-            let bearable = plans.filter(|plan| settings.players > 1 || plan.prospect.risk <= settings.max_risk);
-            let p_collapse = 1.0 - (1.0 - outlook.p_fall()) * (1.0 - p_topple);
-            let candidate = Candidate { slot: from, p_loose: outlook.p_loose(), p_collapse };
-            ranked.push((candidate, bearable.max_by(|a, b| a.worth.total_cmp(&b.worth)), to));
+        let slots: Vec<_> = layout.legal_takes().filter(|&slot| layout.stands_without(slot)).collect();
+        let (outlooks, likeliest) = Outlook::of_all(belief, &stack, &slots, settings.precise_hand);
+        if let Some(strategy) = &mut self.strategy {
+            strategy.survey(&layout, &outlooks);
         }
-        let worth = |(candidate, plan, _): &(Candidate, Option<Plan>, Slot)| {
-            plan.map_or(-1e3 - candidate.p_collapse, |plan| plan.worth)
-        };
-        ranked.sort_by(|a, b| worth(b).total_cmp(&worth(a)));
-        let candidates = ranked.iter().map(|ranked| ranked.0).collect();
-        let Some(&(_, Some(plan), place)) = ranked.first() else {
-            return Decision { attempt: None, candidates, reason: "No block is left that is safe to take.".into() };
-        };
-        let attempt = Attempt {
+
+        let (mut candidates, mut plans) = (vec![], vec![]);
+        for outlook in outlooks.iter().filter(|outlook| !job.out_of_reach.contains(&outlook.slot)) {
+            let Some(place) = placement::best(belief, outlook.slot, &outlooks, &settings) else { continue };
+            let p_collapse = 1.0 - (1.0 - outlook.p_fall()) * (1.0 - place.p_topple);
+            candidates.push(Candidate { slot: outlook.slot, p_loose: outlook.p_loose(), p_collapse });
+            for mut plan in choice::plans(belief, &stack, outlook, place, &settings) {
+                plan.outcome = self.strategy.as_mut().map(|strategy| strategy.value_after(outlook, plan.limit_n));
+                plans.push(plan);
+            }
+        }
+        rank(&mut plans, &settings);
+        rehearse(&mut plans, belief.tower(), likeliest, &settings);
+
+        let place_of = |slot: Slot| plans.iter().position(|plan| plan.slot == slot).unwrap_or(usize::MAX);
+        candidates.sort_by(|a, b| place_of(a.slot).cmp(&place_of(b.slot)).then(a.p_collapse.total_cmp(&b.p_collapse)));
+        let attempt = plans.first().map(|plan| Attempt {
             take: plan.slot,
-            place,
+            place: plan.place,
             expected_force_n: plan.prospect.force_n,
             force_limit_n: plan.limit_n,
-            shift_limit_m: if plan.touch == Touch::Forced { self.set.size.length_m } else { SEEN_SHIFT_M },
-        };
-        let reason = format!("Try {}: {:.0}% likely to slide.", plan.slot, 100.0 * plan.prospect.p_slides);
-        Decision { attempt: Some(attempt), candidates, reason }
+            shift_limit_m: plan.shift_limit_m,
+        });
+        let reason = plans.first().map_or_else(|| why_not(slots.len(), candidates.len()), Plan::reason);
+        Decision { attempt, candidates, reason }
+    }
+}
+
+/// Best first. Alone, a game can end with the tower standing; against people, stopping is losing.
+fn rank(plans: &mut Vec<Plan>, settings: &Settings) {
+    plans.retain(|plan| settings.players > 1 || plan.prospect.risk <= settings.max_risk);
+    plans.sort_by(|a, b| b.worth(settings).total_cmp(&a.worth(settings)));
+}
+
+/// Rehearses whichever plan leads, until one that has been rehearsed still does.
+fn rehearse(plans: &mut Vec<Plan>, tower: &Tower, blocks: Vec<Block>, settings: &Settings) {
+    let doubtful = |plan: &&mut Plan| {
+        plan.touch != Touch::Gentle && plan.prospect.risk > REHEARSE_ABOVE_RISK && plan.rehearsed.is_none()
+    };
+    if settings.rehearsals == 0 || settings.level == Level::Easy || plans.first_mut().filter(doubtful).is_none() {
+        return;
+    }
+    let Some(mut stage) = Stage::new(tower, blocks) else { return };
+    for _ in 0..settings.rehearsals {
+        let Some(plan) = plans.first_mut().filter(doubtful) else { return };
+        let Some(rehearsed) = stage.pull(plan.slot, plan.shift_limit_m) else { return };
+        plan.learn(rehearsed);
+        rank(plans, settings);
+    }
+}
+
+fn why_not(allowed: usize, within_reach: usize) -> String {
+    match (allowed, within_reach) {
+        (0, _) => "No block is left that the rules allow and the tower could stand without.".into(),
+        (_, 0) => "Every block that could be taken is out of reach.".into(),
+        _ => "No move is safe: every block within reach is stuck, or too likely to fell the tower.".into(),
     }
 }

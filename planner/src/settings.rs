@@ -34,7 +34,7 @@ impl Default for Settings {
             max_push_weights: 4.0,
             precise_hand: false,
             towers: 256,
-            rehearsals: 4,
+            rehearsals: 3,
         }
     }
 }

@@ -3,7 +3,7 @@
 //! A [`Stack`] is where the blocks lie. Given what each block is like, it solves for their [`Loads`]:
 //! every block has a height and two tilts, and rests on one-sided springs at the corners of each
 //! overlap. Friction plays no part in that; [`Strain`] then says how near a pull comes to using it up.
-//! A [`Section`] answers for one layer alone, a thousand times faster and a little less exactly.
+//! A [`Section`] answers for one layer alone, far faster and a little less exactly.
 
 mod banded;
 mod section;

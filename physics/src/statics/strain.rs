@@ -12,6 +12,7 @@ pub struct Strain {
     pub force_n: f64,
     /// Of the weight above its layer.
     pub share: f64,
+    pub is_centre: bool,
     /// The layers above turning or sliding with the block.
     pub drag: f64,
     /// The tower turning or sliding on some layer below.
@@ -20,13 +21,6 @@ pub struct Strain {
     pub tip: f64,
     /// The tower rocking off the corners that bear it, onto blocks that will catch it a hair lower.
     pub rock: f64,
-}
-
-impl Strain {
-    /// The ratio that is nearest to giving way.
-    pub fn worst(&self) -> f64 {
-        self.drag.max(self.twist).max(self.tip)
-    }
 }
 
 /// The friction between two layers, as one patch.
@@ -56,7 +50,7 @@ impl Stack {
             let (centre, across) = (self.poses[at] * Point2::origin(), self.poses[at] * Vector2::y());
             let rubbing_n = 2.0 * borne_n + block.weight_n();
             let force_n = block.friction * rubbing_n;
-            let mut strain = Strain { force_n, ..Strain::default() };
+            let mut strain = Strain { force_n, is_centre: self.slots[at].is_centre(), ..Strain::default() };
             if let Some(all) = grips.get(layer + 1).filter(|_| borne_n > 0.0) {
                 let line = self.grip(loads, layer + 1, |lower| lower == Some(at)).centre;
                 strain.share = borne_n / all.normal_n;

@@ -1,9 +1,9 @@
 use nalgebra::Vector3;
 use tower::geometry::upright;
-use tower::{BlockSet, BlockSize, Layout, Slot, Tower};
+use tower::{BlockSet, BlockSize, Layout, PlacedBlock, Slot, Tower};
 
 use super::*;
-use crate::{Block, Variation, draw_set};
+use crate::{Block, Sloppiness, TowerWorld, Variation, draw_set};
 
 const SIZE: BlockSize = BlockSize::CLASSIC;
 
@@ -103,4 +103,22 @@ fn a_tower_leans_away_from_a_thick_side() {
     let shift_m = leaning.blocks[17].pose.translation.vector - tower.blocks[17].pose.translation.vector;
     let toward_thin_m = shift_m.dot(&(tower.blocks[3].pose * Vector3::y()));
     assert!((toward_thin_m - 0.01 * 3.0 * SIZE.thickness_m).abs() < 5e-5, "{toward_thin_m}");
+}
+
+#[test]
+fn loads_agree_with_rapier() {
+    let (mut same_label, mut error, mut count) = (0, 0.0, 0);
+    for seed in 1..=3 {
+        let world = TowerWorld::build(BlockSet::CLASSIC, seed, Sloppiness::TYPICAL);
+        let placed = |block| PlacedBlock { slot: TowerWorld::first_slot(block), pose: world.pose(block) };
+        let stack = Stack::new(&Tower { size: SIZE, blocks: (0..54).map(placed).collect() });
+        let loads = stack.solve(world.blocks(), &mut Footing::default()).unwrap();
+        for (at, block) in world.blocks()[..51].iter().enumerate() {
+            let (ours, theirs) = (loads.borne_n(at) / block.weight_n(), world.load_n(at) / block.weight_n());
+            same_label += usize::from((ours < 0.5) == (theirs < 0.5));
+            error += (ours - theirs).abs() / stack.blocks_above(at / 3);
+            count += 1;
+        }
+    }
+    assert!(same_label * 100 >= count * 97 && error / (count as f64) < 0.03, "{same_label} of {count}, {error}");
 }

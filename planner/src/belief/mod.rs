@@ -19,10 +19,12 @@ pub(crate) use evidence::p_below;
 use evidence::{Evidence, Finding};
 pub(crate) use sliding::Sliding;
 
+use crate::judge::SEEN_SHIFT_M;
 use crate::{News, Probed, Verdict};
 
 /// Enough to find an explanation that one set in fifteen has, nineteen times in twenty.
 const METROPOLIS_STEPS: usize = 45;
+const FINDINGS_PER_SPREAD_STEP: usize = 6;
 const MASS_SD_SHARE: f64 = 0.1;
 const FRICTION_SD_SHARE: f64 = 0.06;
 /// Once the load on a layer has shifted this share of a block's width, its old pushes say less of the present.
@@ -49,8 +51,8 @@ pub(crate) struct Solved<'a> {
 
 /// The last push on a block, if the block held.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Refusal {
-    pub probed: Probed,
+struct Refusal {
+    probed: Probed,
     members: Members,
     section: Section,
 }
@@ -150,7 +152,8 @@ impl Belief {
     }
 
     fn moved(&mut self, Move { from, to }: Move) {
-        let Some(&id) = self.ids.get(&from).filter(|_| !self.ids.contains_key(&to)) else { return };
+        let is_free = to.index < SLOTS_PER_LAYER && !self.ids.contains_key(&to);
+        let Some(&id) = self.ids.get(&from).filter(|_| is_free) else { return };
         let members = self.members(from.layer);
         let was_felt = self.evidence.iter().any(|old| old.members == members && old.index == from.index);
         if let Some(section) = self.section(from.layer).filter(|_| !was_felt) {
@@ -205,6 +208,33 @@ impl Belief {
             }
             guess.footing.forget(layer);
         }
+        if self.evidence.len().is_multiple_of(FINDINGS_PER_SPREAD_STEP) {
+            self.reconsider_spread();
+        }
+    }
+
+    /// One Metropolis step on how uneven each set is. In an even set, more layers have no loose block.
+    fn reconsider_spread(&mut self) {
+        let (size, scale) = (self.tower.size, self.sliding.scale());
+        for guess in &mut self.guesses {
+            let variation = Variation::draw(size, self.random.random());
+            let stretch = variation.thickness_sd_m / guess.variation.thickness_sd_m;
+            let stretched = |block: &Block| Block {
+                size: BlockSize {
+                    thickness_m: size.thickness_m + stretch * (block.size.thickness_m - size.thickness_m),
+                    ..size
+                },
+                taper_along_m: stretch * block.taper_along_m,
+                taper_across_m: stretch * block.taper_across_m,
+                ..*block
+            };
+            let blocks: Vec<_> = guess.blocks.iter().map(stretched).collect();
+            let odds =
+                self.evidence.iter().map(|old| old.likelihood(&blocks, scale) / old.likelihood(&guess.blocks, scale));
+            if self.random.random::<f64>() < odds.product() {
+                (guess.variation, guess.blocks) = (variation, blocks);
+            }
+        }
     }
 
     /// Solves every possible tower, and shows `visit` those that stand.
@@ -242,10 +272,23 @@ impl Belief {
             && shift_m < STALE_SHIFT_WIDTHS * self.tower.size.width_m
     }
 
-    /// The last push on this block if it held, and whether all is still as it was then.
-    pub fn refusal(&self, stack: &Stack, slot: Slot) -> Option<(Probed, bool)> {
-        let Refusal { probed, members, section } = self.refusals.get(self.ids.get(&slot)?)?;
-        Some((*probed, self.is_current(slot, members, section, &stack.section(slot.layer)?)))
+    /// The last push on this block, if it held and nothing since could have eased it.
+    pub fn refusal(&self, stack: &Stack, slot: Slot) -> Option<Probed> {
+        let Refusal { probed, members, section: then } = self.refusals.get(self.ids.get(&slot)?)?;
+        let now = stack.section(slot.layer)?;
+        let away_m = now.offsets_m[slot.index].abs() - then.offsets_m[slot.index].abs();
+        let unloaded = away_m > STALE_SHIFT_WIDTHS * self.tower.size.width_m;
+        // A top that was too light to hold still may be heavy enough by now.
+        let weighted_down = probed.layers_above_moved_m >= SEEN_SHIFT_M && now.blocks_above >= 2.0 * then.blocks_above;
+        (*members == self.members(slot.layer) && !unloaded && !weighted_down).then_some(*probed)
+    }
+
+    /// A set's blocks in slot order, with the set's own friction and mass: one tower to rehearse in.
+    pub fn in_earnest(&self, blocks: &[Block]) -> Vec<Block> {
+        let (scale, rubs) = (self.sliding.scale(), self.sliding.friction_scale());
+        let scaled =
+            |block: &Block| Block { friction: block.friction * rubs, mass_kg: block.mass_kg * scale / rubs, ..*block };
+        blocks.iter().map(scaled).collect()
     }
 
     /// How much thicker than its set's mean a block is expected to be, in standard deviations.

@@ -1,0 +1,148 @@
+use physics::{Block, Variation, draw_set};
+use tower::{BlockSet, BlockSize, Layout, Move, Pose, Slot, Tower};
+
+use crate::belief::{Belief, after};
+use crate::rehearsal::{Rehearsed, Stage};
+use crate::*;
+
+const SIZE: BlockSize = BlockSize::CLASSIC;
+
+fn drawn(text: &str) -> Tower {
+    Tower::ideal(SIZE, &text.replace(' ', "\n").parse::<Drawing>().unwrap().layout, &Pose::identity())
+}
+
+fn full(layers: usize) -> Tower {
+    Tower::ideal(SIZE, &Layout::full(layers), &Pose::identity())
+}
+
+fn planner(settings: Settings) -> Planner {
+    Planner::new(BlockSet::CLASSIC, Settings { rehearsals: 0, ..settings })
+}
+
+fn job(tower: &Tower, news: &[News]) -> Job {
+    Job { news: news.to_vec(), tower: tower.clone(), out_of_reach: vec![] }
+}
+
+fn probed(slot: Slot, verdict: Verdict, force_n: f64) -> News {
+    News::Probed(Probed { slot, verdict, force_n, layers_above_moved_m: 0.0 })
+}
+
+fn candidate(decision: &Decision, layer: usize, index: usize) -> Candidate {
+    *decision.candidates.iter().find(|candidate| candidate.slot == Slot::new(layer, index)).unwrap()
+}
+
+#[test]
+fn a_stuck_centre_speaks_for_its_sides_and_no_others() {
+    let (mut planner, tower) = (planner(Settings::default()), full(10));
+    let before = planner.decide(&job(&tower, &[]));
+    let decision = planner.decide(&job(&tower, &[probed(Slot::new(4, 1), Verdict::Stuck, 0.16)]));
+    assert!((0.25..0.5).contains(&candidate(&before, 4, 0).p_loose));
+    assert!(candidate(&decision, 4, 0).p_loose > 0.6 && candidate(&decision, 4, 1).p_loose < 0.08);
+    assert!((candidate(&decision, 1, 0).p_loose - candidate(&before, 1, 0).p_loose).abs() < 0.03);
+    assert_eq!(decision.attempt.unwrap().take.layer, 4);
+}
+
+#[test]
+fn a_gap_or_an_opponents_move_hints_that_the_other_side_is_loose() {
+    let (tower, made) = (full(8), Move { from: Slot::new(3, 0), to: Slot::new(8, 1) });
+    let later = after(&tower, made);
+    let met_later = planner(Settings::default()).decide(&job(&later, &[]));
+    let [told, not_told] = [&[News::Moved(made)][..], &[]].map(|news| {
+        let mut planner = planner(Settings::default());
+        planner.decide(&job(&tower, &[]));
+        planner.decide(&job(&later, news))
+    });
+    assert_eq!(told, not_told);
+    assert!(candidate(&told, 3, 2).p_loose > 0.48 && candidate(&met_later, 3, 2).p_loose > 0.48);
+}
+
+#[test]
+fn what_is_known_of_a_block_goes_with_it_to_the_top() {
+    let (from, to) = (Slot::new(2, 1), Slot::new(6, 0));
+    let mut belief = Belief::new(&full(6), SIZE, 512);
+    belief.hear(&probed(from, Verdict::Loose, 0.05));
+    belief.hear(&News::Moved(Move { from, to }));
+    assert!(belief.thickness_score(to) < -0.45 && belief.thickness_score(Slot::new(2, 0)) > 0.15);
+}
+
+#[test]
+fn a_tower_in_which_nothing_slides_is_given_up_standing() {
+    let (mut planner, tower) = (planner(Settings { towers: 32, ..Settings::default() }), full(6));
+    let mut news = vec![];
+    for _ in 0..60 {
+        let Some(attempt) = planner.decide(&job(&tower, &news)).attempt else { return };
+        news = vec![probed(attempt.take, Verdict::Stuck, attempt.force_limit_n)];
+    }
+    panic!("it never stopped pushing");
+}
+
+#[test]
+fn it_offers_only_legal_moves_within_reach_and_the_same_each_time() {
+    let tower = drawn("#.. ### ### .#. ##. #.# ###");
+    let job = Job { out_of_reach: vec![Slot::new(0, 1)], ..job(&tower, &[]) };
+    let decision = planner(Settings::default()).decide(&job);
+    let mut slots: Vec<_> = decision.candidates.iter().map(|it| (it.slot.layer, it.slot.index)).collect();
+    slots.sort();
+    assert_eq!(slots, [(0, 0), (0, 2), (2, 0), (4, 0), (4, 1), (4, 2)]);
+    // A coarse hand cannot fill the centre last.
+    assert_eq!(decision.attempt.unwrap().place, Slot::new(6, 1));
+    assert_eq!(planner(Settings::default()).decide(&job), decision);
+}
+
+#[test]
+fn a_precise_hand_places_a_side_block_so_as_to_unload_the_other() {
+    let job = Job { out_of_reach: vec![Slot::new(0, 1), Slot::new(0, 2)], ..job(&full(2), &[]) };
+    let attempt = planner(Settings::ideal_hand(1)).decide(&job).attempt.unwrap();
+    assert_eq!((attempt.take, attempt.place), (Slot::new(0, 0), Slot::new(2, 0)));
+}
+
+#[test]
+fn the_level_decides_who_gets_the_last_safe_move() {
+    // Taking the centre leaves the opponent nothing. Taking a side may leave the other.
+    let tower = drawn("### ### #.# #.#");
+    let news = [probed(Slot::new(2, 1), Verdict::Loose, 0.05)];
+    let take = |level| {
+        planner(Settings { level, ..Settings::ideal_hand(2) }).decide(&job(&tower, &news)).attempt.unwrap().take
+    };
+    assert!(take(Level::Hard).is_centre() && !take(Level::Easy).is_centre());
+    assert_eq!("Easy".parse(), Ok(Level::Easy));
+    assert!("best".parse::<Level>().is_err());
+}
+
+#[test]
+fn nonsense_from_the_rig_is_survived() {
+    let mut planner = planner(Settings { towers: 0, players: 3, ..Settings::default() });
+    let nowhere = Slot::new(90, 7);
+    let news = [
+        probed(nowhere, Verdict::Loose, 0.1),
+        probed(Slot::new(0, 1), Verdict::Loose, f64::NAN),
+        News::Moved(Move { from: nowhere, to: Slot::new(0, 0) }),
+        News::Moved(Move { from: Slot::new(1, 1), to: nowhere }),
+    ];
+    assert!(planner.decide(&job(&full(5), &news)).attempt.is_some());
+    let mut hollow = full(5);
+    hollow.blocks.retain(|block| block.slot.layer != 2);
+    for tower in [hollow, full(0), full(1)] {
+        assert_eq!(planner.decide(&job(&tower, &[])).attempt, None);
+    }
+    assert!(planner.decide(&job(&full(7), &[])).attempt.is_some());
+}
+
+#[test]
+fn a_giant_set_is_pushed_in_proportion_to_its_weight() {
+    let size = BlockSize { length_m: 0.45, width_m: 0.15, thickness_m: 0.09 };
+    let tower = Tower::ideal(size, &Layout::full(9), &Pose::identity());
+    let attempt =
+        Planner::new(BlockSet { count: 27, size }, Settings::default()).decide(&job(&tower, &[])).attempt.unwrap();
+    assert!((0.3..0.6).contains(&(attempt.expected_force_n / Block::nominal(size).weight_n())), "{attempt:?}");
+}
+
+#[test]
+fn rehearsal_tells_a_free_block_from_the_one_that_bears_the_tower() {
+    let mut blocks = draw_set(BlockSet { count: 12, size: SIZE }, Variation::typical(SIZE), 1);
+    blocks[4].size.thickness_m += 0.8e-3;
+    let mut stage = Stage::new(&full(4), blocks).unwrap();
+    assert_eq!(stage.pull(Slot::new(1, 0), 0.0015), Some(Rehearsed::Stood));
+    assert_eq!(stage.pull(Slot::new(1, 1), 0.0015), Some(Rehearsed::Dragged));
+    assert_eq!(stage.pull(Slot::new(1, 1), 1.0), Some(Rehearsed::Fell));
+}

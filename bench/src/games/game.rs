@@ -1,0 +1,109 @@
+//! One game, played until the tower falls.
+
+use planner::{Level, News, Settings};
+use rand::SeedableRng;
+use rand_chacha::ChaCha8Rng;
+use serde::{Deserialize, Serialize};
+
+use super::Policy;
+use super::policy::{Action, Player};
+use super::table::{RapierTable, StaticTable, Table, look};
+use crate::cpu_timed;
+
+/// A block is loose if it bears less than this share of its own weight.
+const LOOSE_BELOW_WEIGHTS: f64 = 0.5;
+/// More pushes than this in one turn is a player that will never move.
+const MOST_PUSHES_A_TURN: usize = 200;
+
+/// What to play.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Match {
+    pub policy: Policy,
+    /// The opponent, who starts on odd seeds.
+    pub against: Option<Policy>,
+    /// Plays in the load solver instead of rapier, and does not rehearse.
+    pub statics: bool,
+    /// The planner plays as it does for a hobby arm.
+    pub careful: bool,
+    pub level: Level,
+    /// How many possible towers it keeps.
+    pub towers: usize,
+}
+
+/// How one game went for the match's `policy`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Game {
+    /// Those that stood.
+    pub moves: u32,
+    pub probes: u32,
+    pub won: Option<bool>,
+    /// Processor time for each decision.
+    pub decisions_ms: Vec<f64>,
+    /// For each block that was pushed: `p_loose`, and whether it was.
+    pub pushed: Vec<(f64, bool)>,
+    /// The same for every candidate of every tenth decision.
+    pub listed: Vec<(f64, bool)>,
+}
+
+const LISTED_EVERY: usize = 10;
+
+impl Match {
+    pub fn play(&self, seed: u64) -> Game {
+        let players = 1 + usize::from(self.against.is_some());
+        let settings =
+            if self.careful { Settings { players, ..Settings::default() } } else { Settings::ideal_hand(players) };
+        let settings = Settings { level: self.level, towers: self.towers, ..settings };
+        if self.statics {
+            self.play_on(&mut StaticTable::build(seed), Settings { rehearsals: 0, ..settings }, seed)
+        } else {
+            self.play_on(&mut RapierTable::build(seed), settings, seed)
+        }
+    }
+
+    fn play_on(&self, table: &mut dyn Table, settings: Settings, seed: u64) -> Game {
+        let policies = [Some(self.policy), self.against].into_iter().flatten();
+        let mut players: Vec<_> = policies.map(|policy| Player::new(policy, settings)).collect();
+        let mut games = vec![Game::default(); players.len()];
+        let mut random = ChaCha8Rng::seed_from_u64(!seed);
+        let mut turn = (seed % players.len() as u64) as usize;
+        while let Some(made) = take_turn(&mut players[turn], table, &mut games[turn], &mut random) {
+            games[turn].moves += 1;
+            players.iter_mut().for_each(|player| player.hear(News::Moved(made)));
+            turn = (turn + 1) % players.len();
+        }
+        Game { won: self.against.map(|_| turn != 0), ..games.swap_remove(0) }
+    }
+}
+
+/// The move that was made, or none if the player lost.
+fn take_turn(
+    player: &mut Player,
+    table: &mut dyn Table,
+    game: &mut Game,
+    random: &mut ChaCha8Rng,
+) -> Option<tower::Move> {
+    for _ in 0..MOST_PUSHES_A_TURN {
+        if let Some(made) = player.committed() {
+            return table.make(made).then_some(made);
+        }
+        let seen = look(table, random);
+        let (action, took_s) = cpu_timed(|| player.act(seen, table, random));
+        game.decisions_ms.push(1e3 * took_s);
+        match action {
+            Action::Resign => break,
+            Action::Take(made) => return table.make(made).then_some(made),
+            Action::Push(attempt, candidates) => {
+                let forecasts =
+                    candidates.iter().map(|it| (it.p_loose, table.load_weights(it.slot) < LOOSE_BELOW_WEIGHTS));
+                game.pushed.extend(forecasts.clone().next());
+                if game.decisions_ms.len().is_multiple_of(LISTED_EVERY) {
+                    game.listed.extend(forecasts);
+                }
+                game.probes += 1;
+                let probed = table.push(&attempt)?;
+                player.hear(News::Probed(probed));
+            }
+        }
+    }
+    None
+}

@@ -1,0 +1,110 @@
+//! The tower in the load solver, with falls drawn from the planner's own curves of risk. It is for tuning:
+//! a game takes milliseconds, but it cannot show where those curves are wrong.
+
+use std::collections::BTreeMap;
+
+use nalgebra::Vector3;
+use physics::statics::{Footing, Loads, Stack, Strain};
+use physics::{Block, Sloppiness, Variation, draw_set};
+use planner::{Attempt, Probed, Verdict, risk};
+use rand::{Rng, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+use tower::geometry::upright;
+use tower::{BlockSet, Layout, Move, PlacedBlock, Pose, Slot, Tower};
+
+use super::{FORCE_SD_N, Table, normal, pose_on_top};
+
+const FORCE_SD_SHARE: f64 = 0.08;
+
+#[derive(Clone, Copy)]
+struct Piece {
+    block: Block,
+    /// Even draws that decide how its pull goes, fixed so that asking twice gives one answer.
+    luck: [f64; 2],
+}
+
+pub struct StaticTable {
+    upright: Tower,
+    pieces: BTreeMap<Slot, Piece>,
+    footing: Footing,
+    solved: (Tower, Stack, Loads),
+    random: ChaCha8Rng,
+}
+
+impl StaticTable {
+    pub fn build(seed: u64) -> Self {
+        let (set, sloppiness, mut random) = (BlockSet::CLASSIC, Sloppiness::TYPICAL, ChaCha8Rng::seed_from_u64(seed));
+        let blocks = draw_set(set, Variation::draw(set.size, seed), seed);
+        let mut tower = Tower::ideal(set.size, &Layout::full(set.layers()), &Pose::identity());
+        for block in &mut tower.blocks {
+            let slip_m = Vector3::new(normal(&mut random), normal(&mut random), 0.0) * sloppiness.position_sd_m;
+            block.pose *= upright(slip_m, sloppiness.yaw_sd_rad * normal(&mut random));
+        }
+        let mut footing = Footing::default();
+        let solved = Stack::settle(&tower, &blocks, &mut footing).expect("a new tower stands");
+        let pieces =
+            tower.blocks.iter().zip(blocks).map(|(at, block)| (at.slot, Piece { block, luck: random.random() }));
+        Self { pieces: pieces.collect(), upright: tower, footing, solved, random }
+    }
+
+    /// In slot order.
+    fn blocks(&self) -> Vec<Block> {
+        self.pieces.values().map(|piece| piece.block).collect()
+    }
+
+    fn strain(&self, slot: Slot) -> Strain {
+        let (_, stack, loads) = &self.solved;
+        stack.strains(&self.blocks(), loads, stack.find(slot).as_slice())[0]
+    }
+
+    /// How far the layers above move before the block slides, and the chance of a fall if it is taken.
+    fn fate(&self, slot: Slot) -> (f64, f64) {
+        let (strain, width_m) = (self.strain(slot), self.upright.size.width_m);
+        let past_clean = self.pieces[&slot].luck[0] - risk::p_clean(&strain);
+        if past_clean < 0.0 {
+            (0.0, risk::p_fall_if_clean(&strain))
+        } else if past_clean < risk::p_sways(&strain) {
+            ((risk::ROCKING_WIDTHS + risk::SWAYING_WIDTHS) / 2.0 * width_m, risk::p_fall_if_swaying(&strain))
+        } else {
+            (width_m, risk::p_fall_if_dragging(&strain))
+        }
+    }
+}
+
+impl Table for StaticTable {
+    fn tower(&self) -> Tower {
+        self.solved.0.clone()
+    }
+
+    fn load_weights(&self, slot: Slot) -> f64 {
+        let (_, stack, loads) = &self.solved;
+        stack.find(slot).map_or(0.0, |at| loads.borne_n(at)) / self.pieces[&slot].block.weight_n()
+    }
+
+    fn push(&mut self, attempt: &Attempt) -> Option<Probed> {
+        let (slot, strain) = (attempt.take, self.strain(attempt.take));
+        let drags = self.fate(slot).0 > attempt.shift_limit_m;
+        // Even a block that bears everything must slide on its lower face, which takes half the force.
+        let worst = strain.drag.clamp(1.0, 2.0).max(strain.twist).max(strain.tip);
+        let gives_n = if drags { strain.force_n / worst } else { strain.force_n };
+        let force_n =
+            gives_n * (1.0 + FORCE_SD_SHARE * normal(&mut self.random)) + FORCE_SD_N * normal(&mut self.random);
+        let (verdict, force_n, layers_above_moved_m) = match (force_n < attempt.force_limit_n, drags) {
+            (false, _) => (Verdict::Stuck, attempt.force_limit_n, 0.0),
+            (true, true) => (Verdict::Stuck, force_n, attempt.shift_limit_m),
+            (true, false) => (Verdict::Loose, force_n, 0.0),
+        };
+        Some(Probed { slot, verdict, force_n, layers_above_moved_m })
+    }
+
+    fn make(&mut self, Move { from, to }: Move) -> bool {
+        let (piece, (_, p_fall)) = (self.pieces[&from], self.fate(from));
+        self.upright.take(from);
+        let Some(pose) = pose_on_top(&self.upright, to) else { return false };
+        self.upright.put(PlacedBlock { slot: to, pose });
+        self.pieces.remove(&from);
+        self.pieces.insert(to, Piece { luck: self.random.random(), ..piece });
+        let solved = Stack::settle(&self.upright, &self.blocks(), &mut self.footing);
+        solved.map(|solved| self.solved = solved).is_some() && piece.luck[1] >= p_fall
+    }
+}

@@ -1,6 +1,6 @@
 //! A colour picture in memory, sampled between its pixels.
 
-use nalgebra::{Point2, Vector4};
+use nalgebra::{Point2, Vector2, Vector4};
 use opencv::core::{self, CV_8UC3, Mat, Size};
 use opencv::imgproc;
 use opencv::prelude::*;
@@ -8,10 +8,27 @@ use opencv::prelude::*;
 /// Blue, green and red from 0 to 255. The fourth lane is zero, and lets the compiler use vector instructions.
 pub(crate) type Colour = Vector4<f32>;
 
+/// Three channels lie this many bits apart in one word, so that one multiplication weighs them all.
+const LANE_BITS: u32 = 21;
+/// Places are rounded to this many binary places of a pixel.
+const FRACTION_BITS: u32 = 5;
+const ONE: u64 = 1 << FRACTION_BITS;
+
+/// Up to eight samples, summed but not yet unpacked.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Sum(u64);
+
+impl Sum {
+    pub fn mean(self, samples: usize) -> Colour {
+        let lane = |lane: u32| (self.0 >> (lane * LANE_BITS) & ((1 << LANE_BITS) - 1)) as i32 as f32;
+        Colour::new(lane(0), lane(1), lane(2), 0.0) * (1.0 / (samples as f32 * (ONE * ONE) as f32))
+    }
+}
+
 pub(crate) struct Raster {
     width: usize,
     height: usize,
-    pixels: Vec<[u8; 4]>,
+    pixels: Vec<u64>,
 }
 
 impl Raster {
@@ -20,7 +37,8 @@ impl Raster {
         if bgr.typ() != CV_8UC3 || bgr.cols() < 2 || bgr.rows() < 2 {
             return Err(opencv::Error::new(core::StsBadArg, "not a colour picture"));
         }
-        let pixels = bgr.data_bytes()?.as_chunks().0.iter().map(|&[blue, green, red]| [blue, green, red, 0]).collect();
+        let pack = |&[blue, green, red]: &[u8; 3]| u64::from(blue) | u64::from(green) << LANE_BITS | u64::from(red) << (2 * LANE_BITS);
+ let pixels = bgr.data_bytes()?.as_chunks().0.iter().map(pack).collect();
         Ok(Self { width: bgr.cols() as usize, height: bgr.rows() as usize, pixels })
     }
 
@@ -28,19 +46,28 @@ impl Raster {
         (0.0..=(self.width - 1) as f64).contains(&pixel.x) && (0.0..=(self.height - 1) as f64).contains(&pixel.y)
     }
 
-    /// The colour at a place, with the border repeated outward.
-    #[inline]
     pub fn sample(&self, x: f32, y: f32) -> Colour {
-        let (x, y) = (x.max(0.0), y.max(0.0));
-        let (column, row) = ((x as u32 as usize).min(self.width - 2), (y as u32 as usize).min(self.height - 2));
-        let (right, down) = ((x - column as f32).min(1.0), (y - row as f32).min(1.0));
-        let at = row * self.width + column;
-        let between = |at: usize| {
-            let [left, next] = [self.pixels[at], self.pixels[at + 1]].map(|pixel| Colour::from(pixel.map(f32::from)));
-            left + (next - left) * right
-        };
-        let (upper, lower) = (between(at), between(at + self.width));
-        upper + (lower - upper) * down
+        let mut sum = [Sum::default()];
+        self.add_line(Point2::new(x, y).cast(), Vector2::zeros(), &mut sum);
+        sum[0].mean(1)
+    }
+
+    /// Adds the colours at even steps along a line, with the border repeated outward.
+    #[inline]
+    pub fn add_line(&self, start: Point2<f64>, step: Vector2<f64>, sums: &mut [Sum]) {
+        const STEP_BITS: u32 = 16;
+        let fixed = |value: f64| i64::from((value * f64::from(1 << STEP_BITS)) as i32);
+        let rounding = 1 << (STEP_BITS - FRACTION_BITS - 1);
+        let (mut x, mut y, step_x, step_y) = (fixed(start.x) + rounding, fixed(start.y) + rounding, fixed(step.x), fixed(step.y));
+        let within = |at: i64, side: usize| ((at >> (STEP_BITS - FRACTION_BITS)).max(0) as u64).min((side as u64 - 1) * ONE - 1);
+        for sum in sums {
+            let (column, row) = (within(x, self.width), within(y, self.height));
+            let (right, down) = (column % ONE, row % ONE);
+            let square = &self.pixels[(row / ONE) as usize * self.width + (column / ONE) as usize..][..self.width + 2];
+            let between = |at: usize| square[at] * (ONE - right) + square[at + 1] * right;
+            sum.0 += between(0) * (ONE - down) + between(self.width) * down;
+            (x, y) = (x + step_x, y + step_y);
+        }
     }
 }
 

@@ -8,14 +8,17 @@ mod ladder;
 mod lines;
 mod seed;
 
-use nalgebra::Vector2;
+use std::f64::consts::FRAC_PI_2;
+
+use nalgebra::{Point3, UnitQuaternion, Vector2, Vector3};
 use opencv::core::Mat;
 use opencv::prelude::*;
-use tower::BlockSize;
+use tower::geometry::wrap_to;
+use tower::{BlockSize, Pose};
 
 use crate::Intrinsics;
 use crate::fit::{
-    self, Doubt, Expectation, FREE, Model, Prior, ROUGH, ROUGH_TOLERANCE_M, Round, Shot, Slack, SlotSet, adjust,
+    self, Doubt, Expectation, FINE, FREE, Model, Prior, ROUGH, ROUGH_TOLERANCE_M, Round, Shot, Slack, SlotSet, adjust,
 };
 use crate::raster::{Raster, scaled};
 use lines::{Flow, Segment};
@@ -30,9 +33,17 @@ const LADDERS: usize = 6;
 const AXES: usize = 2;
 const FITTED: usize = 10;
 const GROWN: usize = 3;
+/// Once this many guesses are fitted, one with this much evidence ends the search.
+const FEWEST_FITTED: usize = 4;
+const CONVINCING: f64 = 35.0;
+/// A ladder or guess with less than this share of the best one's score is dropped.
+const CONTENDER: f64 = 0.5;
 /// Layers added at each end in a step of growth.
 const STRIDE: usize = 4;
 const MOST_STRIDES: usize = 8;
+/// A tower seen less than this far from square on is also tried at these other headings.
+const FACE_ON_RAD: f64 = 0.3;
+const SWINGS_DEG: [f64; 5] = [0.0, -5.0, 5.0, -10.0, 10.0];
 /// From a guess to a rigid tower that fits.
 const SETTLE: [Round; 4] = [Round::new(0.003, 0.05, 0.05), Round::new(0.002, 0.1, 0.05), ROUGH[0], ROUGH[1]];
 
@@ -52,8 +63,11 @@ pub(crate) fn find(bgr: &Mat, intrinsics: &Intrinsics, focal_doubt: f64) -> open
     seeds.truncate(FITTED);
 
     let mut levels: Vec<(i32, Intrinsics, [Shot; 1])> = Vec::new();
-    let mut settled = Vec::new();
+    let mut settled: Vec<(f64, Model, Prior, usize)> = Vec::new();
     for Seed { mut model, pitch_px, score } in seeds {
+        if settled.len() >= FEWEST_FITTED && settled.iter().any(|(evidence, ..)| *evidence > CONVINCING) {
+            break;
+        }
         let layer_px = pitch_px * f64::from(bgr.cols()) / f64::from(search.cols());
         let half_octaves = (2.0 * (layer_px / LAYER_PX).log2()).round().max(0.0) as i32;
         let level = levels.iter().position(|level| level.0 == half_octaves).unwrap_or(levels.len());
@@ -78,7 +92,8 @@ pub(crate) fn find(bgr: &Mat, intrinsics: &Intrinsics, focal_doubt: f64) -> open
     settled.sort_by(|a, b| b.0.total_cmp(&a.0));
 
     let mut grown: Vec<(f64, Model, Prior, usize)> = Vec::new();
-    for (_, mut model, prior, level) in settled {
+    let least = settled.first().map_or(0.0, |best| CONTENDER * best.0);
+    for (_, mut model, prior, level) in settled.into_iter().take_while(|guess| guess.0 > least) {
         if grown.len() == GROWN || grown.iter().any(|other| is_part_of(&model, &other.1)) {
             continue;
         }
@@ -118,6 +133,8 @@ fn guesses(bgr: &Mat, intrinsics: &Intrinsics) -> opencv::Result<Vec<Seed>> {
     }
     ladders.sort_by(|a, b| b.0.score.total_cmp(&a.0.score));
     ladders.truncate(LADDERS);
+    let least = ladders.first().map_or(0.0, |best| CONTENDER * best.0.score);
+    ladders.retain(|ladder| ladder.0.score >= least);
 
     let flows: Vec<_> = std::iter::successors(Some(flow.levelled()), |flow| Some(flow.halved())).take(4).collect();
     let mut seeds = Vec::new();
@@ -174,14 +191,38 @@ pub(crate) fn grow(model: &mut Model, shots: &[Shot], prior: &Prior) -> Option<f
     Some(score)
 }
 
+/// Tries a tower that is seen face-on at other headings. Its one face hardly tells the heading; what shows
+/// through its gaps does, but only once the heading is nearly right.
+pub(crate) fn swing(model: &mut Model, shots: &[Shot], prior: &Prior) {
+    let eye_m = model.camera.table_from_camera.translation.vector;
+    let bearing_rad = eye_m.y.atan2(eye_m.x);
+    let aside_rad = wrap_to(bearing_rad, FRAC_PI_2);
+    if aside_rad.abs() > FACE_ON_RAD {
+        return;
+    }
+    let face_m =
+        Pose::rotation(Vector3::z() * (bearing_rad - aside_rad)) * Point3::new(model.size.length_m / 2.0, 0.0, 0.0);
+    let swung = SWINGS_DEG.into_iter().filter_map(|swing_deg| {
+        let mut swung = model.clone();
+        let turn = UnitQuaternion::new(Vector3::z() * f64::to_radians(swing_deg));
+        swung.camera.table_from_camera.append_rotation_wrt_point_mut(&turn, &face_m);
+        fit::refill(&mut swung, shots, Expectation::default(), 1, ROUGH_TOLERANCE_M);
+        adjust(&mut swung, shots, prior, &[ROUGH[1], FINE[0]])?;
+        let score = fit::refill(&mut swung, shots, Expectation::default(), 1, ROUGH_TOLERANCE_M);
+        tracing::debug!(swing_deg, score, eye=?swung.camera.table_from_camera.translation.vector, "swung the tower");
+        Some((score, swung))
+    });
+    if let Some((_, best)) = swung.max_by(|a, b| a.0.total_cmp(&b.0)) {
+        *model = best;
+    }
+}
+
 /// Whether a guess's middle layer lies where one of a grown tower's does, and the same way round.
 fn is_part_of(guess: &Model, grown: &Model) -> bool {
     let ends = |model: &Model, layer: usize| {
         let pose = model.block_pose(tower::Slot::new(layer, 1));
         let width_px = f64::from(model.camera.intrinsics.width_px);
-        let end = |sign: f64| {
-            model.camera.project(&(pose * nalgebra::Point3::new(sign * model.size.length_m / 2.0, 0.0, 0.0)))
-        };
+        let end = |sign: f64| model.camera.project(&(pose * Point3::new(sign * model.size.length_m / 2.0, 0.0, 0.0)));
         Some([end(-1.0)? / width_px, end(1.0)? / width_px])
     };
     let middle = guess.layers.len() / 2;

@@ -12,8 +12,11 @@ use super::unknowns::Unknowns;
 use super::{Shot, tolerance_px};
 
 /// The error of one piece: the picture's share, and the block's, which is never quite its nominal size.
-const EDGE_SD_PX: f64 = 0.3;
-const EDGE_SD_M: f64 = 0.00018;
+const EDGE_SD_PX: f64 = 0.2;
+const EDGE_SD_M: f64 = 0.0003;
+const OUTLINE_SD_M: f64 = 0.00016;
+/// A piece with more than this share of its edge has no twin to speak of.
+const ALONE: f64 = 0.8;
 /// A peak that fits this well is as likely to be the piece's edge as not.
 const EVEN_FIT: f64 = 0.15;
 /// Steps taken on one set of profiles.
@@ -100,7 +103,8 @@ fn add_picture(
     let intrinsics = &model.camera.intrinsics;
     let camera_from_platter = model.camera_from_platter(picture);
     let table_from_platter = model.stances[picture].table_from_platter();
-    let camera_moves = prior.doubt.camera_m > super::prior::FIXED;
+    let camera_moves = prior.doubt.camera_m.max(prior.doubt.focal) > super::prior::FIXED;
+    let pivot_depth_m = unknowns.pivot_depth_m;
     let mut row = Vec::new();
     for of_block in sighted.chunk_by(|a, b| a.piece.slot == b.piece.slot) {
         let slot = of_block[0].piece.slot;
@@ -110,11 +114,20 @@ fn add_picture(
             let seen_m = camera_from_platter * point_m;
             let Some(pixel) = intrinsics.project(&seen_m) else { continue };
             let across = piece.normal();
-            let offset_px = (pixel - piece.pixel).dot(&across) + middle_px;
+            let is_outline = piece.is_contour && *share > ALONE;
+            let (skew, skew_px_per_m) = match (piece.axis == 2, *share > ALONE) {
+                (true, false) => (0, 0.0),
+                _ if is_outline => (0, 0.0),
+                (true, true) => (0, across.x * piece.px_per_m),
+                (false, true) => (1, -across.y * piece.px_per_m),
+                (false, false) => (2, -across.y * piece.px_per_m),
+            };
+            let offset_px = (pixel - piece.pixel).dot(&across) + middle_px + skew_px_per_m * model.skews_m[skew];
             let tolerance_px = tolerance_px(round.tolerance_m, piece);
             let Some((peak, fit)) = profile.nearest(offset_px, tolerance_px) else { continue };
             let error_px = peak.offset_px - offset_px;
-            let variance = EDGE_SD_PX.powi(2) + (EDGE_SD_M * piece.px_per_m).powi(2);
+            let variance =
+                EDGE_SD_PX.powi(2) + (if is_outline { OUTLINE_SD_M } else { EDGE_SD_M } * piece.px_per_m).powi(2);
             let weight =
                 share * fit / (fit + EVEN_FIT) / (variance + (0.3 * tolerance_px).powi(2) + 0.2 * error_px.powi(2));
 
@@ -133,12 +146,16 @@ fn add_picture(
             if camera_moves {
                 put(unknowns.camera, (-in_table).as_slice());
                 put(unknowns.camera + 3, in_table.cross(&(on_table_m - unknowns.pivot_m)).as_slice());
-                put(unknowns.focal, &[from_centre * intrinsics.focal_px[0]]);
+                put(unknowns.focal, &[from_centre * intrinsics.focal_px[0] * (1.0 - pivot_depth_m / seen_m.z)]);
             }
             put(unknowns.thickness, &[in_block.z * piece.at.z / 2.0]);
             put(unknowns.width, &[in_block.y * piece.at.y / 2.0]);
             put(unknowns.spacing, &[in_block.y * slot.side()]);
-            put(unknowns.bevel, &[in_block.dot(&piece.inset)]);
+            if is_outline {
+                put(unknowns.bevel, &[in_block.dot(&piece.inset)]);
+            } else {
+                put(unknowns.skews + skew, &[skew_px_per_m]);
+            }
             put(unknowns.stance(picture), &[about_axis.z, about_axis.x, about_axis.y]);
             normal.add(&row, error_px, weight);
             row.clear();
@@ -162,6 +179,7 @@ impl Posterior {
             put(unknowns.layer(slot.layer), &[slope.x, slope.y, slope.z, about_layer.z, about_layer.x, about_layer.y]);
             if in_camera {
                 put(unknowns.camera, (-slope).as_slice());
+                put(unknowns.focal, &[if axis == 2 { unknowns.pivot_depth_m } else { 0.0 }]);
                 put(unknowns.camera + 3, slope.cross(&(pose.translation.vector - unknowns.pivot_m.coords)).as_slice());
             }
             self.factor.variance(&row).sqrt()

@@ -1,133 +1,329 @@
-//! What colours say about the slots: a spot on the tower's side shows a block's outer face, a shaded
-//! face farther in, or the background. All three are learnt from the picture itself.
+//! What colours say about the slots. A spot on the tower's side shows a block's outer face, a shaded
+//! face farther in, or the background, and two spots on one outer face look alike. What each of
+//! these looks like is learnt from the picture itself.
 
 use nalgebra::{Point3, Vector3};
 use tower::Slot;
 
-use super::model::{SlotSet, bit};
+use super::model::{SlotSet, bit, pattern};
 use super::outline::Scene;
+use super::palette::{ANY_COLOUR, Kernel, Palette, Tone, tone_at};
+use super::streak;
 
-/// Spots along a block's long side and across its end, in two rows.
+/// Columns of two spots along a block's long side and across its end, as shares of its half extents.
 const ALONG_SIDE: [f64; 6] = [-0.82, -0.5, -0.17, 0.17, 0.5, 0.82];
-const ACROSS_END: [f64; 2] = [-0.45, 0.45];
-const ROWS: [f64; 2] = [-0.4, 0.4];
-/// Half the side of the square that a spot averages.
-const SPOT_M: f64 = 0.0015;
+const ACROSS_END: [f64; 2] = [-0.55, 0.55];
+const ROWS: [f64; 2] = [-0.45, 0.45];
+/// A face seen at a smaller sine than this is too thin to hold a spot.
+const GLANCING: f64 = 0.15;
+/// A line of sight starts this far before its spot, in case a block sticks out.
+const LEAD_M: f64 = 0.03;
 /// A face this far behind the spot lies in the shade of the layer above.
 const RECESS_M: f64 = 0.008;
-/// Where the background is sampled, in block lengths from the tower's axis.
-const BESIDE: [f64; 4] = [-1.0, -0.83, 0.83, 1.0];
+/// How far outside the tower's outline the background is sampled.
+const BESIDE_M: [f64; 2] = [0.008, 0.018];
 /// Colours from this many layers above and below stand for what is behind a spot.
 const BACKGROUND_LAYERS: usize = 2;
-/// At most this many colours stand for each side of the tower.
-const EXAMPLES: usize = 60;
-/// The density of a colour about which nothing is known, per unit of brightness and of both hues.
-const ANY_COLOUR: f32 = 0.5;
+/// Spots on one face are far from independent, so each counts for this much, and so does each pair.
+const SPOT_WEIGHT: f64 = 0.35;
+const PAIR_WEIGHT: f64 = 0.55;
 
-/// The logarithm of brightness, and two coordinates of hue that shade leaves alone.
-type Tone = Vector3<f32>;
+/// An end that lies a little deep has hard shadows across it, so its unevenness costs no more than this.
+const SHADOWED_END: f64 = 5.0;
+/// The background may always be of the tower's own colour, so colour alone never proves a block.
+const CAMOUFLAGE: f32 = 0.25;
 
-#[derive(Clone, Copy)]
+/// How the colour of a surface differs from that of an outer face, or of the background beside the tower.
+const LIT: Kernel = Kernel { brighter: 0.0, brightness_sd: 0.08, hue_sd: 0.016 };
+const SHADED: Kernel = Kernel { brighter: -0.45, brightness_sd: 0.35, hue_sd: 0.035 };
+const LEVEL: Kernel = Kernel { brighter: -0.05, brightness_sd: 0.3, hue_sd: 0.03 };
+
+#[derive(Clone, Copy, PartialEq)]
 enum Surface {
     Outer,
     Recessed,
     Level,
 }
 
-/// The log likelihood of one spot's colour, for whichever block is the first present along its line of sight.
-pub(super) struct Spot {
-    pub blocks: Vec<(SlotSet, f64)>,
-    pub background: f64,
+#[derive(Clone, Copy, PartialEq)]
+struct Face {
+    slot: SlotSet,
+    axis: usize,
+    surface: Surface,
+}
+
+struct Spot {
+    slot: Slot,
+    /// The axis of its block to which its face is normal.
+    axis: usize,
+    tone: Tone,
+    /// Along its line of sight, nearest first.
+    faces: Vec<Face>,
 }
 
 impl Spot {
-    pub fn likelihood(&self, filled: SlotSet) -> f64 {
-        self.blocks.iter().find(|(slot, _)| filled & slot != 0).map_or(self.background, |block| block.1)
+    fn shows(&self, filled: SlotSet) -> Option<Face> {
+        self.faces.iter().find(|face| filled & face.slot != 0).copied()
+    }
+
+    fn shows_own_face(&self, filled: SlotSet) -> bool {
+        self.shows(filled).is_some_and(|face| face.slot == bit(self.slot) && face.surface == Surface::Outer)
+    }
+
+    /// Which of the two sides of the tower that face the camera it lies on.
+    fn side(&self) -> usize {
+        (self.axis + self.slot.layer) % 2
     }
 }
 
-struct Sample {
-    slot: Slot,
-    /// Which of the two sides of the tower that face the camera.
-    side: usize,
-    tone: Tone,
-    surfaces: Vec<(SlotSet, Surface)>,
+/// The spots on one face of one slot, with log odds against their all showing background.
+pub(super) struct Patch {
+    spots: Vec<Spot>,
+    /// For each spot, by the [`Surface`] that it shows.
+    colours: Vec<[f64; 3]>,
+    /// Neighbouring spots, if on one outer face, on one inner face, or on different things.
+    pairs: Vec<([usize; 2], [f64; 3])>,
+    /// What edges inside it say, if its own block is there.
+    plainness: f64,
 }
 
-pub(super) fn spots(scene: &Scene) -> Vec<Spot> {
-    let samples = samples(scene);
-    let filled = scene.model.filled();
-    let shows_outer = |sample: &&Sample| {
-        matches!(sample.surfaces.iter().find(|(slot, _)| filled & slot != 0), Some((_, Surface::Outer)))
-    };
-    let examples = [0, 1].map(|side| {
-        let outer: Vec<_> = samples.iter().filter(|sample| sample.side == side).filter(shows_outer).collect();
-        // A stride that shares no factor with a layer's twelve spots visits every kind of spot.
-        let stride = [1, 5, 7, 11].into_iter().find(|stride| outer.len() / stride <= 2 * EXAMPLES).unwrap_or(13);
-        outer.into_iter().step_by(stride).collect::<Vec<_>>()
-    });
-    let beside = beside(scene);
-    let spot = |sample: &Sample| {
-        let others =
-            |side: usize| examples[side].iter().filter(|other| other.slot != sample.slot).map(|other| other.tone);
-        let both = || others(0).chain(others(1));
-        let near = beside.iter().filter(|(layer, _)| layer.abs_diff(sample.slot.layer) <= BACKGROUND_LAYERS);
-        let behind = || near.clone().map(|(_, tone)| *tone);
-        let tone = &sample.tone;
-        let lit = density(tone, others(sample.side), 0.0, 0.1, 0.018);
-        let shaded = density(tone, both(), -0.4, 0.4, 0.035);
-        let level = density(tone, both(), -0.1, 0.4, 0.03);
-        let background =
-            0.55 * density(tone, behind(), 0.0, 0.1, 0.015) + 0.25 * density(tone, behind(), -0.3, 0.4, 0.03);
-        let log = |density: f32, surprise: f32| f64::from((density + surprise * ANY_COLOUR).ln());
-        let likelihood = |surface: Surface| match surface {
-            Surface::Outer => log(0.85 * lit + 0.1 * level, 0.1),
-            Surface::Recessed => log(0.8 * shaded + 0.15 * lit, 0.2),
-            Surface::Level => log(0.5 * level + 0.35 * shaded + 0.1 * lit, 0.2),
-        };
-        Spot {
-            blocks: sample.surfaces.iter().map(|&(slot, surface)| (slot, likelihood(surface))).collect(),
-            background: log(background + 0.03 * level, 0.6),
+impl Patch {
+    pub fn slot(&self) -> SlotSet {
+        bit(self.spots[0].slot)
+    }
+
+    pub fn depends_on(&self) -> SlotSet {
+        self.spots.iter().flat_map(|spot| &spot.faces).fold(0, |slots, face| slots | face.slot)
+    }
+
+    pub fn is_face_of(&self, filled: SlotSet, slot: SlotSet) -> bool {
+        self.spots.iter().filter(|spot| bit(spot.slot) == slot && spot.shows_own_face(filled | slot)).count() >= 2
+    }
+
+    pub fn evidence(&self, filled: SlotSet) -> f64 {
+        let mut shown = [None; ALONG_SIDE.len() * ROWS.len()];
+        let (mut total, mut evenness) = (0.0, 0.0);
+        for ((shown, spot), colours) in shown.iter_mut().zip(&self.spots).zip(&self.colours) {
+            *shown = spot.shows(filled);
+            total += shown.map_or(0.0, |face| colours[face.surface as usize]);
         }
-    };
-    samples.iter().map(spot).collect()
+        if self.spots.iter().all(|spot| spot.shows_own_face(filled)) {
+            evenness += self.plainness;
+        }
+        for (pair, [outer, inner, different]) in &self.pairs {
+            evenness += match pair.map(|spot| shown[spot]) {
+                [None, None] => 0.0,
+                [Some(one), Some(other)] if one == other && one.surface == Surface::Outer => *outer,
+                [Some(one), Some(other)] if (one.slot, one.axis) == (other.slot, other.axis) => *inner,
+                _ => *different,
+            };
+        }
+        let is_end = self.spots[0].axis == 0 && self.spots[0].shows_own_face(filled);
+        total + if is_end { evenness.max(-SHADOWED_END) } else { evenness }
+    }
 }
 
-/// Spots on the two sides of the full tower that face the camera.
-fn samples(scene: &Scene) -> Vec<Sample> {
+pub(super) fn patches(scene: &Scene) -> Vec<Patch> {
+    let filled = scene.model.filled();
+    let faces = faces(scene);
+    let beside = beside(scene);
+    let through = faces.iter().flatten().step_by(3).filter(|spot| spot.shows(filled).is_none());
+    let through: Vec<_> = through.map(|spot| (spot.slot.layer, spot.tone)).collect();
+
+    let behind = |spot: &Spot| {
+        let others = through.iter().filter(|(layer, _)| *layer != spot.slot.layer);
+        let near =
+            beside.iter().chain(others).filter(|(layer, _)| layer.abs_diff(spot.slot.layer) <= BACKGROUND_LAYERS);
+        let palette: Palette = near.map(|&(layer, tone)| (layer, tone, 1.0)).collect();
+        let [lit, shaded] = palette.densities(&spot.tone, None, [LIT, SHADED]);
+        0.55 * lit + 0.25 * shaded
+    };
+    let backgrounds: Vec<Vec<f32>> = faces.iter().map(|spots| spots.iter().map(behind).collect()).collect();
+    let usual = [0, 1].map(|axis| usual_difference(&faces, axis, filled));
+    let palettes = palettes(&faces, &backgrounds, usual, filled);
+    let looks = Looks::new(palettes);
+    let plainness = plainness(scene, &faces);
+    let patch = |((spots, backgrounds), plainness): ((Vec<Spot>, &Vec<f32>), f64)| {
+        let colours = spots.iter().zip(backgrounds).map(|(spot, &behind)| looks.evidence(spot, behind));
+        let pair = |pair: [usize; 2]| (pair, pair_evidence(difference(&spots, pair), usual[spots[0].axis]));
+        Patch { colours: colours.collect(), pairs: neighbours(spots.len()).map(pair).collect(), spots, plainness }
+    };
+    faces.into_iter().zip(&backgrounds).zip(plainness).map(patch).collect()
+}
+
+/// For each face, what the edges inside it say for its block being there.
+fn plainness(scene: &Scene, faces: &[Vec<Spot>]) -> Vec<f64> {
+    let measure = |spots: &Vec<Spot>| {
+        let end = spots.first().filter(|spot| spot.axis == 0)?;
+        streak::streak(scene, end.slot, (scene.block_from_platter(end.slot) * scene.eye_m).x.signum())
+    };
+    let streaks: Vec<_> = faces.iter().map(measure).collect();
+    let filled = scene.model.filled();
+    let of_blocks = faces.iter().zip(&streaks).filter(|(spots, _)| spots[0].shows_own_face(filled));
+    let Some(usual) = ordinary(of_blocks.filter_map(|(_, streak)| *streak).collect()) else {
+        return vec![0.0; faces.len()];
+    };
+    streaks
+        .iter()
+        .map(|streak| streak.map_or(0.0, |streak| streak::evidence(streak, usual, scene.shot.faint)))
+        .collect()
+}
+
+/// About the median that the values would have without those from gaps taken for blocks, which are large.
+fn ordinary(mut values: Vec<f32>) -> Option<f32> {
+    values.sort_by(f32::total_cmp);
+    values.get(values.len() * 35 / 100).map(|value| 1.35 * value)
+}
+
+/// The colours of outer faces, by the tower's side and then by ends and long sides.
+///
+/// The present layout may be wrong, and a gap taken for a block must not teach that gaps look like
+/// blocks. So a face counts less if it is uneven or looks like the background, and the centre of a
+/// full layer, which no outline vouches for, only if it is no shade of the other blocks' colours.
+fn palettes(faces: &[Vec<Spot>], backgrounds: &[Vec<f32>], usual: [f32; 2], filled: SlotSet) -> [[Palette; 2]; 2] {
+    let mut palettes: [[Palette; 2]; 2] = Default::default();
+    let mut unvouched = Vec::new();
+    for (spots, backgrounds) in faces.iter().zip(backgrounds) {
+        let Some(first) = spots.first().filter(|_| spots.iter().all(|spot| spot.shows_own_face(filled))) else {
+            continue;
+        };
+        let differences = neighbours(spots.len()).map(|pair| difference(spots, pair));
+        let uneven = differences.sum::<f32>() / neighbours(spots.len()).count() as f32 / usual[first.axis];
+        for (spot, behind) in spots.iter().zip(backgrounds).step_by(3) {
+            let weight = 1.0 / ((1.0 + (uneven / 3.0).powi(4)) * (1.0 + behind / 30.0));
+            if spot.slot.is_centre() && pattern(filled, spot.slot.layer) == 0b111 {
+                unvouched.push((spot, weight));
+            } else {
+                palettes[spot.side()][spot.axis].add(spot.slot.layer, spot.tone, weight);
+            }
+        }
+    }
+    for (spot, weight) in &mut unvouched {
+        let shaded: f32 =
+            palettes[spot.side()].iter().map(|palette| palette.densities(&spot.tone, None, [SHADED])[0]).sum();
+        *weight /= 1.0 + (shaded / ANY_COLOUR).powi(2);
+    }
+    for (spot, weight) in unvouched {
+        palettes[spot.side()][spot.axis].add(spot.slot.layer, spot.tone, weight);
+    }
+    palettes
+}
+
+/// What the tower's faces look like.
+struct Looks {
+    palettes: [[Palette; 2]; 2],
+    /// Wider than [`LIT`] where faces differ much among themselves.
+    lit: [[Kernel; 2]; 2],
+    /// How much likelier a hue that no long side has is to be background than a block's end.
+    stranger_odds: f32,
+}
+
+impl Looks {
+    fn new(palettes: [[Palette; 2]; 2]) -> Self {
+        let lit = palettes.each_ref().map(|side| side.each_ref().map(|palette| palette.widened(LIT)));
+        let strangeness =
+            |tone: &Tone| strangeness(palettes.iter().map(|side| side[1].densities(tone, None, [LEVEL])[0]).sum());
+        let strange_share = palettes.iter().map(|side| side[0].mean(strangeness)).sum::<f32>() / 2.0;
+        // In a painted set many ends are strangers; in a plain one, none that is real.
+        Self { palettes, lit, stranger_odds: 12.0 / (1.0 + (strange_share / 0.25).powi(6)) }
+    }
+
+    fn evidence(&self, spot: &Spot, behind: f32) -> [f64; 3] {
+        let (mut lit, mut shaded, mut level, mut like_a_side) = (0.0, 0.0, 0.0, 0.0);
+        for (side, axis) in [(0, 0), (0, 1), (1, 0), (1, 1)] {
+            let kernels = [self.lit[side][axis], SHADED, LEVEL];
+            let densities = self.palettes[side][axis].densities(&spot.tone, Some(spot.slot.layer), kernels);
+            if side == spot.side() {
+                lit += densities[0] * if axis == spot.axis { 0.85 } else { 0.15 };
+            }
+            shaded += densities[1] / 4.0;
+            level += densities[2] / 4.0;
+            like_a_side += densities[2] * axis as f32;
+        }
+        let outer = 0.88 * lit + 0.08 * level + 0.15 * ANY_COLOUR;
+        let recessed = 0.65 * shaded + 0.1 * level + 0.2 * lit + 0.2 * ANY_COLOUR;
+        let level = 0.4 * level + 0.35 * shaded + 0.2 * lit + 0.2 * ANY_COLOUR;
+        let unseen = outer * (CAMOUFLAGE + self.stranger_odds * strangeness(like_a_side));
+        let background = behind + unseen + 0.05 * recessed + 0.6 * ANY_COLOUR;
+        [outer, recessed, level].map(|density| SPOT_WEIGHT * f64::from((density / background).ln()))
+    }
+}
+
+/// Near one for a colour that has almost no density among the long sides.
+fn strangeness(density: f32) -> f32 {
+    1.0 / (1.0 + density / ANY_COLOUR)
+}
+
+fn pair_evidence(difference: f32, usual: f32) -> [f64; 3] {
+    // Student's density with two degrees of freedom.
+    let spread = |scale: f32| (1.0 + 0.5 * (difference / scale).powi(2)).powf(-1.5) / scale;
+    let (even, shading, other) = (spread(1.2 * usual), spread(usual + 0.1), spread(usual + 0.25));
+    let background = 0.75 * even + 0.25 * other;
+    [0.95 * even + 0.05 * other, 0.2 * even + 0.8 * shading, 0.1 * even + 0.9 * other]
+        .map(|density| PAIR_WEIGHT * f64::from((density / background).ln()))
+}
+
+/// Spots come in columns of two.
+fn neighbours(spots: usize) -> impl Iterator<Item = [usize; 2]> {
+    (0..spots).step_by(2).map(|spot| [spot, spot + 1]).chain((2..spots).map(|spot| [spot - 2, spot]))
+}
+
+fn difference(spots: &[Spot], [one, other]: [usize; 2]) -> f32 {
+    (spots[one].tone - spots[other].tone).component_mul(&Tone::new(1.0, 2.5, 2.5)).norm()
+}
+
+/// The median difference between neighbouring spots on outer faces.
+fn usual_difference(faces: &[Vec<Spot>], axis: usize, filled: SlotSet) -> f32 {
+    const LEAST: f32 = 0.015;
+    let outer = faces.iter().filter(|spots| spots.iter().all(|spot| spot.axis == axis && spot.shows_own_face(filled)));
+    let all = outer.flat_map(|spots| neighbours(spots.len()).map(|pair| difference(spots, pair))).collect();
+    ordinary(all).map_or(3.0 * LEAST, |median| median.max(LEAST))
+}
+
+/// The spots of each face on the two sides of the full tower that look toward the camera.
+fn faces(scene: &Scene) -> Vec<Vec<Spot>> {
     let half_m = scene.model.size.half_extents_m();
-    let mut samples = Vec::new();
+    let mut faces = Vec::new();
     for slot in scene.model.slots() {
         let block_from_platter = scene.block_from_platter(slot);
         let eye_m = block_from_platter * scene.eye_m;
-        let mut places: Vec<_> = ACROSS_END.iter().map(|&across| (0, eye_m.x.signum(), across)).collect();
-        if slot.side() * eye_m.y > 0.0 {
-            places.extend(ALONG_SIDE.iter().map(|&along| (1, along, slot.side())));
-        }
-        for ((axis, x, y), z) in places.into_iter().flat_map(|place| ROWS.map(|row| (place, row))) {
-            // A face seen at a glancing angle is too thin to hold a spot.
-            if eye_m[axis].abs() - half_m[axis] < 0.15 * eye_m.coords.norm() {
+        for (axis, outward, columns) in [(0, eye_m.x.signum(), &ACROSS_END[..]), (1, slot.side(), &ALONG_SIDE[..])] {
+            if eye_m[axis] * outward - half_m[axis] < GLANCING * eye_m.coords.norm() {
                 continue;
             }
-            let point_m =
-                block_from_platter.inverse_transform_point(&Vector3::new(x, y, z).component_mul(&half_m).into());
-            let Some(tone) = tone_at(scene, &point_m) else { continue };
-            let sight = (point_m - scene.eye_m).normalize();
-            let lead_m = 0.03;
-            let mut hits: Vec<_> = scene.hits(point_m - sight * lead_m, sight, SlotSet::MAX).collect();
-            hits.sort_by(|a, b| a.distance_m.total_cmp(&b.distance_m));
-            let surfaces = hits.iter().map(|hit| {
-                let surface = match hit.axis {
-                    2 => Surface::Level,
-                    _ if hit.distance_m > lead_m + RECESS_M => Surface::Recessed,
-                    _ => Surface::Outer,
-                };
-                (bit(hit.slot), surface)
-            });
-            samples.push(Sample { slot, side: (axis + slot.layer) % 2, tone, surfaces: surfaces.collect() });
+            let column = |&along: &f64| {
+                let [low, high] = ROWS.map(|row| {
+                    let at = Vector3::ith(axis, outward) + Vector3::ith(1 - axis, along) + Vector3::z() * row;
+                    spot(
+                        scene,
+                        slot,
+                        axis,
+                        &block_from_platter.inverse_transform_point(&at.component_mul(&half_m).into()),
+                    )
+                });
+                Some([low?, high?])
+            };
+            faces.push(columns.iter().filter_map(column).flatten().collect());
         }
     }
-    samples
+    faces.retain(|spots: &Vec<Spot>| !spots.is_empty());
+    faces
+}
+
+fn spot(scene: &Scene, slot: Slot, axis: usize, point_m: &Point3<f64>) -> Option<Spot> {
+    let tone = tone_at(scene, point_m)?;
+    let sight = (point_m - scene.eye_m).normalize();
+    let mut hits: Vec<_> = scene.hits(point_m - sight * LEAD_M, sight, SlotSet::MAX).collect();
+    hits.sort_by(|a, b| a.distance_m.total_cmp(&b.distance_m));
+    let faces = hits.iter().map(|hit| {
+        let surface = match hit.axis {
+            2 => Surface::Level,
+            _ if hit.distance_m > LEAD_M + RECESS_M => Surface::Recessed,
+            _ => Surface::Outer,
+        };
+        Face { slot: bit(hit.slot), axis: hit.axis, surface }
+    });
+    Some(Spot { slot, axis, tone, faces: faces.collect() })
 }
 
 /// The colours to the left and right of each layer, and above the tower.
@@ -135,37 +331,17 @@ fn beside(scene: &Scene) -> Vec<(usize, Tone)> {
     let size = scene.model.size;
     let mut tones = Vec::new();
     for (index, layer) in scene.model.layers.iter().enumerate() {
-        let sideways = (layer.centre_m - scene.eye_m.coords).cross(&Vector3::z()).normalize() * size.length_m;
-        let mut places = BESIDE.map(|lengths| sideways * lengths).to_vec();
+        let sideways = (layer.centre_m - scene.eye_m.coords).cross(&Vector3::z()).normalize();
+        let outline_m = (scene.block_from_platter(Slot::new(index, 1)) * sideways).abs().sum() * size.length_m / 2.0;
+        let mut places: Vec<_> =
+            BESIDE_M.iter().flat_map(|gap_m| [-1.0, 1.0].map(|side| sideways * side * (outline_m + gap_m))).collect();
         if index + 1 == scene.model.layers.len() {
-            places.extend([-0.4, 0.0, 0.4].map(|lengths| sideways * lengths + Vector3::z() * 3.0 * size.thickness_m));
+            places.extend(
+                [-0.6, 0.0, 0.6].map(|share| sideways * share * outline_m + Vector3::z() * 3.0 * size.thickness_m),
+            );
         }
         tones
             .extend(places.iter().filter_map(|place| Some((index, tone_at(scene, &(layer.centre_m + place).into())?))));
     }
     tones
-}
-
-fn tone_at(scene: &Scene, point_m: &Point3<f64>) -> Option<Tone> {
-    let pixel = scene.clear_pixel(point_m)?.cast::<f32>();
-    let step_px = (SPOT_M * scene.px_per_m(point_m)) as f32;
-    let offsets = [-step_px, 0.0, step_px];
-    let samples = offsets.iter().flat_map(|dx| offsets.map(|dy| scene.shot.raster.sample(pixel.x + dx, pixel.y + dy)));
-    // The offset keeps noise from deciding the hue of black.
-    let colour = (samples.sum::<crate::raster::Colour>() / 9.0).xyz().add_scalar(12.0);
-    let total = colour.sum();
-    Some(Tone::new(total.ln(), (colour.z - colour.x) / total, (2.0 * colour.y - colour.x - colour.z) / total * 0.6))
-}
-
-/// A kernel density over `examples`, each made brighter by `shift`.
-fn density(tone: &Tone, examples: impl Iterator<Item = Tone>, shift: f32, brightness_sd: f32, hue_sd: f32) -> f32 {
-    let scale = Tone::new(1.0 / brightness_sd, 1.0 / hue_sd, 1.0 / hue_sd);
-    let wanted = tone - Tone::x() * shift;
-    let (mut sum, mut count) = (0.0, 0.0_f32);
-    for example in examples {
-        // Student's kernel, with five degrees of freedom: cheaper than Gauss's, and kinder to odd colours.
-        sum += (1.0 + (wanted - example).component_mul(&scale).norm_squared() / 5.0).powi(-4);
-        count += 1.0;
-    }
-    0.0725 * scale.product() * sum / count.max(1.0)
 }

@@ -4,13 +4,17 @@ use std::ops::Range;
 
 use tower::SLOTS_PER_LAYER;
 
-use super::colour::{Spot, spots};
+use super::Shot;
+use super::colour::{Patch, patches};
 use super::model::{Model, SlotSet, bit};
 use super::outline::{Scene, twins};
-use super::{EVIDENCE_REACH_M, Shot, tolerance_px};
+use super::snap::crookedness;
 
-/// Spots on one face are far from independent, so each counts for this much.
-const SPOT_WEIGHT: f64 = 0.25;
+/// A block that was moved to fit pays for it, or any clutter would pass for a crooked block.
+const CROOKED_WEIGHT: f64 = 0.7;
+const MOST_CROOKED: f64 = 3.0;
+/// Edges seen through gaps are expected this many times as far from their places.
+const INNER_TOLERANCE: f64 = 1.2;
 
 /// A piece shows when its block is there and those in front are not.
 #[derive(Clone, Copy)]
@@ -27,11 +31,17 @@ impl Shows {
 
 struct Edge {
     shows: Shows,
-    evidence: f64,
+    /// With twins, and alone.
+    evidence: [f64; 2],
     twins: Vec<(Shows, f64)>,
 }
 
 impl Edge {
+    fn evidence(&self, filled: SlotSet) -> f64 {
+        let share = self.share(filled);
+        share * self.evidence[usize::from(share == 1.0)]
+    }
+
     /// How much of it counts.
     fn share(&self, filled: SlotSet) -> f64 {
         if !self.shows.given(filled) {
@@ -44,7 +54,11 @@ impl Edge {
 pub(crate) struct Ledger {
     /// Each with the slots on which it depends.
     edges: Vec<(SlotSet, Edge)>,
-    spots: Vec<(SlotSet, Spot)>,
+    patches: Vec<(SlotSet, Patch)>,
+    /// What each slot's block costs for lying out of place.
+    crooked: Vec<(SlotSet, f64)>,
+    /// The slots with a face toward the camera, and not too glancing.
+    pub facing: SlotSet,
     pub layers: usize,
 }
 
@@ -64,24 +78,29 @@ impl Support {
 
 impl Ledger {
     pub fn measure(model: &Model, shots: &[Shot], tolerance_m: f64) -> Self {
-        let mut ledger = Self { edges: Vec::new(), spots: Vec::new(), layers: model.layers.len() };
+        let cost = |slot| (bit(slot), (CROOKED_WEIGHT * crookedness(model.block(slot))).min(MOST_CROOKED));
+        let crooked = model.slots().map(cost).collect();
+        let inner_tolerance_m = tolerance_m * INNER_TOLERANCE * model.disorder();
+        let mut ledger =
+            Self { edges: Vec::new(), patches: Vec::new(), crooked, facing: 0, layers: model.layers.len() };
         for picture in 0..shots.len() {
             let scene = Scene::new(model, shots, picture);
             let pieces = scene.pieces(SlotSet::MAX, 0, SlotSet::MAX);
             let shows = |index: usize| Shows { block: bit(pieces[index].slot), hidden_by: pieces[index].hidden_by };
             for (index, (piece, twins)) in pieces.iter().zip(twins(&pieces)).enumerate() {
-                let profile = scene.shot.profile(piece, EVIDENCE_REACH_M * piece.px_per_m);
                 let edge = Edge {
                     shows: shows(index),
-                    evidence: profile.evidence(0.0, tolerance_px(tolerance_m, piece)),
+                    evidence: scene
+                        .shot
+                        .evidence(piece, if piece.hidden_by == 0 { tolerance_m } else { inner_tolerance_m }),
                     twins: twins.iter().map(|twin| (shows(twin.piece), twin.overlap)).collect(),
                 };
                 let all = edge.twins.iter().map(|twin| twin.0).chain([edge.shows]);
                 ledger.edges.push((all.fold(0, |slots, shows| slots | shows.block | shows.hidden_by), edge));
             }
-            let depends = |spot: Spot| (spot.blocks.iter().map(|block| block.0).sum(), spot);
-            ledger.spots.extend(spots(&scene).into_iter().map(depends));
+            ledger.patches.extend(patches(&scene).into_iter().map(|patch| (patch.depends_on(), patch)));
         }
+        ledger.facing = ledger.patches.iter().fold(0, |slots, (_, patch)| slots | patch.slot());
         ledger
     }
 
@@ -95,20 +114,26 @@ impl Ledger {
         let may_show = |shows: &Shows| (filled | free) & shows.block != 0 && filled & !free & shows.hidden_by == 0;
         let edges: Vec<_> =
             self.edges.iter().filter(|(slots, edge)| slots & free != 0 && may_show(&edge.shows)).collect();
-        let spots: Vec<_> = self.spots.iter().filter(|(slots, _)| slots & free != 0).collect();
+        let patches: Vec<_> = self.patches.iter().filter(|(slots, _)| slots & free != 0).collect();
+        let crooked: Vec<_> = self.crooked.iter().filter(|(slot, _)| slot & free != 0).collect();
         move |filled| {
-            let by_edges: f64 = edges.iter().map(|(_, edge)| edge.share(filled) * edge.evidence).sum();
-            let by_colour: f64 = spots.iter().map(|(_, spot)| spot.likelihood(filled) - spot.background).sum();
-            by_edges + SPOT_WEIGHT * by_colour
+            let by_edges: f64 = edges.iter().map(|(_, edge)| edge.evidence(filled)).sum();
+            let by_colour: f64 = patches.iter().map(|(_, patch)| patch.evidence(filled)).sum();
+            by_edges + by_colour
+                - crooked.iter().filter(|(slot, _)| slot & filled != 0).map(|block| block.1).sum::<f64>()
         }
+    }
+
+    /// Whether the slot has a face toward the camera that nothing hides.
+    pub fn is_in_view(&self, filled: SlotSet, slot: SlotSet) -> bool {
+        self.patches.iter().any(|(_, patch)| patch.is_face_of(filled, slot))
     }
 
     pub fn support(&self, filled: SlotSet, of: SlotSet) -> Support {
         let mut support = Support::default();
         for (_, edge) in self.edges.iter().filter(|(_, edge)| edge.shows.block & of != 0) {
-            let share = edge.share(filled);
-            support.pieces += share;
-            support.evidence += share * edge.evidence;
+            support.pieces += edge.share(filled);
+            support.evidence += edge.evidence(filled);
         }
         support
     }

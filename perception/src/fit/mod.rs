@@ -7,10 +7,13 @@ mod layout;
 mod ledger;
 mod model;
 mod outline;
+mod palette;
 mod prior;
 mod profile;
 mod skyline;
 mod slide;
+mod snap;
+mod streak;
 mod unknowns;
 
 use tower::Cuboid;
@@ -22,12 +25,22 @@ pub(crate) use model::{Layer, MAX_LAYERS, Model, SlotSet, Stance, bit};
 pub(crate) use outline::{Piece, Scene};
 pub(crate) use prior::{Doubt, FIXED, FREE, Prior, Slack};
 pub(crate) use profile::Profile;
-pub(crate) use slide::{REACH_M as SLIDE_M, evidence, slide, slide_strays};
+pub(crate) use slide::{REACH_M as SLIDE_M, evidence, slide, slide_strays, support};
+
+pub(crate) use snap::snap;
 
 use crate::raster::Raster;
 
 /// How far to each side of a piece the picture is read when judging whether an edge is there by chance.
 const EVIDENCE_REACH_M: f64 = 0.006;
+/// The chance that a real edge does not show: a seam or crease, and an outline against whatever lies behind.
+const SEAM_MISSED: f64 = 0.35;
+const OUTLINE_MISSED: f64 = 0.12;
+/// The same for edges seen through gaps, which are dim and belong to blocks whose places are poorly known.
+const INNER_MISSED: [f64; 2] = [0.6, 0.35];
+/// Level pieces seen through a gap are many and err together; upright ones are few, and each says something new.
+const INNER_WEIGHT: f64 = 0.6;
+const UPRIGHT_WEIGHT: f64 = 1.25;
 /// No edge is expected nearer than this to where it should be.
 const LEAST_TOLERANCE_PX: f64 = 0.6;
 
@@ -45,17 +58,30 @@ pub(crate) struct Shot {
     pub raster: Raster,
     /// What may stand before the tower, in the table frame.
     pub occluders: Vec<Cuboid>,
-    /// The strength of the tower's grain and noise, which an edge must exceed.
-    grain: f32,
+    /// The strength that an edge must exceed.
+    faint: f32,
 }
 
 impl Shot {
     pub fn new(raster: Raster, occluders: Vec<Cuboid>) -> Self {
-        Self { raster, occluders, grain: 0.0 }
+        Self { raster, occluders, faint: 0.0 }
+    }
+
+    /// The log odds that the picture has an edge at a piece: if it shares the edge with others, and if not.
+    fn evidence(&self, piece: &Piece, tolerance_m: f64) -> [f64; 2] {
+        let profile = self.profile(piece, EVIDENCE_REACH_M * piece.px_per_m);
+        let odds = profile.odds(tolerance_px(tolerance_m, piece));
+        let (missed, weight) = match (piece.hidden_by != 0, piece.axis == 2) {
+            (true, false) => (INNER_MISSED, INNER_WEIGHT),
+            (true, true) => (INNER_MISSED, 1.0),
+            (false, false) => ([SEAM_MISSED, OUTLINE_MISSED], 1.0),
+            (false, true) => ([SEAM_MISSED, OUTLINE_MISSED], UPRIGHT_WEIGHT),
+        };
+        [missed[0], missed[usize::from(piece.is_contour)]].map(|missed| weight * (missed + (1.0 - missed) * odds).ln())
     }
 
     pub fn profile(&self, piece: &Piece, reach_px: f64) -> Profile {
-        Profile::measure(&self.raster, piece, reach_px, self.grain)
+        Profile::measure(&self.raster, piece, reach_px, self.faint)
     }
 }
 
@@ -63,12 +89,19 @@ impl Shot {
 pub(crate) fn learn_grain(model: &Model, shots: &mut [Shot]) {
     for picture in 0..shots.len() {
         let pieces = Scene::new(model, shots, picture).pieces(model.filled(), model.filled(), 0);
-        shots[picture].grain = profile::grain(&shots[picture].raster, &pieces);
+        shots[picture].faint = profile::faint(&shots[picture].raster, &pieces);
     }
 }
 
 pub(crate) fn tolerance_px(tolerance_m: f64, piece: &Piece) -> f64 {
     (LEAST_TOLERANCE_PX.powi(2) + (tolerance_m * piece.px_per_m).powi(2)).sqrt()
+}
+
+/// [`refill`] with every slot's block tried a little out of place, for a model whose layers are in place.
+pub(crate) fn refill_closely(model: &mut Model, shots: &[Shot], expectation: Expectation, spare: usize) -> f64 {
+    model.add_above(spare);
+    snap(model, shots, SlotSet::MAX, model.filled());
+    refill(model, shots, expectation, 0, FINE_TOLERANCE_M)
 }
 
 /// Decides which slots are filled, looking `spare` layers higher than the model reaches, and returns the score.

@@ -12,8 +12,10 @@ use crate::Camera;
 pub(crate) const MAX_LAYERS: usize = SlotSet::BITS as usize / SLOTS_PER_LAYER;
 /// A block farther than this from its place over the layer below says nothing about where its own layer lies.
 const STRAY_M: f64 = 0.004;
-/// The usual rounding of a block's edges.
-const BEVEL_M: f64 = 0.0004;
+/// How far a layer usually lies from the one below.
+const USUAL_STEP_M: f64 = 0.001;
+/// The usual radius of a block's rounded edges.
+const BEVEL_M: f64 = 0.0008;
 
 /// One bit for each slot, bottom first.
 pub(crate) type SlotSet = u128;
@@ -84,6 +86,9 @@ pub(crate) struct Model {
     /// Between the centres of neighbours in a layer: the width, and the crack that a builder leaves.
     pub spacing_m: f64,
     pub bevel_m: f64,
+    /// How far the light moves upright creases to the right, and level creases and seams up. A rounded edge
+    /// takes the shade of one of its faces, so all of a kind seem to lie to the same side.
+    pub skews_m: [f64; 3],
     pub layers: Vec<Layer>,
 }
 
@@ -103,6 +108,7 @@ impl Model {
             size,
             spacing_m: size.slot_pitch_m(),
             bevel_m: BEVEL_M,
+            skews_m: [0.0; 3],
             layers: (0..layers).map(layer).collect(),
         }
     }
@@ -249,6 +255,14 @@ impl Model {
 
     pub fn camera_from_platter(&self, picture: usize) -> Pose {
         self.camera.table_from_camera.inv_mul(&self.stances[picture].table_from_platter())
+    }
+
+    /// How many times as far out of line as usual the layers lie: from 1 to 3.
+    pub fn disorder(&self) -> f64 {
+        let filled = self.layers.windows(2).filter(|pair| !pair[0].is_empty() && !pair[1].is_empty());
+        let mut steps_m: Vec<_> = filled.map(|pair| (pair[1].centre_m - pair[0].centre_m).xy().norm()).collect();
+        steps_m.sort_by(f64::total_cmp);
+        steps_m.get(steps_m.len() / 2).map_or(1.0, |step_m| (step_m / USUAL_STEP_M).clamp(1.0, 3.0))
     }
 
     /// The middle of the tower, in the platter frame.

@@ -15,7 +15,7 @@ const CORNER_M: f64 = 0.0012;
 /// A piece shorter than this has no direction to speak of.
 const SHORTEST_PX: f64 = 3.0;
 /// A line of sight is free for this far, or a block would hide the seam that it shares with its neighbour.
-const SEAM_DEPTH_M: f64 = 0.0012;
+const SEAM_DEPTH_M: f64 = 0.0018;
 /// Blocks hide this much more than themselves, so that nothing is seen through a crack.
 const CRACK_M: f64 = 0.0002;
 /// No line of sight runs farther than this through a tower, even one with blocks sticking out.
@@ -35,6 +35,8 @@ pub(crate) struct Piece {
     pub at: Vector3<f64>,
     /// Where rounding the edge moves it, for each metre of radius.
     pub inset: Vector3<f64>,
+    /// Whether only one of its two faces is turned to the camera.
+    pub is_contour: bool,
     pub pixel: Point2<f64>,
     /// A unit vector.
     pub direction: Vector2<f64>,
@@ -149,7 +151,7 @@ impl<'a> Scene<'a> {
             for mut piece in self.edge_pieces(slot) {
                 let point_m = self.block_from_platter(slot).inverse_transform_point(&piece.point_m(self.model));
                 let sight = (self.eye_m - point_m).normalize();
-                let start_m = point_m + sight * (SEAM_DEPTH_M + self.model.bevel_m);
+                let start_m = point_m + sight * SEAM_DEPTH_M;
                 if self.hits(start_m, sight, solid & !bit(slot)).next().is_some() {
                     continue;
                 }
@@ -182,9 +184,9 @@ impl<'a> Scene<'a> {
                     grazing * grazing.dot(&corner).signum()
                 }
             };
-            Some((axis, corner, outward - corner))
+            Some((axis, corner, outward - corner, outward != corner * FRAC_1_SQRT_2))
         });
-        shown.flat_map(move |(axis, corner, inset)| {
+        shown.flat_map(move |(axis, corner, inset, is_contour)| {
             let count = PIECES_PER_EDGE[axis];
             (0..count).map(move |index| {
                 let share = ((2 * index + 1) as f64 / count as f64 - 1.0) * (1.0 - CORNER_M / half_m[axis]);
@@ -193,6 +195,7 @@ impl<'a> Scene<'a> {
                     axis,
                     at: corner + Vector3::ith(axis, share),
                     inset,
+                    is_contour,
                     pixel: Point2::origin(),
                     direction: Vector2::zeros(),
                     length_px: 0.0,

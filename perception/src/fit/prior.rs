@@ -15,6 +15,8 @@ pub(crate) const FREE: f64 = 1.0;
 const KNOCKED_SD: f64 = 2.5;
 /// How far a block that has just been touched may lie from where it was put: along, across and in yaw.
 const TOUCHED_SD: [f64; 3] = [0.01, 0.0006, 0.015];
+/// Of [`Model::skews_m`].
+const SKEW_SD_M: [f64; 3] = [0.0003, 0.0003, 0.00012];
 /// Slots' spacing may differ from the blocks' width by about this.
 const CRACK_SD_M: f64 = 0.0005;
 
@@ -128,7 +130,8 @@ impl Prior {
         let (shift, turn) = (unknowns.camera, unknowns.camera + 3);
         for axis in 0..3 {
             let swing = lever_m.cross(&Vector3::ith(axis, 1.0));
-            let row = [(shift + axis, 1.0), (turn, swing.x), (turn + 1, swing.y), (turn + 2, swing.z)];
+            let dolly = (unknowns.focal, -unknowns.pivot_depth_m * (pose * Vector3::z())[axis]);
+            let row = [(shift + axis, 1.0), (turn, swing.x), (turn + 1, swing.y), (turn + 2, swing.z), dolly];
             // A camera whose place is unknown is held to nothing, wherever the fit began.
             let pull = f64::from(doubt.camera_m < FREE);
             hold(&row, pull * shift_m[axis], doubt.camera_m);
@@ -142,6 +145,9 @@ impl Prior {
         let crack_m = |model: &Model| model.spacing_m - model.size.width_m;
         hold(&[(unknowns.spacing, 1.0), (unknowns.width, -1.0)], crack_m(centre) - crack_m(model), CRACK_SD_M);
         hold(&[(unknowns.bevel, 1.0)], centre.bevel_m - model.bevel_m, doubt.bevel_m);
+        for (kind, skew_m) in model.skews_m.iter().enumerate() {
+            hold(&[(unknowns.skews + kind, 1.0)], -skew_m, SKEW_SD_M[kind]);
+        }
         for (picture, (stance, believed)) in model.stances.iter().zip(&centre.stances).enumerate() {
             let at = unknowns.stance(picture);
             hold(&[(at, 1.0)], believed.angle_rad - stance.angle_rad, doubt.angle_rad);

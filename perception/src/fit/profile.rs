@@ -1,7 +1,9 @@
 //! What a picture shows across a piece of edge: steps of colour and thin dark seams, to a fraction of a pixel.
 
+use nalgebra::{Point2, Vector2};
+
 use super::outline::Piece;
-use crate::raster::{Colour, Raster};
+use crate::raster::{Colour, Raster, Sum};
 
 /// Samples beyond the reach on each side, used up by smoothing, differences and finding peaks.
 const MARGIN: usize = 3;
@@ -13,10 +15,9 @@ const LINE_WEIGHT: f32 = 1.3;
 const DARK_LEVEL: f32 = 60.0;
 /// Slope per pixel, as a share of brightness, below which an edge is lost in JPEG's rounding.
 const FAINTEST: f32 = 0.004;
-/// An edge is as likely real as not at this many times the usual strength of grain and noise.
+/// An edge is as likely real as not at these multiples of the usual grain and of the usual edge.
 const ABOVE_GRAIN: f32 = 1.6;
-/// The chance that a real edge does not show.
-const MISSED: f64 = 0.3;
+const BELOW_EDGES: f32 = 0.25;
 /// The chance of a stray edge at any place, however clean the profile looks.
 const STRAY: f64 = 0.06;
 
@@ -35,17 +36,36 @@ pub(crate) struct Profile {
     reach_px: f64,
 }
 
+/// A line in the picture, and the way in which it is moved to read a profile.
+pub(crate) struct Strip {
+    pub middle: Point2<f64>,
+    /// From the middle to one end.
+    pub half: Vector2<f64>,
+    /// The share of the line, around its middle, that is not read.
+    pub skipped: f64,
+    /// A unit vector.
+    pub step: Vector2<f64>,
+}
+
 impl Profile {
-    /// Averages along each half of the piece and keeps what both halves agree on, which grain,
+    pub fn measure(raster: &Raster, piece: &Piece, reach_px: f64, faint: f32) -> Self {
+        let half = piece.direction * piece.length_px / 2.0;
+        Self::along(raster, &Strip { middle: piece.pixel, half, skipped: 0.0, step: piece.normal() }, reach_px, faint)
+    }
+
+    pub fn strongest(&self) -> f32 {
+        self.peaks.iter().map(|peak| peak.strength).fold(0.0, f32::max)
+    }
+    /// Averages along each half of the strip and keeps what both halves agree on, which grain,
     /// noise and edges that cross at an angle do not.
-    pub fn measure(raster: &Raster, piece: &Piece, reach_px: f64, grain: f32) -> Self {
+    pub fn along(raster: &Raster, strip: &Strip, reach_px: f64, faint: f32) -> Self {
         let reach = (reach_px.ceil() as usize).clamp(2, LONGEST_REACH_PX);
         let count = 2 * (reach + MARGIN) + 1;
-        let [first, second] = [-1.0, 1.0].map(|half| half_profile(raster, piece, half, count));
+        let [first, second] = [-1.0, 1.0].map(|half| half_profile(raster, strip, half, count));
         let (mut steps, mut energy) = ([0.0_f32; SAMPLES], [0.0_f32; SAMPLES]);
         for at in 2..count - 2 {
-            let slope = |row: &[Colour; SAMPLES]| (row[at + 2] - row[at - 2] + (row[at + 1] - row[at - 1]) * 2.0) / 8.0;
-            let bend = |row: &[Colour; SAMPLES]| (row[at + 2] + row[at - 2] - row[at] * 2.0) / 4.0;
+            let slope = |row: &[Colour]| (row[at + 2] - row[at - 2] + (row[at + 1] - row[at - 1]) * 2.0) / 8.0;
+            let bend = |row: &[Colour]| (row[at + 2] + row[at - 2] - row[at] * 2.0) / 4.0;
             steps[at] = slope(&first).dot(&slope(&second));
             energy[at] = steps[at] + LINE_WEIGHT * bend(&first).dot(&bend(&second));
         }
@@ -64,7 +84,7 @@ impl Profile {
         }
         let strongest = peaks.iter().map(|peak| peak.strength).fold(0.0, f32::max);
         for peak in &mut peaks {
-            let clear = (peak.strength / FAINTEST.max(ABOVE_GRAIN * grain)).powi(3);
+            let clear = (peak.strength / FAINTEST.max(faint)).powi(3);
             peak.belief = f64::from(clear / (1.0 + clear) * (peak.strength / strongest).sqrt());
         }
         Self { peaks, reach_px: reach as f64 }
@@ -77,40 +97,40 @@ impl Profile {
             .max_by(|a, b| a.1.total_cmp(&b.1))
     }
 
-    /// The log odds that an edge lies near `offset_px`, against the profile's peaks lying where they do by chance.
-    pub fn evidence(&self, offset_px: f64, sd_px: f64) -> f64 {
-        let fit = self.nearest(offset_px, sd_px).map_or(0.0, |(_, fit)| fit);
+    /// The odds that an edge lies where the piece does, against the profile's peaks lying where they do by chance.
+    pub fn odds(&self, sd_px: f64) -> f64 {
+        let fit = self.nearest(0.0, sd_px).map_or(0.0, |(_, fit)| fit);
         let clutter: f64 = self.peaks.iter().map(|peak| peak.belief).sum();
         let chance = STRAY + clutter * 2.5 * sd_px / (2.0 * self.reach_px + 1.0);
-        (MISSED + (1.0 - MISSED) * fit / chance).ln()
+        fit / chance
     }
 }
 
-/// The usual strength of the peaks that are not edges: the median of all but each profile's strongest.
-pub(crate) fn grain(raster: &Raster, pieces: &[Piece]) -> f32 {
-    let mut strengths = Vec::new();
+/// The strength at which an edge is as likely real as not: above the tower's grain, and not far below its edges.
+pub(crate) fn faint(raster: &Raster, pieces: &[Piece]) -> f32 {
+    let (mut edges, mut grain) = (Vec::new(), Vec::new());
     for piece in pieces.iter().step_by(1 + pieces.len() / 300) {
         let mut peaks = Profile::measure(raster, piece, 0.005 * piece.px_per_m, 0.0).peaks;
         peaks.sort_by(|a, b| b.strength.total_cmp(&a.strength));
-        strengths.extend(peaks.iter().skip(1).map(|peak| peak.strength));
+        edges.extend(peaks.first().map(|peak| peak.strength));
+        grain.extend(peaks.iter().skip(1).map(|peak| peak.strength));
     }
-    strengths.sort_by(f32::total_cmp);
-    strengths.get(strengths.len() / 2).copied().unwrap_or(0.0)
+    let median = |mut strengths: Vec<f32>| {
+        strengths.sort_by(f32::total_cmp);
+        strengths.get(strengths.len() / 2).copied().unwrap_or(0.0)
+    };
+    (ABOVE_GRAIN * median(grain)).max(BELOW_EDGES * median(edges))
 }
 
-fn half_profile(raster: &Raster, piece: &Piece, half: f64, count: usize) -> [Colour; SAMPLES] {
-    let lines = ((piece.length_px / 3.5).round() as usize).clamp(2, 4);
-    let normal = piece.normal().cast::<f32>();
-    let mut profile = [Colour::zeros(); SAMPLES];
+fn half_profile(raster: &Raster, strip: &Strip, half: f64, count: usize) -> Vec<Colour> {
+    let lines = ((strip.half.norm() * (1.0 - strip.skipped) / 1.75).round() as usize).clamp(2, 4);
+    let mut sums = [Sum::default(); SAMPLES];
     for line in 0..lines {
-        let along_px = half * piece.length_px / 2.0 * (line as f64 + 0.5) / lines as f64;
-        let start = (piece.pixel + piece.direction * along_px).cast::<f32>() - normal * (count / 2) as f32;
-        for (at, sum) in profile[..count].iter_mut().enumerate() {
-            *sum +=
-                raster.sample(start.x + normal.x * at as f32, start.y + normal.y * at as f32) * (1.0 / lines as f32);
-        }
+        let share = strip.skipped + (1.0 - strip.skipped) * (line as f64 + 0.5) / lines as f64;
+        let start = strip.middle + strip.half * half * share - strip.step * (count / 2) as f64;
+        raster.add_line(start, strip.step, &mut sums[..count]);
     }
-    profile
+    sums[..count].iter().map(|sum| sum.mean(lines)).collect()
 }
 
 /// How far from `at` a step is steepest. A lens blurs light, not grey levels, so this is judged with the

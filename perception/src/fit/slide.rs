@@ -2,10 +2,10 @@
 
 use tower::{SLOTS_PER_LAYER, Slot};
 
-use super::ledger::layers_set;
+use super::ledger::{Support, layers_set};
 use super::model::{Model, SlotSet, bit};
 use super::outline::{Piece, Scene, twins};
-use super::{EVIDENCE_REACH_M, Shot, tolerance_px};
+use super::{Expectation, ROUGH_TOLERANCE_M, Shot, refill};
 
 /// How far along its slot a block is sought.
 pub(crate) const REACH_M: f64 = 0.036;
@@ -37,7 +37,7 @@ pub(crate) fn slide(model: &mut Model, shots: &[Shot], slot: Slot, reach_m: f64,
     let mut summits: Vec<_> =
         own.windows(3).filter(|run| run[1].1 > run[0].1 && run[1].1 >= run[2].1).map(|run| run[1]).collect();
     summits.sort_by(|a, b| b.1.total_cmp(&a.1));
-    let around = layers_set(slot.layer.saturating_sub(NEIGHBOURS)..model.layers.len().min(slot.layer + NEIGHBOURS + 1));
+    let around = around(model, slot);
     let mut best = (0.0, evidence(model, shots, around, |_| true) + cost);
     for &(shift_m, _) in summits.iter().take(SHORTLIST).filter(|summit| summit.0 != 0.0) {
         model.block_mut(slot).along_m = start_m + shift_m;
@@ -50,6 +50,10 @@ pub(crate) fn slide(model: &mut Model, shots: &[Shot], slot: Slot, reach_m: f64,
     best.0 != 0.0
 }
 
+fn around(model: &Model, slot: Slot) -> SlotSet {
+    layers_set(slot.layer.saturating_sub(NEIGHBOURS)..model.layers.len().min(slot.layer + NEIGHBOURS + 1))
+}
+
 /// Slides those of `slots` whose ends are not where the model has them, and returns those that moved.
 pub(crate) fn slide_strays(model: &mut Model, shots: &[Shot], slots: SlotSet) -> Vec<Slot> {
     let filled = model.filled();
@@ -58,30 +62,56 @@ pub(crate) fn slide_strays(model: &mut Model, shots: &[Shot], slots: SlotSet) ->
     for picture in 0..shots.len() {
         let scene = Scene::new(model, shots, picture);
         for piece in scene.pieces(filled & slots, filled, 0).iter().filter(|piece| piece.axis != 0) {
-            let profile = scene.shot.profile(piece, EVIDENCE_REACH_M * piece.px_per_m);
-            ends[at(piece.slot)] += profile.evidence(0.0, tolerance_px(TOLERANCE_M, piece));
+            ends[at(piece.slot)] += scene.shot.evidence(piece, TOLERANCE_M)[0];
         }
     }
     let mut strays: Vec<_> = model.filled_slots().filter(|&slot| ends[at(slot)] < 0.0).collect();
     strays.sort_by(|&a, &b| ends[at(a)].total_cmp(&ends[at(b)]));
     strays.truncate(MOST_STRAYS);
-    strays.retain(|&slot| slide(model, shots, slot, REACH_M, STRAY_COST));
+    strays.retain(|&slot| {
+        // A block pushed far in looks much like a gap, and gaps are far commoner.
+        let around = around(model, slot);
+        let with = evidence(model, shots, around, |_| true);
+        model.block_mut(slot).present = false;
+        let without = evidence(model, shots, around, |_| true);
+        model.block_mut(slot).present = true;
+        let before = model.clone();
+        if !slide(model, shots, slot, REACH_M, STRAY_COST + (without - with).max(0.0)) {
+            return false;
+        }
+        // Edges alone are too easily matched somewhere, so the colours and the rest of the layer must agree.
+        let best = |model: &Model| refill(&mut model.clone(), shots, Expectation::default(), 0, ROUGH_TOLERANCE_M);
+        let is_better = best(model) > best(&before);
+        if !is_better {
+            *model = before;
+        }
+        is_better
+    });
     strays
 }
 
 /// The evidence for the chosen edges of the blocks among `slots`.
 pub(crate) fn evidence(model: &Model, shots: &[Shot], slots: SlotSet, chosen: impl Fn(&Piece) -> bool) -> f64 {
+    support_of(model, shots, slots, chosen).evidence
+}
+
+/// How well the pictures bear out all of a model's edges.
+pub(crate) fn support(model: &Model, shots: &[Shot]) -> Support {
+    support_of(model, shots, SlotSet::MAX, |_| true)
+}
+
+fn support_of(model: &Model, shots: &[Shot], slots: SlotSet, chosen: impl Fn(&Piece) -> bool) -> Support {
     let filled = model.filled();
-    let mut total = 0.0;
+    let mut support = Support::default();
     for picture in 0..shots.len() {
         let scene = Scene::new(model, shots, picture);
         let mut pieces = scene.pieces(filled & slots, filled, 0);
         pieces.retain(&chosen);
         for (piece, twins) in pieces.iter().zip(twins(&pieces)) {
-            let profile = scene.shot.profile(piece, EVIDENCE_REACH_M * piece.px_per_m);
-            let sharers = 1.0 + twins.iter().map(|twin| twin.overlap).sum::<f64>();
-            total += profile.evidence(0.0, tolerance_px(TOLERANCE_M, piece)) / sharers;
+            let share = 1.0 / (1.0 + twins.iter().map(|twin| twin.overlap).sum::<f64>());
+            support.pieces += share;
+            support.evidence += share * scene.shot.evidence(piece, TOLERANCE_M)[usize::from(twins.is_empty())];
         }
     }
-    total
+    support
 }

@@ -15,14 +15,16 @@ const PER_STANCE: usize = 3;
 pub(super) struct Unknowns {
     /// Three shifts, then three turns about `pivot_m`, in the table frame.
     pub camera: usize,
-    /// The logarithm of the focal length.
+    /// The logarithm of the focal length. The camera backs away as it grows, so that the pivot keeps its size.
     pub focal: usize,
     pub thickness: usize,
     pub width: usize,
     pub spacing: usize,
     pub bevel: usize,
+    pub skews: usize,
     /// Turning the camera about the tower, rather than about itself, keeps large steps nearly linear.
     pub pivot_m: Point3<f64>,
+    pub pivot_depth_m: f64,
     stances: usize,
     count: usize,
 }
@@ -37,9 +39,11 @@ impl Unknowns {
             width: camera + 8,
             spacing: camera + 9,
             bevel: camera + 10,
+            skews: camera + 11,
             pivot_m: model.middle_m(),
-            stances: camera + 11,
-            count: camera + 11 + PER_STANCE * model.stances.len(),
+            pivot_depth_m: model.camera.table_from_camera.inverse_transform_point(&model.middle_m()).z,
+            stances: camera + 14,
+            count: camera + 14 + PER_STANCE * model.stances.len(),
         }
     }
 
@@ -89,8 +93,10 @@ impl Unknowns {
         camera.table_from_camera.append_rotation_wrt_point_mut(&turn, &self.pivot_m);
         camera.table_from_camera.append_translation_mut(&Translation3::from(triple(self.camera)));
         camera.intrinsics.focal_px = camera.intrinsics.focal_px.map(|focal_px| focal_px * step[self.focal].exp());
+        camera.table_from_camera *= Translation3::new(0.0, 0.0, -self.pivot_depth_m * step[self.focal].exp_m1());
         model.size.thickness_m += step[self.thickness];
         model.size.width_m += step[self.width];
+        model.skews_m = [0, 1, 2].map(|kind| model.skews_m[kind] + step[self.skews + kind]);
         model.spacing_m += step[self.spacing];
         model.bevel_m = (model.bevel_m + step[self.bevel]).max(0.0);
     }

@@ -27,9 +27,13 @@ const FEWEST_LAYERS: usize = 4;
 const LEAST_SUPPORT: f64 = 0.2;
 const LEAST_SCORE: f64 = 100.0;
 /// A slot is `?` unless the evidence favours one answer by this much.
-const SURE: f64 = 2.0;
+const SURE: f64 = 1.0;
+/// Below this a block is tried again with more care.
+const DOUBTFUL: f64 = 6.0;
+/// In place of [`SURE`] where no face of the slot is in view, and only glimpses and the rest of the tower speak for it.
+const SURE_UNSEEN: f64 = 12.0;
 /// The cost of a tower of nearly, but not exactly, the usual 54 blocks.
-const MISCOUNT: f64 = 4.0;
+const MISCOUNT: f64 = 7.0;
 /// The fit takes the errors of neighbouring pieces of edge as independent, and they are not.
 const SIGMA_FACTOR: f64 = 1.3;
 /// What no edge shows: a thin block lies lower than its layer's middle, and a long one has its centre farther in.
@@ -179,15 +183,19 @@ fn brightened(bgr: &Mat) -> opencv::Result<(Mat, bool)> {
 /// Fits every block, and keeps the tower only if the picture bears it out.
 fn refine(mut found: Found) -> Option<Found> {
     let Found { model, shots, prior, score } = &mut found;
+    adjust(model, shots, prior, &FINE[..1])?;
+    let disorder = model.disorder();
+    prior.slack = prior.slack.scaled(disorder, disorder);
     adjust(model, shots, prior, &FINE[..2])?;
+    crate::find::swing(model, shots, prior);
     fit::slide_strays(model, shots, SlotSet::MAX);
     model.add_below(2);
-    *score = fit::refill(model, shots, Expectation { open_below: true, ..Expectation::default() }, 2, FINE_TOLERANCE_M);
+    *score = fit::refill_closely(model, shots, Expectation { open_below: true, ..Expectation::default() }, 2);
     model.stand_at_origin();
     adjust(model, shots, prior, &FINE[..2])?;
-    let support = Ledger::measure(model, shots, FINE_TOLERANCE_M).support(model.filled(), SlotSet::MAX);
+    let support = fit::support(model, shots);
     let upright = fit::evidence(model, shots, SlotSet::MAX, |piece| piece.axis == 2) / model.layers.len().max(1) as f64;
-    tracing::debug!(score = *score, support = support.per_piece(), upright, ?model.size, model.spacing_m, "refined");
+    tracing::debug!(score = *score, support = support.per_piece(), upright, disorder, ?model.size, model.spacing_m, "refined");
     (model.layers.len() >= FEWEST_LAYERS && support.per_piece() > LEAST_SUPPORT && *score > LEAST_SCORE)
         .then_some(found)
 }
@@ -208,12 +216,26 @@ fn cut_side(model: &Model) -> Option<usize> {
 fn conclude(found: Found, in_camera: bool, turns: usize) -> Option<Seen> {
     let Found { mut model, shots, prior, .. } = found;
     let expectation = Expectation { count: Some((tower::BlockSet::CLASSIC.count, MISCOUNT)), ..Expectation::default() };
-    fit::refill(&mut model, &shots, expectation, 1, FINE_TOLERANCE_M);
-    let posterior = adjust(&mut model, &shots, &prior, &FINE)?;
+    adjust(&mut model, &shots, &prior, &FINE[1..2])?;
+    model.add_above(1);
+    // What a doubtful block hides gets its chance to fit as well, or the block would win by having been fitted.
+    let ledger = Ledger::measure(&model, &shots, FINE_TOLERANCE_M);
+    let margins = Judge { ledger: &ledger, expectation: Expectation::default() }.margins(model.filled());
+    let sure = model.slots().zip(margins).filter(|&(slot, margin)| margin > DOUBTFUL || ledger.facing & fit::bit(slot) == 0);
+    let solid = model.filled() & sure.map(|(slot, _)| fit::bit(slot)).sum::<SlotSet>();
+    fit::snap(&mut model, &shots, SlotSet::MAX, solid);
     let ledger = Ledger::measure(&model, &shots, FINE_TOLERANCE_M);
     let judge = Judge { ledger: &ledger, expectation };
+    model.fill(judge.best(model.filled()));
+    model.trim_above();
+    let margins = judge.margins(model.filled());
+    let posterior = adjust(&mut model, &shots, &prior, &FINE)?;
     let mark = |slot: Slot| match model.block(slot).present {
-        _ if judge.margin(model.filled(), slot) < SURE => '?',
+        _ if margins[slot.layer * SLOTS_PER_LAYER + slot.index]
+            < if ledger.is_in_view(model.filled(), fit::bit(slot)) { SURE } else { SURE_UNSEEN } =>
+        {
+            '?'
+        }
         true => '#',
         false => '.',
     };

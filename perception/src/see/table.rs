@@ -39,7 +39,7 @@ pub(super) fn stand_on_table(found: &mut Found, table_from_camera: &Pose) -> Opt
         thickness_m: prior.doubt.thickness_m,
         width_m: 0.0002,
         spacing_m: prior.doubt.spacing_m,
-        bevel_m: 0.0003,
+        bevel_m: 0.0001,
         ..Doubt::NONE
     };
     adjust(model, shots, prior, &[Round::new(0.002, 1.0, 0.5), ROUGH[1]])?;

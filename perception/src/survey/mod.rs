@@ -5,10 +5,10 @@ mod start;
 use nalgebra::Vector2;
 use opencv::imgcodecs;
 use tower::geometry::table_from_platter;
-use tower::{BlockSet, BlockSize, Cuboid, Slot, Tower};
+use tower::{BlockSet, BlockSize, Cuboid, Pose, Slot, Tower};
 
 use crate::fit::{
-    self, Doubt, Expectation, FINE, FINE_TOLERANCE_M, FREE, Judge, Ledger, MAX_LAYERS, Model, Prior, ROUGH,
+    self, Doubt, Expectation, FINE,  FREE, Judge, Ledger, MAX_LAYERS, Model, Prior, ROUGH,
     ROUGH_TOLERANCE_M, Round, SLIDE_M, Shot, Slack, SlotSet, Stance, adjust, bit, layers_set,
 };
 use crate::live::{Change, Sighting, View};
@@ -23,15 +23,15 @@ const OCCLUDER_MARGIN_M: f64 = 0.008;
 const UNDERSIZE: f64 = 0.987;
 /// Layers fitted before the thickness is known; more would drift out of step.
 const FIRST_LAYERS: usize = 8;
-const STARTS: usize = 3;
+const STARTS: usize = 2;
 /// Below this evidence for each piece of edge, what was fitted is not in the picture.
 const LEAST_SUPPORT: f64 = 0.15;
 /// The cost of a survey that finds another number of blocks than the set has.
 const MISCOUNT: f64 = 8.0;
 /// The evidence that each slot needs before a look reports it changed.
-const CHANGE: f64 = 5.0;
+const CHANGE: f64 = 3.5;
 /// What a change is forgiven if the number of blocks stays the same.
-const CONSERVED: f64 = 3.0;
+const CONSERVED: f64 = 6.0;
 /// A tower that has lost more blocks than this has collapsed.
 const MOST_LOST: u32 = 2;
 /// The evidence needed to move a touched block far from where it is expected.
@@ -47,7 +47,7 @@ const SURVEY_DOUBT: Doubt = Doubt {
     thickness_m: 0.0003,
     width_m: 0.0001,
     spacing_m: 0.0005,
-    bevel_m: 0.0003,
+    bevel_m: 0.00005,
     ..Doubt::NONE
 };
 const LOOK_DOUBT: Doubt = Doubt {
@@ -125,12 +125,13 @@ impl Surveyor {
             Some((score, model))
         });
         let (_, mut model) = climbed.max_by(|a, b| a.0.total_cmp(&b.0)).ok_or(SurveyError::NoTower)?;
+        find_foot(&mut model, &shots, &prior).ok_or(SurveyError::NoTower)?;
         adjust(&mut model, &shots, &prior, &FINE[..2]).ok_or(SurveyError::NoTower)?;
         fit::slide_strays(&mut model, &shots, SlotSet::MAX);
         let expectation = Expectation { count: Some((self.set.count, MISCOUNT)), ..Expectation::default() };
-        fit::refill(&mut model, &shots, expectation, 2, FINE_TOLERANCE_M);
+        fit::refill_closely(&mut model, &shots, expectation, 2);
         adjust(&mut model, &shots, &prior, &FINE).ok_or(SurveyError::NoTower)?;
-        let support = Ledger::measure(&model, &shots, FINE_TOLERANCE_M).support(model.filled(), SlotSet::MAX);
+        let support = fit::support(&model, &shots);
         if model.layers.len() < 2 || support.per_piece() < LEAST_SUPPORT {
             return Err(SurveyError::NoTower);
         }
@@ -165,6 +166,7 @@ impl Surveyor {
         }
 
         model.add_above(2);
+        fit::snap(&mut model, &shots, !before, before);
         let mut ledger = Ledger::measure(&model, &shots, ROUGH_TOLERANCE_M);
         if ledger.support(before, before).pieces < f64::from(before.count_ones()) {
             return Err(SurveyError::Hidden);
@@ -251,6 +253,24 @@ impl Surveyor {
         tower.size.width_m = self.set.size.width_m;
         Sighting { tower, table_angle_rad: last.angle_rad, table_from_camera: self.camera.table_from_camera, change }
     }
+}
+
+/// Renumbers the layers if the tower goes on below the fitted one, or begins above its foot.
+fn find_foot(model: &mut Model, shots: &[Shot], prior: &Prior) -> Option<()> {
+    const SPARE: isize = 2;
+    let height = model.layers.len() as isize;
+    model.add_below(SPARE);
+    let added = model.layers.len() as isize - height;
+    fit::refill(model, shots, Expectation { open_below: true, ..Expectation::default() }, 0, ROUGH_TOLERANCE_M);
+    let empty = model.layers.iter().take_while(|layer| layer.is_empty()).count() as isize;
+    model.add_below(-empty);
+    if empty != added {
+        let lift = Pose::translation(0.0, 0.0, (added - empty) as f64 * model.size.thickness_m);
+        model.move_layers(&lift);
+        model.camera.table_from_camera = lift * model.camera.table_from_camera;
+        adjust(model, shots, prior, &ROUGH)?;
+    }
+    Some(())
 }
 
 fn stances(views: &[View]) -> Vec<Stance> {

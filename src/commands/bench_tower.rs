@@ -44,7 +44,7 @@ pub fn run(args: Args, json: bool) -> Result<(), Failure> {
         Some(file) => Rig::load(file).map_err(Failure::bad_input)?.blocks(),
         None => {
             let length_m = args.length_mm / 1000.0;
-            let size = BlockSize { length_m, width_m: length_m / 3.0, thickness_m: length_m / 5.0 };
+            let size = BlockSize { length_m, width_m: args.length_mm / 3000.0, thickness_m: args.length_mm / 5000.0 };
             BlockSet { count: args.blocks, size }
         }
     };

@@ -34,6 +34,7 @@ struct Patch {
     polygon: Polygon,
 }
 
+#[expect(clippy::large_enum_variant, reason = "it is only returned, and boxing would allocate for every pair")]
 enum Meeting {
     Apart,
     Flat(Patch),

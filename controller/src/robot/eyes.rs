@@ -28,28 +28,26 @@ impl Robot {
     /// Finds the tower from nothing, from four sides.
     pub(super) async fn survey(&mut self) -> Step {
         self.doing("looking at the tower from four sides");
-        let mut views = Vec::new();
-        let first_turn = if self.body().table.at.x > 0.0 { -1.0 } else { 1.0 };
-        for quarter in [-1.5, -0.5, 0.5, 1.5] {
-            self.turn_table(first_turn * quarter * FRAC_PI_2);
-            views.push(self.whole_view().await?);
-        }
-        let sighting = match self.ask(Job::Survey { views }).await? {
-            Answer::Tower(sighting) => sighting,
-            other => return Err(blind("the tower", &other)),
-        };
+        let views = self.views_all_round().await?;
+        let sighting = self.ask_tower(Job::Survey { views }).await?;
         self.believe(sighting);
         let expected = self.rig.blocks.count;
         if self.tower().blocks.len() != expected {
-            // Face-on views hide every other layer's gaps; a corner view shows them.
-            self.turn_corner_to_camera();
-            self.look(&[]).await?;
+            // Face-on views hide every other layer's gaps; corner views show them.
+            let sighting = self.inspect().await?;
+            self.believe(sighting);
         }
         let seen = self.tower().blocks.len();
         if seen != expected {
             tracing::warn!("the camera sees {seen} blocks and the rig file says {expected}: playing with what it sees");
         }
         self.see_tool().await
+    }
+
+    /// Measures the tower from four sides, without believing the result yet.
+    pub(super) async fn inspect(&self) -> Step<Sighting> {
+        let views = self.views_all_round().await?;
+        self.ask_tower(Job::Look { views, expected: self.tower(), unsure: Vec::new() }).await
     }
 
     /// Measures the tower again and believes the result. `unsure` are the blocks just touched.
@@ -85,16 +83,6 @@ impl Robot {
         self.camera.table_from_camera = sighting.table_from_camera;
         self.body().tower = sighting.tower.clone();
         self.report(Report::Saw(sighting.tower));
-    }
-
-    /// Starts the least turn that shows the camera the ends of every layer.
-    pub(super) fn turn_corner_to_camera(&self) {
-        let Some(layer) = self.tower().layer_pose(0) else { return };
-        let camera_m = self.camera.table_from_camera.translation.vector;
-        let now_rad = self.body().table.at.x;
-        let turn_rad = wrap_to(camera_m.y.atan2(camera_m.x) + FRAC_PI_4 - yaw_rad(&layer) - now_rad, FRAC_PI_2);
-        let past_travel = (now_rad + turn_rad).abs() > self.rig.turntable.travel_rad;
-        self.turn_table(now_rad + turn_rad - if past_travel { FRAC_PI_2.copysign(turn_rad) } else { 0.0 });
     }
 
     /// Finds the tool by its markers, and corrects the arm's model by it.
@@ -139,6 +127,37 @@ impl Robot {
     pub(super) async fn ask(&self, job: Job) -> Step<Answer> {
         let ticket = self.body().mail.ask_vision(job);
         self.until(|body| body.mail.answers.remove(&ticket)).await
+    }
+
+    async fn ask_tower(&self, job: Job) -> Step<Sighting> {
+        match self.ask(job).await? {
+            Answer::Tower(sighting) => Ok(sighting),
+            other => Err(blind("the tower", &other)),
+        }
+    }
+
+    /// Four views a quarter turn apart, starting from the nearer end of the table's travel.
+    async fn views_all_round(&self) -> Step<Vec<View>> {
+        let direction = if self.body().table.at.x > 0.0 { -1.0 } else { 1.0 };
+        let offset_rad = self.corner_angle_rad().map_or(0.0, |angle_rad| wrap_to(angle_rad - FRAC_PI_4, FRAC_PI_2));
+        let mut views = Vec::new();
+        for quarter in [-1.5, -0.5, 0.5, 1.5] {
+            self.turn_table(direction * quarter * FRAC_PI_2 + offset_rad);
+            views.push(self.whole_view().await?);
+        }
+        Ok(views)
+    }
+
+    /// A table angle that shows the camera a corner, and so the ends of every layer, once the tower is known.
+    fn corner_angle_rad(&self) -> Option<f64> {
+        let camera_m = self.camera.table_from_camera.translation.vector;
+        Some(camera_m.y.atan2(camera_m.x) + FRAC_PI_4 - yaw_rad(&self.tower().layer_pose(0)?))
+    }
+
+    /// Starts a turn to the nearest corner view.
+    pub(super) fn turn_corner_to_camera(&self) {
+        let now_rad = self.body().table.at.x;
+        self.turn_table(now_rad + wrap_to(self.corner_angle_rad().unwrap_or(now_rad) - now_rad, FRAC_PI_2));
     }
 
     async fn whole_view(&self) -> Step<View> {

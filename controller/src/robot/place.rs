@@ -99,7 +99,7 @@ fn place_for(tower: &Tower, wished: Slot) -> Option<(Slot, Pose)> {
     let across_m = |index: usize| {
         let neighbour = tower.block(Slot::new(slot.layer, index))?;
         let corners = tower.cuboid(neighbour).corners().map(|corner| pose.inverse_transform_point(&corner).y);
-        Some(corners.into_iter().reduce(if index < slot.index { f64::max } else { f64::min })?)
+        corners.into_iter().reduce(if index < slot.index { f64::max } else { f64::min })
     };
     let room_m = tower.size.width_m / 2.0 + SIDE_GAP_M;
     let shift_m = match (slot.index.checked_sub(1).and_then(across_m), across_m(slot.index + 1)) {

@@ -8,7 +8,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use crate::format::{hex, items, to_json, variant};
-use crate::{Entry, Header, OutputError, Reader, Received, Tick};
+use crate::{Entry, Extent, Header, OutputError, Reader, Received, Tick};
 
 const RIG_FILE: &str = "rig.toml";
 const FRAME_FOLDER: &str = "frames";
@@ -44,16 +44,25 @@ const TABLES: [(&str, &str); 11] = [
 ];
 
 /// Writes as much of the log as is readable into `folder`, and replaces no file there.
-pub fn export(header: &Header, log: Reader, folder: &Path) -> Result<(), OutputError> {
+pub fn export(header: &Header, log: Reader, folder: &Path) -> Result<Extent, OutputError> {
     let names = TABLES.iter().map(|(name, _)| *name).chain([RIG_FILE, FRAME_FOLDER]);
     if let Some(taken) = names.map(|name| folder.join(name)).find(|path| path.symlink_metadata().is_ok()) {
         return Err(OutputError::Exists(taken));
     }
-    let write = || -> io::Result<()> {
+    let write = || -> io::Result<Extent> {
         let mut export = Export::create(folder)?;
         fs::write(folder.join(RIG_FILE), &header.rig)?;
-        log.map_while(Result::ok).try_for_each(|entry| export.entry(&entry))?;
-        export.tables.iter_mut().try_for_each(csv::Writer::flush)
+        let mut extent = Extent::Whole;
+        for entry in log {
+            match entry {
+                Ok(entry) => export.entry(&entry)?,
+                Err(error) => {
+                    extent = Extent::ReadablePart;
+                    export.row(Table::Events, json!(["unreadable", error.to_string()]))?;
+                }
+            }
+        }
+        export.tables.iter_mut().try_for_each(csv::Writer::flush).map(|()| extent)
     };
     write().map_err(OutputError::writing(folder))
 }

@@ -14,6 +14,7 @@ use serde_json::{Value, json};
 
 /// Raised when an older release would misread a log. New topics and new fields do not raise it.
 pub const FORMAT_VERSION: u32 = 1;
+pub(crate) const LIBRARY: &str = "jenga";
 pub(crate) const PROGRAM_VERSION: &str = env!("CARGO_PKG_VERSION");
 
 /// The topics that are read back. All others are only for viewers.

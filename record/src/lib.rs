@@ -26,6 +26,14 @@ pub use until::Until;
 pub use video::{SeenMove, VideoError, Watched, watch_video};
 pub use write::{CreateError, LastSeconds, LogFile, Recorder, TraceTap};
 
+/// How much of its log a report or an export holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Extent {
+    Whole,
+    /// The log is cut or damaged.
+    ReadablePart,
+}
+
 /// Why a report or an export was not written.
 #[derive(Debug, thiserror::Error)]
 pub enum OutputError {

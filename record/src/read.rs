@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::fmt;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
+use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
@@ -16,13 +17,15 @@ use mcap::sans_io::{LinearReadEvent, LinearReader, LinearReaderOptions};
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::format::topic;
+use crate::format::{LIBRARY, topic};
 use crate::{FORMAT_VERSION, Header, Received, Tick, Until};
 
 /// The most that one chunk, or the pictures of one tick, may take. Logs are written in chunks of about 1 MB.
 const MAX_CHUNK_BYTES: usize = 64 << 20;
 /// JSON takes up to thirty times its length once parsed. A tick with a whole tower in it is 30 kB.
 const MAX_JSON_BYTES: usize = 4 << 20;
+/// The MCAP header, which names the program that wrote the file, follows the magic bytes.
+const LIBRARY_WITHIN_BYTES: usize = 32;
 const MAX_PICTURE_PIXELS: usize = 50_000_000;
 const MAX_PICTURES_A_TICK: usize = 1000;
 
@@ -170,8 +173,12 @@ impl Reader {
         if start.iter().zip(mcap::MAGIC).any(|(found, expected)| found != expected) {
             return Err(self.foreign("it is not an MCAP file"));
         }
-        let Some(Message { topic: Topic::Header, data, .. }) = self.next_message()? else {
-            return Err(self.foreign("it is an MCAP file from another program"));
+        let names_jenga =
+            start.windows(LIBRARY.len()).take(LIBRARY_WITHIN_BYTES).any(|name| name == LIBRARY.as_bytes());
+        let data = match self.next_message()? {
+            Some(Message { topic: Topic::Header, data, .. }) => data,
+            _ if names_jenga => return Err(self.damaged("its header is missing")),
+            _ => return Err(self.foreign("it is an MCAP file from another program")),
         };
         // The version is read by itself, since a newer header may have any shape.
         let header: Value = self.json(&data)?;
@@ -302,6 +309,7 @@ impl Reader {
 
     fn explain(&mut self, error: McapError) -> LogError {
         let what = match error {
+            McapError::UnexpectedEof if self.has_its_end() => "a record's length is wrong",
             McapError::UnexpectedEof => return self.cut(),
             McapError::BadChunkCrc { .. } => "a chunk fails its checksum",
             McapError::BadDataCrc { .. } | McapError::BadSummaryCrc { .. } => "its index fails its checksum",
@@ -312,11 +320,17 @@ impl Reader {
         self.damaged_unless_blank_to_the_end(what)
     }
 
+    fn has_its_end(&self) -> bool {
+        let mut end = [0; mcap::MAGIC.len()];
+        let at = self.readable.file_bytes.saturating_sub(end.len() as u64);
+        at > 0 && self.file.get_ref().read_exact_at(&mut end, at).is_ok() && end == mcap::MAGIC
+    }
+
     /// After a power cut a file may have its full length, with zeros where the last data should be.
     fn damaged_unless_blank_to_the_end(&mut self, what: &str) -> LogError {
         let mut rest = BufReader::new(self.file.by_ref().take(MAX_CHUNK_BYTES as u64)).bytes().peekable();
         let blank = rest.peek().is_some() && rest.all(|byte| matches!(byte, Ok(0)));
-        if blank { self.cut() } else { self.damaged(what) }
+        if blank && !self.has_its_end() { self.cut() } else { self.damaged(what) }
     }
 
     fn cut(&self) -> LogError {

@@ -154,7 +154,8 @@ fn no_damaged_byte_goes_unnoticed_or_changes_what_is_read() {
         bytes[at] ^= 1 << (at % 8);
         fs::write(&damaged, bytes).unwrap();
         let (entries, error) = read(&damaged);
-        assert!(error.is_some(), "at {at} of {}", file.len());
+        let in_magic = at < mcap::MAGIC.len() && matches!(error, Some(LogError::Foreign { .. }));
+        assert!(in_magic || matches!(error, Some(LogError::Damaged { .. })), "at {at} of {}: {error:?}", file.len());
         assert!(whole.starts_with(&entries), "at {at}");
     }
 }

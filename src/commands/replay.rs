@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use perception::input::load_calibration;
 use planner::Verdict;
-use record::{Difference, LogError, Narrator, Reader, Replay, Replayed, SeenMove, Setting, Until, VideoError};
+use record::{Difference, Extent, LogError, Narrator, Reader, Replay, Replayed, SeenMove, Setting, Until, VideoError};
 use serde_json::json;
 
 use crate::failure::Failure;
@@ -101,13 +101,15 @@ fn replay_log(args: &Args, json: bool) -> Result<(), Failure> {
         Err(error @ record::ReplayError::Setting { .. }) => return Err(Failure::bad_input(error)),
         replay => replay,
     };
+    let wrote = |path: &Path, extent| {
+        let part = if extent == Extent::Whole { "" } else { ", from the part of the log that is readable" };
+        tell(format!("Wrote {}{part}.", path.display()), json);
+    };
     if let Some(path) = &args.report {
-        record::report(&header, open()?.1, path).map_err(Failure::bad_input)?;
-        tell(format!("Wrote {}.", path.display()), json);
+        wrote(path, record::report(&header, open()?.1, path).map_err(Failure::bad_input)?);
     }
     if let Some(folder) = &args.export {
-        record::export(&header, open()?.1, folder).map_err(Failure::bad_input)?;
-        tell(format!("Wrote the tables and frames to {}.", folder.display()), json);
+        wrote(folder, record::export(&header, open()?.1, folder).map_err(Failure::bad_input)?);
     }
     let replay = replay.map_err(Failure::bad_input)?;
     let (started, mut narrator) = (Instant::now(), Narrator::new(replay.players().to_vec()));

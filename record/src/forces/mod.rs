@@ -18,6 +18,9 @@ const MAX_TITLE_ROWS: usize = 100;
 /// Over ten times the weight of a whole tower. A larger force has another unit or has lost its decimal point.
 const MAX_FORCE_N: f64 = 100.0;
 
+/// Steps of 2 mm would have pushed a block out by now. A push with more samples was read continuously.
+const MOST_STEPS: usize = 40;
+
 #[derive(Debug, thiserror::Error)]
 pub enum ForcesError {
     #[error(transparent)]
@@ -175,10 +178,22 @@ impl Table {
         }
         let judge = |(name, samples): (String, Vec<RecordedSample>)| {
             let peak_force_n = samples.iter().map(|sample| sample.force_n.abs()).fold(0.0, f64::max);
-            Some(Push { name, peak_force_n, verdict: planner::judge_recorded(&samples)? })
+            Some(Push { name, peak_force_n, verdict: planner::judge_recorded(&as_steps(samples))? })
         };
         Forces { pushes: self.pushes.into_iter().filter_map(judge).collect(), warnings }
     }
+}
+
+/// The judge reads only the first few settled steps, which in a continuous reading would all be before contact.
+/// There, the whole push counts as one step with its largest force and shift.
+fn as_steps(samples: Vec<RecordedSample>) -> Vec<RecordedSample> {
+    if samples.len() <= MOST_STEPS {
+        return samples;
+    }
+    let largest =
+        |value: fn(&RecordedSample) -> Option<f64>| samples.iter().filter_map(value).map(f64::abs).reduce(f64::max);
+    let force_n = largest(|sample| Some(sample.force_n)).unwrap_or_default();
+    vec![RecordedSample { force_n, block_travel_m: None, tower_shift_m: largest(|sample| sample.tower_shift_m) }]
 }
 
 #[cfg(test)]
@@ -203,6 +218,14 @@ mod tests {
         for text in saved {
             assert_eq!(judged(text), Ok(vec![(Verdict::Loose, 50.0), (Verdict::Stuck, 900.0)]), "{text}");
         }
+    }
+
+    #[test]
+    fn a_push_that_was_read_continuously_is_judged_whole() {
+        let push =
+            |name: u32, peak_n: f64| (0..=100).map(move |at| format!("{name},{}\n", peak_n * f64::from(at) / 100.0));
+        let text: String = ["attempt,force_n\n".into()].into_iter().chain(push(1, 0.05)).chain(push(2, 0.9)).collect();
+        assert_eq!(judged(&text), Ok(vec![(Verdict::Loose, 50.0), (Verdict::Stuck, 900.0)]));
     }
 
     #[test]

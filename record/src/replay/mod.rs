@@ -117,11 +117,11 @@ impl Replay {
     /// `on_report` hears today's player; `on_difference` is told each difference, and how many of its kind came before.
     pub fn run(
         mut self,
-        log: Reader,
+        mut log: Reader,
         mut on_report: impl FnMut(Duration, &Report),
         mut on_difference: impl FnMut(&Difference, u64),
     ) -> Replayed {
-        for entry in log {
+        for entry in log.by_ref() {
             match entry {
                 Ok(Entry::Tick(tick)) => self.tick(&tick, &mut on_report),
                 Ok(Entry::Result(result)) => self.result(&result),
@@ -138,6 +138,9 @@ impl Replay {
             if (self.guide.is_none() && self.replayed.first_difference.is_some()) || self.replayed.lost_course {
                 break;
             }
+        }
+        if self.replayed.lost_course {
+            self.replayed.trouble = log.find_map(Result::err);
         }
         Replayed { digest: self.player.digest(), ..self.replayed }
     }

@@ -51,6 +51,8 @@ pub fn force_chart(points: &[[f64; 2]], across: &str, levels_n: &[(&str, f64)]) 
     let (first, last) = span(&mut points.iter().map(|point| point[0]));
     let forces_n = points.iter().map(|point| point[1]).chain(levels_n.iter().map(|level| level.1));
     let (low_n, high_n) = span(&mut forces_n.chain([0.0]));
+    // Rounded outward to what the labels show.
+    let (low_n, high_n) = ((low_n * 100.0).floor() / 100.0, (high_n * 100.0).ceil() / 100.0);
     let x = |value: f64| left + (value - first) / (last - first) * (right - left);
     let y = |force_n: f64| bottom - (force_n - low_n) / (high_n - low_n) * (bottom - top);
     let curve: String = points.iter().map(|point| format!("{:.1},{:.1} ", x(point[0]), y(point[1]))).collect();

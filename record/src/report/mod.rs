@@ -13,7 +13,7 @@ use serde_json::Value;
 
 use crate::format::items;
 use crate::narrate::clock;
-use crate::{Entry, Header, OutputError, Reader, Received, Tick};
+use crate::{Entry, Extent, Header, OutputError, Reader, Received, Tick};
 
 /// How every report begins, by which an earlier one is known and may be replaced.
 const OPENING: &str = "<!doctype html>\n<html lang=en><meta charset=utf-8><meta name=generator content=jenga>\n";
@@ -24,7 +24,7 @@ const FORCES_KEPT: usize = 100;
 const STEPS_KEPT: usize = 5;
 
 /// Writes as much of the log as is readable. Of existing files it replaces only an earlier report.
-pub fn report(header: &Header, log: Reader, path: &Path) -> Result<(), OutputError> {
+pub fn report(header: &Header, log: Reader, path: &Path) -> Result<Extent, OutputError> {
     if path.symlink_metadata().is_ok() && !is_report(path) {
         return Err(OutputError::Exists(path.to_owned()));
     }
@@ -38,7 +38,7 @@ fn is_report(path: &Path) -> bool {
         && start == OPENING.as_bytes()
 }
 
-fn write(header: &Header, log: Reader, path: &Path) -> io::Result<()> {
+fn write(header: &Header, log: Reader, path: &Path) -> io::Result<Extent> {
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     // The summary comes first and is known last, so the moves wait in a file and not in memory.
     let mut page = Page::new(header, tempfile::tempfile_in(folder)?);
@@ -50,6 +50,7 @@ fn write(header: &Header, log: Reader, path: &Path) -> io::Result<()> {
         }
     }
     page.close_section()?;
+    let extent = if trouble.is_some() { Extent::ReadablePart } else { Extent::Whole };
     let mut draft = tempfile::Builder::new().make_in(folder, |name| File::create_new(name))?;
     draft.write_all(page.head(trouble).as_bytes())?;
     let mut body = page.body.into_inner()?;
@@ -57,7 +58,7 @@ fn write(header: &Header, log: Reader, path: &Path) -> io::Result<()> {
     io::copy(&mut body, draft.as_file_mut())?;
     draft.write_all(b"</html>\n")?;
     draft.as_file().sync_all()?;
-    Ok(draft.persist(path).map(drop)?)
+    Ok(draft.persist(path).map(|_| extent)?)
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -170,7 +171,9 @@ impl<'a> Page<'a> {
     fn probe(&mut self, report: &Value) -> io::Result<()> {
         self.enter(Section::Move)?;
         let probed = &report["probed"];
-        let point = |sample: &Value| Some([sample["advance_m"].as_f64()? * 1000.0, sample["force_n"].as_f64()?]);
+        let start_m = report["samples"][0]["advance_m"].as_f64().unwrap_or(0.0);
+        let point =
+            |sample: &Value| Some([(sample["advance_m"].as_f64()? - start_m) * 1000.0, sample["force_n"].as_f64()?]);
         let points: Vec<_> = items(&report["samples"]).filter_map(point).collect();
         let levels: Vec<_> = [("expected", "expected_force_n"), ("limit", "force_limit_n")]
             .iter()

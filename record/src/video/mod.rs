@@ -19,6 +19,8 @@ use ledger::{Ledger, Reading};
 const GLANCE_PERIOD: Duration = Duration::from_millis(400);
 /// The tower is looked for this often when the picture never comes to rest, as from a camera in the hand.
 const RESTLESS_PERIOD: Duration = Duration::from_secs(2);
+/// A still picture that shows some other tower is read again for this long, to see whether that lasts.
+const DOUBT_LASTS: Duration = Duration::from_secs(5);
 /// Cells along a thumbnail's longer side. A block's end fills several if the tower fills a third of the picture.
 const THUMBNAIL_CELLS: usize = 160;
 /// Grey levels by which a cell must change: well over the noise that is left in its average.
@@ -65,13 +67,13 @@ pub fn watch_video(
         if time >= next_glance || is_last {
             next_glance = time + GLANCE_PERIOD;
             watcher.glance(time, &frame, is_last);
-            on_progress(time, watcher.ledger.moves());
+            on_progress(time, &watcher.ledger.moves());
         }
         length = time;
     }
     let Watcher { ledger, lost_at, last_failure, .. } = watcher;
     match (ledger.layout(), trouble) {
-        (Some(layout), trouble) => Ok(Watched { moves: ledger.moves().to_vec(), layout, length, lost_at, trouble }),
+        (Some(layout), trouble) => Ok(Watched { moves: ledger.moves(), layout, length, lost_at, trouble }),
         (None, Some(error)) => Err(error.into()),
         (None, None) => Err(VideoError::NoTower(last_failure.unwrap_or_else(|| SeeError::NoTower.to_string()))),
     }
@@ -93,21 +95,23 @@ impl Watcher {
         let thumbnail = Thumbnail::of(frame);
         let at_rest = !thumbnail.differs_from(&self.previous);
         let worth_a_look = self.looked_at.as_ref().is_none_or(|(then, seen)| {
-            let is_news = thumbnail.differs_from(seen) || self.ledger.wants_confirmation();
+            let is_news = thumbnail.differs_from(seen)
+                || (self.ledger.wants_another_look() && self.lost_at.is_some_and(|since| time < since + DOUBT_LASTS));
             is_news && (at_rest || is_last || time >= *then + RESTLESS_PERIOD)
         });
         if worth_a_look {
-            let found = self.read(frame).map_err(|cause| self.last_failure = Some(cause));
-            let recognised = self.ledger.enter(time, found.ok());
+            let found = self.read(time, frame).map_err(|cause| self.last_failure = Some(cause));
+            let recognised = found.is_ok_and(|reading| self.ledger.enter(time, reading, at_rest || is_last));
             self.lost_at = if recognised { None } else { self.lost_at.or(Some(time)) };
             self.looked_at = Some((time, thumbnail.clone()));
         }
         self.previous = thumbnail;
     }
 
-    fn read(&self, frame: &Frame) -> Result<Reading, String> {
+    fn read(&self, time: Duration, frame: &Frame) -> Result<Reading, String> {
         let picture = Picture::decode(&frame.jpeg, Path::new("a frame")).map_err(|error| error.to_string())?;
         let seen = see(&picture, &self.known).map_err(|error| error.to_string())?;
+        tracing::debug!("{:.1} s: {}", time.as_secs_f64(), seen.layers.join(" "));
         Ok(Reading::new(&seen.layers, seen.camera.table_from_camera.translation.vector.xy()))
     }
 }

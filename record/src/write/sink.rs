@@ -15,7 +15,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::{LogFile, views};
-use crate::format::{PROGRAM_VERSION, topic};
+use crate::format::{LIBRARY, PROGRAM_VERSION, topic};
 use crate::{Header, Tick};
 
 /// Most of a log is JPEG, on which harder compression is wasted.
@@ -40,7 +40,7 @@ pub(super) struct Sink {
 impl Sink {
     pub fn open(log: &LogFile, header: &Header, camera: &Camera) -> McapResult<Self> {
         let writer = WriteOptions::new()
-            .library(format!("jenga {PROGRAM_VERSION}"))
+            .library(format!("{LIBRARY} {PROGRAM_VERSION}"))
             .chunk_size(Some(CHUNK_BYTES))
             .compression_level(ZSTD_LEVEL)
             .compression_threads(0)

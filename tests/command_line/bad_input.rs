@@ -1,0 +1,90 @@
+//! Each mistake gets status 2 and a message that names it and says what to do.
+
+use std::fs;
+
+use controller::Rig;
+use nix::pty::openpty;
+use nix::unistd::ttyname;
+
+use crate::common::Folder;
+
+fn write_rig(folder: &Folder, change: impl FnOnce(&mut Rig)) {
+    let mut rig = Rig::preset("wx250s").unwrap();
+    // Whatever is plugged into this computer, no test may open it.
+    [rig.arm.port, rig.force.port, rig.camera.source] =
+        ["no-arm", "no-load-cell", "no-camera"].map(|name| folder.file(name).display().to_string());
+    change(&mut rig);
+    fs::write(folder.file("rig.toml"), rig.to_toml()).unwrap();
+}
+
+#[test]
+fn bad_arguments_are_named() {
+    let folder = Folder::new();
+    let cases: [(&str, &[&str]); 9] = [
+        ("play", &["--sim", "--rig FILE"]),
+        ("play --sim --preset ur5", &["ur5", "wx250s"]),
+        ("play --sim --errors mild", &["mild", "typical"]),
+        ("play --sim --players robot,cat", &["cat", "human"]),
+        ("play --sim --players robot,human,human,human,human", &["5 players"]),
+        ("play --sim --move 2", &["--from"]),
+        ("replay game.mcap --until soon", &["soon", "move:3"]),
+        ("replay game.mcap --set level", &["KEY=VALUE"]),
+        ("replay forces.csv --check", &["--check", "forces.csv"]),
+    ];
+    for (arguments, said) in cases {
+        assert_eq!(folder.run(arguments).expect(2, said).stdout, "");
+    }
+    assert_eq!(fs::read_dir(folder.file("")).unwrap().count(), 0);
+}
+
+#[test]
+fn a_missing_file_is_named() {
+    let folder = Folder::new();
+    for command in ["play --rig", "play --sim --rig", "play --sim --from", "replay", "see"] {
+        folder.run(&format!("{command} gone.file")).expect(2, &["gone.file", "Check"]);
+    }
+    folder.run("replay gone.csv").expect(2, &["gone.csv", "Check"]);
+    folder.run("replay gone.mp4").expect(2, &["gone.mp4", "Check"]);
+    folder.run("play --sim --log gone/game.mcap").expect(2, &["gone/game.mcap", "folder"]);
+}
+
+#[test]
+fn a_mistyped_key_is_named_beside_the_right_one() {
+    let folder = Folder::new();
+    write_rig(&folder, |_| {});
+    let text = fs::read_to_string(folder.file("rig.toml")).unwrap();
+    fs::write(folder.file("rig.toml"), text.replacen("baud", "buad", 1)).unwrap();
+    folder.run("play --rig rig.toml").expect(2, &["rig.toml", "`buad`", "`baud`"]);
+}
+
+#[test]
+fn a_missing_port_or_camera_is_named_and_leaves_no_log() {
+    let folder = Folder::new();
+    let ptys = [(); 2].map(|()| openpty(None, None).unwrap());
+    let [arm, force] = [0, 1].map(|index| ttyname(&ptys[index].slave).unwrap().display().to_string());
+    write_rig(&folder, |_| {});
+    folder.run("play --rig rig.toml --yes").expect(2, &["arm's port", "no-arm", "Plug"]);
+    write_rig(&folder, |rig| rig.arm.port = arm.clone());
+    folder.run("play --rig rig.toml --yes").expect(2, &["load cell's port", "no-load-cell", "Plug"]);
+    write_rig(&folder, |rig| (rig.arm.port, rig.force.port) = (arm, force));
+    folder.run("play --rig rig.toml --yes").expect(2, &["camera", "no-camera", "Plug"]);
+    assert!(!folder.file("logs").exists());
+}
+
+#[test]
+fn a_dry_run_of_a_rig_opens_none_of_its_devices() {
+    let folder = Folder::new();
+    write_rig(&folder, |_| {});
+    let result = folder.run("play --sim --rig rig.toml --max-moves 0 --no-log --json").expect(0, &[]).result();
+    assert_eq!((&result["end"], &result["layers"]), (&"max_moves".into(), &18.into()));
+    assert!(!folder.file("logs").exists());
+}
+
+#[test]
+fn a_log_never_replaces_a_file() {
+    let folder = Folder::new();
+    fs::write(folder.file("game.mcap"), "precious").unwrap();
+    folder.run("play --sim --log game.mcap").expect(2, &["game.mcap", "exists"]);
+    assert_eq!(fs::read_to_string(folder.file("game.mcap")).unwrap(), "precious");
+    folder.run("replay game.mcap").expect(2, &["game.mcap", "not a jenga log"]);
+}

@@ -1,0 +1,9 @@
+//! The whole program, through its command line.
+
+mod bad_input;
+#[path = "../common/mod.rs"]
+mod common;
+mod games;
+mod other_tools;
+mod samples;
+mod workspace;

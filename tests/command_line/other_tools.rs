@@ -1,0 +1,55 @@
+//! Force tables and videos that jenga did not make.
+
+use std::fs;
+
+use controller::Rig;
+use perception::Region;
+use serde_json::json;
+use sim::{Errors, Setup, World};
+use tower::{Slot, Tower};
+
+use crate::common::Folder;
+
+#[test]
+fn a_spreadsheet_of_forces_gets_a_verdict_for_each_push() {
+    let folder = Folder::new();
+    let table =
+        "\u{FEFF}Bench test;;\r\n\r\nAttempt;Force_N\r\n1;0\r\n1;0,06\r\n1;0,05\r\n;\r\n2;0\r\n2;0,2\r\n2;0,45\r\n";
+    fs::write(folder.file("pushes.CSV"), table).unwrap();
+    assert_eq!(folder.run("replay pushes.CSV --json").expect(0, &[]).result()["verdicts"], json!(["loose", "stuck"]));
+}
+
+#[test]
+fn the_moves_in_a_video_are_listed() {
+    let moves = [(Slot::new(4, 1), Slot::new(18, 1)), (Slot::new(9, 1), Slot::new(18, 0))];
+    let world =
+        World::new(&Rig::preset("wx250s").unwrap(), Setup { seed: 3, errors: Errors::None, ..Setup::default() })
+            .unwrap();
+    let (mut renderer, mut scene) = (world.renderer(), world.scene());
+    let (size, whole) = (world.rig().blocks().size, Region::whole(&world.rig().camera.intrinsics));
+    let mut layout = tower::Layout::full(18);
+    // Frames one after another make an MJPEG file, of 25 frames a second.
+    let mut video = Vec::new();
+    for made in [None, Some(moves[0]), Some(moves[1])] {
+        if let Some((from, to)) = made {
+            layout.play(tower::Move { from, to }).unwrap();
+        }
+        let tower = Tower::ideal(size, &layout, &tower::Pose::identity());
+        scene.blocks = tower.blocks.iter().map(|block| tower.cuboid(block)).collect();
+        video.extend(renderer.frame(&scene, whole).jpeg.repeat(25));
+    }
+    let folder = Folder::new();
+    fs::write(folder.file("game.mjpeg"), video).unwrap();
+
+    let result = folder.run("replay game.mjpeg --json").expect(0, &[]).result();
+    let seen = result["moves"].as_array().unwrap();
+    let layers = |end: &str| seen.iter().map(|made| made[end]["layer"].as_u64()).collect::<Vec<_>>();
+    assert_eq!((layers("from"), layers("to")), (vec![Some(4), Some(9)], vec![Some(18); 2]), "{result}");
+    assert!(
+        (1..).zip(seen).all(|(second, made)| made["time_s"].as_f64().unwrap().floor() == f64::from(second)),
+        "{result}"
+    );
+
+    fs::write(folder.file("notes.mp4"), "not a video").unwrap();
+    folder.run("replay notes.mp4").expect(2, &["notes.mp4", "not a video"]);
+}

@@ -213,11 +213,12 @@ impl Lightmap {
         if self.nodes.len() == 1 {
             return self.node(0, 0, bulks, lamp);
         }
-        let [(left, right, s), (low, high, t)] = [0, 1].map(|axis| {
+        let between = |axis: usize| {
             let last = self.counts[axis] as i32 - 1;
             let at = (place_m[axis] * self.nodes_per_m[axis] - 0.5).clamp(0.0, last as f32);
             (at as i32 as usize, (at as i32 + 1).min(last) as usize, at - at as i32 as f32)
-        });
+        };
+        let ((left, right, s), (low, high, t)) = (between(0), between(1));
         let mix = |a: [f32; 2], b: [f32; 2], t: f32| [a[0] + (b[0] - a[0]) * t, a[1] + (b[1] - a[1]) * t];
         let below = mix(self.node(left, low, bulks, lamp), self.node(right, low, bulks, lamp), s);
         let above = mix(self.node(left, high, bulks, lamp), self.node(right, high, bulks, lamp), s);

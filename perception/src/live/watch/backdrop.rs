@@ -75,24 +75,24 @@ impl Backdrop {
         self.latest[pixel].map(f32::from)
     }
 
-    /// Takes a frame in, learning what is new or hardly changed. Nothing is made of the `hidden` pixels.
+    /// Takes a frame in, learning what is new or hardly changed. The `hidden` pixels are learned afresh later.
     pub fn compare(&mut self, bgr: &[[u8; 3]], hidden: &Mask) -> Difference {
-        let sample = (0..bgr.len()).step_by(53).filter(|&pixel| self.known.bits[pixel] && !hidden.bits[pixel]);
+        self.forget(hidden);
+        let sample = (0..bgr.len()).step_by(53).filter(|&pixel| self.known.bits[pixel]);
         let ratios = sample.map(|pixel| (f32::from(bgr[pixel][1]) + 1.0) / (self.colours[pixel][1] + 1.0));
         self.gain = Some(median(ratios)).filter(|&gain| gain > 0.0).unwrap_or(1.0);
         let undo_gain = self.gain.recip();
         let nothing = Mask { width: hidden.width, bits: vec![false; bgr.len()] };
         let mut difference = Difference { changed: nothing.clone(), recoloured: nothing.clone(), restored: nothing };
-        for (pixel, &[blue, green, red]) in bgr.iter().enumerate() {
-            let before = std::mem::replace(&mut self.latest[pixel], [blue, green, red]);
-            let [b, g, r] =
-                [(blue, before[0]), (green, before[1]), (red, before[2])].map(|(a, b)| i16::from(a) - i16::from(b));
+        for ((still, latest), now) in self.still.iter_mut().zip(&self.latest).zip(bgr) {
+            let step = |channel: usize| i16::from(now[channel]) - i16::from(latest[channel]);
+            let (blue, green, red) = (step(0), step(1), step(2));
             // JPEG keeps colour less well than brightness.
-            let step = (b + g + r).abs().max((r - b).abs()).max((r + b - 2 * g).abs() / 2);
-            self.still[pixel] = if step < STILL_LEVELS { self.still[pixel].saturating_add(1) } else { 0 };
-            if hidden.bits[pixel] {
-                continue;
-            }
+            let step = (blue + green + red).abs().max((red - blue).abs()).max((red + blue - 2 * green).abs() >> 1);
+            *still = if step < STILL_LEVELS { still.saturating_add(1) } else { 0 };
+        }
+        self.latest.copy_from_slice(bgr);
+        for (pixel, &[blue, green, red]) in bgr.iter().enumerate().filter(|&(pixel, _)| !hidden.bits[pixel]) {
             let now = [f32::from(blue) * undo_gain, f32::from(green) * undo_gain, f32::from(red) * undo_gain];
             let usual = &mut self.colours[pixel];
             let change = [now[0] - usual[0], now[1] - usual[1], now[2] - usual[2]];

@@ -1,8 +1,8 @@
 //! Decides what each changed piece of the picture is.
 //!
 //! One camera cannot measure distance, so a hand is told from a spectator in two ways: it hides part of the
-//! tower, or it is as thick as a forearm and is not part of a standing body. Where a body has been seen, such
-//! a limb must also reach in from the side of the picture.
+//! tower, or it is as thick as a forearm and is not part of a standing body. While a body is moving, such
+//! a limb must also reach in from the side of the picture, or lie over the desk.
 
 use std::ops::{Div, Range, Rem};
 
@@ -14,13 +14,14 @@ use crate::live::plane::median;
 // Sizes are as they would be at the tower's distance.
 /// A forearm is thicker than this, and a spectator's, a metre further off, is thinner.
 const LIMB_THICKNESS_M: f64 = 0.026;
-/// A limb that is not level could be a spectator's hanging arm, unless it is this thick.
-const STEEP_LIMB_THICKNESS_M: f64 = 0.036;
-/// A level one is at least this long.
+/// A piece less wide than this share of its height could be a spectator's hanging arm, unless it is this stout.
+const HANGING_WIDTH: f64 = 0.65;
+const STOUT_M: f64 = 0.036;
+/// A level limb is at least this long.
 const LIMB_LENGTH_M: f64 = 0.04;
 /// Changes that spread further up and down than this are a standing person.
 const BODY_HEIGHT_M: f64 = 0.19;
-/// With no body about, a limb is at least this share of all that changed above the desk.
+/// A limb that is alone is at least this share of all that changed above the desk.
 const LONE_SHARE: f64 = 0.55;
 /// In front of a body, a limb is no taller than this, and at least this share of all that changed in its columns.
 const LIMB_HEIGHT_M: f64 = 0.11;
@@ -37,8 +38,9 @@ const OUTLINED_ALL_ROUND: f64 = 0.75;
 /// A fallen block shows this much area, in squares of its thickness; several may lie together.
 const BLOCK_AREA: Range<f64> = 1.0..60.0;
 /// How far its warmth and tint may be from the tower's.
-const BLOCK_HUE: [f32; 2] = [0.3, 0.06];
-/// A body is remembered for this many frames.
+const BLOCK_HUE: [f32; 2] = [0.3, 0.1];
+/// For so many frames after a body moved it is taken to be moving still, and then to be standing about.
+const STIRRING_FRAMES: u16 = 15;
 const BODY_FRAMES: u16 = 300;
 /// Frames of stillness after which a change becomes backdrop: anything, a limb that is not near the tower, and
 /// something that is an intruder only by where it is, as a collapse or a new light can be.
@@ -47,7 +49,8 @@ const LIMB_FRAMES: u8 = 60;
 const PATIENCE_FRAMES: u8 = 150;
 /// An intruder that no longer looks like one, as when a spectator passes behind it, is believed for this long.
 const BENEFIT_FRAMES: u8 = 45;
-const STILL_SHARE: f64 = 0.9;
+/// JPEG makes some pixels of anything flicker.
+const STILL_SHARE: f64 = 0.8;
 
 #[derive(Default)]
 pub struct Verdict {
@@ -60,8 +63,9 @@ pub struct Things {
     intruder: Mask,
     /// For how long it has been one only because it was before.
     doubtful_frames: u8,
-    /// How much longer a body is taken to be about.
-    body_frames: u16,
+    /// For how long no limb or intruder has moved.
+    motionless_frames: u8,
+    frames_since_body: u16,
 }
 
 /// One frame's evidence.
@@ -77,13 +81,16 @@ struct Evidence<'a> {
     hiding: Mask,
     /// The solid changes beside the tower and above the desk.
     upright: Mask,
-    body_about: bool,
+    frames_since_body: u16,
     was_intruder: &'a Mask,
 }
 
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {
+    /// A limb near the tower.
     Intruder,
+    /// Something in front of the tower.
+    Hiding,
     /// Where an intruder was.
     Lingering,
     /// Not yet near the tower.
@@ -94,7 +101,7 @@ enum Kind {
 
 impl Things {
     pub fn new(empty: Mask) -> Self {
-        Self { body_frames: 0, doubtful_frames: 0, intruder: empty }
+        Self { frames_since_body: u16::MAX, doubtful_frames: 0, motionless_frames: 0, intruder: empty }
     }
 
     pub fn saw_intruder(&self) -> bool {
@@ -118,7 +125,7 @@ impl Things {
             hiding: wear(hiding, HIDING_THICKNESSES * zones.thickness_m),
             upright: solid.clone().with(&zones.aloft, |solid, aloft| solid & aloft),
             solid,
-            body_about: self.body_frames > 0,
+            frames_since_body: self.frames_since_body,
             was_intruder: &self.intruder,
         };
         let pieces = evidence.solid.clone().grown(2).pieces().into_iter().map(|mut piece| {
@@ -129,30 +136,46 @@ impl Things {
         let limbs = evidence.thick.clone().pieces().into_iter().map(|piece| (evidence.limb_kind(&piece), piece));
         pieces.extend(limbs.filter(|(kind, _)| *kind != Kind::Other));
         let mut kept = evidence.solid;
-
-        let mut verdict = Verdict::default();
-        self.intruder.bits.fill(false);
-        let sure = pieces.iter().any(|(kind, _)| *kind == Kind::Intruder);
-        self.doubtful_frames = if sure { 0 } else { self.doubtful_frames.saturating_add(1) };
-        for (kind, piece) in &pieces {
-            let settled = *kind == Kind::Other && is_still(backdrop, piece, SETTLE_FRAMES);
-            piece.iter().for_each(|&pixel| kept.bits[pixel] = !settled);
-            if *kind == Kind::Intruder || (*kind == Kind::Lingering && self.doubtful_frames < BENEFIT_FRAMES) {
-                verdict.intruder = true;
-                piece.iter().for_each(|&pixel| self.intruder.bits[pixel] = true);
-            }
-            verdict.fallen_block |= *kind == Kind::FallenBlock && is_still(backdrop, piece, SETTLE_FRAMES / 2);
-        }
+        let verdict = self.conclude(&pieces, backdrop, &mut kept);
         let free = kept.grown(2).with(&difference.changed, |kept, changed| changed & !kept);
         let settled = free.pixels().filter(|&pixel| backdrop.still[pixel] >= SETTLE_FRAMES);
         backdrop.adopt(settled.collect::<Vec<_>>());
         verdict
     }
 
+    /// Takes the pieces that have become backdrop out of `kept`.
+    fn conclude(&mut self, pieces: &[(Kind, Vec<usize>)], backdrop: &Backdrop, kept: &mut Mask) -> Verdict {
+        let sure = pieces.iter().any(|(kind, _)| matches!(kind, Kind::Intruder | Kind::Hiding));
+        self.doubtful_frames = if sure { 0 } else { self.doubtful_frames.saturating_add(1) };
+        let suspects = || pieces.iter().filter(|(kind, _)| !matches!(kind, Kind::Other | Kind::FallenBlock));
+        let motionless = suspects().count() > 0 && suspects().all(|(_, piece)| is_still(backdrop, piece, 1));
+        self.motionless_frames = if motionless { self.motionless_frames.saturating_add(1) } else { 0 };
+
+        let mut verdict = Verdict::default();
+        self.intruder.bits.fill(false);
+        for (kind, piece) in pieces {
+            let (intrudes, settled) = match kind {
+                Kind::Intruder => (true, false),
+                Kind::Hiding => (true, self.motionless_frames > PATIENCE_FRAMES),
+                Kind::Lingering => (self.doubtful_frames < BENEFIT_FRAMES, false),
+                Kind::Limb => (false, self.motionless_frames > LIMB_FRAMES),
+                Kind::FallenBlock => (false, false),
+                Kind::Other => (false, is_still(backdrop, piece, SETTLE_FRAMES)),
+            };
+            for &pixel in piece {
+                kept.bits[pixel] = !settled;
+                self.intruder.bits[pixel] |= intrudes;
+            }
+            verdict.intruder |= intrudes;
+            verdict.fallen_block |= *kind == Kind::FallenBlock && is_still(backdrop, piece, 1);
+        }
+        verdict
+    }
+
     fn note_bodies(&mut self, zones: &Zones, stirring: Mask) {
         let heights_px = heights_px(&stirring.with(&zones.aloft, |stirring, aloft| stirring & aloft));
         let tall = heights_px.iter().any(|&height| height > zones.px(BODY_HEIGHT_M));
-        self.body_frames = if tall { BODY_FRAMES } else { self.body_frames.saturating_sub(1) };
+        self.frames_since_body = if tall { 0 } else { self.frames_since_body.saturating_add(1) };
     }
 }
 
@@ -182,8 +205,8 @@ impl Evidence<'_> {
         let outside = 1.0 - share(&zones.tower, piece);
         let stays = share(self.was_intruder, piece) > 0.3 && share(&zones.near, piece) > 0.0;
         let hides = share(&self.hiding, piece) > 0.0 && outside > 0.1 && share(&zones.ground, piece) < 0.5;
-        if (hides || stays) && self.is_thing(piece) && !is_still(self.backdrop, piece, PATIENCE_FRAMES) {
-            return if hides { Kind::Intruder } else { Kind::Lingering };
+        if (hides || stays) && self.is_thing(piece) {
+            return if hides { Kind::Hiding } else { Kind::Lingering };
         }
         let area = piece.len() as f64 / (zones.thickness_m * zones.px_per_m).powi(2);
         let lies_low = share(&zones.ground, piece) > 0.6 && share(&zones.pushed, piece) < 0.3 && outside > 0.5;
@@ -191,23 +214,39 @@ impl Evidence<'_> {
         if fallen { Kind::FallenBlock } else { Kind::Other }
     }
 
-    /// Of a piece of the thick changes.
+    /// Whether a piece of the thick changes could not well be part of a spectator.
+    fn is_limb(&self, piece: &[usize]) -> bool {
+        let (zones, [columns, rows]) = (self.zones, self.extent(piece));
+        if share(&zones.ground, piece) > 0.6 || share(&zones.tower, piece) > 0.9 {
+            return false;
+        }
+        let over_the_desk = share(&zones.aloft, piece) + share(&zones.tower, piece) < 0.5;
+        if over_the_desk && share(self.recoloured, piece) > 0.5 {
+            return true;
+        }
+        let level = columns.len() >= rows.len().max(zones.px(LIMB_LENGTH_M));
+        let hanging = (columns.len() as f64) < HANGING_WIDTH * rows.len() as f64;
+        let stout = || share(&self.thick.clone().worn(zones.px(STOUT_M / 2.0)), piece) > 0.0;
+        // What shows past the robot's arm may be any part of something larger.
+        let whole = || share(&self.arm.clone().grown(1), piece) == 0.0;
+        let alone = self.upright.count_in(piece) as f64 > LONE_SHARE * self.upright.count() as f64;
+        let at_a_side = columns.start == 0 || columns.end == self.solid.width;
+        let entering = at_a_side && columns.len() < zones.px(LIMB_LENGTH_M);
+        let by_itself = match self.frames_since_body {
+            _ if !alone || entering => false,
+            ..STIRRING_FRAMES => false,
+            STIRRING_FRAMES..BODY_FRAMES => !hanging && whole() && stout(),
+            BODY_FRAMES.. => (!hanging && whole()) || stout(),
+        };
+        by_itself || (level && at_a_side && self.stands_out(piece)) || (rows.start == 0 && stout())
+    }
+
     fn limb_kind(&self, piece: &[usize]) -> Kind {
         let zones = self.zones;
-        let alone = !self.body_about && self.upright.count_in(piece) as f64 > LONE_SHARE * self.upright.count() as f64;
-        let raised = share(&zones.ground, piece) < 0.6 && share(&zones.tower, piece) < 0.9;
-        let [columns, rows] = self.extent(piece);
-        let level = columns.len() >= rows.len().max(zones.px(LIMB_LENGTH_M));
-        let stout = || share(&self.thick.clone().worn(zones.px(STEEP_LIMB_THICKNESS_M / 2.0)), piece) > 0.0;
-        let from_above = rows.start == 0;
-        let limb =
-            || if level { alone || from_above || self.reaches_in(piece) } else { (alone || from_above) && stout() };
-        if !(raised && limb() && self.is_thing(piece)) {
+        if !(self.is_limb(piece) && self.is_thing(piece)) {
             Kind::Other
         } else if share(&zones.near, piece) > 0.0 {
             Kind::Intruder
-        } else if is_still(self.backdrop, piece, LIMB_FRAMES) {
-            Kind::Other
         } else {
             Kind::Limb
         }
@@ -221,13 +260,13 @@ impl Evidence<'_> {
         })
     }
 
-    fn reaches_in(&self, piece: &[usize]) -> bool {
+    /// Whether it is more than a slice of a body that moves behind it.
+    fn stands_out(&self, piece: &[usize]) -> bool {
         let (width, [columns, _]) = (self.solid.width, self.extent(piece));
         let heights_px = heights_px(&self.thick.clone().with(&self.zones.aloft, |thick, aloft| thick & aloft));
         let changed =
             self.upright.bits.chunks_exact(width).flat_map(|row| &row[columns.clone()]).filter(|&&bit| bit).count();
-        (columns.start == 0 || columns.end == width)
-            && median(piece.iter().map(|pixel| heights_px[pixel % width] as f32)) < self.zones.px(LIMB_HEIGHT_M) as f32
+        median(piece.iter().map(|pixel| heights_px[pixel % width] as f32)) < self.zones.px(LIMB_HEIGHT_M) as f32
             && piece.len() as f64 > LIMB_SHARE * changed as f64
     }
 

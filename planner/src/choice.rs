@@ -32,10 +32,10 @@ const YIELDING: f64 = 10.0;
 const SIDE_FIRST: f64 = 0.3;
 /// For each layer. A pull tips the tower over narrow layers below it, so those are narrowed last.
 const HIGH_FIRST: f64 = 0.05;
-/// A coarse arm drags a top of few blocks with the lightest push.
-const LIGHT_TOP: f64 = 1.5;
+/// A coarse arm drags a top of few blocks with the lightest push. Over the square of their number.
+const LIGHT_TOP: f64 = 5.0;
 /// It also shakes the tower, which stands better on two sides than on a centre.
-const CENTRE_FIRST: f64 = 0.1;
+const CENTRE_FIRST: f64 = 0.05;
 const LOOSE_FIRST: f64 = 2.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -125,7 +125,7 @@ impl Plan {
             (true, true) => 0.0,
             (false, _) => {
                 let loaded = f64::from(self.touch != Touch::Gentle);
-                -LIGHT_TOP / self.blocks_above.max(1.0) - CENTRE_FIRST * side - LOOSE_FIRST * loaded
+                -LIGHT_TOP / self.blocks_above.max(1.0).powi(2) - CENTRE_FIRST * side - LOOSE_FIRST * loaded
             }
         };
         let contest = match (self.outcome, settings.level) {

@@ -97,22 +97,18 @@ const RECORDED_SAMPLES: usize = 4;
 /// Judges a recorded push on a classic set of which nothing is known, from its first four samples at most.
 /// None if it has no finite force.
 ///
-/// The block is stuck if the force passes what any free block takes, or if the tower moves with it.
-/// Where the samples end says nothing: a block that has done neither so far is loose.
+/// The block is stuck if the force passes what any free block takes, or if it fails to leave a moving
+/// tower behind. Where the samples end says nothing: a block that has done neither so far is loose.
 pub fn judge_recorded(samples: &[RecordedSample]) -> Option<Verdict> {
     let limit_n = Sliding::new(BlockSize::CLASSIC).gentle_limit_n();
-    let mut verdict = None;
-    for sample in samples.iter().take(RECORDED_SAMPLES).filter(|sample| sample.force_n.is_finite()) {
-        if sample.force_n.abs() > limit_n || sample.tower_shift_m.is_some_and(|shift_m| shift_m.abs() >= SEEN_SHIFT_M) {
-            return Some(Verdict::Stuck);
-        }
-        verdict = Some(Verdict::Loose);
-        if sample.block_travel_m.is_some_and(|travel_m| travel_m > PROVEN_SLIP_M) && sample.force_n.abs() > CONTACT_N[0]
-        {
-            break;
-        }
-    }
-    verdict
+    let drags = |sample: &RecordedSample| {
+        let shift_m = sample.tower_shift_m.map_or(0.0, f64::abs);
+        shift_m >= SEEN_SHIFT_M && sample.block_travel_m.map_or(PROVEN_SLIP_M, f64::abs) < SLIP_PER_SHIFT * shift_m
+    };
+    let mut read = samples.iter().take(RECORDED_SAMPLES).filter(|sample| sample.force_n.is_finite()).peekable();
+    read.peek()?;
+    let stuck = read.any(|sample| sample.force_n.abs() > limit_n || drags(sample));
+    Some(if stuck { Verdict::Stuck } else { Verdict::Loose })
 }
 
 #[cfg(test)]
@@ -190,5 +186,14 @@ mod tests {
         assert_eq!(judged(&[0.0, 0.06, 0.07, 0.06, 0.9]), Some(Verdict::Loose));
         assert_eq!(judged(&[0.0, 0.14, 0.29]), Some(Verdict::Stuck));
         assert_eq!(judged(&[f64::NAN]), None);
+    }
+
+    #[test]
+    fn a_recorded_tower_may_rock_but_not_keep_up_with_the_block() {
+        let judged = |travel_m, shift_m| {
+            judge_recorded(&[RecordedSample { force_n: 0.06, block_travel_m: travel_m, tower_shift_m: Some(shift_m) }])
+        };
+        assert_eq!([judged(Some(0.005), 0.0005), judged(None, 0.0005)], [Some(Verdict::Loose); 2]);
+        assert_eq!([judged(Some(0.002), 0.0018), judged(None, 0.0018)], [Some(Verdict::Stuck); 2]);
     }
 }

@@ -6,17 +6,17 @@ use super::mesh::{Facet, Vec3};
 
 const NOISE_SIDE: usize = 64;
 const INK: f32 = 0.045;
-/// The brand burnt into a block's long sides, a row to a number.
-const BRAND: [u32; 7] = [
-    0b11111_0_01110_0_10001_0_11111_0_11110,
-    0b00100_0_10001_0_10001_0_10000_0_10001,
-    0b00100_0_10001_0_10001_0_10000_0_10001,
-    0b00100_0_10001_0_10101_0_11110_0_11110,
-    0b00100_0_10001_0_10101_0_10000_0_10100,
-    0b00100_0_10001_0_11011_0_10000_0_10010,
-    0b00100_0_01110_0_10001_0_11111_0_10001,
+/// The brand burnt into a block's long sides.
+const BRAND: [&[u8; BRAND_COLUMNS]; 7] = [
+    b"#####..###..#...#.#####.####.",
+    b"..#...#...#.#...#.#.....#...#",
+    b"..#...#...#.#...#.#.....#...#",
+    b"..#...#...#.#.#.#.####..####.",
+    b"..#...#...#.#.#.#.#.....#.#..",
+    b"..#...#...#.##.##.#.....#..#.",
+    b"..#....###..#...#.#####.#...#",
 ];
-const BRAND_COLUMNS: i32 = 29;
+const BRAND_COLUMNS: usize = 29;
 
 /// Smooth noise between -1 and 1, with features one unit across.
 pub struct Noise(Box<[[f32; NOISE_SIDE]; NOISE_SIDE]>);
@@ -130,9 +130,8 @@ impl Wood {
         let mut colour = self.colour.component_mul(&Vec3::new(1.0 - 0.8 * dark, 1.0 - dark, 1.0 - 1.2 * dark)) * shade;
         if let Some(dot_m) = self.brand_dot_m.filter(|_| facet.normal.y.abs() > 0.9) {
             let column = -point.x * facet.normal.y / dot_m + (BRAND_COLUMNS / 2) as f32;
-            let burnt = bilinear(column, 3.0 - point.z / dot_m, |column, row| match BRAND.get(row as usize) {
-                Some(dots) if (0..BRAND_COLUMNS).contains(&column) => (dots >> (BRAND_COLUMNS - 1 - column) & 1) as f32,
-                _ => 0.0,
+            let burnt = bilinear(column, 3.0 - point.z / dot_m, |column, row| {
+                f32::from(BRAND.get(row as usize).and_then(|dots| dots.get(column as usize)) == Some(&b'#'))
             });
             let sharpness = 1.0 + 2.0 * resolved(pixel_m, 0.5 / dot_m);
             colour *= 1.0 - 0.85 * (0.5 + (burnt - 0.5) * sharpness).clamp(0.0, 1.0);

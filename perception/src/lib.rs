@@ -9,6 +9,8 @@ pub mod input;
 pub mod live;
 mod raster;
 pub mod see;
+#[cfg(test)]
+mod sketch;
 pub mod survey;
 
 pub use camera::{Camera, Intrinsics};

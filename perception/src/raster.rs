@@ -37,8 +37,10 @@ impl Raster {
         if bgr.typ() != CV_8UC3 || bgr.cols() < 2 || bgr.rows() < 2 {
             return Err(opencv::Error::new(core::StsBadArg, "not a colour picture"));
         }
-        let pack = |&[blue, green, red]: &[u8; 3]| u64::from(blue) | u64::from(green) << LANE_BITS | u64::from(red) << (2 * LANE_BITS);
- let pixels = bgr.data_bytes()?.as_chunks().0.iter().map(pack).collect();
+        let pack = |&[blue, green, red]: &[u8; 3]| {
+            u64::from(blue) | u64::from(green) << LANE_BITS | u64::from(red) << (2 * LANE_BITS)
+        };
+        let pixels = bgr.data_bytes()?.as_chunks().0.iter().map(pack).collect();
         Ok(Self { width: bgr.cols() as usize, height: bgr.rows() as usize, pixels })
     }
 
@@ -58,8 +60,10 @@ impl Raster {
         const STEP_BITS: u32 = 16;
         let fixed = |value: f64| i64::from((value * f64::from(1 << STEP_BITS)) as i32);
         let rounding = 1 << (STEP_BITS - FRACTION_BITS - 1);
-        let (mut x, mut y, step_x, step_y) = (fixed(start.x) + rounding, fixed(start.y) + rounding, fixed(step.x), fixed(step.y));
-        let within = |at: i64, side: usize| ((at >> (STEP_BITS - FRACTION_BITS)).max(0) as u64).min((side as u64 - 1) * ONE - 1);
+        let (mut x, mut y, step_x, step_y) =
+            (fixed(start.x) + rounding, fixed(start.y) + rounding, fixed(step.x), fixed(step.y));
+        let within =
+            |at: i64, side: usize| ((at >> (STEP_BITS - FRACTION_BITS)).max(0) as u64).min((side as u64 - 1) * ONE - 1);
         for sum in sums {
             let (column, row) = (within(x, self.width), within(y, self.height));
             let (right, down) = (column % ONE, row % ONE);

@@ -209,7 +209,7 @@ pub(crate) fn swing(model: &mut Model, shots: &[Shot], prior: &Prior) {
         fit::refill(&mut swung, shots, Expectation::default(), 1, ROUGH_TOLERANCE_M);
         adjust(&mut swung, shots, prior, &[ROUGH[1], FINE[0]])?;
         let score = fit::refill(&mut swung, shots, Expectation::default(), 1, ROUGH_TOLERANCE_M);
-        tracing::debug!(swing_deg, score, eye=?swung.camera.table_from_camera.translation.vector, "swung the tower");
+        tracing::debug!(swing_deg, score, "swung the tower");
         Some((score, swung))
     });
     if let Some((_, best)) = swung.max_by(|a, b| a.0.total_cmp(&b.0)) {

@@ -5,9 +5,10 @@
 use nalgebra::{Point3, Vector3};
 use tower::Slot;
 
-use super::model::{SlotSet, bit, pattern};
+use super::looks::{LIT, Looks, SHADED, palettes};
+use super::model::{SlotSet, bit};
 use super::outline::Scene;
-use super::palette::{ANY_COLOUR, Kernel, Palette, Tone, tone_at};
+use super::palette::{Palette, Tone, tone_at};
 use super::streak;
 
 /// Columns of two spots along a block's long side and across its end, as shares of its half extents.
@@ -24,24 +25,20 @@ const RECESS_M: f64 = 0.008;
 const BESIDE_M: [f64; 2] = [0.008, 0.018];
 /// Colours from this many layers above and below stand for what is behind a spot.
 const BACKGROUND_LAYERS: usize = 2;
-/// Spots on one face are far from independent, so each counts for this much, and so does each pair.
-const SPOT_WEIGHT: f64 = 0.35;
+/// Pairs of spots on one face are far from independent, so each counts for this much.
 const PAIR_WEIGHT: f64 = 0.55;
 
-/// An end that lies a little deep has hard shadows across it, so its unevenness costs no more than this.
-const SHADOWED_END: f64 = 5.0;
-/// The background may always be of the tower's own colour, so colour alone never proves a block.
-const CAMOUFLAGE: f32 = 0.25;
-
-/// How the colour of a surface differs from that of an outer face, or of the background beside the tower.
-const LIT: Kernel = Kernel { brighter: 0.0, brightness_sd: 0.08, hue_sd: 0.016 };
-const SHADED: Kernel = Kernel { brighter: -0.45, brightness_sd: 0.35, hue_sd: 0.035 };
-const LEVEL: Kernel = Kernel { brighter: -0.05, brightness_sd: 0.3, hue_sd: 0.03 };
+/// The most that unevenness counts against an end, and against one that lies deep and so has hard shadows on it.
+const END_UNEVEN: f64 = 7.0;
+const DEEP_END_UNEVEN: f64 = 2.0;
+const DEEP_M: f64 = 0.003;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Surface {
     Outer,
+    /// A wall or ceiling within the tower.
     Recessed,
+    /// The top of a block, which the light reaches more easily.
     Level,
 }
 
@@ -52,11 +49,11 @@ struct Face {
     surface: Surface,
 }
 
-struct Spot {
-    slot: Slot,
+pub(super) struct Spot {
+    pub slot: Slot,
     /// The axis of its block to which its face is normal.
-    axis: usize,
-    tone: Tone,
+    pub axis: usize,
+    pub tone: Tone,
     /// Along its line of sight, nearest first.
     faces: Vec<Face>,
 }
@@ -66,12 +63,12 @@ impl Spot {
         self.faces.iter().find(|face| filled & face.slot != 0).copied()
     }
 
-    fn shows_own_face(&self, filled: SlotSet) -> bool {
+    pub fn shows_own_face(&self, filled: SlotSet) -> bool {
         self.shows(filled).is_some_and(|face| face.slot == bit(self.slot) && face.surface == Surface::Outer)
     }
 
     /// Which of the two sides of the tower that face the camera it lies on.
-    fn side(&self) -> usize {
+    pub fn side(&self) -> usize {
         (self.axis + self.slot.layer) % 2
     }
 }
@@ -81,10 +78,12 @@ pub(super) struct Patch {
     spots: Vec<Spot>,
     /// For each spot, by the [`Surface`] that it shows.
     colours: Vec<[f64; 3]>,
-    /// Neighbouring spots, if on one outer face, on one inner face, or on different things.
-    pairs: Vec<([usize; 2], [f64; 3])>,
+    /// Neighbouring spots, if on one outer face, on a floor, on one inner face, or on different things.
+    pairs: Vec<([usize; 2], [f64; 4])>,
     /// What edges inside it say, if its own block is there.
     plainness: f64,
+    /// The most that unevenness can cost its own block.
+    most_uneven: f64,
 }
 
 impl Patch {
@@ -110,16 +109,17 @@ impl Patch {
         if self.spots.iter().all(|spot| spot.shows_own_face(filled)) {
             evenness += self.plainness;
         }
-        for (pair, [outer, inner, different]) in &self.pairs {
+        for (pair, [outer, floor, inner, different]) in &self.pairs {
             evenness += match pair.map(|spot| shown[spot]) {
                 [None, None] => 0.0,
                 [Some(one), Some(other)] if one == other && one.surface == Surface::Outer => *outer,
+                [Some(one), Some(other)] if (one.surface, other.surface) == (Surface::Level, Surface::Level) => *floor,
                 [Some(one), Some(other)] if (one.slot, one.axis) == (other.slot, other.axis) => *inner,
                 _ => *different,
             };
         }
-        let is_end = self.spots[0].axis == 0 && self.spots[0].shows_own_face(filled);
-        total + if is_end { evenness.max(-SHADOWED_END) } else { evenness }
+
+        total + if self.spots[0].shows_own_face(filled) { evenness.max(-self.most_uneven) } else { evenness }
     }
 }
 
@@ -146,9 +146,30 @@ pub(super) fn patches(scene: &Scene) -> Vec<Patch> {
     let patch = |((spots, backgrounds), plainness): ((Vec<Spot>, &Vec<f32>), f64)| {
         let colours = spots.iter().zip(backgrounds).map(|(spot, &behind)| looks.evidence(spot, behind));
         let pair = |pair: [usize; 2]| (pair, pair_evidence(difference(&spots, pair), usual[spots[0].axis]));
-        Patch { colours: colours.collect(), pairs: neighbours(spots.len()).map(pair).collect(), spots, plainness }
+        Patch {
+            colours: colours.collect(),
+            pairs: neighbours(spots.len()).map(pair).collect(),
+            most_uneven: most_uneven(scene, &spots[0]),
+            spots,
+            plainness,
+        }
     };
     faces.into_iter().zip(&backgrounds).zip(plainness).map(patch).collect()
+}
+
+fn most_uneven(scene: &Scene, spot: &Spot) -> f64 {
+    let outward = (scene.block_from_platter(spot.slot) * scene.eye_m).x.signum();
+    let ends_m = scene.model.layers[spot.slot.layer]
+        .blocks
+        .iter()
+        .filter(|block| block.present)
+        .map(|block| block.along_m * outward);
+    let depth_m = ends_m.fold(0.0, f64::max) - scene.model.block(spot.slot).along_m * outward;
+    match spot.axis {
+        0 if depth_m > DEEP_M => DEEP_END_UNEVEN,
+        0 => END_UNEVEN,
+        _ => f64::MAX,
+    }
 }
 
 /// For each face, what the edges inside it say for its block being there.
@@ -175,100 +196,22 @@ fn ordinary(mut values: Vec<f32>) -> Option<f32> {
     values.get(values.len() * 35 / 100).map(|value| 1.35 * value)
 }
 
-/// The colours of outer faces, by the tower's side and then by ends and long sides.
-///
-/// The present layout may be wrong, and a gap taken for a block must not teach that gaps look like
-/// blocks. So a face counts less if it is uneven or looks like the background, and the centre of a
-/// full layer, which no outline vouches for, only if it is no shade of the other blocks' colours.
-fn palettes(faces: &[Vec<Spot>], backgrounds: &[Vec<f32>], usual: [f32; 2], filled: SlotSet) -> [[Palette; 2]; 2] {
-    let mut palettes: [[Palette; 2]; 2] = Default::default();
-    let mut unvouched = Vec::new();
-    for (spots, backgrounds) in faces.iter().zip(backgrounds) {
-        let Some(first) = spots.first().filter(|_| spots.iter().all(|spot| spot.shows_own_face(filled))) else {
-            continue;
-        };
-        let differences = neighbours(spots.len()).map(|pair| difference(spots, pair));
-        let uneven = differences.sum::<f32>() / neighbours(spots.len()).count() as f32 / usual[first.axis];
-        for (spot, behind) in spots.iter().zip(backgrounds).step_by(3) {
-            let weight = 1.0 / ((1.0 + (uneven / 3.0).powi(4)) * (1.0 + behind / 30.0));
-            if spot.slot.is_centre() && pattern(filled, spot.slot.layer) == 0b111 {
-                unvouched.push((spot, weight));
-            } else {
-                palettes[spot.side()][spot.axis].add(spot.slot.layer, spot.tone, weight);
-            }
-        }
-    }
-    for (spot, weight) in &mut unvouched {
-        let shaded: f32 =
-            palettes[spot.side()].iter().map(|palette| palette.densities(&spot.tone, None, [SHADED])[0]).sum();
-        *weight /= 1.0 + (shaded / ANY_COLOUR).powi(2);
-    }
-    for (spot, weight) in unvouched {
-        palettes[spot.side()][spot.axis].add(spot.slot.layer, spot.tone, weight);
-    }
-    palettes
-}
-
-/// What the tower's faces look like.
-struct Looks {
-    palettes: [[Palette; 2]; 2],
-    /// Wider than [`LIT`] where faces differ much among themselves.
-    lit: [[Kernel; 2]; 2],
-    /// How much likelier a hue that no long side has is to be background than a block's end.
-    stranger_odds: f32,
-}
-
-impl Looks {
-    fn new(palettes: [[Palette; 2]; 2]) -> Self {
-        let lit = palettes.each_ref().map(|side| side.each_ref().map(|palette| palette.widened(LIT)));
-        let strangeness =
-            |tone: &Tone| strangeness(palettes.iter().map(|side| side[1].densities(tone, None, [LEVEL])[0]).sum());
-        let strange_share = palettes.iter().map(|side| side[0].mean(strangeness)).sum::<f32>() / 2.0;
-        // In a painted set many ends are strangers; in a plain one, none that is real.
-        Self { palettes, lit, stranger_odds: 12.0 / (1.0 + (strange_share / 0.25).powi(6)) }
-    }
-
-    fn evidence(&self, spot: &Spot, behind: f32) -> [f64; 3] {
-        let (mut lit, mut shaded, mut level, mut like_a_side) = (0.0, 0.0, 0.0, 0.0);
-        for (side, axis) in [(0, 0), (0, 1), (1, 0), (1, 1)] {
-            let kernels = [self.lit[side][axis], SHADED, LEVEL];
-            let densities = self.palettes[side][axis].densities(&spot.tone, Some(spot.slot.layer), kernels);
-            if side == spot.side() {
-                lit += densities[0] * if axis == spot.axis { 0.85 } else { 0.15 };
-            }
-            shaded += densities[1] / 4.0;
-            level += densities[2] / 4.0;
-            like_a_side += densities[2] * axis as f32;
-        }
-        let outer = 0.88 * lit + 0.08 * level + 0.15 * ANY_COLOUR;
-        let recessed = 0.65 * shaded + 0.1 * level + 0.2 * lit + 0.2 * ANY_COLOUR;
-        let level = 0.4 * level + 0.35 * shaded + 0.2 * lit + 0.2 * ANY_COLOUR;
-        let unseen = outer * (CAMOUFLAGE + self.stranger_odds * strangeness(like_a_side));
-        let background = behind + unseen + 0.05 * recessed + 0.6 * ANY_COLOUR;
-        [outer, recessed, level].map(|density| SPOT_WEIGHT * f64::from((density / background).ln()))
-    }
-}
-
-/// Near one for a colour that has almost no density among the long sides.
-fn strangeness(density: f32) -> f32 {
-    1.0 / (1.0 + density / ANY_COLOUR)
-}
-
-fn pair_evidence(difference: f32, usual: f32) -> [f64; 3] {
+/// Each case is a mixture of no change, a change of shade, and anything.
+fn pair_evidence(difference: f32, usual: f32) -> [f64; 4] {
     // Student's density with two degrees of freedom.
     let spread = |scale: f32| (1.0 + 0.5 * (difference / scale).powi(2)).powf(-1.5) / scale;
     let (even, shading, other) = (spread(1.2 * usual), spread(usual + 0.1), spread(usual + 0.25));
     let background = 0.75 * even + 0.25 * other;
-    [0.95 * even + 0.05 * other, 0.2 * even + 0.8 * shading, 0.1 * even + 0.9 * other]
+    [0.95 * even + 0.05 * other, 0.5 * even + 0.5 * shading, 0.2 * even + 0.8 * shading, 0.1 * even + 0.9 * other]
         .map(|density| PAIR_WEIGHT * f64::from((density / background).ln()))
 }
 
 /// Spots come in columns of two.
-fn neighbours(spots: usize) -> impl Iterator<Item = [usize; 2]> {
+pub(super) fn neighbours(spots: usize) -> impl Iterator<Item = [usize; 2]> {
     (0..spots).step_by(2).map(|spot| [spot, spot + 1]).chain((2..spots).map(|spot| [spot - 2, spot]))
 }
 
-fn difference(spots: &[Spot], [one, other]: [usize; 2]) -> f32 {
+pub(super) fn difference(spots: &[Spot], [one, other]: [usize; 2]) -> f32 {
     (spots[one].tone - spots[other].tone).component_mul(&Tone::new(1.0, 2.5, 2.5)).norm()
 }
 
@@ -317,7 +260,8 @@ fn spot(scene: &Scene, slot: Slot, axis: usize, point_m: &Point3<f64>) -> Option
     hits.sort_by(|a, b| a.distance_m.total_cmp(&b.distance_m));
     let faces = hits.iter().map(|hit| {
         let surface = match hit.axis {
-            2 => Surface::Level,
+            2 if sight.z < 0.0 => Surface::Level,
+            2 => Surface::Recessed,
             _ if hit.distance_m > LEAD_M + RECESS_M => Surface::Recessed,
             _ => Surface::Outer,
         };

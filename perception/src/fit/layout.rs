@@ -10,10 +10,14 @@ const IMPOSSIBLE: f64 = 60.0;
 /// Of a layer that rests on one side block alone.
 const UNBALANCED: f64 = 15.0;
 /// Of each gap just under the top layer, which the rules forbid.
-const AGAINST_RULES: f64 = 3.0;
+const AGAINST_RULES: f64 = 6.0;
+/// Of a top layer with both sides and no centre, which is rarer than a full one.
+const SPLIT_TOP: f64 = 1.5;
 /// Gaps are expected as often as the tower has them, as if this many gaps and blocks had been seen already.
 const GAPS_BEFORE: f64 = 1.0;
 const BLOCKS_BEFORE: f64 = 3.0;
+/// Gaps come in runs, so each is less of a surprise than that would make it.
+const GAP_WEIGHT: f64 = 0.75;
 const MOST_SWEEPS: usize = 6;
 const RUNNERS_UP: usize = 3;
 
@@ -51,9 +55,10 @@ impl Expectation {
             };
         }
         if self.layout.is_none() {
+            cost += SPLIT_TOP * f64::from(pattern(filled, top) == 0b101);
             let slots = f64::from((layers_set(bottom..top) & in_view).count_ones());
             let odds = |gap: f64| ((slots - gap + BLOCKS_BEFORE) / (gap + GAPS_BEFORE)).max(1.0);
-            cost += (0..gaps).map(|gap| odds(f64::from(gap))).product::<f64>().ln();
+            cost += GAP_WEIGHT * (0..gaps).map(|gap| odds(f64::from(gap))).product::<f64>().ln();
         }
         cost
     }

@@ -5,6 +5,7 @@ mod adjust;
 mod colour;
 mod layout;
 mod ledger;
+mod looks;
 mod model;
 mod outline;
 mod palette;
@@ -121,15 +122,15 @@ pub(crate) fn refill(
     judge.score(filled)
 }
 
-/// Follows a tower upward, a few layers at a time so that the fit never strays far, and returns its score.
-pub(crate) fn climb(model: &mut Model, shots: &[Shot], prior: &Prior) -> Option<f64> {
+/// Follows a tower upward, a few layers at a time so that the fit never strays far.
+pub(crate) fn climb(model: &mut Model, shots: &[Shot], prior: &Prior) -> Option<()> {
     const STRIDE: usize = 5;
     loop {
         let height = model.layers.len();
-        let score = refill(model, shots, Expectation::default(), STRIDE, ROUGH_TOLERANCE_M);
+        refill(model, shots, Expectation::default(), STRIDE, ROUGH_TOLERANCE_M);
         adjust(model, shots, prior, &ROUGH)?;
         if model.layers.len() <= height {
-            return Some(score);
+            return Some(());
         }
     }
 }

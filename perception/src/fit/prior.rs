@@ -115,7 +115,8 @@ impl Prior {
             let sds = if self.touched.contains(&slot) { TOUCHED_SD } else { usual };
             for (axis, sd) in sds.into_iter().enumerate() {
                 let row = [(unknowns.block(slot) + axis, 1.0)];
-                add_yielding(normal, &row, values(&centre)[axis] - values(block)[axis], sd);
+                let wanted = values(&centre)[axis] - values(block)[axis];
+                normal.add(&row, wanted, yielding(sd, wanted));
             }
         }
     }
@@ -170,11 +171,14 @@ impl Prior {
             if axis == HEIGHT {
                 row.push((unknowns.thickness, if layer == 0 { -0.5 } else { -1.0 }));
             }
-            if axis == HEIGHT || sd <= FIXED {
-                normal.add(&row, believed[axis] - now[axis], sd.powi(-2));
-            } else {
-                add_yielding(normal, &row, believed[axis] - now[axis], sd);
-            }
+            let wanted = believed[axis] - now[axis];
+            // Both sideways axes yield together, or a shift would be bent toward one of them.
+            let knock = match axis {
+                _ if axis == HEIGHT || sd <= FIXED => 0.0,
+                0 | 1 => (believed[0] - now[0]).hypot(believed[1] - now[1]),
+                _ => wanted,
+            };
+            normal.add(&row, wanted, yielding(sd, knock));
         }
     }
 }
@@ -188,7 +192,7 @@ fn step_from_below(model: &Model, layer: usize) -> [f64; 6] {
     [shift_m.x, shift_m.y, shift_m.z - model.size.thickness_m, upper.yaw_rad - lower.yaw_rad, tilt_rad.x, tilt_rad.y]
 }
 
-/// A belief with Cauchy's heavy tails.
-fn add_yielding(normal: &mut Normal, row: Row, wanted: f64, sd: f64) {
-    normal.add(row, wanted, 1.0 / (sd * sd + (wanted / KNOCKED_SD).powi(2)));
+/// The weight of a belief with Cauchy's heavy tails, when it is this far from being met.
+fn yielding(sd: f64, knock: f64) -> f64 {
+    1.0 / (sd * sd + (knock / KNOCKED_SD).powi(2))
 }

@@ -20,7 +20,7 @@ const SHORTLIST: usize = 4;
 /// A block hides parts of layers up to this many above and below it.
 const NEIGHBOURS: usize = 2;
 /// The cost of each metre moved, so that of places that look alike the nearest wins.
-const COST_PER_M: f64 = 40.0;
+const COST_PER_M: f64 = 80.0;
 
 /// Moves a block up to `reach_m` along its length if that gains more than `cost`, and says whether it did.
 pub(crate) fn slide(model: &mut Model, shots: &[Shot], slot: Slot, reach_m: f64, cost: f64) -> bool {

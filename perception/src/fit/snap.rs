@@ -9,7 +9,7 @@ use super::{Shot, tolerance_px};
 
 const STEP_M: f64 = 0.001;
 /// Steps to either side, along the block and across it.
-const REACH: [i32; 2] = [6, 4];
+const REACH: [i32; 2] = [9, 4];
 const PLACES: usize = ((2 * REACH[0] + 1) * (2 * REACH[1] + 1)) as usize;
 const TOLERANCE_M: f64 = 0.0007;
 /// The worth of an upright piece that lies on an edge, and of a level one, which mostly lies on a seam wherever it is.
@@ -18,9 +18,12 @@ const LEVEL: f64 = 1.0;
 /// How far blocks usually lie out of place, along and across.
 const USUAL_M: [f64; 2] = [0.0015, 0.0009];
 
+/// Blocks are probed along their length, so large shifts that way are commoner.
+const ALONG_TAIL: f64 = 0.7;
+
 /// The log odds against a block lying as far out of place as this one.
 pub(super) fn crookedness(block: &Block) -> f64 {
-    (block.along_m / USUAL_M[0]).powi(2).ln_1p() + (block.across_m / USUAL_M[1]).powi(2).ln_1p()
+    (block.along_m / USUAL_M[0]).powi(2).ln_1p() * ALONG_TAIL + (block.across_m / USUAL_M[1]).powi(2).ln_1p()
 }
 
 /// Moves the blocks of `slots`, present or not, to where those of their edges fit best that no block in `solid` hides.

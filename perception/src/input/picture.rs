@@ -141,3 +141,60 @@ fn jpeg_is_whole(bytes: &[u8]) -> bool {
         };
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use opencv::core::{CV_8UC1, CV_8UC3, CV_8UC4, CV_16UC1, CV_16UC3, Rect, Scalar, Vec3b, Vector};
+
+    use super::*;
+
+    /// A black picture of 64 x 48 whose top left corner is at `level`.
+    fn encoded(extension: &str, kind: i32, level: f64) -> Vec<u8> {
+        let mut picture = Mat::new_rows_cols_with_default(48, 64, kind, Scalar::all(0.0)).unwrap();
+        opencv::imgproc::rectangle(&mut picture, Rect::new(0, 0, 16, 16), Scalar::all(level), -1, 8, 0).unwrap();
+        let mut bytes = Vector::new();
+        imgcodecs::imencode_def(extension, &picture, &mut bytes).unwrap();
+        bytes.to_vec()
+    }
+
+    fn decode(bytes: &[u8]) -> Result<Picture, PictureError> {
+        Picture::decode(bytes, Path::new("picture"))
+    }
+
+    #[test]
+    fn every_depth_and_number_of_channels_reads_the_same() {
+        for (kind, level) in
+            [(CV_8UC1, 200.0), (CV_8UC3, 200.0), (CV_8UC4, 200.0), (CV_16UC3, 51200.0), (CV_16UC1, 3200.0)]
+        {
+            let picture = decode(&encoded(".png", kind, level)).unwrap();
+            assert_eq!(picture.bgr.at_2d::<Vec3b>(4, 4).unwrap().0, [200; 3]);
+        }
+    }
+
+    #[test]
+    fn exif_turns_and_mirrors_the_picture() {
+        let plain = encoded(".jpg", CV_8UC3, 255.0);
+        // Whether the first stored pixel is shown at the right and at the bottom, for orientations 1 to 8.
+        let corners = [[0, 0], [1, 0], [1, 1], [0, 1], [0, 0], [1, 0], [1, 1], [0, 1]];
+        for (orientation, [right, bottom]) in (1..).zip(corners) {
+            let header = b"\xFF\xE1\0\x22Exif\0\0MM\0\x2A\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0";
+            let picture =
+                decode(&[&plain[..2], header, &[orientation, 0, 0, 0, 0, 0, 0], &plain[2..]].concat()).unwrap();
+            assert_eq!(picture.size_px(), if orientation < 5 { [64, 48] } else { [48, 64] });
+            let corner =
+                picture.bgr.at_2d::<Vec3b>(bottom * (picture.bgr.rows() - 1), right * (picture.bgr.cols() - 1));
+            assert!(corner.unwrap()[0] > 200, "orientation {orientation}");
+        }
+    }
+
+    #[test]
+    fn cut_huge_and_foreign_files_are_refused() {
+        let mut png = encoded(".png", CV_8UC3, 255.0);
+        for whole in [&encoded(".jpg", CV_8UC3, 255.0), &png] {
+            assert!((8..whole.len() - 4).all(|cut| matches!(decode(&whole[..cut]), Err(PictureError::Damaged(_)))));
+        }
+        png[16..24].copy_from_slice(&[10_001_u32.to_be_bytes(), 10_000_u32.to_be_bytes()].concat());
+        assert!(matches!(decode(&png), Err(PictureError::TooLarge { .. })));
+        assert!(matches!(decode(b""), Err(PictureError::Format(_))));
+    }
+}

@@ -2,6 +2,8 @@
 
 mod overlay;
 mod table;
+#[cfg(test)]
+mod tests;
 
 use nalgebra::{Point3, Vector3};
 use opencv::core::Mat;
@@ -23,11 +25,14 @@ const EXIF_FOCAL_DOUBT: f64 = 0.04;
 const DARK: u8 = 40;
 const BRIGHT: u8 = 160;
 const FEWEST_LAYERS: usize = 4;
-/// Least evidence for each piece of edge, and for each upright one, which blinds and shelves lack.
-const LEAST_SUPPORT: f64 = 0.2;
-const LEAST_SCORE: f64 = 100.0;
+/// The least evidence for each piece of edge; for each layer's upright pieces, which blinds and shelves lack; and in all.
+const LEAST_SUPPORT: f64 = 0.35;
+const LEAST_UPRIGHT: f64 = 1.5;
+const LEAST_SCORE: f64 = 50.0;
 /// A slot is `?` unless the evidence favours one answer by this much.
 const SURE: f64 = 1.0;
+/// The same for a block seen face-on, where a gap's lit floor fills the place of its end.
+const SURE_FACE_ON: f64 = 3.0;
 /// Below this a block is tried again with more care.
 const DOUBTFUL: f64 = 6.0;
 /// In place of [`SURE`] where no face of the slot is in view, and only glimpses and the rest of the tower speak for it.
@@ -196,7 +201,10 @@ fn refine(mut found: Found) -> Option<Found> {
     let support = fit::support(model, shots);
     let upright = fit::evidence(model, shots, SlotSet::MAX, |piece| piece.axis == 2) / model.layers.len().max(1) as f64;
     tracing::debug!(score = *score, support = support.per_piece(), upright, disorder, ?model.size, model.spacing_m, "refined");
-    (model.layers.len() >= FEWEST_LAYERS && support.per_piece() > LEAST_SUPPORT && *score > LEAST_SCORE)
+    (model.layers.len() >= FEWEST_LAYERS
+        && support.per_piece() > LEAST_SUPPORT
+        && upright > LEAST_UPRIGHT
+        && *score > LEAST_SCORE)
         .then_some(found)
 }
 
@@ -221,7 +229,8 @@ fn conclude(found: Found, in_camera: bool, turns: usize) -> Option<Seen> {
     // What a doubtful block hides gets its chance to fit as well, or the block would win by having been fitted.
     let ledger = Ledger::measure(&model, &shots, FINE_TOLERANCE_M);
     let margins = Judge { ledger: &ledger, expectation: Expectation::default() }.margins(model.filled());
-    let sure = model.slots().zip(margins).filter(|&(slot, margin)| margin > DOUBTFUL || ledger.facing & fit::bit(slot) == 0);
+    let sure =
+        model.slots().zip(margins).filter(|&(slot, margin)| margin > DOUBTFUL || ledger.facing & fit::bit(slot) == 0);
     let solid = model.filled() & sure.map(|(slot, _)| fit::bit(slot)).sum::<SlotSet>();
     fit::snap(&mut model, &shots, SlotSet::MAX, solid);
     let ledger = Ledger::measure(&model, &shots, FINE_TOLERANCE_M);
@@ -230,14 +239,14 @@ fn conclude(found: Found, in_camera: bool, turns: usize) -> Option<Seen> {
     model.trim_above();
     let margins = judge.margins(model.filled());
     let posterior = adjust(&mut model, &shots, &prior, &FINE)?;
-    let mark = |slot: Slot| match model.block(slot).present {
-        _ if margins[slot.layer * SLOTS_PER_LAYER + slot.index]
-            < if ledger.is_in_view(model.filled(), fit::bit(slot)) { SURE } else { SURE_UNSEEN } =>
-        {
-            '?'
-        }
-        true => '#',
-        false => '.',
+    let is_face_on = (ledger.facing.count_ones() as usize) < ledger.layers * 5 / 2;
+    let mark = |slot: Slot| {
+        let (mark, needed) = match model.block(slot).present {
+            true => ('#', if is_face_on { SURE_FACE_ON } else { SURE }),
+            false => ('.', SURE),
+        };
+        let needed = if ledger.is_in_view(model.filled(), fit::bit(slot)) { needed } else { SURE_UNSEEN };
+        if margins[slot.layer * SLOTS_PER_LAYER + slot.index] < needed { '?' } else { mark }
     };
     let row = |layer: usize| (0..SLOTS_PER_LAYER).map(|index| mark(Slot::new(layer, index))).collect();
     let layers: Vec<String> = (0..model.layers.len()).map(row).collect();

@@ -1,6 +1,8 @@
 //! Measures the tower on the turntable during a game: from nothing at first, and then again after every touch.
 
 mod start;
+#[cfg(test)]
+mod tests;
 
 use nalgebra::Vector2;
 use opencv::imgcodecs;
@@ -8,8 +10,8 @@ use tower::geometry::table_from_platter;
 use tower::{BlockSet, BlockSize, Cuboid, Pose, Slot, Tower};
 
 use crate::fit::{
-    self, Doubt, Expectation, FINE,  FREE, Judge, Ledger, MAX_LAYERS, Model, Prior, ROUGH,
-    ROUGH_TOLERANCE_M, Round, SLIDE_M, Shot, Slack, SlotSet, Stance, adjust, bit, layers_set,
+    self, Doubt, Expectation, FINE, FREE, Judge, Ledger, MAX_LAYERS, Model, Prior, ROUGH, ROUGH_TOLERANCE_M, Round,
+    SLIDE_M, Shot, Slack, SlotSet, Stance, adjust, bit, layers_set,
 };
 use crate::live::{Change, Sighting, View};
 use crate::raster::Raster;
@@ -23,7 +25,9 @@ const OCCLUDER_MARGIN_M: f64 = 0.008;
 const UNDERSIZE: f64 = 0.987;
 /// Layers fitted before the thickness is known; more would drift out of step.
 const FIRST_LAYERS: usize = 8;
-const STARTS: usize = 2;
+/// Starts fitted to the lowest layers, and how many of them may be followed to the top.
+const STARTS: usize = 6;
+const MOST_FINISHED: usize = 3;
 /// Below this evidence for each piece of edge, what was fitted is not in the picture.
 const LEAST_SUPPORT: f64 = 0.15;
 /// The cost of a survey that finds another number of blocks than the set has.
@@ -35,7 +39,7 @@ const CONSERVED: f64 = 6.0;
 /// A tower that has lost more blocks than this has collapsed.
 const MOST_LOST: u32 = 2;
 /// The evidence needed to move a touched block far from where it is expected.
-const SLIDE_TOUCHED: f64 = 1.0;
+const SLIDE_TOUCHED: f64 = 2.0;
 
 const SURVEY_DOUBT: Doubt = Doubt {
     camera_m: 0.003,
@@ -118,18 +122,25 @@ impl Surveyor {
         straight.stances = stances(views);
         fit::learn_grain(&straight, &mut shots);
         let prior = Prior { centre: straight.clone(), doubt: SURVEY_DOUBT, slack: Slack::PLAYED, touched: Vec::new() };
-        let climbed = start::starts(&straight, &shots, STARTS).into_iter().filter_map(|mut model| {
-            adjust(&mut model, &shots, &prior, &[Round::new(0.003, 0.1, 0.1), ROUGH[0], ROUGH[1]])?;
-            let score = fit::climb(&mut model, &shots, &prior)?;
-            tracing::debug!(score, layers = model.layers.len(), yaw_rad = model.layers.first()?.yaw_rad, "climbed");
-            Some((score, model))
+        let settled = start::starts(&straight, &shots, STARTS).into_iter().filter_map(|mut model| {
+            adjust(&mut model, &shots, &prior, &[Round::new(0.003, 0.1, 0.1), ROUGH[0]])?;
+            fit::refill(&mut model, &shots, Expectation::default(), 0, ROUGH_TOLERANCE_M);
+            adjust(&mut model, &shots, &prior, &ROUGH[1..])?;
+            Some((fit::support(&model, &shots).evidence, model))
         });
-        let (_, mut model) = climbed.max_by(|a, b| a.0.total_cmp(&b.0)).ok_or(SurveyError::NoTower)?;
-        find_foot(&mut model, &shots, &prior).ok_or(SurveyError::NoTower)?;
-        adjust(&mut model, &shots, &prior, &FINE[..2]).ok_or(SurveyError::NoTower)?;
-        fit::slide_strays(&mut model, &shots, SlotSet::MAX);
-        let expectation = Expectation { count: Some((self.set.count, MISCOUNT)), ..Expectation::default() };
-        fit::refill_closely(&mut model, &shots, expectation, 2);
+        let mut settled: Vec<_> = settled.collect();
+        settled.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let mut finished = Vec::new();
+        for (score, model) in
+            settled.into_iter().take(MOST_FINISHED).filter_map(|(_, model)| self.finish(model, &shots, &prior))
+        {
+            let is_whole_set = model.filled().count_ones() as usize == self.set.count;
+            finished.push((score, model));
+            if is_whole_set {
+                break;
+            }
+        }
+        let (_, mut model) = finished.into_iter().max_by(|a, b| a.0.total_cmp(&b.0)).ok_or(SurveyError::NoTower)?;
         adjust(&mut model, &shots, &prior, &FINE).ok_or(SurveyError::NoTower)?;
         let support = fit::support(&model, &shots);
         if model.layers.len() < 2 || support.per_piece() < LEAST_SUPPORT {
@@ -138,7 +149,20 @@ impl Surveyor {
         tracing::debug!(model.bevel_m, model.size.width_m, model.spacing_m, ?support, "surveyed");
         self.camera.table_from_camera = model.camera.table_from_camera;
         self.surveyed = Some((model.size.width_m, model.bevel_m));
+        // Heights tell the thickness better than the edges of single blocks do.
+        let top = model.layers.len() - 1;
+        model.size.thickness_m = (model.layers[top].centre_m.z - model.layers[0].centre_m.z) / top as f64;
         Ok(self.sighting(&model, Change::None))
+    }
+
+    /// From a fit of the lowest layers to the whole tower and its score.
+    fn finish(&self, mut model: Model, shots: &[Shot], prior: &Prior) -> Option<(f64, Model)> {
+        find_foot(&mut model, shots, prior)?;
+        fit::climb(&mut model, shots, prior)?;
+        adjust(&mut model, shots, prior, &FINE[..2])?;
+        fit::slide_strays(&mut model, shots, SlotSet::MAX);
+        let expectation = Expectation { count: Some((self.set.count, MISCOUNT)), ..Expectation::default() };
+        Some((fit::refill_closely(&mut model, shots, expectation, 2), model))
     }
 
     /// Measures the tower again. What these views do not show stays as `expected` has it.

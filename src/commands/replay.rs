@@ -9,6 +9,7 @@ use perception::input::load_calibration;
 use planner::Verdict;
 use record::{Difference, Extent, LogError, Narrator, Reader, Replay, Replayed, SeenMove, Setting, Until, VideoError};
 use serde_json::json;
+use tower::files::FileError;
 
 use crate::failure::Failure;
 use crate::output::{say, tell};
@@ -193,6 +194,8 @@ fn watch_video(args: &Args, json: bool) -> Result<(), Failure> {
         Some(Until::Time(time)) => Some(time),
         None => None,
     };
+    // The video reader would take a missing file for an unplugged camera.
+    args.file.metadata().map_err(|cause| Failure::bad_input(FileError::Read { path: args.file.clone(), cause }))?;
     let intrinsics = args.camera.as_deref().map(load_calibration).transpose().map_err(Failure::bad_input)?;
     let mut told_at = Instant::now();
     let progress = |time: Duration, moves: &[SeenMove]| {

@@ -18,7 +18,7 @@ impl<J: Send + 'static> Worker<J> {
     pub fn spawn<W: FnMut(J) -> Input>(prepare: impl FnOnce() -> W + Send + 'static) -> Self {
         let (jobs, queued) = mpsc::channel();
         let (done, results) = mpsc::channel();
-        thread::spawn(move || queued.into_iter().map(prepare()).try_for_each(|result| done.send(result)).is_ok());
+        thread::spawn(move || queued.into_iter().map(prepare()).all(|result| done.send(result).is_ok()));
         Self { jobs, results }
     }
 

@@ -40,7 +40,7 @@ fn bad_arguments_are_named() {
 #[test]
 fn a_missing_file_is_named() {
     let folder = Folder::new();
-    for command in ["play --rig", "play --sim --rig", "play --sim --from", "replay", "see"] {
+    for command in ["play --rig", "play --sim --rig", "play --sim --from", "replay", "see", "advise"] {
         folder.run(&format!("{command} gone.file")).expect(2, &["gone.file", "Check"]);
     }
     folder.run("replay gone.csv").expect(2, &["gone.csv", "Check"]);

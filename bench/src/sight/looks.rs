@@ -6,8 +6,8 @@ use nalgebra::Vector3;
 use perception::live::{Answer, Change, Job, Sighting};
 use rand::Rng;
 use serde::{Deserialize, Serialize};
-use tower::Tower;
 use tower::geometry::{table_from_platter, upright};
+use tower::{SLOTS_PER_LAYER, Tower};
 
 use super::eye::Eye;
 use super::studio::{BASEBOARD_Z_M, Studio};
@@ -27,9 +27,22 @@ fn sighting(answer: Answer) -> Option<Sighting> {
     if let Answer::Tower(sighting) = answer { Some(sighting) } else { None }
 }
 
+/// No picture shows from which side the slots are counted, so a tower seen half a turn round is the same tower.
+fn number_like(seen: &mut Tower, truth: &Tower) {
+    let turn_rad = seen.layer_pose(0).zip(truth.layer_pose(0)).map(|(a, b)| a.rotation.angle_to(&b.rotation));
+    if turn_rad.is_some_and(|turn_rad| turn_rad > TAU / 4.0) {
+        for block in &mut seen.blocks {
+            block.slot.index = SLOTS_PER_LAYER - 1 - block.slot.index;
+            block.pose *= upright(Vector3::zeros(), TAU / 2.0);
+        }
+        seen.blocks.sort_by_key(|block| block.slot);
+    }
+}
+
 /// Returns the tower that the robot now believes in.
 pub fn survey(studio: &mut Studio, eye: &mut Eye, looks: &mut Looks) -> Option<Tower> {
-    let seen = sighting(eye.ask(&Job::Survey { views: studio.views_around(VIEWS) }))?;
+    let mut seen = sighting(eye.ask(&Job::Survey { views: studio.views_around(VIEWS) }))?;
+    number_like(&mut seen.tower, &studio.tower);
     looks.layout_right = seen.tower.layout() == studio.tower.layout();
     let [believed, truly] = [seen.table_angle_rad, studio.table_angle_rad].map(table_from_platter);
     let errors = seen.tower.blocks.iter().filter_map(|block| {

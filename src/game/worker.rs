@@ -1,13 +1,25 @@
 //! A thread that does slow jobs in order, for a caller that must never wait.
 
 use std::sync::mpsc::{self, Receiver, Sender, TryRecvError};
-use std::thread;
+use std::thread::{self, JoinHandle};
 
 use controller::event::Input;
 
 pub struct Worker<J> {
     jobs: Sender<J>,
     results: Receiver<Input>,
+    /// Last, so that the channels close first and the thread stops after its present job.
+    _thread: JoinedOnDrop,
+}
+
+/// A thread that is still inside OpenCV when the process exits can crash it.
+struct JoinedOnDrop(Option<JoinHandle<bool>>);
+
+impl Drop for JoinedOnDrop {
+    fn drop(&mut self) {
+        // A panic there has been reported already.
+        let _ = self.0.take().map(JoinHandle::join);
+    }
 }
 
 /// The thread has panicked, and no more results will come.
@@ -18,8 +30,8 @@ impl<J: Send + 'static> Worker<J> {
     pub fn spawn<W: FnMut(J) -> Input>(prepare: impl FnOnce() -> W + Send + 'static) -> Self {
         let (jobs, queued) = mpsc::channel();
         let (done, results) = mpsc::channel();
-        thread::spawn(move || queued.into_iter().map(prepare()).all(|result| done.send(result).is_ok()));
-        Self { jobs, results }
+        let thread = thread::spawn(move || queued.into_iter().map(prepare()).all(|result| done.send(result).is_ok()));
+        Self { jobs, results, _thread: JoinedOnDrop(Some(thread)) }
     }
 
     pub fn give(&self, job: J) {

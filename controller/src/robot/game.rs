@@ -56,8 +56,8 @@ impl Robot {
         while let Some(attempt) = self.choose().await? {
             let Some(pushed) = self.probe(&attempt).await? else { continue };
             let Some(grip) = self.pull_out(pushed).await? else { continue };
-            let placed = self.set_on_top(attempt.place, grip).await?;
-            self.nudge_home(placed).await?;
+            let (placed, overhang_m) = self.set_on_top(attempt.place, grip).await?;
+            self.nudge_home(placed, overhang_m).await?;
             return Ok(Some(Move { from: attempt.take, to: placed.slot }));
         }
         Ok(None)

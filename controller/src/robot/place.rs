@@ -6,7 +6,6 @@ use tower::geometry::yaw_rad;
 use tower::{PlacedBlock, Pose, Slot, Tower};
 
 use super::lane::Lane;
-use super::probe::STICK_OUT_M;
 use super::pull::{GRIP_TIME, Grip};
 use super::travel::NEAR_PACE;
 use super::{Robot, Step};
@@ -17,6 +16,11 @@ use crate::motion::Pace;
 const HOVER_OVER_NEIGHBOURS_M: f64 = 0.010;
 /// Left between neighbours, so that a block a millimetre off still comes down beside them.
 const SIDE_GAP_M: f64 = 0.0014;
+/// Between the pads and the neighbours' ends. More would leave the block short of its far support, to catch on it
+/// when nudged and push it off the tower.
+const END_CLEARANCE_M: f64 = 0.003;
+/// With no neighbour in the way, a short nudge still squares the block.
+const LEAST_OVERHANG_M: f64 = 0.008;
 const AIM_TOLERANCE_M: f64 = 0.0005;
 /// The flexure then carries a little of the block, rather than pressing on the tower.
 const RELEASE_HEIGHT_M: f64 = 0.0005;
@@ -30,14 +34,15 @@ const CENTRING_SHARE: f64 = 0.4;
 const MAX_CENTRING_M: f64 = 0.0015;
 
 impl Robot {
-    /// Returns the lane of the block's final place.
-    pub(super) async fn set_on_top(&mut self, wished: Slot, grip: Grip) -> Step<Lane> {
+    /// Returns the lane of the block's final place, and how far short of it the block lies.
+    pub(super) async fn set_on_top(&mut self, wished: Slot, grip: Grip) -> Step<(Lane, f64)> {
         let tower = self.tower();
         let (slot, pose) = place_for(&tower, wished).ok_or(Halt::Collapse)?;
         let lane = self.nearer_end(Lane::new(slot, &pose));
         self.doing(format!("setting it on {slot}"));
         let hover_m = tower.size.thickness_m + HOVER_OVER_NEIGHBOURS_M - grip.above_m;
-        let along_m = -grip.ahead_m - STICK_OUT_M;
+        let overhang_m = overhang_m(&tower, &lane, grip);
+        let along_m = -grip.ahead_m - overhang_m;
 
         // The block points where the tool does, so the table turns to match that, not the waist.
         let over_slot_m = self.run_at(&lane, self.radial_angle_rad(&lane)).at(along_m, hover_m);
@@ -57,21 +62,21 @@ impl Robot {
         self.finish_moving().await?;
         self.body().held = None;
         self.body().tower.put(PlacedBlock { slot, pose });
-        self.believe_slid(lane, -STICK_OUT_M);
+        self.believe_slid(lane, -overhang_m);
         self.wait(GRIP_TIME).await?;
-        Ok(lane)
+        Ok((lane, overhang_m))
     }
 
     /// Pushes the overhanging block flush with the shut jaws, withdraws, and looks.
-    pub(super) async fn nudge_home(&mut self, lane: Lane) -> Step {
+    pub(super) async fn nudge_home(&mut self, lane: Lane, overhang_m: f64) -> Step {
         self.doing("nudging it home");
         let run = self.run(&lane);
         let home_m = -self.tower().size.length_m / 2.0 - End::Jaws.overhang_m();
-        self.stroke(run.at(home_m - STICK_OUT_M - NUDGE_RUN_UP_M, 0.0), NEAR_PACE).await?;
+        self.stroke(run.at(home_m - overhang_m - NUDGE_RUN_UP_M, 0.0), NEAR_PACE).await?;
         self.set_jaws(tool::JAWS_SHUT_M);
         self.see_tool().await?;
         self.stroke(run.at(home_m, 0.0), NUDGE_PACE).await?;
-        self.believe_slid(lane, STICK_OUT_M);
+        self.believe_slid(lane, overhang_m);
         self.settle().await?;
         self.back_clear().await?;
         self.set_jaws(tool::JAWS_OPEN_M);
@@ -83,6 +88,15 @@ impl Robot {
         }
         Ok(())
     }
+}
+
+/// The least overhang that keeps the pads clear of the layer's other blocks.
+fn overhang_m(tower: &Tower, lane: &Lane, grip: Grip) -> f64 {
+    let corners = tower.layer(lane.slot.layer).flat_map(|block| tower.cuboid(block).corners());
+    let pads_front_m = End::Jaws.overhang_m() - grip.ahead_m;
+    corners
+        .map(|corner| pads_front_m + END_CLEARANCE_M - lane.local_m(&corner.coords).x)
+        .fold(LEAST_OVERHANG_M, f64::max)
 }
 
 /// The slot to fill and the block's pose in it. The centre goes first: between two sides it would have no room for error.
@@ -128,5 +142,9 @@ mod tests {
         let (slot, pose) = place_for(&tower, Slot::new(4, 2)).unwrap();
         assert_eq!(slot, Slot::new(4, 2));
         assert!((pose.translation.y - (0.027 + SIDE_GAP_M)).abs() < 1e-9);
+
+        // The far support begins 12.5 mm past the middle, and the block must land well on it.
+        let overhang_m = overhang_m(&tower, &Lane::new(slot, &pose), Grip { ahead_m: 0.0295, above_m: 0.0 });
+        assert!((0.0375 - overhang_m - 0.0125 - 0.008).abs() < 1e-9);
     }
 }

@@ -18,7 +18,7 @@ use crate::motion::Pace;
 use crate::sight::{Feed, region_around};
 
 /// How far the block must stand out of the far side for the jaws to take it and clear its neighbours.
-pub const STICK_OUT_M: f64 = 0.021;
+const STICK_OUT_M: f64 = 0.021;
 /// Any farther and the probe's housing would near the tower.
 const LONGEST_PUSH_M: f64 = 0.031;
 /// The creep starts this far from the block, which covers the errors of arm and camera together.

@@ -162,7 +162,14 @@ impl Surveyor {
         adjust(&mut model, shots, prior, &FINE[..2])?;
         fit::slide_strays(&mut model, shots, SlotSet::MAX);
         let expectation = Expectation { count: Some((self.set.count, MISCOUNT)), ..Expectation::default() };
-        Some((fit::refill_closely(&mut model, shots, expectation, 2), model))
+        let fitted = model.clone();
+        let score = fit::refill_closely(&mut model, shots, expectation, 2);
+        // That tried every block out of place, and a faint seam can lose to the grain beside it.
+        let kept = model.filled();
+        for slot in fitted.filled_slots().filter(|&slot| kept & bit(slot) != 0) {
+            *model.block_mut(slot) = *fitted.block(slot);
+        }
+        Some((score, model))
     }
 
     /// Measures the tower again. What these views do not show stays as `expected` has it.

@@ -31,7 +31,8 @@ const LEAST_UPRIGHT: f64 = 1.5;
 const LEAST_SCORE: f64 = 50.0;
 /// A slot is `?` unless the evidence favours one answer by this much.
 const SURE: f64 = 1.0;
-/// The same for a block seen face-on, where a gap's lit floor fills the place of its end.
+/// The same for a block seen face-on. There a gap's lit floor fills the place of an end, so the evidence leans
+/// toward blocks, and a gap that wins at all is believed.
 const SURE_FACE_ON: f64 = 3.0;
 /// Below this a block is tried again with more care.
 const DOUBTFUL: f64 = 6.0;
@@ -241,9 +242,11 @@ fn conclude(found: Found, in_camera: bool, turns: usize) -> Option<Seen> {
     let posterior = adjust(&mut model, &shots, &prior, &FINE)?;
     let is_face_on = (ledger.facing.count_ones() as usize) < ledger.layers * 5 / 2;
     let mark = |slot: Slot| {
-        let (mark, needed) = match model.block(slot).present {
-            true => ('#', if is_face_on { SURE_FACE_ON } else { SURE }),
-            false => ('.', SURE),
+        let (mark, needed) = match (model.block(slot).present, is_face_on) {
+            (true, false) => ('#', SURE),
+            (false, false) => ('.', SURE),
+            (true, true) => ('#', SURE_FACE_ON),
+            (false, true) => ('.', 0.0),
         };
         let needed = if ledger.is_in_view(model.filled(), fit::bit(slot)) { needed } else { SURE_UNSEEN };
         if margins[slot.layer * SLOTS_PER_LAYER + slot.index] < needed { '?' } else { mark }

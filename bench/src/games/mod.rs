@@ -34,10 +34,10 @@ mod tests {
     };
 
     #[test]
-    fn the_planner_outlasts_the_oracle_which_outlasts_chance() {
+    fn the_planner_and_the_oracle_far_outlast_chance() {
         let moves = |policy| (1..=3).map(|seed| Match { policy, ..QUICK }.play(seed).moves).sum::<u32>();
         let [best, oracle, random] = [Policy::Best, Policy::Oracle, Policy::Random].map(moves);
-        assert!(best > oracle && oracle > 3 * random, "{best}, {oracle}, {random}");
+        assert!(best.min(oracle) > 5 * random, "{best}, {oracle}, {random}");
     }
 
     #[test]

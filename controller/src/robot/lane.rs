@@ -4,7 +4,7 @@
 use std::f64::consts::PI;
 
 use arm::tool::End;
-use nalgebra::Vector3;
+use nalgebra::{Translation3, Vector3};
 use tower::geometry::{table_from_platter, upright, wrap, yaw_rad};
 use tower::{Pose, Slot};
 
@@ -93,7 +93,13 @@ impl Robot {
     }
 
     pub(super) fn run_at(&self, lane: &Lane, table_rad: f64) -> Run {
-        Run { table_from_lane: table_from_platter(table_rad + self.table_error_rad) * lane.pose }
+        let farther = Translation3::from(self.line_of_sight() * self.depth.mean_m());
+        Run { table_from_lane: farther * table_from_platter(table_rad + self.table_error_rad) * lane.pose }
+    }
+
+    /// The level direction from the camera to the tower.
+    pub(super) fn line_of_sight(&self) -> Vector3<f64> {
+        -self.camera.table_from_camera.translation.vector.xy().try_normalize(0.0).unwrap_or_default().push(0.0)
     }
 
     /// The lane as it lies now.

@@ -37,6 +37,8 @@ pub struct Robot {
     end: End,
     /// How far the platter stood from its command at the last look.
     table_error_rad: f64,
+    /// How much farther from the camera the tower is than it looks, as the probe has found it.
+    depth: probe::DepthError,
     /// What the planner has yet to be told.
     news: Vec<News>,
     /// Blocks that the arm failed on, which it leaves alone.
@@ -68,6 +70,7 @@ impl Robot {
             camera: rig.camera.model(),
             end: End::Probe,
             table_error_rad: 0.0,
+            depth: probe::DepthError::default(),
             news: Vec::new(),
             given_up: Vec::new(),
             moves: 0,

@@ -14,8 +14,13 @@ use crate::motion::Pace;
 
 /// The held block hangs up to 5 mm low on the flexure, and must pass over the top layer's blocks.
 const HOVER_OVER_NEIGHBOURS_M: f64 = 0.010;
-/// Left between neighbours, so that a block a millimetre off still comes down beside them.
-const SIDE_GAP_M: f64 = 0.0014;
+/// Left between neighbours.
+const SIDE_GAP_M: f64 = 0.001;
+/// A side block comes down this much farther out, or with the camera 2 mm off it would land on its neighbour's edge.
+/// It then closes in, and the flexure forgives going too far.
+const BERTH_M: f64 = 0.003;
+/// Where it closes in: beside its neighbour, and hanging just clear of the layer below.
+const CLOSING_HEIGHT_M: f64 = 0.006;
 /// Between the pads and the neighbours' ends. More would leave the block short of its far support, to catch on it
 /// when nudged and push it off the tower.
 const END_CLEARANCE_M: f64 = 0.003;
@@ -54,8 +59,17 @@ impl Robot {
         self.travel(End::Jaws, run.at_x(self.clear_x_m(End::Jaws), hover_m), Some(table_rad)).await?;
         self.see_tool().await?;
 
-        self.stroke(run.at(along_m, hover_m), NEAR_PACE).await?;
-        self.align(run.at(along_m, hover_m), AIM_TOLERANCE_M).await?;
+        let outward = tower
+            .block(Slot::new(slot.layer, 1))
+            .map(|centre| -lane.local_m(&centre.pose.translation.vector).y.signum());
+        let berth_m = run.table_from_lane * (Vector3::y() * BERTH_M * outward.unwrap_or(0.0));
+        self.stroke(run.at(along_m, hover_m) + berth_m, NEAR_PACE).await?;
+        self.align(run.at(along_m, hover_m) + berth_m, AIM_TOLERANCE_M).await?;
+        if outward.is_some() {
+            let beside_m = run.at(along_m, CLOSING_HEIGHT_M - grip.above_m);
+            self.stroke(beside_m + berth_m, LOWER_PACE).await?;
+            self.shift(beside_m, LOWER_PACE).await?;
+        }
         self.stroke(run.at(along_m, RELEASE_HEIGHT_M - grip.above_m), LOWER_PACE).await?;
         self.settle().await?;
         self.set_jaws(tool::JAWS_OPEN_M);

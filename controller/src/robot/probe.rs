@@ -33,6 +33,9 @@ const CREEP_THROTTLE: f64 = 0.28;
 const TARE_TIME: Duration = Duration::from_millis(150);
 /// Less than the lightest block's friction: the probe met nothing.
 const LEAST_CONTACT_N: f64 = 0.012;
+/// Six times the load cell's noise, and how late it shows a touch.
+const SURE_CONTACT_N: f64 = 0.018;
+const FORCE_LAG_S: f64 = 0.04;
 /// A sliding block may catch for a moment, so it is given up on only well past the limit.
 const SLIDING_FORCE_MARGIN: f64 = 1.6;
 /// Under the guard's limit, with room for lag.
@@ -61,7 +64,11 @@ impl Robot {
         self.align(standoff_m, AIM_TOLERANCE_M).await?;
         self.stroke(run.at(near_end_m - RUN_UP_M, 0.0), NEAR_PACE).await?;
 
+        let gap_m = near_end_m - run.local_m(&self.tip()).x;
         let (probed, samples) = self.push(attempt, &tower, run, near_end_m + push_m).await?;
+        if let Some(contact_m) = advance_to_contact_m(&samples) {
+            self.depth.add((contact_m - gap_m) / self.line_of_sight().x);
+        }
         let pushed_m = run.local_m(&self.tip()).x - near_end_m;
         self.stroke(run.at_x(self.clear_x_m(End::Probe), 0.0), NEAR_PACE).await?;
         self.probes += 1;
@@ -182,6 +189,38 @@ pub fn far_face_m(tower: &Tower, lane: &Lane) -> f64 {
     corners.map(|corner| lane.local_m(&corner.coords).x).fold(middle_m + tower.size.length_m / 2.0, f64::max)
 }
 
+/// A camera knows distance only from apparent size, so it sees the whole tower up to 2 mm too near or
+/// too far. Each first contact of the probe measures that, along with the error of its own block.
+#[derive(Default)]
+pub struct DepthError {
+    sum_m: f64,
+    contacts: f64,
+}
+
+impl DepthError {
+    /// Starts from zero as if from this many contacts, since one block's own error is the larger.
+    const PRIOR_CONTACTS: f64 = 2.0;
+    /// A contact farther off than this says more about its block than about the camera.
+    const LARGEST_M: f64 = 0.004;
+
+    pub fn mean_m(&self) -> f64 {
+        self.sum_m / (self.contacts + Self::PRIOR_CONTACTS)
+    }
+
+    /// `surprise_m` is what was left over with the present mean allowed for.
+    fn add(&mut self, surprise_m: f64) {
+        self.sum_m += (self.mean_m() + surprise_m).clamp(-Self::LARGEST_M, Self::LARGEST_M);
+        self.contacts += 1.0;
+    }
+}
+
+/// How far the probe went from its first sample until it met the block.
+fn advance_to_contact_m(samples: &[PushSample]) -> Option<f64> {
+    let touching = samples.iter().find(|sample| sample.force_n > SURE_CONTACT_N)?;
+    let overrun_m = SURE_CONTACT_N / tool::PROBE_SPRING_N_PER_M + FORCE_LAG_S * PUSH_PACE.speed * CREEP_THROTTLE;
+    Some(touching.advance_m - samples[0].advance_m - overrun_m)
+}
+
 /// The samples of one push, and the verdict so far.
 struct Push {
     attempt: Attempt,
@@ -239,5 +278,21 @@ impl Push {
             layers_above_moved_m: self.layers_above_moved_m,
         };
         (self.probed.or((force_n > LEAST_CONTACT_N).then_some(slid)), self.samples)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn contacts_lead_the_depth_error_to_the_truth_and_a_stray_block_hardly_moves_it() {
+        let mut depth = DepthError::default();
+        for _ in 0..18 {
+            depth.add(0.002 - depth.mean_m());
+        }
+        assert!((depth.mean_m() - 0.0018).abs() < 1e-9);
+        depth.add(0.02);
+        assert!(depth.mean_m() < 0.002);
     }
 }

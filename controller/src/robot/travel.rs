@@ -90,6 +90,12 @@ impl Robot {
         Ok(())
     }
 
+    /// A stroke with a sideways part, which must take up the play.
+    pub(super) async fn shift(&self, target_m: Vector3<f64>, pace: Pace) -> Step {
+        self.follow_from_one_side(self.line(self.end, &target_m, pace)?);
+        self.finish_moving().await
+    }
+
     /// Looks at the tool and corrects it until its tip is within `tolerance_m` of a nearby point, sideways and up.
     pub(super) async fn align(&self, target_m: Vector3<f64>, tolerance_m: f64) -> Step {
         self.see_tool().await?;
@@ -97,7 +103,7 @@ impl Robot {
             if (self.tip().translation.vector - target_m).yz().amax() < tolerance_m {
                 break;
             }
-            self.follow_from_one_side(self.line(self.end, &target_m, NEAR_PACE)?);
+            self.shift(target_m, NEAR_PACE).await?;
             self.see_tool().await?;
         }
         Ok(())

@@ -9,13 +9,13 @@ mod output;
 use std::io::IsTerminal;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use record::TraceTap;
 use tracing_subscriber::EnvFilter;
 use tracing_subscriber::filter::LevelFilter;
 use tracing_subscriber::prelude::*;
 
-use commands::{advise, bench_planner, bench_sight, bench_tower, play, replay, see, serve};
+use commands::{advise, bench_planner, bench_sight, bench_tower, manual, play, replay, see, serve};
 
 /// Lets a hobby robot arm play Jenga: for real, in simulation, or from a log.
 #[derive(Parser)]
@@ -44,6 +44,8 @@ enum Command {
     /// Measure a part of the robot or of the simulator
     #[command(subcommand)]
     Bench(BenchCommand),
+    /// Write the man page or shell completions
+    Manual(manual::Args),
 }
 
 #[derive(Subcommand)]
@@ -67,6 +69,7 @@ fn main() -> ExitCode {
     let trace = start_tracing();
     let done = match command {
         Command::Play(args) => play::run(args, json, &trace),
+        Command::Manual(args) => manual::run(args, Cli::command()),
         Command::See(args) => see::run(args, json),
         Command::Advise(args) => advise::run(args, json),
         Command::Replay(args) => replay::run(args, json),

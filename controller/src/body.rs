@@ -81,7 +81,7 @@ impl Body {
             now: Duration::ZERO,
             mail: Mailbox::default(),
             servos: Servos::new(rig),
-            load_cell: LoadCell::new(rig.force.newtons_per_unit),
+            load_cell: LoadCell::for_rig(&rig.force),
             model: ArmModel::new(arm, rig.per_joint(|joint| joint.droop_rad_per_nm)),
             arm: Track::new(ARM_BRAKING_S),
             jaws: Track::new(ARM_BRAKING_S),
@@ -105,10 +105,10 @@ impl Body {
         self.now = now;
         for input in inputs {
             match input {
-                Input::Bytes { link: Link::Arm, bytes } => self.servos.bus.receive(now, &bytes),
                 Input::Bytes { link: Link::Force, bytes } => self.load_cell.receive(now, &bytes),
+                Input::Bytes { link, bytes } => self.servos.receive(link, now, &bytes),
                 Input::LinkLost { link, cause } => {
-                    let port = if link == Link::Arm { &self.rig.arm.port } else { &self.rig.force.port };
+                    let port = self.rig.ports().iter().find(|port| port.link == link).map_or("", |port| port.path);
                     self.fault(format!("the port {port} failed: {cause}. Check its cable, then start again."));
                 }
                 Input::Frame { ticket, frame } => self.mail.deliver_frame(ticket, frame),
@@ -117,7 +117,7 @@ impl Body {
                 Input::Command(Command::Stop) => self.latch(Halt::Stopped),
             }
         }
-        if let BusState::Failed(cause) = self.servos.bus.state() {
+        if let BusState::Failed(cause) = self.servos.state() {
             self.fault(cause);
         }
         if let Some(cause) = self.load_cell.problem(now) {
@@ -134,10 +134,8 @@ impl Body {
             self.drive();
             self.report_state();
         }
-        let bytes = self.servos.bus.poll(self.now);
-        if !bytes.is_empty() {
-            self.mail.outputs.push(Output::Bytes { link: Link::Arm, bytes });
-        }
+        let packets = self.servos.poll(self.now).into_iter();
+        self.mail.outputs.extend(packets.map(|(link, bytes)| Output::Bytes { link, bytes }));
     }
 
     /// Begins to command the servos, from where they stand.
@@ -153,7 +151,7 @@ impl Body {
     /// Takes the torque off. The arm must be on its rest.
     pub fn give_up_control(&mut self) {
         self.guard = None;
-        self.servos.bus.release();
+        self.servos.release();
     }
 
     pub fn halt(&self) -> Option<&Halt> {
@@ -282,7 +280,7 @@ impl Body {
             return;
         }
         self.state_due_at = self.now + STATE_PERIOD;
-        let (Senses { measured, force_n, .. }, readings) = (self.senses(), self.servos.bus.readings());
+        let (Senses { measured, force_n, .. }, readings) = (self.senses(), self.servos.readings());
         let state = State {
             joints_rad: measured.arm_rad.as_slice()[..self.rig.arm.joints.len()].to_vec(),
             table_angle_rad: measured.table_rad,

@@ -15,10 +15,24 @@ pub const TICK: Duration = Duration::from_millis(10);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Link {
-    /// The servo bus of the arm, the jaws and the turntable.
+    /// The arm's joints, and the jaws and the turntable unless they have ports of their own.
     Arm,
     /// The load cell.
     Force,
+    Jaws,
+    Table,
+}
+
+impl Link {
+    /// What is at its far end, for people.
+    pub fn device(self) -> &'static str {
+        match self {
+            Self::Arm => "arm",
+            Self::Force => "load cell",
+            Self::Jaws => "gripper board",
+            Self::Table => "turntable",
+        }
+    }
 }
 
 /// Pairs a request for a frame or a job with its answer.
@@ -52,11 +66,27 @@ pub enum Input {
 }
 
 /// What a person can tell the player.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Command {
     /// Hold still at once and end the game.
     Stop,
+    /// Hold still at once, until [`Command::Resume`].
+    Hold,
+    /// The cause of a hold or a fault has been cleared: look again and go on.
+    Resume,
+    /// The player whose turn it is gives up.
+    Resign,
+    /// A quarter turn of the table, during a person's turn.
+    TurnTable,
+    /// Asks for a [`Report::Decided`] during a person's turn.
+    Hint,
+    /// An index into the options of the [`Report::Asked`] that is open.
+    Answer(usize),
+    /// These are the slots that hold a block, whatever the camera made of it.
+    CorrectTower(Layout),
+    /// It is this player's turn.
+    CorrectTurn(usize),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -104,8 +134,24 @@ pub enum Report {
         made: Move,
         layout: Layout,
     },
-    /// Names the cause and the remedy. The arm holds still.
+    /// This player's turn has begun.
+    Turn {
+        player: usize,
+    },
+    /// The referee calls a foul or a fall against a player, in one line for people.
+    Called {
+        player: usize,
+        call: String,
+    },
+    /// The player waits for a [`Command::Answer`], or for [`Report::Answered`] to say that it need not.
+    Asked {
+        question: String,
+        options: Vec<String>,
+    },
+    Answered,
+    /// Names the cause and the remedy. The arm holds still until [`Command::Resume`] or [`Command::Stop`].
     Fault(String),
+    Resumed,
     /// The last output of a game.
     Ended(Outcome),
 }
@@ -131,11 +177,24 @@ pub enum Seat {
 }
 
 /// The game to be played.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Game {
     pub players: Vec<Seat>,
+    /// In the players' order. Any may be missing.
+    pub names: Vec<String>,
     /// Counts the robot's moves.
     pub max_moves: Option<u32>,
+}
+
+impl Game {
+    pub fn name(&self, player: usize) -> String {
+        match (self.names.get(player).filter(|name| !name.is_empty()), self.players.get(player)) {
+            (Some(name), _) => name.clone(),
+            (None, Some(Seat::Robot)) => "The robot".into(),
+            (None, _) => format!("Player {}", player + 1),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

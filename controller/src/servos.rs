@@ -5,7 +5,8 @@ use std::time::Duration;
 use arm::{Joints, MAX_AXES};
 
 use crate::Rig;
-use crate::drivers::{ServoBus, ServoSpec};
+use crate::drivers::{BusState, ServoBus, ServoReading, ServoSpec};
+use crate::event::Link;
 use crate::guard::Approved;
 use crate::rig::Servo;
 
@@ -40,7 +41,7 @@ struct Channel {
 }
 
 pub struct Servos {
-    pub bus: ServoBus,
+    bus: ServoBus,
     channels: Vec<Channel>,
 }
 
@@ -55,6 +56,44 @@ impl Servos {
         };
         let channels = rig.servos().map(|(_, servo)| Channel { servo, wanted_counts: None, lead_counts: 0 }).collect();
         Self { bus: ServoBus::new(rig.servos().map(spec).collect()), channels }
+    }
+
+    /// Takes bytes from any port but the load cell's, split anywhere.
+    pub fn receive(&mut self, _link: Link, now: Duration, bytes: &[u8]) {
+        self.bus.receive(now, bytes);
+    }
+
+    /// The bytes to write. Call it once a tick.
+    pub fn poll(&mut self, now: Duration) -> Vec<(Link, Vec<u8>)> {
+        let bytes = self.bus.poll(now);
+        if bytes.is_empty() { Vec::new() } else { vec![(Link::Arm, bytes)] }
+    }
+
+    /// Of all the ports together: a failure of any, or else the state of the one that is least far on.
+    pub fn state(&self) -> BusState {
+        self.bus.state()
+    }
+
+    /// In the order of [`Rig::servos`].
+    pub fn readings(&self) -> Vec<ServoReading> {
+        self.bus.readings().to_vec()
+    }
+
+    /// Starts to hold every joint where it is, if the state is `Ready`.
+    pub fn engage(&mut self) {
+        self.bus.engage();
+    }
+
+    /// Switches the torque off: **the arm falls** unless it is parked.
+    pub fn release(&mut self) {
+        self.bus.release();
+    }
+
+    /// Forgets a failure and checks every servo afresh, so that the state goes through `Starting` to `Ready`.
+    /// Servos that hold the arm up go on doing so.
+    pub fn recover(&mut self) {
+        self.channels.iter_mut().for_each(|channel| (channel.wanted_counts, channel.lead_counts) = (None, 0));
+        self.bus.recover();
     }
 
     /// The only way to a servo's goal, and it takes only what the guard has passed.

@@ -2,6 +2,7 @@
 #![cfg_attr(not(test), no_std)]
 
 pub mod dynamixel;
+pub mod force_frame;
 pub mod force_line;
 
 #[cfg(test)]

@@ -135,7 +135,7 @@ impl From<&Input> for Received {
             }
             Input::Vision { ticket, answer } => Self::Vision { ticket: ticket.0, answer: to_json(answer) },
             Input::Plan { ticket, decision } => Self::Plan { ticket: ticket.0, decision: to_json(decision) },
-            Input::Command(command) => Self::Command(*command),
+            Input::Command(command) => Self::Command(command.clone()),
         }
     }
 }

@@ -24,7 +24,7 @@ const INTRINSICS: Intrinsics =
 fn header() -> Header {
     Header::new(
         "format_version = 1".into(),
-        &Game { players: vec![Seat::Robot], max_moves: None },
+        &Game { players: vec![Seat::Robot], ..Game::default() },
         json!({ "seed": MARKUP }),
     )
 }

@@ -5,6 +5,7 @@ pub mod bench_args;
 pub mod bench_planner;
 pub mod bench_sight;
 pub mod bench_tower;
+pub mod manual;
 pub mod play;
 pub mod replay;
 pub mod see;

@@ -13,6 +13,7 @@ use serde_json::{Value, json};
 use sim::{Errors, Setup, World};
 
 use crate::failure::Failure;
+use crate::game::page::{self, LivePage};
 use crate::game::real::RealGame;
 use crate::game::simulated::SimulatedGame;
 use crate::game::{Audience, Summary};
@@ -62,9 +63,8 @@ pub struct Args {
     /// Record nothing
     #[arg(long, conflicts_with = "log")]
     no_log: bool,
-    /// Serve no web page (this version has none)
-    #[arg(long)]
-    no_page: bool,
+    #[command(flatten)]
+    page: page::Args,
     /// Do not ask before the arm first moves
     #[arg(long)]
     yes: bool,
@@ -87,11 +87,12 @@ pub fn run(args: Args, json: bool, trace: &TraceTap) -> Result<(), Failure> {
     if let Some(path) = args.log.as_ref().filter(|path| path.exists()) {
         return Err(Failure::bad_input(CreateError::Exists(path.clone())));
     }
-    let game = Game { players: args.players.clone(), max_moves: args.max_moves };
+    let game = Game { players: args.players.clone(), max_moves: args.max_moves, ..Game::default() };
     let audience = Audience::new(game.players.clone(), json);
     let earlier = args.from.as_deref().map(|log| Earlier::read(log, args.from_move, json)).transpose()?;
     let mut rig = args.choose_rig(earlier.as_ref())?;
     rig.play.level = args.level.unwrap_or(rig.play.level);
+    let mut page = LivePage::start(&args.page, &rig, &game, args.sim, json)?;
     let mut started = Instant::now();
     let (summary, log) = if args.sim {
         let setup = args.setup(earlier);
@@ -103,7 +104,7 @@ pub fn run(args: Args, json: bool, trace: &TraceTap) -> Result<(), Failure> {
         let interrupt = Interrupt::catch()?;
         let log = args.start_log(&given_rig, &game, simulation, trace)?;
         tell(format!("Simulated game, seed {seed}, errors {errors}. Ctrl-C stops it."), json);
-        (simulated.play(audience, log.as_ref(), &interrupt), log)
+        (simulated.play(audience, log.as_ref(), &interrupt, &mut page), log)
     } else {
         let real = RealGame::open(&rig, game.clone())?;
         if !args.yes {
@@ -113,9 +114,12 @@ pub fn run(args: Args, json: bool, trace: &TraceTap) -> Result<(), Failure> {
         let interrupt = Interrupt::catch()?;
         let log = args.start_log(&rig, &game, Value::Null, trace)?;
         tell("Playing. Ctrl-C holds the arm still and ends the game.", json);
-        (real.play(audience, log.as_ref(), &interrupt), log)
+        (real.play(audience, log.as_ref(), &interrupt, &mut page), log)
     };
-    conclude(summary, log, started, json)
+    page.show_result(&summary);
+    let concluded = conclude(summary, log, started, json);
+    page.close();
+    concluded
 }
 
 /// A recorded game to play on from.

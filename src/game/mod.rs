@@ -1,5 +1,6 @@
 //! Joins the player to a world: the simulator on virtual time, or real devices on the clock.
 
+pub mod page;
 pub mod real;
 pub mod simulated;
 mod worker;
@@ -12,6 +13,7 @@ use record::{Narrator, Recorder};
 use serde::Serialize;
 
 use crate::output::tell;
+use page::LivePage;
 
 /// How a game went. In simulation the first four are the simulator's truth.
 #[derive(Serialize)]
@@ -28,10 +30,19 @@ pub struct Summary {
 }
 
 /// Ticks the player, and records both sides of the exchange.
-fn tick(player: &mut Player, log: Option<&Recorder>, now: Duration, inputs: Vec<Input>) -> Vec<Output> {
-    let Some(log) = log else { return player.tick(now, inputs) };
+fn tick(
+    player: &mut Player,
+    log: Option<&Recorder>,
+    page: &mut LivePage,
+    now: Duration,
+    mut inputs: Vec<Input>,
+) -> Vec<Output> {
+    inputs.extend(page.commands().into_iter().map(Input::Command));
     let outputs = player.tick(now, inputs.clone());
-    log.tick(now, inputs, outputs.clone());
+    page.exchange(now, &inputs, &outputs);
+    if let Some(log) = log {
+        log.tick(now, inputs, outputs.clone());
+    }
     outputs
 }
 

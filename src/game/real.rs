@@ -12,6 +12,7 @@ use perception::capture::Capture;
 use perception::{Frame, Region, live};
 use record::{LastSeconds, Recorder};
 
+use super::page::LivePage;
 use super::worker::Worker;
 use super::{Audience, Summary};
 use crate::failure::Failure;
@@ -56,8 +57,7 @@ impl Wire {
 
 pub struct RealGame {
     player: Player,
-    arm: Wire,
-    force: Wire,
+    wires: Vec<Wire>,
     camera: Capture,
     whole_frame: Region,
     vision: Worker<(Ticket, live::Job)>,
@@ -75,8 +75,11 @@ impl RealGame {
         let (vision_rig, planner_rig, players) = (rig.clone(), rig.clone(), game.players.len());
         Ok(Self {
             player: Player::new(rig, game).map_err(Failure::bad_input)?,
-            arm: Wire::open(Link::Arm, &rig.arm.port, rig.arm.baud)?,
-            force: Wire::open(Link::Force, &rig.force.port, rig.force.baud)?,
+            wires: rig
+                .ports()
+                .iter()
+                .map(|port| Wire::open(port.link, port.path, port.baud))
+                .collect::<Result<_, _>>()?,
             camera: Capture::open(&rig.camera.source, &intrinsics).map_err(Failure::bad_input)?,
             whole_frame: Region::whole(&intrinsics),
             vision: Worker::spawn(move || {
@@ -93,11 +96,17 @@ impl RealGame {
         })
     }
 
-    pub fn play(mut self, mut audience: Audience, log: Option<&Recorder>, interrupt: &Interrupt) -> Summary {
+    pub fn play(
+        mut self,
+        mut audience: Audience,
+        log: Option<&Recorder>,
+        interrupt: &Interrupt,
+        page: &mut LivePage,
+    ) -> Summary {
         let (reports, heard) = mpsc::channel();
         let (game_time, outcome) = thread::scope(|scope| {
             scope.spawn(|| heard.into_iter().for_each(|(now, report)| audience.hear(now, &report)));
-            self.control(reports, log, interrupt)
+            self.control(reports, log, interrupt, page)
         });
         let (end, fault) = match (self.crashed, outcome.end) {
             (Some(thread), _) => (End::Fault, Some(super::mistake(&format!("lost its {thread} thread to a crash")))),
@@ -120,9 +129,10 @@ impl RealGame {
         reports: Sender<(Duration, Report)>,
         log: Option<&Recorder>,
         interrupt: &Interrupt,
+        page: &mut LivePage,
     ) -> (Duration, Outcome) {
         // What came while a person was being asked is old, and would be taken for new.
-        drop((self.arm.port.read(), self.force.port.read()));
+        self.wires.iter_mut().for_each(|wire| drop(wire.port.read()));
         let (started, mut ticks) = (Instant::now(), 0_u32);
         loop {
             let now = started.elapsed();
@@ -132,7 +142,7 @@ impl RealGame {
             }
             self.collect_arrivals(now);
             let mut outcome = None;
-            for output in super::tick(&mut self.player, log, now, mem::take(&mut self.inputs)) {
+            for output in super::tick(&mut self.player, log, page, now, mem::take(&mut self.inputs)) {
                 let Some(report) = self.carry_out(output) else { continue };
                 match report {
                     Report::Fault(_) => self.record_last_seconds(log),
@@ -153,7 +163,7 @@ impl RealGame {
     }
 
     fn collect_arrivals(&mut self, now: Duration) {
-        self.inputs.extend(self.arm.read().into_iter().chain(self.force.read()));
+        self.inputs.extend(self.wires.iter_mut().filter_map(Wire::read));
         for (ticket, frame) in self.camera.poll() {
             match ticket {
                 LAST_SECONDS_TICKET => self.last_seconds.keep(now, frame),
@@ -171,8 +181,10 @@ impl RealGame {
     /// Does what the player asks, and hands back what it only reports.
     fn carry_out(&mut self, output: Output) -> Option<Report> {
         match output {
-            Output::Bytes { link: Link::Arm, bytes } => self.inputs.extend(self.arm.write(&bytes)),
-            Output::Bytes { link: Link::Force, bytes } => self.inputs.extend(self.force.write(&bytes)),
+            Output::Bytes { link, bytes } => {
+                self.inputs
+                    .extend(self.wires.iter_mut().find(|wire| wire.link == link).and_then(|wire| wire.write(&bytes)));
+            }
             Output::Frame { ticket, region } => self.camera.request(ticket.0, region),
             Output::Vision { ticket, job } => self.vision.give((ticket, job)),
             Output::Plan { ticket, job } => self.planner.give((ticket, job)),

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::time::Duration;
 
 use controller::Player;
-use controller::event::{Command, End, Game, Input, Link, Outcome, Output, Report, TICK, Ticket};
+use controller::event::{Command, End, Game, Input, Outcome, Output, Report, TICK, Ticket};
 use perception::Region;
 use perception::live::{Job, Vision};
 use planner::Planner;
@@ -12,6 +12,7 @@ use record::{LastSeconds, Recorder};
 use sim::World;
 use sim::render::{Renderer, Scene};
 
+use super::page::LivePage;
 use super::{Audience, Summary, mistake};
 use crate::failure::Failure;
 use crate::interrupt::Interrupt;
@@ -79,7 +80,13 @@ impl SimulatedGame {
         })
     }
 
-    pub fn play(mut self, mut audience: Audience, log: Option<&Recorder>, interrupt: &Interrupt) -> Summary {
+    pub fn play(
+        mut self,
+        mut audience: Audience,
+        log: Option<&Recorder>,
+        interrupt: &Interrupt,
+        page: &mut LivePage,
+    ) -> Summary {
         let (mut outcome, mut fell_at, mut progress_at) = (None, None, Duration::ZERO);
         while outcome.is_none() {
             let now = self.world.now();
@@ -87,7 +94,7 @@ impl SimulatedGame {
             if interrupt.take() {
                 inputs.push(Input::Command(Command::Stop));
             }
-            for output in super::tick(&mut self.player, log, now, inputs) {
+            for output in super::tick(&mut self.player, log, page, now, inputs) {
                 let Some(report) = self.carry_out(output) else { continue };
                 audience.hear(now, &report);
                 match report {
@@ -107,6 +114,7 @@ impl SimulatedGame {
             if fell_at.is_some_and(|fell_at| now >= fell_at + FALL_SHOWN) || now > progress_at + STALLED_AFTER {
                 break;
             }
+            page.attend(&mut self.world);
             self.world.step();
         }
         self.score(outcome, audience, log)
@@ -115,7 +123,8 @@ impl SimulatedGame {
     fn arrivals(&mut self) -> Vec<Input> {
         let now = self.world.now();
         let mut inputs = Vec::new();
-        for link in [Link::Arm, Link::Force] {
+        let links: Vec<_> = self.world.rig().ports().iter().map(|port| port.link).collect();
+        for link in links {
             let bytes = self.world.read(link);
             if !bytes.is_empty() {
                 inputs.push(Input::Bytes { link, bytes });

@@ -4,6 +4,8 @@ use std::time::Duration;
 
 use firmware_proto::force_line::{Decoder, Sample};
 
+use crate::rig::ForceSection;
+
 /// A larger step than this is believed only once the next line bears it out. Noise and a probe's steady push stay under it.
 const MAX_UNCONFIRMED_STEP_N: f64 = 0.03;
 /// Coarser steps cannot show the 0.07 N of a loose block.
@@ -32,6 +34,7 @@ pub struct ForceReading {
 #[derive(Clone, Debug)]
 pub struct LoadCell {
     newtons_per_unit: f64,
+    started_at: Duration,
     decoder: Decoder,
     /// The last line that parsed, believed or not.
     previous: Option<(Sample, ForceReading)>,
@@ -42,10 +45,25 @@ pub struct LoadCell {
 }
 
 impl LoadCell {
+    pub fn for_rig(force: &ForceSection) -> Self {
+        Self::new(force.newtons_per_unit)
+    }
+
+    /// Whether the board's stop input is open. A board that only prints lines has none.
+    pub fn stop_pressed(&self) -> bool {
+        false
+    }
+
+    /// Forgets a problem, and gives the board its time to start again.
+    pub fn recover(&mut self, now: Duration) {
+        *self = Self { started_at: now, ..Self::new(self.newtons_per_unit) };
+    }
+
     /// For a board that prints kilograms, `newtons_per_unit` is 9.80665; negative if pushing lowers the number.
     pub fn new(newtons_per_unit: f64) -> Self {
         Self {
             newtons_per_unit,
+            started_at: Duration::ZERO,
             decoder: Decoder::default(),
             previous: None,
             latest: None,
@@ -73,7 +91,7 @@ impl LoadCell {
     /// Why the board is of no use, and the remedy: factory settings, garbage or silence.
     /// `now` counts from the opening of its port, after which it has 4 s to start.
     pub fn problem(&self, now: Duration) -> Option<String> {
-        let overdue = now > self.latest.map_or(BOOT_TIME, |latest| latest.at + SILENT_TIME);
+        let overdue = now > self.latest.map_or(self.started_at + BOOT_TIME, |latest| latest.at + SILENT_TIME);
         if self.coarse_lines >= LINES_TO_BE_SURE {
             Some(format!("the load cell prints too few decimals, as it does from the factory. {OPENSCALE_REMEDY}"))
         } else if self.slow_lines >= LINES_TO_BE_SURE {

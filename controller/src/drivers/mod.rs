@@ -5,5 +5,5 @@ mod load_cell;
 mod servo;
 
 pub use dynamixel::ServoBus;
-pub use load_cell::{ForceReading, LoadCell};
+pub use load_cell::*;
 pub use servo::{BusState, ServoReading, ServoSpec};

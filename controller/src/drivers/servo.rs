@@ -33,6 +33,8 @@ pub struct ServoReading {
     pub at: Duration,
     /// Of the hotter servo, where there are twins.
     pub temperature_c: f64,
+    /// Where the servo would switch its torque off; 0 if it has no thermometer.
+    pub temperature_limit_c: f64,
     pub voltage_v: f64,
     /// The lowest and highest goals that the servo accepts.
     pub limits_counts: [i32; 2],

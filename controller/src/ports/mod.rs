@@ -17,7 +17,7 @@ const MAX_LATENCY_TIMER_MS: u32 = 2;
 const STABLE_NAMES: &str = "/dev/serial/by-id";
 
 #[derive(Debug, thiserror::Error)]
-#[error("cannot open the {}'s port {path}: {problem}", device(*link))]
+#[error("cannot open the {}'s port {path}: {problem}", link.device())]
 pub struct PortError {
     link: Link,
     path: String,
@@ -38,13 +38,6 @@ enum Problem {
     Baud(u32),
     #[error("{0}. Unplug the device and plug it in again.")]
     Other(io::Error),
-}
-
-fn device(link: Link) -> &'static str {
-    match link {
-        Link::Arm => "arm",
-        Link::Force => "load cell",
-    }
 }
 
 fn ports_present() -> String {
@@ -70,7 +63,7 @@ impl Port {
     /// Opens the port for this program alone, and drops whatever was waiting in it.
     pub fn open(link: Link, path: &str, baud: u32) -> Result<Self, PortError> {
         let (stream, line) = open_line(path, baud).map_err(|problem| PortError { link, path: path.into(), problem })?;
-        if link == Link::Arm {
+        if link != Link::Force {
             warn_of_latency(path);
         }
         Ok(Self { stream, _line: line })

@@ -16,14 +16,17 @@ impl Rig {
         self.check_camera()?;
         self.check_blocks()?;
         within("turntable.travel_rad", [self.turntable.travel_rad], 3.0..=PI)?;
-        within("force.baud", [self.force.baud], 9600.0..=4e6)?;
-        within("force.newtons_per_unit (either sign)", [self.force.newtons_per_unit.abs()], 1e-9..=1e3)
+        self.play.check()?;
+        self.force.check()
     }
 
     fn check_arm(&self) -> Result<(), RigError> {
         within("arm.baud", [self.arm.baud], 1e6..=4.5e6)?;
         within("arm.base_position_m", self.arm.base_position_m, -2.0..=2.0)?;
         within("arm.base_yaw_rad", [self.arm.base_yaw_rad], -PI..=PI)?;
+        within("arm.max_speed_rad_s", [self.arm.max_speed_rad_s], 0.2..=6.0)?;
+        within("arm.max_acceleration_rad_s2", [self.arm.max_acceleration_rad_s2], 0.2..=50.0)?;
+        within("arm.lag_s", [self.arm.lag_s], 0.0..=0.5)?;
         let axes = self.kinematics()?.axes;
         let names: Vec<_> = axes.iter().map(|axis| axis.name.as_str()).collect();
         if !self.arm.joints.iter().map(|joint| &joint.name).eq(&names) {
@@ -88,7 +91,7 @@ impl Rig {
     }
 }
 
-fn within(
+pub(super) fn within(
     key: &str,
     values: impl IntoIterator<Item = impl Into<f64>>,
     range: RangeInclusive<f64>,

@@ -2,6 +2,8 @@
 
 mod check;
 mod file;
+mod force;
+mod play;
 
 use std::f64::consts::TAU;
 
@@ -15,6 +17,10 @@ use tower::geometry::upright;
 use tower::{BlockSet, BlockSize, Pose};
 
 pub use file::RigError;
+pub use force::*;
+pub use play::*;
+
+use crate::event::Link;
 
 /// One step of a servo's encoder.
 pub const COUNT_RAD: f64 = TAU / 4096.0;
@@ -46,6 +52,14 @@ pub struct ArmSection {
     pub base_position_m: [f64; 3],
     pub base_yaw_rad: f64,
     pub held_joint: Option<String>,
+    /// What every joint can do. Paths are planned well inside both.
+    #[serde(default = "servo_speed_rad_s")]
+    pub max_speed_rad_s: f64,
+    #[serde(default = "servo_acceleration_rad_s2")]
+    pub max_acceleration_rad_s2: f64,
+    /// How long after a command a steadily moving joint is there.
+    #[serde(default = "servo_lag_s")]
+    pub lag_s: f64,
     pub joints: Vec<JointSection>,
 }
 
@@ -77,6 +91,19 @@ pub struct Servo {
     pub clockwise: bool,
     #[serde(default = "one_count")]
     pub dead_band_counts: u8,
+}
+
+/// Below what an unloaded XM430 or XL430 can do at 12 V.
+fn servo_speed_rad_s() -> f64 {
+    3.0
+}
+
+fn servo_acceleration_rad_s2() -> f64 {
+    12.0
+}
+
+fn servo_lag_s() -> f64 {
+    0.05
 }
 
 fn mid_travel_counts() -> i32 {
@@ -116,14 +143,6 @@ pub struct TurntableSection {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct ForceSection {
-    pub port: String,
-    pub baud: u32,
-    pub newtons_per_unit: f64,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
 pub struct CameraSection {
     pub source: String,
     pub latency_s: f64,
@@ -149,13 +168,22 @@ pub struct BlocksSection {
     pub thickness_m: f64,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct PlaySection {
-    pub level: planner::Level,
+/// A serial port that the rig uses.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct PortSpec<'a> {
+    pub link: Link,
+    pub path: &'a str,
+    pub baud: u32,
 }
 
 impl Rig {
+    pub fn ports(&self) -> Vec<PortSpec<'_>> {
+        vec![
+            PortSpec { link: Link::Arm, path: &self.arm.port, baud: self.arm.baud },
+            PortSpec { link: Link::Force, path: &self.force.port, baud: self.force.baud },
+        ]
+    }
+
     pub fn blocks(&self) -> BlockSet {
         let BlocksSection { count, length_m, width_m, thickness_m } = self.blocks;
         BlockSet { count, size: BlockSize { length_m, width_m, thickness_m } }

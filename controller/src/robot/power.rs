@@ -18,7 +18,7 @@ impl Robot {
     /// Checks the devices, and takes hold of the arm on its rest.
     pub(super) async fn wake(&mut self) -> Step {
         self.doing("checking the servos and the load cell");
-        self.until(|body| body.load_cell.latest().filter(|_| body.servos.bus.state() == BusState::Ready)).await?;
+        self.until(|body| body.load_cell.latest().filter(|_| body.servos.state() == BusState::Ready)).await?;
         self.check_directions()?;
         let park_rad = self.rig.per_joint(|joint| joint.park_rad);
         let (joint, off_rad) = (self.body().servos.measured().arm_rad - park_rad).abs().argmax();
@@ -29,8 +29,8 @@ impl Robot {
                 off_rad.to_degrees()
             )));
         }
-        self.body().servos.bus.engage();
-        self.until(|body| (body.servos.bus.state() == BusState::Holding).then(|| body.take_control())).await?;
+        self.body().servos.engage();
+        self.until(|body| (body.servos.state() == BusState::Holding).then(|| body.take_control())).await?;
         self.body().arm.go_to(park_rad, JOINT_PACE);
         self.set_jaws(tool::JAWS_OPEN_M);
         self.finish_moving().await
@@ -39,7 +39,7 @@ impl Robot {
     /// A servo that was reset to its factory settings would otherwise run backward.
     fn check_directions(&self) -> Step {
         let body = self.body();
-        let mut pairs = self.rig.servos().zip(body.servos.bus.readings());
+        let mut pairs = self.rig.servos().zip(body.servos.readings());
         let Some(((name, servo), _)) = pairs.find(|((_, servo), reading)| servo.clockwise != reading.reversed) else {
             return Ok(());
         };

@@ -191,7 +191,7 @@ impl Replay {
             Received::Frame { ticket, region, jpeg } => {
                 Input::Frame { ticket: Ticket(*ticket), frame: Frame { region: *region, jpeg: jpeg.clone() } }
             }
-            Received::Command(command) => Input::Command(*command),
+            Received::Command(command) => Input::Command(command.clone()),
             Received::Vision { ticket, answer: recorded } => {
                 let (job, answer) = self.answers.remove(ticket).or_else(|| self.never_asked(now, recorded))?;
                 self.found.extend(Difference::between(now, job, recorded, &to_json(&answer)));

@@ -25,6 +25,7 @@ const SUBSTEPS: usize = 10;
 
 pub struct Joint {
     pub servo: Servo,
+    pub jammed: bool,
     /// Where the motor would come to rest.
     aim_rad: f64,
     motor_rad: f64,
@@ -41,6 +42,7 @@ impl Joint {
     pub fn new(servo: Servo, angle_rad: f64, dice: &mut Dice) -> Self {
         Self {
             servo,
+            jammed: false,
             aim_rad: angle_rad,
             motor_rad: angle_rad,
             speed_rad_s: 0.0,
@@ -62,7 +64,9 @@ impl Joint {
     /// Lets one step pass under a load. Without torque the joint gives way, unless it is `supported`.
     pub fn step(&mut self, bus: &mut DynamixelBus, load_nm: f64, supported: bool) {
         let before_rad = self.motor_rad;
-        if let Some(drive) = bus.drive(self.servo.id) {
+        if self.jammed {
+            self.speed_rad_s = 0.0;
+        } else if let Some(drive) = bus.drive(self.servo.id) {
             let servos = if self.servo.twin_id.is_some() { 2.0 } else { 1.0 };
             let stall_nm = servos * if self.servo.model == XL430 { XL430_STALL_NM } else { XM430_STALL_NM };
             let stiffness_nm_per_rad = stall_nm * drive.p_gain.max(1.0) / 128.0 / FULL_PWM / COUNT_RAD;

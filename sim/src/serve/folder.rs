@@ -11,12 +11,14 @@ use super::ServeError;
 
 const RIG_FILE: &str = "rig.toml";
 const MAX_RIG_FILE_BYTES: u64 = 4_000_000;
-const LINKS: [Link; 2] = [Link::Arm, Link::Force];
+const LINKS: [Link; 4] = [Link::Arm, Link::Force, Link::Jaws, Link::Table];
 
 fn link_name(link: Link) -> &'static str {
     match link {
         Link::Arm => "sim-arm",
         Link::Force => "sim-force",
+        Link::Jaws => "sim-jaws",
+        Link::Table => "sim-table",
     }
 }
 

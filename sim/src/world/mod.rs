@@ -1,5 +1,6 @@
 //! The true world, one control period at a time. The player meets it only as bytes and frames.
 
+mod people;
 #[cfg(test)]
 mod tests;
 
@@ -8,16 +9,16 @@ use std::time::Duration;
 
 use arm::tool;
 use controller::event::{Link, Seat, TICK};
-use controller::rig::{BASEBOARD_Z_M, Servo};
+use controller::rig::BASEBOARD_Z_M;
 use controller::{Rig, RigError};
 use nalgebra::Vector3;
 use perception::Camera;
 use physics::{Sloppiness, TowerWorld, Variation, draw_set};
 use tower::{Cuboid, PlacedBlock, Pose, Tower};
 
-use crate::devices::{DynamixelBus, LinkQuality, OpenScale, ServoSetup};
+use crate::devices::ForceBoard;
 use crate::errors::{Dice, Source};
-use crate::mechanics::{Joint, ToolBodies, TrueArm, Turntable};
+use crate::mechanics::{Machine, ToolBodies, describe_as_perfect};
 use crate::person::Person;
 use crate::referee::Referee;
 use crate::render::{Disc, Look, Material, Part, PlacedMarker, Renderer, Scene};
@@ -25,9 +26,6 @@ use crate::{Errors, Score, lens};
 
 /// A frame shows the world as it was 80 ms before.
 const CAMERA_DELAY_TICKS: usize = 8;
-const PACKET_LOSS: f64 = 0.001;
-/// A person waits for the table to have been still this long, which is longer than the robot's pauses while it surveys.
-const PERSON_WAITS: Duration = Duration::from_secs(5);
 /// The riser under the arm.
 const RISER_HALF_WIDTH_M: f64 = 0.06;
 
@@ -47,12 +45,9 @@ pub struct World {
     look: Look,
     now: Duration,
     tower: TowerWorld,
-    arm: TrueArm,
-    jaws: Joint,
-    turntable: Turntable,
+    machine: Machine,
     bodies: ToolBodies,
-    bus: DynamixelBus,
-    scale: OpenScale,
+    force_board: ForceBoard,
     person: Person,
     table_turned_at: Duration,
     referee: Referee,
@@ -63,10 +58,7 @@ pub struct World {
 impl World {
     pub fn new(rig: &Rig, setup: Setup) -> Result<Self, RigError> {
         let Setup { seed, errors, .. } = setup;
-        let mut dice = Dice::new(seed, errors, Source::Arm);
-        let arm = TrueArm::new(rig, &mut dice)?;
-        let jaws = Joint::new(rig.jaws.servo, 0.0, &mut dice);
-        let turntable = Turntable::new(rig.turntable.servo, &mut Dice::new(seed, errors, Source::Turntable));
+        let machine = Machine::new(rig, seed, errors)?;
         let (camera, calibrated) = lens::draw(rig.camera.model(), &mut Dice::new(seed, errors, Source::Camera));
         let mut rig = rig.clone();
         rig.camera.intrinsics = calibrated;
@@ -75,26 +67,21 @@ impl World {
         }
 
         let (mut tower, homes) = build_tower(&rig, &setup);
-        let bodies = ToolBodies::new(&mut tower, &turntable.pose().inverse(), &arm.pose(), tool::jaws_gap_m(0.0));
-        let link = |baud| LinkQuality { baud, loss: PACKET_LOSS * errors.scale().min(1.0) };
-        let joints = arm.joints.iter().chain([&jaws, &turntable.joint]);
-        let servos = joints.flat_map(|joint| servo_setups(joint, joint.servo == rig.jaws.servo)).collect();
+        let bodies =
+            ToolBodies::new(&mut tower, &machine.turntable.pose().inverse(), &machine.arm.pose(), machine.gap_m());
         let players = if setup.players.is_empty() { vec![Seat::Robot] } else { setup.players };
         let mut world = Self {
             camera,
             look: Look { seed, noise: errors.scale(), baseboard_z_m: BASEBOARD_Z_M, block_size: tower.size() },
             now: Duration::ZERO,
-            bus: DynamixelBus::new(servos, link(rig.arm.baud), seed),
-            scale: OpenScale::new(errors.scale(), link(rig.force.baud), seed),
+            force_board: ForceBoard::new(&rig.force, errors, seed),
             person: Person::new(seed),
             table_turned_at: Duration::ZERO,
             referee: Referee::new(tower.size(), players, homes),
             scenes: VecDeque::new(),
             rig,
             tower,
-            arm,
-            jaws,
-            turntable,
+            machine,
             bodies,
         };
         world.scenes.push_back(world.scene_now());
@@ -113,16 +100,13 @@ impl World {
     /// Lets one [`TICK`] pass.
     pub fn step(&mut self) {
         self.now += TICK;
-        self.bus.step(self.now);
-        self.arm.step(&mut self.bus);
-        self.jaws.step(&mut self.bus, 0.0, true);
-        self.tower.set_platter_motion(self.turntable.step(&mut self.bus));
-        let gap_m = tool::jaws_gap_m(self.jaws.link_rad());
-        self.bodies.follow(&mut self.tower, &self.turntable.pose().inverse(), &self.arm.pose(), gap_m);
+        self.tower.set_platter_motion(self.machine.step(self.now));
+        let gap_m = self.machine.gap_m();
+        self.bodies.follow(&mut self.tower, &self.machine.turntable.pose().inverse(), &self.machine.arm.pose(), gap_m);
         self.step_person();
         self.tower.step();
 
-        self.scale.sense(self.now, self.bodies.probe_force_n(&self.tower));
+        self.force_board.sense(self.now, self.bodies.probe_force_n(&self.tower));
         let touched = !self.person.is_done() || self.bodies.touches_something(&self.tower);
         self.referee.watch(self.now, &self.tower.poses(), touched);
         self.scenes.push_back(self.scene_now());
@@ -133,16 +117,16 @@ impl World {
 
     /// Bytes from the host. The load cell's board ignores them.
     pub fn write(&mut self, link: Link, bytes: &[u8]) {
-        if link == Link::Arm {
-            self.bus.write(self.now, bytes);
+        if link != Link::Force {
+            self.machine.write(link, self.now, bytes);
         }
     }
 
     /// The bytes that have reached the host.
     pub fn read(&mut self, link: Link) -> Vec<u8> {
         match link {
-            Link::Arm => self.bus.read(self.now),
-            Link::Force => self.scale.read(self.now),
+            Link::Force => self.force_board.read(self.now),
+            _ => self.machine.read(link, self.now),
         }
     }
 
@@ -174,23 +158,13 @@ impl World {
 
     /// The true blocks, in the table frame.
     pub fn blocks(&self) -> Vec<Cuboid> {
-        let table_from_platter = self.turntable.pose();
+        let table_from_platter = self.machine.turntable.pose();
         (0..self.tower.blocks().len()).map(|block| self.tower.cuboid(block).moved(&table_from_platter)).collect()
     }
 
-    fn step_person(&mut self) {
-        if self.turntable.is_turning() {
-            self.table_turned_at = self.now;
-        }
-        let may_begin = self.referee.next_up() == Some(Seat::Human) && self.now > self.table_turned_at + PERSON_WAITS;
-        if may_begin && self.person.is_done() {
-            self.person.begin_turn(&self.tower, &self.referee.slots());
-        }
-        self.person.step(&mut self.tower, &self.turntable.pose());
-    }
-
     fn scene_now(&self) -> Scene {
-        let (arm, table_from_platter, platter) = (self.arm.pose(), self.turntable.pose(), self.tower.platter());
+        let (arm, table_from_platter, platter) =
+            (self.machine.arm.pose(), self.machine.turntable.pose(), self.tower.platter());
         let tool = arm.table_from_tool;
         let stand = |top_m: Vector3<f64>, half_m: f64| {
             Cuboid::between(
@@ -238,29 +212,4 @@ fn build_tower(rig: &Rig, setup: &Setup) -> (TowerWorld, Vec<PlacedBlock>) {
     };
     let homes = slots.into_iter().zip(world.poses()).map(|(slot, pose)| PlacedBlock { slot, pose }).collect();
     (world, homes)
-}
-
-/// The rig file of an arm without droop or dead bands must not promise any.
-fn describe_as_perfect(rig: &mut Rig) {
-    for joint in &mut rig.arm.joints {
-        joint.droop_rad_per_nm = 0.0;
-    }
-    let joints = rig.arm.joints.iter_mut().map(|joint| &mut joint.servo);
-    for servo in joints.chain([&mut rig.jaws.servo, &mut rig.turntable.servo]) {
-        servo.dead_band_counts = 0;
-    }
-}
-
-/// A joint's servo and its twin, set up as the maker's software leaves them.
-fn servo_setups(joint: &Joint, pwm_mode: bool) -> impl Iterator<Item = ServoSetup> + use<> {
-    let (Servo { id, model, clockwise, .. }, position_counts) = (joint.servo, joint.counts());
-    let setup = move |id, secondary_id: Option<u8>| ServoSetup {
-        id,
-        model,
-        secondary_id,
-        reversed: clockwise != secondary_id.is_some(),
-        position_counts,
-        pwm_mode,
-    };
-    std::iter::once(setup(id, None)).chain(joint.servo.twin_id.map(|twin| setup(twin, Some(id))))
 }

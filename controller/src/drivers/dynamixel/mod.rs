@@ -130,6 +130,11 @@ impl ServoBus {
         }
     }
 
+    /// Forgets a failure and checks every servo afresh. Those that hold the arm up go on doing so.
+    pub fn recover(&mut self) {
+        *self = Self::new(self.specs.clone());
+    }
+
     /// Takes bytes from the port, split anywhere.
     pub fn receive(&mut self, now: Duration, bytes: &[u8]) {
         for &byte in bytes {
@@ -187,6 +192,7 @@ impl ServoBus {
             position_counts: leader.position_counts(),
             at: position_at.unwrap_or(reading.at),
             temperature_c: on_joint.map(|unit| unit.table.get(reg::TEMPERATURE)).fold(0, i32::max).into(),
+            temperature_limit_c: leader.table.get(reg::TEMPERATURE_LIMIT).into(),
             voltage_v: leader.voltage_v(),
             limits_counts: leader.limits_counts(),
             reversed: leader.is_reversed(),

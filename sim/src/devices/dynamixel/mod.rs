@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use firmware_proto::dynamixel::{BROADCAST_ID, Decoder, ErrorCode, Instruction, Packet, Status};
 
+use super::ServoTrouble;
 use super::wire::{LinkQuality, Wire};
 use servo::Servo;
 
@@ -120,6 +121,11 @@ impl DynamixelBus {
             servo.plugged_in = plugged_in;
             servo.reboot();
         }
+    }
+
+    /// Starts a trouble of one servo, or with `None` removes its cause.
+    pub fn set_trouble(&mut self, id: u8, trouble: Option<ServoTrouble>) {
+        self.servos.iter_mut().filter(|servo| servo.setup.id == id).for_each(|servo| servo.set_trouble(trouble));
     }
 
     fn listening(&mut self) -> impl Iterator<Item = &mut Servo> {

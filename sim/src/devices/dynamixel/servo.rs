@@ -9,6 +9,7 @@ use firmware_proto::dynamixel::{ErrorCode, MAX_ID};
 use super::motor::{Motor, Rating};
 use super::profile::{COUNTS_S_PER_UNIT, Profile};
 use super::{Drive, ServoSetup, Shaft};
+use crate::devices::ServoTrouble;
 
 const FIRMWARE: i32 = 45;
 const FACTORY_RETURN_DELAY: i32 = 250;
@@ -21,6 +22,8 @@ const LAST_COUNT: i32 = reg::COUNTS_PER_TURN - 1;
 const P_GAIN_SCALE: f64 = 128.0;
 /// In units of the velocity register.
 const MOVING_THRESHOLD: i32 = 10;
+/// Several times what a stalled servo manages, so that a test is short.
+const OVERHEATING_C_PER_S: f64 = 2.0;
 const OPERATING_MODES: [i32; 6] = [0, 1, operating_mode::POSITION, 4, 5, operating_mode::PWM];
 
 /// Every register that can be written, with the values that it takes.
@@ -56,6 +59,7 @@ const WRITABLE: [(Register, RangeInclusive<i32>); 25] = [
 pub(super) struct Servo {
     pub setup: ServoSetup,
     pub plugged_in: bool,
+    trouble: Option<ServoTrouble>,
     /// Any sound packet on the bus feeds the watchdog.
     pub last_packet: Duration,
     table: Table,
@@ -93,6 +97,7 @@ impl Servo {
         let mut servo = Self {
             setup,
             plugged_in: true,
+            trouble: None,
             last_packet: Duration::ZERO,
             table,
             rating,
@@ -110,7 +115,9 @@ impl Servo {
     }
 
     pub fn listens_at(&self, baud: u32) -> bool {
-        self.plugged_in && reg::BAUD_RATES.get(self.table.get(reg::BAUD) as usize) == Some(&baud)
+        self.plugged_in
+            && self.trouble != Some(ServoTrouble::Silent)
+            && reg::BAUD_RATES.get(self.table.get(reg::BAUD) as usize) == Some(&baud)
     }
 
     pub fn shadows(&self, id: u8, address: u16) -> bool {
@@ -128,6 +135,16 @@ impl Servo {
     /// The answer to a ping.
     pub fn identity(&self) -> Vec<u8> {
         reg::MODEL.encode(self.table.get(reg::MODEL)).chain(reg::FIRMWARE.encode(FIRMWARE)).collect()
+    }
+
+    pub fn set_trouble(&mut self, trouble: Option<ServoTrouble>) {
+        match trouble {
+            Some(ServoTrouble::Rebooted) => self.reboot(),
+            Some(ServoTrouble::Overloaded) => self.table.set(reg::HARDWARE_ERROR, hardware_error::OVERLOAD),
+            None if self.trouble == Some(ServoTrouble::Overheating) => self.motor = Motor::new(),
+            _ => {}
+        }
+        self.trouble = trouble;
     }
 
     pub fn reboot(&mut self) {
@@ -232,6 +249,9 @@ impl Servo {
         }
         self.profile.step(elapsed_s);
         self.motor.step(elapsed_s, self.load());
+        if self.trouble == Some(ServoTrouble::Overheating) && self.has_torque() {
+            self.motor.temperature_c += OVERHEATING_C_PER_S * elapsed_s;
+        }
         self.table.set(reg::VOLTAGE, (voltage_v / reg::VOLTS_PER_UNIT).round() as i32);
         self.table.set(reg::TEMPERATURE, self.motor.temperature_c as i32);
 

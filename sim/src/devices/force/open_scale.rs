@@ -7,7 +7,7 @@ use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rand_distr::StandardNormal;
 
-use super::wire::{LinkQuality, Wire};
+use crate::devices::wire::{LinkQuality, Wire};
 
 const SAMPLE_PERIOD: Duration = Duration::from_micros(12_500);
 /// The HX711's filter spans four conversions, so a step takes 50 ms to settle.

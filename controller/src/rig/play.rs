@@ -1,0 +1,17 @@
+//! The rig file's `[play]` section.
+
+use serde::{Deserialize, Serialize};
+
+use super::RigError;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct PlaySection {
+    pub level: planner::Level,
+}
+
+impl PlaySection {
+    pub(super) fn check(&self) -> Result<(), RigError> {
+        Ok(())
+    }
+}

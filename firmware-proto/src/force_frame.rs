@@ -1,0 +1,1 @@
+//! The frames of this project's own load-cell firmware.

@@ -114,7 +114,8 @@ impl Body {
                 Input::Frame { ticket, frame } => self.mail.deliver_frame(ticket, frame),
                 Input::Vision { ticket, answer } => drop(self.mail.answers.insert(ticket, answer)),
                 Input::Plan { ticket, decision } => drop(self.mail.decisions.insert(ticket, decision)),
-                Input::Command(Command::Stop) => self.latch(Halt::Stopped),
+                Input::Command(Command::Stop | Command::Hold) => self.latch(Halt::Stopped),
+                Input::Command(_) => {}
             }
         }
         if let BusState::Failed(cause) = self.servos.state() {

@@ -16,6 +16,8 @@ use crate::{Level, Settings};
 const HARDER: f64 = 1.4;
 /// Room above the predicted force of a loaded block.
 const FIRM_MARGIN: f64 = 1.25;
+/// A gentle push, a firm one and a forced one. An arm may give up on the last for reasons of its own.
+const MOST_PUSHES: usize = 3;
 /// One rehearsal is of one possible tower, so it moves an estimate only this share of the way.
 const REHEARSAL_WEIGHT: f64 = 0.3;
 
@@ -104,6 +106,36 @@ pub(crate) fn plans(belief: &Belief, stack: &Stack, outlook: &Outlook, place: Pl
     plans
 }
 
+/// The hardest push on this block, for when no plan is safe. None if it has held against that.
+pub(crate) fn last_resort(
+    belief: &Belief,
+    stack: &Stack,
+    outlook: &Outlook,
+    place: Place,
+    settings: &Settings,
+) -> Option<Plan> {
+    let (slot, size) = (outlook.slot, belief.tower().size);
+    let limit_n = settings.max_push_weights * Block::nominal(size).weight_n();
+    let refusal = belief.refusal(stack, slot);
+    if refusal.is_some_and(|old| old.force_n >= limit_n) || belief.pushes_refused(slot) >= MOST_PUSHES {
+        return None;
+    }
+    let drags = refusal.is_some_and(|old| old.layers_above_moved_m >= SEEN_SHIFT_M);
+    let risk = if drags { outlook.p_fall_if_dragging() } else { outlook.p_fall() };
+    let force_n = outlook.mean(|case| case.force_n).min(limit_n);
+    Some(Plan {
+        slot,
+        place: place.slot,
+        touch: Touch::Forced,
+        limit_n,
+        shift_limit_m: size.length_m,
+        prospect: Prospect { p_slides: 1.0, risk: risk + (1.0 - risk) * place.p_topple, force_n },
+        blocks_above: stack.blocks_above(slot.layer),
+        outcome: None,
+        rehearsed: None,
+    })
+}
+
 /// A push less likely than this to succeed is not worth its time or its nudge to the tower.
 fn hopeless(settings: &Settings) -> f64 {
     match (settings.players > 1, settings.precise_hand) {
@@ -159,7 +191,7 @@ impl Plan {
             Touch::Swaying => format!(
                 "Press {slot} again and let the tower sway: {slides} likely to slide, and then {risk} to fell it"
             ),
-            Touch::Forced => format!("Nothing is safe, so pull {slot}: {risk} likely to fell the tower"),
+            Touch::Forced => format!("Pull {slot} whatever it feels like: {risk} likely to fell the tower"),
         };
         line += match self.rehearsed {
             Some(Rehearsed::Stood) => " (it stood in rehearsal)",
@@ -167,7 +199,7 @@ impl Plan {
             Some(Rehearsed::Fell) => " (it fell in rehearsal)",
             None => "",
         };
-        line += &format!(". It goes to {place}.");
+        line += &if place == slot { ". It is laid aside.".into() } else { format!(". It goes to {place}.") };
         if let Some(outcome) = self.outcome {
             line += &format!(" Someone else is then {} likely to lose.", percent(outcome));
         }

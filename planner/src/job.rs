@@ -19,6 +19,11 @@ pub enum News {
     Probed(Probed),
     /// By any player.
     Moved(Move),
+    /// Any player took this block and did not put it back.
+    LaidAside(Slot),
+    /// A person has put the tower right, or it was found changed. The job's tower is then taken as it is,
+    /// with no moves inferred. What is known of the blocks that are still in their slots is kept.
+    Corrected,
 }
 
 /// What one push showed.
@@ -53,6 +58,7 @@ pub struct PushSample {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Attempt {
     pub take: Slot,
+    /// The same as `take` if the rules have the block laid aside: see [`Self::destination`].
     pub place: Slot,
     /// The force at which this block should slide.
     pub expected_force_n: f64,
@@ -60,6 +66,13 @@ pub struct Attempt {
     pub force_limit_n: f64,
     /// How far the layers above may move before giving up.
     pub shift_limit_m: f64,
+}
+
+impl Attempt {
+    /// Where the block goes on top, or none if it is laid aside.
+    pub fn destination(&self) -> Option<Slot> {
+        (self.place != self.take).then_some(self.place)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

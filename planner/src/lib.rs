@@ -21,5 +21,5 @@ mod tower_file;
 pub use job::*;
 pub use judge::{PushJudge, RecordedSample, judge_recorded};
 pub use planner::Planner;
-pub use settings::{Level, Settings};
+pub use settings::{Level, NoSafeMove, Settings};
 pub use tower_file::{Drawing, DrawingError};

@@ -4,7 +4,7 @@ use physics::Block;
 use physics::statics::Stack;
 use tower::Slot;
 
-use crate::belief::{Belief, p_below};
+use crate::belief::{Belief, Solved, p_below};
 use crate::risk;
 
 /// A block is loose if it bears less than this share of its own weight.
@@ -77,6 +77,9 @@ impl Outlook {
                     case.p_clean *= risk::p_unseen(&strain);
                     case.risk_if_clean += (1.0 - risk_if_clean) * risk::COARSE_PULL;
                 }
+                if !precise_hand {
+                    case.risk_if_clean += (1.0 - case.risk_if_clean) * p_rider_falls(stack, &tower, at);
+                }
                 outlook.cases.push(case);
             }
         });
@@ -139,6 +142,17 @@ impl Outlook {
             (left <= 0.0).then_some(force_n)
         })
     }
+}
+
+/// The chance that a side block of the layer above, with nothing to hold it down, comes out on top of this one.
+fn p_rider_falls(stack: &Stack, tower: &Solved, pulled: usize) -> f64 {
+    let sides = [0, 2].into_iter().filter_map(|index| stack.find(Slot::new(stack.slots()[pulled].layer + 1, index)));
+    let p_stays = |side: usize| {
+        let weight_n = tower.blocks[side].weight_n();
+        let is_loose = tower.loads.borne_n(side) < LOOSE_BELOW_WEIGHTS * weight_n;
+        1.0 - f64::from(is_loose) * risk::p_rides_out(stack.pressing_n(tower.loads, side, pulled) / weight_n)
+    };
+    1.0 - sides.map(p_stays).product::<f64>()
 }
 
 #[derive(Clone, Copy, Debug)]

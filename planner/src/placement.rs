@@ -1,7 +1,7 @@
 //! Where on top to put a block.
 
 use physics::statics::Stack;
-use tower::{Layout, Move, Slot};
+use tower::{Layout, Move, Slot, Tower};
 
 use crate::belief::{Belief, after};
 use crate::outlook::Outlook;
@@ -32,7 +32,10 @@ pub(crate) struct Place {
 /// The best place for a block, by balance, by the layer that it will make, and by the load that it shifts.
 pub(crate) fn best(belief: &Belief, from: Slot, outlooks: &[Outlook], settings: &Settings) -> Option<Place> {
     let tower = belief.tower();
-    let open = open_slots(&tower.layout(), settings.precise_hand);
+    if !settings.rules.restack {
+        return Some(aside(tower, from));
+    }
+    let open = open_slots(&tower.layout(), settings);
     let thickness_moves = MOVES_PER_THICKNESS_SCORE * (belief.thickness_score(from) - USUAL_THICKNESS_SCORE);
     // In company, a freed block and a steady tower are the next player's to enjoy.
     let (freeing, steadying) = match (settings.players > 1, settings.level) {
@@ -58,10 +61,19 @@ pub(crate) fn best(belief: &Belief, from: Slot, outlooks: &[Outlook], settings: 
     open.iter().map(place).max_by(|a, b| a.worth.total_cmp(&b.worth))
 }
 
+/// A block that is laid aside has its own slot for a place.
+fn aside(tower: &Tower, from: Slot) -> Place {
+    let mut left = tower.clone();
+    left.take(from);
+    let margin_m = Stack::new(&left).margins_m().fold(tower.size.length_m, f64::min);
+    Place { slot: from, p_topple: risk::p_topple(margin_m / tower.size.width_m), worth: 0.0 }
+}
+
 /// The free slots that this hand can fill.
-fn open_slots(layout: &Layout, precise_hand: bool) -> Vec<Slot> {
+fn open_slots(layout: &Layout, settings: &Settings) -> Vec<Slot> {
     let mut slots = layout.legal_places();
-    if !precise_hand && slots.len() == 2 && slots.iter().any(Slot::is_centre) {
+    let centre_is_due = settings.centre_first || (!settings.precise_hand && slots.len() == 2);
+    if centre_is_due && slots.iter().any(Slot::is_centre) {
         slots.retain(Slot::is_centre);
     }
     slots

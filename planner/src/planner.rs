@@ -9,7 +9,7 @@ use crate::choice::{self, Plan, Touch};
 use crate::outlook::Outlook;
 use crate::rehearsal::Stage;
 use crate::strategy::Strategy;
-use crate::{Attempt, Candidate, Decision, Job, Level, Settings, placement};
+use crate::{Attempt, Candidate, Decision, Job, Level, NoSafeMove, Settings, placement};
 
 const TOWERS: [usize; 2] = [16, 4096];
 /// A best plan that is safer than this is not worth seconds of rehearsal.
@@ -26,7 +26,12 @@ pub struct Planner {
 impl Planner {
     pub fn new(set: BlockSet, settings: Settings) -> Self {
         let competes = settings.players > 1 && settings.level != Level::Medium;
-        Self { set, settings, belief: None, strategy: competes.then(|| Strategy::new(settings.players)) }
+        Self {
+            set,
+            settings,
+            belief: None,
+            strategy: competes.then(|| Strategy::new(settings.players, settings.rules)),
+        }
     }
 
     pub fn decide(&mut self, job: &Job) -> Decision {
@@ -37,13 +42,13 @@ impl Planner {
         belief.look(&job.tower);
 
         let (layout, stack) = (belief.tower().layout(), Stack::new(belief.tower()));
-        let slots: Vec<_> = layout.legal_takes().filter(|&slot| layout.stands_without(slot)).collect();
+        let slots: Vec<_> = settings.rules.legal_takes(&layout).filter(|&slot| layout.stands_without(slot)).collect();
         let (outlooks, likeliest) = Outlook::of_all(belief, &stack, &slots, settings.precise_hand);
         if let Some(strategy) = &mut self.strategy {
             strategy.survey(&layout, &outlooks);
         }
 
-        let (mut candidates, mut plans) = (vec![], vec![]);
+        let (mut candidates, mut plans, mut last_resorts) = (vec![], vec![], vec![]);
         for outlook in outlooks.iter().filter(|outlook| !job.out_of_reach.contains(&outlook.slot)) {
             let Some(place) = placement::best(belief, outlook.slot, &outlooks, &settings) else { continue };
             let p_collapse = 1.0 - (1.0 - outlook.p_fall()) * (1.0 - place.p_topple);
@@ -52,9 +57,20 @@ impl Planner {
                 plan.outcome = self.strategy.as_mut().map(|strategy| strategy.value_after(outlook, plan.limit_n));
                 plans.push(plan);
             }
+            if settings.when_no_safe_move == NoSafeMove::BestRisk {
+                last_resorts.extend(choice::last_resort(belief, &stack, outlook, place, &settings));
+            }
+        }
+        if settings.when_no_safe_move == NoSafeMove::BestRisk {
+            last_resorts.extend(plans.iter().filter(|plan| plan.prospect.risk > settings.max_risk));
         }
         rank(&mut plans, &settings);
         rehearse(&mut plans, belief.tower(), likeliest, &settings);
+        let is_desperate = plans.is_empty();
+        if is_desperate {
+            plans = last_resorts;
+            plans.sort_by(|a, b| a.prospect.risk.total_cmp(&b.prospect.risk));
+        }
 
         let place_of = |slot: Slot| plans.iter().position(|plan| plan.slot == slot).unwrap_or(usize::MAX);
         candidates.sort_by(|a, b| place_of(a.slot).cmp(&place_of(b.slot)).then(a.p_collapse.total_cmp(&b.p_collapse)));
@@ -65,7 +81,11 @@ impl Planner {
             force_limit_n: plan.limit_n,
             shift_limit_m: plan.shift_limit_m,
         });
-        let reason = plans.first().map_or_else(|| why_not(slots.len(), candidates.len()), Plan::reason);
+        let reason = match plans.first() {
+            Some(plan) if is_desperate => format!("No move is safe, so this is the best risk. {}", plan.reason()),
+            Some(plan) => plan.reason(),
+            None => why_not(slots.len(), candidates.len()),
+        };
         Decision { attempt, candidates, reason }
     }
 }

@@ -12,6 +12,10 @@ pub const ROCKING_WIDTHS: f64 = 0.06;
 pub const SWAYING_WIDTHS: f64 = 0.14;
 /// An assumption: the added chance of a fall when a coarse gripper pulls a block that is under load.
 pub(crate) const COARSE_PULL: f64 = 0.1;
+/// Assumptions: the chance that a coarse gripper carries out an unloaded side block of the layer above, if that rests
+/// mainly on the pulled block, and if it does not but may be met as the jaws rise. Only the one at the jaws' end can fall.
+const RIDES_OUT_RESTING: f64 = 0.4;
+const RIDES_OUT_LIFTED: f64 = 0.015;
 
 /// Rises from 0 to 1 as `value` passes `middle`, most of the way within two widths of it.
 pub(crate) fn step(value: f64, middle: f64, width: f64) -> f64 {
@@ -61,6 +65,11 @@ pub fn p_fall_if_swaying(strain: &Strain) -> f64 {
 pub fn p_fall_if_dragging(strain: &Strain) -> f64 {
     let overturns = either(step(strain.tip, 0.95, 0.12), step(strain.share, 0.5, 0.05));
     either(either(0.15, 0.95 * overturns), p_fall_if_clean(strain))
+}
+
+/// The chance that an unloaded side block rides out on a block below it, which bears `resting` of its weight.
+pub(crate) fn p_rides_out(resting: f64) -> f64 {
+    either(RIDES_OUT_LIFTED, RIDES_OUT_RESTING * step(resting, 0.5, 0.08))
 }
 
 /// The chance that a tower falls with its weight this far inside its support, in widths of a block.

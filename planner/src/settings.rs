@@ -4,6 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
+use tower::Rules;
 
 /// The default suits a hobby arm playing alone.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -23,6 +24,10 @@ pub struct Settings {
     pub towers: usize,
     /// How many pulls may be tried out in rapier for one decision.
     pub rehearsals: usize,
+    pub rules: Rules,
+    pub when_no_safe_move: NoSafeMove,
+    /// Whether each new layer is begun with its centre block, against which the sides can then be laid.
+    pub centre_first: bool,
 }
 
 impl Default for Settings {
@@ -35,6 +40,9 @@ impl Default for Settings {
             precise_hand: false,
             towers: 256,
             rehearsals: 3,
+            rules: Rules::default(),
+            when_no_safe_move: NoSafeMove::default(),
+            centre_first: true,
         }
     }
 }
@@ -42,8 +50,26 @@ impl Default for Settings {
 impl Settings {
     /// For a hand that makes no mistakes and plays on until the tower falls.
     pub fn ideal_hand(players: usize) -> Self {
-        Self { players, max_risk: 1.0, max_push_weights: 60.0, precise_hand: true, ..Self::default() }
+        Self {
+            players,
+            max_risk: 1.0,
+            max_push_weights: 60.0,
+            precise_hand: true,
+            centre_first: false,
+            ..Self::default()
+        }
     }
+}
+
+/// What the planner does once no block is likely to slide or, playing alone, none is within `max_risk`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum NoSafeMove {
+    /// Gives no attempt, and so leaves the tower standing.
+    #[default]
+    Resign,
+    /// Gives the attempt that is least likely to fell the tower, until every block has held against the hardest push.
+    BestRisk,
 }
 
 /// How hard the planner tries to beat people.

@@ -1,5 +1,5 @@
 use physics::{Block, Variation, draw_set};
-use tower::{BlockSet, BlockSize, Layout, Move, Pose, Slot, Tower};
+use tower::{BlockSet, BlockSize, Layout, Move, Pose, Rules, Slot, Tower};
 
 use crate::belief::{Belief, after};
 use crate::rehearsal::{Rehearsed, Stage};
@@ -145,4 +145,61 @@ fn rehearsal_tells_a_free_block_from_the_one_that_bears_the_tower() {
     assert_eq!(stage.pull(Slot::new(1, 0), 0.0015), Some(Rehearsed::Stood));
     assert_eq!(stage.pull(Slot::new(1, 1), 0.0015), Some(Rehearsed::Dragged));
     assert_eq!(stage.pull(Slot::new(1, 1), 1.0), Some(Rehearsed::Fell));
+}
+
+#[test]
+fn house_rules_decide_what_is_offered_and_where_it_goes() {
+    let decide = |rules| planner(Settings { rules, players: 2, ..Settings::default() }).decide(&job(&full(6), &[]));
+    let guarded = decide(Rules { protected_layers: 3, ..Rules::default() });
+    assert_eq!(guarded.candidates.iter().map(|it| it.slot.layer).max(), Some(2));
+    assert_eq!(guarded.attempt.unwrap().destination(), Some(Slot::new(6, 1)));
+    let aside = decide(Rules { restack: false, ..Rules::default() });
+    assert!(aside.attempt.unwrap().destination().is_none() && aside.reason.contains("laid aside"), "{aside:?}");
+}
+
+#[test]
+fn a_block_laid_aside_or_a_correction_loses_nothing_of_other_layers() {
+    let mut changed = full(8);
+    changed.take(Slot::new(1, 0));
+    let [aside, corrected] = [News::LaidAside(Slot::new(1, 0)), News::Corrected].map(|news| {
+        let mut planner = planner(Settings { towers: 1024, ..Settings::default() });
+        planner.decide(&job(&full(8), &[probed(Slot::new(4, 1), Verdict::Stuck, 0.16)]));
+        planner.decide(&job(&changed, &[news]))
+    });
+    for decision in [&aside, &corrected] {
+        assert!(candidate(decision, 4, 1).p_loose < 0.08 && candidate(decision, 4, 0).p_loose > 0.6);
+    }
+    // Only a block that was taken in play speaks for its neighbours.
+    assert!(candidate(&aside, 1, 2).p_loose > candidate(&corrected, 1, 2).p_loose + 0.05);
+}
+
+#[test]
+fn the_best_risk_is_taken_only_if_asked_for_and_not_for_ever() {
+    let tower = drawn("### ### ##. ###");
+    let reasons = |when_no_safe_move| {
+        let mut planner = planner(Settings { towers: 32, when_no_safe_move, ..Settings::default() });
+        let (mut news, mut reasons) = (vec![], vec![]);
+        loop {
+            let decision = planner.decide(&job(&tower, &news));
+            let Some(attempt) = decision.attempt else { return reasons };
+            // This arm gives up early.
+            news = vec![probed(attempt.take, Verdict::Stuck, attempt.force_limit_n.min(0.5))];
+            reasons.push(decision.reason);
+            assert!(reasons.len() < 100, "it never stopped pushing");
+        }
+    };
+    let (resigning, risking) = (reasons(NoSafeMove::Resign), reasons(NoSafeMove::BestRisk));
+    assert!(risking.starts_with(&resigning) && risking[resigning.len()].contains("best risk"), "{risking:?}");
+    assert!(resigning.iter().all(|reason| !reason.contains("best risk")));
+}
+
+#[test]
+fn a_coarse_hand_fears_a_loose_side_block_above() {
+    let risk = |above: Verdict, force_n| {
+        let news = [(2, 1, Verdict::Loose, 0.05), (3, 0, above, force_n), (3, 2, above, force_n)]
+            .map(|(layer, index, verdict, force_n)| probed(Slot::new(layer, index), verdict, force_n));
+        let decision = planner(Settings { towers: 1024, ..Settings::default() }).decide(&job(&full(12), &news));
+        candidate(&decision, 2, 1).p_collapse
+    };
+    assert!(risk(Verdict::Loose, 0.05) > risk(Verdict::Stuck, 0.16) + 0.015);
 }

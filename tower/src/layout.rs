@@ -1,8 +1,10 @@
-//! Which slots hold a block, and the moves that the rules allow.
+//! Which slots hold a block, and the moves that the printed rules allow.
 
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
+
+use crate::Rules;
 
 pub const SLOTS_PER_LAYER: usize = 3;
 
@@ -47,10 +49,16 @@ pub struct Move {
 pub enum IllegalMove {
     #[error("there is no block at {0}")]
     NoBlock(Slot),
-    #[error("{0} is not below the highest complete layer")]
+    #[error("{0} is in a protected layer at the top of the tower")]
     Protected(Slot),
     #[error("{0} is not a free slot of the layer being built")]
     NotOnTop(Slot),
+    #[error("{0} begins a new layer before the one below it is complete")]
+    LayerBegunEarly(Slot),
+    #[error("a block was put at {0}, but in this game taken blocks are laid aside")]
+    PutBack(Slot),
+    #[error("the block from {0} was not put on top")]
+    NotPutBack(Slot),
 }
 
 /// The filled slots of every layer, bottom first. The top layer is never empty.
@@ -117,20 +125,9 @@ impl Layout {
         slots_of(layer).filter(|&slot| !self.has(slot)).collect()
     }
 
-    /// Makes a move if the rules allow it.
-    pub fn play(&mut self, Move { from, to }: Move) -> Result<(), IllegalMove> {
-        if !self.has(from) {
-            return Err(IllegalMove::NoBlock(from));
-        }
-        if from.layer >= self.first_protected_layer() {
-            return Err(IllegalMove::Protected(from));
-        }
-        if !self.legal_places().contains(&to) {
-            return Err(IllegalMove::NotOnTop(to));
-        }
-        self.set(from, false);
-        self.set(to, true);
-        Ok(())
+    /// Makes a move if the printed rules allow it.
+    pub fn play(&mut self, made: Move) -> Result<(), IllegalMove> {
+        Rules::default().play(self, made)
     }
 
     /// Each layer as `#.#`, bottom first.
@@ -187,7 +184,7 @@ mod tests {
         let mut layout = Layout::full(3);
         layout.play(Move { from: Slot::new(0, 0), to: Slot::new(3, 1) }).unwrap();
         let to = Slot::new(4, 1);
-        assert_eq!(layout.play(Move { from: Slot::new(1, 0), to }), Err(IllegalMove::NotOnTop(to)));
+        assert_eq!(layout.play(Move { from: Slot::new(1, 0), to }), Err(IllegalMove::LayerBegunEarly(to)));
         assert_eq!(layout.to_string(), ".#.\n###\n###\n.##\n");
         assert!(layout.stands_without(Slot::new(0, 2)));
         assert!(!layout.stands_without(Slot::new(0, 1)));

@@ -8,11 +8,13 @@ mod block;
 pub mod files;
 pub mod geometry;
 mod layout;
+mod rules;
 mod standing;
 
 pub use block::{BlockSet, BlockSize};
 pub use geometry::{Cuboid, Pose};
 pub use layout::{IllegalMove, Layout, Move, SLOTS_PER_LAYER, Slot};
+pub use rules::Rules;
 pub use standing::{PlacedBlock, Tower};
 
 /// Standard gravity.

@@ -206,6 +206,12 @@ impl Stack {
         Loads { corners_n, borne_n, lie, steps }
     }
 
+    /// What one block presses on another under it.
+    pub fn pressing_n(&self, loads: &Loads, upper: usize, lower: usize) -> f64 {
+        let is_pair = |&at: &usize| (self.overlaps[at].upper, self.overlaps[at].lower) == (upper, Some(lower));
+        self.under[self.slots[upper].layer].clone().find(is_pair).map_or(0.0, |at| loads.corners_n[at].iter().sum())
+    }
+
     /// How far the tilts of the layers below carry each layer sideways. The solver leaves this out,
     /// since poses that were measured hold it already.
     pub fn lean_m(&self, loads: &Loads) -> Vec<Vector2<f64>> {

@@ -44,6 +44,8 @@ fn a_light_side_slides_out_where_a_heavy_one_drags_the_top() {
     let [heavy, loose, light] = stack.strains(&blocks, &loads, &[3, 4, 5])[..] else { panic!() };
     assert!(heavy.drag > 3.0 && light.drag < 1.0 && loose.drag == 0.0);
     assert!((loose.force_n - blocks[4].friction * blocks[4].weight_n()).abs() < 1e-9);
+    let on_heavy_n: f64 = (6..9).map(|upper| stack.pressing_n(&loads, upper, 3)).sum();
+    assert!((on_heavy_n - loads.borne_n(3)).abs() < 1e-9 && stack.pressing_n(&loads, 9, 3) == 0.0);
     assert!((light.force_n / loose.force_n - 7.0).abs() < 0.1);
 }
 

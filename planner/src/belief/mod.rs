@@ -53,6 +53,8 @@ pub(crate) struct Solved<'a> {
 #[derive(Clone, Copy, Debug)]
 struct Refusal {
     probed: Probed,
+    /// How many it has held against, with its layer as it is.
+    pushes: usize,
     members: Members,
     section: Section,
 }
@@ -63,6 +65,8 @@ pub(crate) struct Belief {
     guesses: Vec<Guess>,
     evidence: Vec<Evidence>,
     refusals: BTreeMap<usize, Refusal>,
+    /// Whether the next look may differ from the last for some other reason than play.
+    corrected: bool,
     pub sliding: Sliding,
     random: ChaCha8Rng,
 }
@@ -81,6 +85,7 @@ impl Belief {
             guesses: (0..guesses).map(guess).collect(),
             evidence: vec![],
             refusals: BTreeMap::new(),
+            corrected: false,
             sliding: Sliding::new(nominal),
             random: ChaCha8Rng::seed_from_u64(0),
         };
@@ -107,6 +112,8 @@ impl Belief {
         match *news {
             News::Probed(probed) => self.probed(probed),
             News::Moved(made) => self.moved(made),
+            News::LaidAside(from) => self.laid_aside(from),
+            News::Corrected => self.corrected = true,
         }
     }
 
@@ -115,10 +122,16 @@ impl Belief {
         let layout = seen.layout();
         let emptied: Vec<_> = self.ids.keys().copied().filter(|&slot| !layout.has(slot)).collect();
         let mut filled = layout.slots().filter(|slot| !self.ids.contains_key(slot)).collect::<Vec<_>>().into_iter();
+        let corrected = std::mem::take(&mut self.corrected);
         for from in emptied {
-            match filled.next() {
-                Some(to) => self.moved(Move { from, to }),
-                None => drop(self.ids.remove(&from)),
+            if corrected {
+                // It may never have been there, so what was inferred with it in mind no longer binds.
+                let gone = self.ids.remove(&from);
+                self.evidence.retain(|old| !gone.is_some_and(|id| old.concerns(id)));
+            } else if let Some(to) = filled.next() {
+                self.moved(Move { from, to });
+            } else {
+                self.laid_aside(from);
             }
         }
         for slot in filled {
@@ -139,7 +152,8 @@ impl Belief {
                 Finding::SlidAt { force_n }
             }
             Verdict::Stuck => {
-                self.refusals.insert(id, Refusal { probed, members, section });
+                let earlier = self.refusals.get(&id).filter(|old| old.members == members).map_or(0, |old| old.pushes);
+                self.refusals.insert(id, Refusal { probed, pushes: earlier + 1, members, section });
                 // A block that slid and then stuck has jammed: the slide no longer speaks for it.
                 let slid = |old: &Evidence| matches!(old.finding, Finding::SlidAt { .. }) && old.index == slot.index;
                 self.evidence.retain(|old| !(old.members == members && slid(old)));
@@ -151,18 +165,28 @@ impl Belief {
         }
     }
 
-    fn moved(&mut self, Move { from, to }: Move) {
-        let is_free = to.index < SLOTS_PER_LAYER && !self.ids.contains_key(&to);
-        let Some(&id) = self.ids.get(&from).filter(|_| is_free) else { return };
-        let members = self.members(from.layer);
+    fn moved(&mut self, made: Move) {
+        let is_free = made.to.index < SLOTS_PER_LAYER && !self.ids.contains_key(&made.to);
+        if let Some(id) = is_free.then(|| self.taken(made.from)).flatten() {
+            self.ids.insert(made.to, id);
+            self.tower = after(&self.tower, made);
+        }
+    }
+
+    fn laid_aside(&mut self, from: Slot) {
+        self.taken(from);
+        self.tower.take(from);
+    }
+
+    /// Learns from a block having come out, and gives its id.
+    fn taken(&mut self, from: Slot) -> Option<usize> {
+        let (id, members) = (*self.ids.get(&from)?, self.members(from.layer));
         let was_felt = self.evidence.iter().any(|old| old.members == members && old.index == from.index);
         if let Some(section) = self.section(from.layer).filter(|_| !was_felt) {
             self.learn(from.layer, Evidence { members, index: from.index, section, finding: Finding::Taken });
         }
-        self.ids.remove(&from);
-        self.ids.insert(to, id);
         self.refusals.remove(&id);
-        self.tower = after(&self.tower, Move { from, to });
+        self.ids.remove(&from)
     }
 
     fn members(&self, layer: usize) -> Members {
@@ -274,13 +298,19 @@ impl Belief {
 
     /// The last push on this block, if it held and nothing since could have eased it.
     pub fn refusal(&self, stack: &Stack, slot: Slot) -> Option<Probed> {
-        let Refusal { probed, members, section: then } = self.refusals.get(self.ids.get(&slot)?)?;
+        let Refusal { probed, members, section: then, .. } = self.refusals.get(self.ids.get(&slot)?)?;
         let now = stack.section(slot.layer)?;
         let away_m = now.offsets_m[slot.index].abs() - then.offsets_m[slot.index].abs();
         let unloaded = away_m > STALE_SHIFT_WIDTHS * self.tower.size.width_m;
         // A top that was too light to hold still may be heavy enough by now.
         let weighted_down = probed.layers_above_moved_m >= SEEN_SHIFT_M && now.blocks_above >= 2.0 * then.blocks_above;
         (*members == self.members(slot.layer) && !unloaded && !weighted_down).then_some(*probed)
+    }
+
+    /// How many pushes this block has held against since its layer last changed.
+    pub fn pushes_refused(&self, slot: Slot) -> usize {
+        let refusal = self.ids.get(&slot).and_then(|id| self.refusals.get(id));
+        refusal.filter(|old| old.members == self.members(slot.layer)).map_or(0, |old| old.pushes)
     }
 
     /// A set's blocks in slot order, with the set's own friction and mass: one tower to rehearse in.

@@ -2,7 +2,7 @@
 
 mod search;
 
-use tower::{Layout, SLOTS_PER_LAYER, Slot};
+use tower::{Layout, Rules, SLOTS_PER_LAYER, Slot};
 
 use crate::outlook::{Case, Outlook};
 use search::{Odds, Search, Stock};
@@ -30,8 +30,9 @@ pub(crate) struct Strategy {
 }
 
 impl Strategy {
-    pub fn new(players: usize) -> Self {
-        Self { search: Search::new(Odds::REAL, players), on_top: 0, towers: vec![] }
+    pub fn new(players: usize, rules: Rules) -> Self {
+        let odds = if rules.restack { Odds::REAL } else { Odds { new_layer: &[(1.0, Stock::NONE)], ..Odds::REAL } };
+        Self { search: Search::new(odds, players), on_top: 0, towers: vec![] }
     }
 
     /// Counts the moves that can really be made in each possible tower.

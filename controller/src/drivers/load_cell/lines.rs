@@ -1,0 +1,63 @@
+//! A board that prints a line for each sample.
+
+use std::time::Duration;
+
+use firmware_proto::force_line::{Decoder, Sample};
+
+use super::clock::{BoardClock, Streak};
+use super::{ForceReading, Measured, News, Problem};
+
+/// A larger step than this is believed only once the next line bears it out. Noise and a probe's steady push stay under it.
+pub const MAX_UNCONFIRMED_STEP_N: f64 = 0.03;
+/// Coarser steps cannot show the 0.07 N of a loose block.
+const MAX_RESOLUTION_N: f64 = 0.005;
+
+#[derive(Clone, Debug, Default)]
+pub struct LineBoard {
+    newtons_per_unit: f64,
+    decoder: Decoder,
+    /// The last line that parsed, believed or not.
+    previous: Option<(Sample, Measured)>,
+    believed_n: Option<f64>,
+    clock: BoardClock,
+    coarse: Streak,
+}
+
+impl LineBoard {
+    pub fn new(newtons_per_unit: f64) -> Self {
+        Self { newtons_per_unit, ..Self::default() }
+    }
+
+    pub(super) fn push(&mut self, now: Duration, byte: u8) -> Option<News> {
+        let sample = self.decoder.push(byte)?.ok()?;
+        let reading = ForceReading { force_n: sample.value * self.newtons_per_unit, at: now };
+        let step_n = self.newtons_per_unit.abs() / 10f64.powi(sample.decimals.into());
+        let repeated = self.previous.is_some_and(|(previous, _)| previous.value == sample.value);
+        let new = Measured { reading, units: sample.value, step_n, repeated };
+        // A bare number may have had its trailing zeros trimmed, so its decimals say nothing.
+        let layout = |sample: Sample| sample.unit.map(|unit| (unit, sample.decimals, sample.stamp_ms.is_some()));
+        let is_coarse = sample.unit.is_some() && step_n > MAX_RESOLUTION_N;
+        let problems = [
+            self.coarse.count(is_coarse).then_some(Problem::Coarse),
+            sample.stamp_ms.is_some_and(|stamp_ms| self.clock.restarted(stamp_ms)).then_some(Problem::Restarted),
+            self.clock.too_slow(now, sample.stamp_ms).then_some(Problem::Slow),
+        ];
+        let previous = self.previous.replace((sample, new));
+        let alike = previous.filter(|&(previous, _)| !is_coarse && layout(previous) == layout(sample));
+        let measured = alike.and_then(|(_, previous)| self.believable(previous, new));
+        self.believed_n = measured.map(|measured| measured.reading.force_n).or(self.believed_n);
+        Some(News { measured, stop: None, problem: problems.into_iter().flatten().next() })
+    }
+
+    /// Lines have no checksum, so no single line may move the force far.
+    fn believable(&self, previous: Measured, new: Measured) -> Option<Measured> {
+        let (previous_n, new_n) = (previous.reading.force_n, new.reading.force_n);
+        let near = |other_n: f64| (new_n - other_n).abs() <= MAX_UNCONFIRMED_STEP_N;
+        if near(previous_n) || self.believed_n.is_some_and(near) {
+            return Some(new);
+        }
+        // Of two lines that left the believed force in the same direction, at most one is damaged: the nearer is safe.
+        let (earlier_step_n, step_n) = (previous_n - self.believed_n?, new_n - self.believed_n?);
+        (earlier_step_n * step_n > 0.0).then_some(if step_n.abs() < earlier_step_n.abs() { new } else { previous })
+    }
+}

@@ -23,6 +23,7 @@ impl Streak {
 #[derive(Clone, Debug, Default)]
 pub struct BoardClock {
     previous_sample: Option<(Duration, Option<u32>)>,
+    previous_gap: Duration,
     slow: Streak,
     previous_stamp_ms: u32,
     steady: Streak,
@@ -39,7 +40,9 @@ impl BoardClock {
             (Some((before, _)), _) => now.saturating_sub(before),
             (None, _) => Duration::ZERO,
         };
-        self.slow.count(gap > SLOW_GAP)
+        // Damaged stamps make long gaps too, but not even ones.
+        let even = gap.abs_diff(std::mem::replace(&mut self.previous_gap, gap)) < SLOW_GAP / 2;
+        self.slow.count(gap > SLOW_GAP && even)
     }
 
     /// Takes every stamp, and tells when they have begun again.

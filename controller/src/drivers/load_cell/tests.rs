@@ -73,9 +73,9 @@ fn frame(stamp_ms: u32, counts: Option<i32>, stop: bool) -> Vec<u8> {
     Frame { stamp_ms, counts, stop }.encode().to_vec()
 }
 
-/// From -5 to 5, never the same twice running.
+/// From -11 to 11, in steps of every size.
 fn jitter(index: u32) -> i32 {
-    (index * 7 % 11) as i32 - 5
+    (index * index % 23) as i32 - 11
 }
 
 #[test]

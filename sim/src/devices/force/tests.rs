@@ -79,10 +79,13 @@ fn a_frozen_or_saturated_cell_is_named_in_time_and_again_until_it_is_mended() {
         for ((trouble, named, ticks), seed) in troubles.into_iter().cycle().zip(0..20) {
             let mut pair = Pair::new(&section(kind, 1.0), errors, seed);
             pair.board.set_trouble(Some(trouble));
+            // Noise that is hardly more than the last digit makes long repeats likelier.
+            let faint = (kind, errors, trouble) == (ForceBoardKind::Lines, Errors::None, ForceTrouble::Frozen);
+            let ticks = if faint { 50 } else { ticks };
             let problem = pair.run(ticks).unwrap_or_default();
             assert!(problem.contains(named), "{kind:?}, {errors}, seed {seed}: {problem}");
             pair.cell.recover(pair.now);
-            assert!(pair.run(40).unwrap_or_default().contains(named), "{kind:?}, {errors}, seed {seed}");
+            assert!(pair.run(ticks.max(30) + 5).unwrap_or_default().contains(named), "{kind:?}, {errors}, seed {seed}");
             pair.board.set_trouble(None);
             pair.board.read(pair.now + 2 * TICK);
             pair.now += 2 * TICK;

@@ -30,7 +30,12 @@ pub enum UrdfError {
 
 /// The URDF of a preset.
 pub fn built_in_urdf(preset: &str) -> Option<&'static str> {
-    (preset == "wx250s").then_some(include_str!("../presets/wx250s.urdf"))
+    match preset {
+        "wx250s" => Some(include_str!("../presets/wx250s.urdf")),
+        "so101" => Some(include_str!("../presets/so101.urdf")),
+        "ar4" => Some(include_str!("../presets/ar4.urdf")),
+        _ => None,
+    }
 }
 
 impl Arm {
@@ -167,9 +172,11 @@ pub(crate) mod tests {
         for (ours, theirs) in widowx().axes.iter().zip(Arm::from_urdf(&makers, "wx250s/gripper_link").unwrap().axes) {
             assert!((0..2).all(|end| (ours.limits_rad[end] - theirs.limits_rad[end]).abs() < 1e-3), "{}", ours.name);
         }
-        for (name, flange, joint) in
-            [("so101_new_calib.urdf", "gripper_link", "wrist_roll"), ("ar4_mk3.urdf", "link_6", "joint_6")]
-        {
+        for (name, flange, joint) in [
+            ("so101_new_calib.urdf", "gripper_link", "wrist_roll"),
+            ("ar4_mk3.urdf", "link_6", "joint_6"),
+            ("vx300s.urdf", "vx300s/gripper_link", "wrist_rotate"),
+        ] {
             let urdf = read(name).unwrap();
             assert_moves_like(&Arm::from_urdf(&urdf, flange).unwrap(), &urdf, joint);
         }

@@ -12,7 +12,7 @@ use super::{Rig, RigError};
 impl Rig {
     pub(crate) fn check(&self) -> Result<(), RigError> {
         self.check_arm()?;
-        self.check_servos()?;
+        self.check_buses()?;
         self.check_camera()?;
         self.check_blocks()?;
         within("turntable.travel_rad", [self.turntable.travel_rad], 3.0..=PI)?;
@@ -21,7 +21,8 @@ impl Rig {
     }
 
     fn check_arm(&self) -> Result<(), RigError> {
-        within("arm.baud", [self.arm.baud], 1e6..=4.5e6)?;
+        within("arm.tool_offset_m", [self.arm.tool_offset_m], 0.0..=0.15)?;
+        within("arm.tool_roll_rad", [self.arm.tool_roll_rad], -0.8..=0.8)?;
         within("arm.base_position_m", self.arm.base_position_m, -2.0..=2.0)?;
         within("arm.base_yaw_rad", [self.arm.base_yaw_rad], -PI..=PI)?;
         within("arm.max_speed_rad_s", [self.arm.max_speed_rad_s], 0.2..=6.0)?;
@@ -45,24 +46,6 @@ impl Rig {
             within(&key("park_rad"), [joint.park_rad], axis.limits_rad[0]..=axis.limits_rad[1])?;
             within(&key("droop_rad_per_nm"), [joint.droop_rad_per_nm], 0.0..=0.5)?;
             within(&key("take_up_rad"), [joint.take_up_rad], 0.0..=0.05)?;
-        }
-        Ok(())
-    }
-
-    fn check_servos(&self) -> Result<(), RigError> {
-        let mut taken = Vec::new();
-        for (name, servo) in self.servos() {
-            let key = |key| format!("servo.{key} of {name}");
-            within(&key("zero_counts"), [servo.zero_counts], 0.0..=4095.0)?;
-            within(&key("p_gain"), servo.p_gain, 100.0..=16383.0)?;
-            within(&key("dead_band_counts"), [servo.dead_band_counts], 0.0..=8.0)?;
-            for id in std::iter::once(servo.id).chain(servo.twin_id) {
-                within(&key("id"), [id], 0.0..=252.0)?;
-                if taken.contains(&id) {
-                    return Err(RigError::key(&key("id"), format!("id {id} is used twice. Give each servo its own.")));
-                }
-                taken.push(id);
-            }
         }
         Ok(())
     }

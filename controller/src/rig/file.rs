@@ -26,21 +26,30 @@ impl Rig {
     pub fn preset(name: &str) -> Result<Self, RigError> {
         match name {
             "wx250s" => Self::from_toml(include_str!("../../presets/wx250s.toml")),
-            _ => Err(RigError(format!("there is no preset named `{name}`. Use `wx250s`, or give a rig file."))),
+            "so101" => Self::from_toml(include_str!("../../presets/so101.toml")),
+            "ar4" => Self::from_toml(include_str!("../../presets/ar4.toml")),
+            _ => Err(RigError(format!(
+                "there is no preset named `{name}`. Use `wx250s`, `so101` or `ar4`, or give a rig file."
+            ))),
         }
     }
 
-    /// Reads a rig file, and the URDF that it names relative to itself.
+    /// Reads a rig file, and the URDF and calibration that it names relative to itself.
     pub fn load(path: &Path) -> Result<Self, RigError> {
         let text = read_text(path, MAX_FILE_BYTES).map_err(|error| RigError(error.to_string()))?;
-        let with_urdf = |mut rig: Self| {
+        let read = |key, name: &str| {
+            read_text(&path.with_file_name("").join(name), MAX_FILE_BYTES).map_err(|error| RigError::key(key, error))
+        };
+        let with_files = |mut rig: Self| {
             if rig.names_a_urdf_file() {
-                let urdf = read_text(&path.with_file_name("").join(&rig.arm.urdf), MAX_FILE_BYTES);
-                rig.arm.urdf = urdf.map_err(|error| RigError::key("arm.urdf", error))?;
+                rig.arm.urdf = read("arm.urdf", &rig.arm.urdf)?;
+            }
+            if let Some(name) = &rig.arm.calibration {
+                rig.import_lerobot(&read("arm.calibration", name)?)?;
             }
             rig.check().map(|()| rig)
         };
-        parse(&text).and_then(with_urdf).map_err(|error| RigError(format!("rig file {}: {error}", path.display())))
+        parse(&text).and_then(with_files).map_err(|error| RigError(format!("rig file {}: {error}", path.display())))
     }
 
     /// Reads a self-contained rig, such as [`Rig::to_toml`] writes. It opens no file.
@@ -48,6 +57,9 @@ impl Rig {
         let rig = parse(text)?;
         if rig.names_a_urdf_file() {
             return Err(RigError::key("arm.urdf", "here it must be a preset's name or the URDF itself, not a path."));
+        }
+        if rig.arm.calibration.is_some() {
+            return Err(RigError::key("arm.calibration", "only a rig file can name one. Leave it out here."));
         }
         rig.check().map(|()| rig)
     }

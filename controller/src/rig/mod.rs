@@ -1,13 +1,18 @@
 //! The rig file: all that the player is told about its hardware. `docs/rig.md` explains each key.
 
+mod bus;
 mod check;
+mod check_buses;
 mod file;
 mod force;
+#[cfg(test)]
+mod layout_tests;
+mod lerobot;
 mod play;
 
 use std::f64::consts::TAU;
 
-use arm::{Arm, Joints, tool};
+use arm::{Arm, Joints, Mount, tool};
 use nalgebra::{Quaternion, UnitQuaternion};
 use perception::live::{Marker, Vision};
 use perception::{Camera, Intrinsics};
@@ -16,13 +21,12 @@ use serde::{Deserialize, Serialize};
 use tower::geometry::upright;
 use tower::{BlockSet, BlockSize, Pose};
 
+pub use bus::{Ar4Section, Bus, BusSection, Homing, PortSpec, Protocol};
 pub use file::RigError;
 pub use force::*;
 pub use play::*;
 
-use crate::event::Link;
-
-/// One step of a servo's encoder.
+/// One step of a bus servo's encoder.
 pub const COUNT_RAD: f64 = TAU / 4096.0;
 /// The platter stands this high, so that the tool's idle end clears the baseboard at the bottom layer.
 pub const BASEBOARD_Z_M: f64 = -0.13;
@@ -46,9 +50,18 @@ pub struct Rig {
 pub struct ArmSection {
     pub port: String,
     pub baud: u32,
+    #[serde(default)]
+    pub protocol: Protocol,
+    pub ar4: Option<Ar4Section>,
+    /// The path of a LeRobot calibration, which loading applies to the servos and then forgets.
+    pub calibration: Option<String>,
     /// A preset's name or the URDF itself. In a file it may also be a path, which loading replaces with the text.
     pub urdf: String,
     pub flange_link: String,
+    #[serde(default)]
+    pub tool_offset_m: f64,
+    #[serde(default)]
+    pub tool_roll_rad: f64,
     pub base_position_m: [f64; 3],
     pub base_yaw_rad: f64,
     pub held_joint: Option<String>,
@@ -80,8 +93,12 @@ pub struct JointSection {
 pub struct Servo {
     pub id: u8,
     pub twin_id: Option<u8>,
+    /// 0 on a port whose servos have no model number.
+    #[serde(default)]
     pub model: u16,
     pub p_gain: Option<u16>,
+    #[serde(default = "encoder_counts")]
+    pub counts_per_turn: u32,
     #[serde(default = "mid_travel_counts")]
     pub zero_counts: i32,
     #[serde(default)]
@@ -89,6 +106,8 @@ pub struct Servo {
     /// What the servo's own drive mode must say. Only checked: counts are as the servo reports them.
     #[serde(default)]
     pub clockwise: bool,
+    /// What a Feetech servo's own offset must be. Only checked.
+    pub homing_offset: Option<i16>,
     #[serde(default = "one_count")]
     pub dead_band_counts: u8,
 }
@@ -104,6 +123,10 @@ fn servo_acceleration_rad_s2() -> f64 {
 
 fn servo_lag_s() -> f64 {
     0.05
+}
+
+fn encoder_counts() -> u32 {
+    4096
 }
 
 fn mid_travel_counts() -> i32 {
@@ -124,19 +147,23 @@ impl Servo {
     }
 
     fn count_rad(&self) -> f64 {
-        if self.reversed { -COUNT_RAD } else { COUNT_RAD }
+        (if self.reversed { -TAU } else { TAU }) / f64::from(self.counts_per_turn)
     }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct JawsSection {
+    /// `None` on the arm's bus.
+    pub bus: Option<BusSection>,
     pub servo: Servo,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct TurntableSection {
+    /// `None` on the arm's bus.
+    pub bus: Option<BusSection>,
     pub servo: Servo,
     pub travel_rad: f64,
 }
@@ -168,22 +195,7 @@ pub struct BlocksSection {
     pub thickness_m: f64,
 }
 
-/// A serial port that the rig uses.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct PortSpec<'a> {
-    pub link: Link,
-    pub path: &'a str,
-    pub baud: u32,
-}
-
 impl Rig {
-    pub fn ports(&self) -> Vec<PortSpec<'_>> {
-        vec![
-            PortSpec { link: Link::Arm, path: &self.arm.port, baud: self.arm.baud },
-            PortSpec { link: Link::Force, path: &self.force.port, baud: self.force.baud },
-        ]
-    }
-
     pub fn blocks(&self) -> BlockSet {
         let BlocksSection { count, length_m, width_m, thickness_m } = self.blocks;
         BlockSet { count, size: BlockSize { length_m, width_m, thickness_m } }
@@ -192,13 +204,11 @@ impl Rig {
     /// The arm on its base, carrying the tool.
     pub fn kinematics(&self) -> Result<Arm, RigError> {
         let urdf = arm::built_in_urdf(&self.arm.urdf).unwrap_or(&self.arm.urdf);
-        let bare = Arm::from_urdf(urdf, &self.arm.flange_link).map_err(|error| RigError::key("arm.urdf", error))?;
-        Ok(Arm {
-            table_from_base: upright(self.arm.base_position_m.into(), self.arm.base_yaw_rad),
-            last_link_from_tool: bare.last_link_from_tool * tool::flange_from_tool(),
-            tool_mass_kg: tool::MASS_KG,
-            ..bare
-        })
+        let table_from_base = upright(self.arm.base_position_m.into(), self.arm.base_yaw_rad);
+        let mount = Mount { offset_m: self.arm.tool_offset_m, roll_rad: self.arm.tool_roll_rad };
+        Arm::from_urdf(urdf, &self.arm.flange_link)
+            .and_then(|bare| Arm { table_from_base, ..bare }.with_tool(mount, &self.per_joint(|joint| joint.park_rad)))
+            .map_err(|error| RigError::key("arm.urdf", error))
     }
 
     /// One number from each joint's section.

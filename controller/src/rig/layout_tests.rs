@@ -1,0 +1,84 @@
+//! What docs/arms.md promises of each preset's layout.
+
+use arm::tool::{self, End};
+use arm::{Arm, Joints, solve_level};
+use nalgebra::Vector3;
+use tower::geometry::{table_from_platter, upright, yaw_rad};
+use tower::{Cuboid, Layout, Pose, Tower};
+
+use super::{BASEBOARD_Z_M, Rig};
+
+/// Each preset, and the layers that it can build to.
+const TALLEST: [(&str, usize); 3] = [("wx250s", 33), ("so101", 19), ("ar4", 33)];
+/// From a block's centre: the deepest push, the grip and the end of the pull.
+const STATIONS_M: [(End, f64); 3] = [(End::Probe, -0.0115), (End::Jaws, -0.0505), (End::Jaws, -0.135)];
+/// Over the layer below the one being built.
+const HEADROOM_M: f64 = 0.035;
+
+fn solve(rig: &Rig, arm: &Arm, end: End, target_m: Vector3<f64>) -> Option<Joints> {
+    let held = rig.arm.joints.iter().position(|joint| Some(&joint.name) == rig.arm.held_joint.as_ref());
+    let mut start_rad = rig.per_joint(|joint| joint.park_rad);
+    start_rad[arm.axes.len() - 1] = end.roll_rad();
+    solve_level(arm, held, &start_rad, &target_m, |joints| arm.stance(joints).table_from_tool * end.tool_from_tip())
+}
+
+#[test]
+fn each_arm_parks_level_with_its_probe_forward_and_clear_of_the_tower() {
+    for (name, _) in TALLEST {
+        let rig = Rig::preset(name).unwrap();
+        let tool = rig.kinematics().unwrap().stance(&rig.per_joint(|joint| joint.park_rad)).table_from_tool;
+        let tip = tool * End::Probe.tool_from_tip();
+        assert!(tip.rotation.angle() < 0.01 && (-0.14..-0.12).contains(&tip.translation.x), "{name}: {tip}");
+    }
+}
+
+#[test]
+fn each_arm_hovers_over_its_last_layer() {
+    for (name, layers) in TALLEST {
+        let rig = Rig::preset(name).unwrap();
+        let (arm, z_m) = (rig.kinematics().unwrap(), (layers - 1) as f64 * rig.blocks.thickness_m + HEADROOM_M);
+        for x_m in [-0.0375, -0.15] {
+            assert!(solve(&rig, &arm, End::Jaws, Vector3::new(x_m, 0.0, z_m)).is_some(), "{name} at {x_m}");
+        }
+    }
+}
+
+#[test]
+fn at_every_block_each_arm_reaches_clears_the_rest_and_shows_its_markers() {
+    for (name, layers) in TALLEST {
+        let rig = Rig::preset(name).unwrap();
+        let (arm, camera) = (rig.kinematics().unwrap(), rig.camera.model());
+        let tower = Tower::ideal(rig.blocks().size, &Layout::full(layers), &upright(Vector3::zeros(), 0.0));
+        let waist_m = (arm.table_from_base * arm.axes[0].parent_from_link).translation.x;
+        let eye_m = camera.table_from_camera.translation.vector.into();
+        let in_picture = |point| {
+            camera.project(&point).is_some_and(|px| (0.0..720.0).contains(&px.x) && (0.0..1280.0).contains(&px.y))
+        };
+        let pedestal = Cuboid::between([-0.06, -0.06, BASEBOARD_Z_M], [0.06, 0.06, 0.0]);
+        for block in &tower.blocks {
+            let left_m = -block.pose.inverse().translation.y;
+            let turned = table_from_platter((left_m / -waist_m).asin() - yaw_rad(&block.pose));
+            let others = tower.blocks.iter().filter(|other| other.slot != block.slot);
+            let others: Vec<_> = others.map(|other| tower.cuboid(other).moved(&turned)).collect();
+            assert!(others.iter().flat_map(Cuboid::corners).all(in_picture), "{name}");
+            for (end, along_m) in STATIONS_M {
+                let place = format!("{name}: {end:?} at {along_m} of {}", block.slot);
+                let target_m = (turned * block.pose * Pose::translation(along_m, 0.0, 0.0)).translation.vector;
+                let stance = arm.stance(&solve(&rig, &arm, end, target_m).expect(&place));
+                let tool = stance.table_from_tool;
+                let boxes: Vec<_> = stance.link_boxes().chain(tool::envelope().map(|part| part.moved(&tool))).collect();
+                for part in &boxes {
+                    assert!(others.iter().all(|other| part.gap_m(other) > 0.005), "{place}");
+                    assert!(part.gap_m(&pedestal) > 0.002, "{place}");
+                }
+                let shows = |(_, marker): &(u32, Pose)| {
+                    let half_m = tool::MARKER_SIDE_M / 2.0;
+                    let square = Cuboid::between([-half_m, -half_m, 0.001], [half_m, half_m, 0.001]);
+                    let unhidden = |corner| !boxes.iter().chain(&others).any(|part| part.blocks_line(&eye_m, &corner));
+                    square.moved(&(tool * marker)).corners().into_iter().all(|at| in_picture(at) && unhidden(at))
+                };
+                assert!(tool::markers().filter(shows).count() >= 2, "{place}");
+            }
+        }
+    }
+}

@@ -10,8 +10,11 @@ use planner::Verdict;
 use record::{Difference, Extent, LogError, Narrator, Reader, Replay, Replayed, SeenMove, Setting, Until, VideoError};
 use serde_json::json;
 use tower::files::FileError;
+use web::{Recording, RecordingError};
 
 use crate::failure::Failure;
+use crate::game::page::serving;
+use crate::interrupt::Interrupt;
 use crate::output::{say, tell};
 
 /// How many small differences of one kind the terminal shows before it only counts them.
@@ -19,10 +22,12 @@ const SHOWN_OF_A_KIND: u64 = 3;
 const TABLE_EXTENSIONS: [&str; 4] = ["csv", "tsv", "tab", "txt"];
 const VIDEO_EXTENSIONS: [&str; 14] =
     ["avi", "flv", "h264", "m4v", "mjpeg", "mjpg", "mkv", "mov", "mp4", "mpeg", "mpg", "ogv", "webm", "wmv"];
-const LOG_OPTIONS: [&str; 5] = ["--check", "--set", "--until", "--report", "--export"];
+const LOG_OPTIONS: [&str; 6] = ["--check", "--set", "--until", "--report", "--export", "--page"];
 const PROGRESS_PERIOD: Duration = Duration::from_secs(5);
+const INTERRUPT_NOTICED_WITHIN: Duration = Duration::from_millis(50);
 
 #[derive(clap::Args)]
+#[command(mut_group("serving", |options| options.requires("page")))]
 pub struct Args {
     /// A log (.mcap), a table of forces (.csv) or a video
     file: PathBuf,
@@ -44,6 +49,11 @@ pub struct Args {
     /// For a video: its camera's calibration, as ROS camera_info or OpenCV YAML [default: estimated]
     #[arg(long, value_name = "INFO.yaml")]
     camera: Option<PathBuf>,
+    /// Serve the recorded game with a timeline, until Ctrl-C, in place of running the player again
+    #[arg(long, conflicts_with_all = ["check", "set", "report", "export"])]
+    page: bool,
+    #[command(flatten)]
+    serving: serving::Args,
 }
 
 enum Kind {
@@ -54,6 +64,7 @@ enum Kind {
 
 pub fn run(args: Args, json: bool) -> Result<(), Failure> {
     match kind_of(&args.file) {
+        Kind::Log if args.page => args.allow_only(&LOG_OPTIONS, "a log").and_then(|()| serve_log(&args, json)),
         Kind::Log => args.allow_only(&LOG_OPTIONS, "a log").and_then(|()| replay_log(&args, json)),
         Kind::Forces => args.allow_only(&[], "a table of forces").and_then(|()| judge_forces(&args.file, json)),
         Kind::Video => args.allow_only(&["--until", "--camera"], "a video").and_then(|()| watch_video(&args, json)),
@@ -86,12 +97,35 @@ impl Args {
             ("--report", self.report.is_some()),
             ("--export", self.export.is_some()),
             ("--camera", self.camera.is_some()),
+            ("--page", self.page),
         ];
         given.iter().find(|(option, given)| *given && !allowed.contains(option)).map_or(Ok(()), |(option, _)| {
             let file = self.file.display();
             Err(Failure::bad_input(format!("{option} does not apply to {kind}, such as {file}. Leave it out.")))
         })
     }
+}
+
+fn serve_log(args: &Args, json: bool) -> Result<(), Failure> {
+    let (header, log) = Reader::open(&args.file).map_err(Failure::bad_input)?;
+    let (recording, server) = Recording::serve(&header, args.serving.doors()).map_err(|error| match error {
+        RecordingError::Rig(_) => Failure::bad_input(error),
+        _ => Failure::not_done(error),
+    })?;
+    let (interrupt, mut ended) = (Interrupt::catch()?, false);
+    serving::announce(&server, args.serving.open, json);
+    tell("Ctrl-C closes it.", json);
+    let entries = log.until(args.until).take_while(|_| {
+        ended = interrupt.take();
+        !ended
+    });
+    if let Err(error) = recording.read(entries) {
+        tracing::warn!("{error} The timeline ends there.");
+    }
+    while !ended && !interrupt.take() {
+        std::thread::sleep(INTERRUPT_NOTICED_WITHIN);
+    }
+    Ok(())
 }
 
 fn replay_log(args: &Args, json: bool) -> Result<(), Failure> {

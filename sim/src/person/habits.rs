@@ -27,12 +27,12 @@ const PASS_OVER_CHANCE: f64 = 0.25;
 /// That their hand jerks sideways with the block half out.
 const BLUNDER_CHANCE: f64 = 0.02;
 /// A block feels stuck at about this many times its weight.
-const STUCK_WEIGHTS: f64 = 1.3;
+pub(super) const STUCK_WEIGHTS: f64 = 1.3;
 /// After this many taps, each further one is this much firmer and bolder.
 const PATIENT_TAPS: u32 = 5;
 const IMPATIENCE: f64 = 1.2;
 /// How far they let other blocks move before they stop.
-const TOLERANCE_M: f64 = 0.0007;
+pub(super) const TOLERANCE_M: f64 = 0.0007;
 
 pub(super) struct Tap {
     /// In the block's frame.
@@ -151,6 +151,6 @@ impl Habits {
     }
 }
 
-fn scale(size: BlockSize) -> f64 {
+pub(super) fn scale(size: BlockSize) -> f64 {
     size.length_m / BlockSize::CLASSIC.length_m
 }

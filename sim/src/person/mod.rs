@@ -2,8 +2,10 @@
 //!
 //! They think, reach in, tap blocks until one feels loose, pull it, put it on top and withdraw.
 //! Blocks move only by the forces of a [`Hand`], and nothing here reads a true load.
+//! A real person can take over the choices, and leave the same hand to carry them out: see [`Wish`].
 
 mod body;
+mod guided;
 mod habits;
 mod sight;
 #[cfg(test)]
@@ -14,6 +16,8 @@ use tower::{Pose, Slot};
 
 use crate::render::Part;
 use body::{Body, Reach};
+use guided::Guide;
+pub use guided::{Felt, Offer, Stage, Wish};
 use habits::Habits;
 use sight::{Place, View};
 
@@ -30,6 +34,8 @@ pub struct Person {
     turn: Option<Turn>,
     /// Blocks that felt stuck, in this turn or an earlier one.
     felt_stuck: Vec<usize>,
+    /// Present once a real person makes the choices.
+    guide: Option<Guide>,
 }
 
 struct Turn {
@@ -75,6 +81,10 @@ enum Touch {
         tolerance_m: f64,
         before: Vec<Pose>,
     },
+    /// A guide's tap, which only measures.
+    Feeling {
+        before: Vec<Pose>,
+    },
     Pulling,
     Placing {
         pose: Pose,
@@ -84,12 +94,12 @@ enum Touch {
 impl Person {
     pub fn new(seed: u64) -> Self {
         let mut habits = Habits::new(seed);
-        Self { body: Body::seated_at(habits.seat_rad()), habits, turn: None, felt_stuck: Vec::new() }
+        Self { body: Body::seated_at(habits.seat_rad()), habits, turn: None, felt_stuck: Vec::new(), guide: None }
     }
 
     /// `slots` says which block lies in which slot. Does nothing during a turn.
     pub fn begin_turn(&mut self, world: &TowerWorld, slots: &[(usize, Slot)]) {
-        if self.turn.is_none() {
+        if self.turn.is_none() && self.guide.as_ref().is_none_or(Guide::has_wish) {
             self.felt_stuck.retain(|_| self.habits.remembers());
             let doing = Doing::Thinking { seconds: self.habits.thinking_s() };
             self.turn = Some(Turn { view: View::new(world, slots), doing, tapped: Vec::new(), taps: 0, tries: 0 });
@@ -128,8 +138,9 @@ struct Moment<'a> {
 impl Moment<'_> {
     /// `None` when the turn is over.
     fn go_on(&mut self, doing: Doing) -> Option<Doing> {
-        let body = &mut self.person.body;
+        let (body, guide) = (&mut self.person.body, self.person.guide.as_ref());
         Some(match doing {
+            Doing::Thinking { .. } if guide.is_some_and(Guide::has_wish) => self.choose(),
             Doing::Thinking { seconds } if seconds > 0.0 => Doing::Thinking { seconds: seconds - STEP_S },
             Doing::Thinking { .. } => self.choose(),
             Doing::Reaching { mut reach, then } => match (body.follow(&mut reach), then) {
@@ -150,11 +161,12 @@ impl Moment<'_> {
             let reach = self.person.body.reach_beside(self.turn.view.tower(self.world).top_m(), self.world.size());
             return Doing::Reaching { reach, then: None };
         }
-        let (block, shift_to) = match self.turn.view.place(self.world, &Pose::identity()) {
-            Some(Place::TooNarrow { neighbour, shift_to, .. }) if self.turn.tries < MOST_TRIES => {
-                (Some(neighbour), Some(shift_to))
-            }
-            _ => (self.person.habits.pick(&self.turn.view, &self.turn.tapped, &self.person.felt_stuck), None),
+        let Person { guide, habits, felt_stuck, .. } = self.person;
+        let makes_room = self.turn.tries < MOST_TRIES && guide.as_ref().is_none_or(Guide::wants_to_take);
+        let (block, shift_to) = match (self.turn.view.place(self.world, None, &Pose::identity()), guide) {
+            (Some(Place::TooNarrow { neighbour, shift_to, .. }), _) if makes_room => (Some(neighbour), Some(shift_to)),
+            (_, Some(guide)) => (guide.wished_block(), None),
+            (_, None) => (habits.pick(&self.turn.view, &self.turn.tapped, felt_stuck), None),
         };
         let Some(block) = block else { return self.leave() };
         let end = Body::nearer_end(&(self.table_from_platter * self.world.pose(block)));
@@ -168,6 +180,8 @@ impl Moment<'_> {
             self.turn.tries += 1;
             hand.move_to(&pose, habits::NUDGE_S);
             Touch::MakingRoom
+        } else if self.person.guide.is_some() {
+            self.begin_wish(&mut hand, end)
         } else {
             let tap = self.person.habits.tap(self.world.size(), end, self.turn.taps);
             self.turn.taps += 1;
@@ -193,11 +207,18 @@ impl Moment<'_> {
                 return self.let_go(*hand);
             }
         }
+        if let Touch::Feeling { before } = &touch
+            && self.feel(&hand, before)
+        {
+            return self.end_tap(*hand, false);
+        }
         if hand.tick(self.world) {
             return Doing::Touching { hand, end, touch };
         }
         let touch = match touch {
             Touch::MakingRoom => return self.let_go(*hand),
+            Touch::Feeling { .. } => return self.end_tap(*hand, true),
+            Touch::Pulling if self.person.guide.as_mut().is_some_and(Guide::keeps_holding) => Touch::Pulling,
             Touch::Tapping { .. } if may_give_up && self.person.habits.passes_over() => return self.let_go(*hand),
             Touch::Tapping { .. } => {
                 self.turn.tries = 0;
@@ -216,10 +237,11 @@ impl Moment<'_> {
     fn carry(&mut self, hand: &mut Hand, end: End) -> Touch {
         self.turn.tries += 1;
         let error = self.person.habits.placing_error(self.world.size());
-        let mut pose = match self.turn.view.place(self.world, &error) {
-            Some(Place::Free(pose) | Place::TooNarrow { pose, .. }) => pose,
-            None => self.world.pose(hand.block()),
-        };
+        let mut pose =
+            match self.turn.view.place(self.world, self.person.guide.as_ref().and_then(Guide::wished_slot), &error) {
+                Some(Place::Free(pose) | Place::TooNarrow { pose, .. }) => pose,
+                None => self.world.pose(hand.block()),
+            };
         if Body::nearer_end(&(self.table_from_platter * pose)) != end {
             pose *= sight::half_turn();
         }
@@ -233,6 +255,9 @@ impl Moment<'_> {
     }
 
     fn leave(&mut self) -> Doing {
+        if let Some(guide) = &mut self.person.guide {
+            guide.forget_wish();
+        }
         Doing::Leaving { reach: self.person.body.reach_lap() }
     }
 

@@ -58,9 +58,9 @@ impl View {
         Tower { size: world.size(), blocks: top.map(facing).collect() }
     }
 
-    /// Where the next block goes, if they miss its slot by `error`. They fill the centre first.
-    pub fn place(&self, world: &TowerWorld, error: &Pose) -> Option<Place> {
-        let slot = self.layout.legal_places().into_iter().max_by_key(Slot::is_centre)?;
+    /// Where the next block goes, if they miss its slot by `error`. Left to choose, they fill the centre first.
+    pub fn place(&self, world: &TowerWorld, slot: Option<Slot>, error: &Pose) -> Option<Place> {
+        let slot = slot.or_else(|| self.layout.legal_places().into_iter().max_by_key(Slot::is_centre))?;
         let (tower, size) = (self.tower(world), world.size());
         let square = tower.pose_on_layer_below(slot)?;
         let neighbours = self.slots.iter().filter(|(_, other)| other.layer == slot.layer);

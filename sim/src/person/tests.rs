@@ -87,3 +87,57 @@ fn a_blunder_can_fell_the_tower_and_the_hand_still_lets_go() {
     };
     assert!((1..=3).any(fells));
 }
+
+/// Grants a wish, and runs until the hand wants another. Returns what is then on offer.
+fn carry_out(person: &mut Person, world: &mut TowerWorld, wish: Wish) -> Offer {
+    let slots = first_slots();
+    assert!(person.grant(wish, &person.offer(world, &slots, true)), "{wish:?} was refused");
+    for _ in 0..3000 {
+        person.begin_turn(world, &slots);
+        person.step(world, &table_from_platter(1.0));
+        world.step();
+        let offer = person.offer(world, &slots, true);
+        if offer.stage != Stage::Busy {
+            return offer;
+        }
+    }
+    panic!("{wish:?} took over half a minute");
+}
+
+fn guided(seed: u64) -> (Person, TowerWorld) {
+    let mut person = Person::new(seed);
+    person.take_guide();
+    (person, TowerWorld::build(SET, seed, Sloppiness::TYPICAL))
+}
+
+#[test]
+fn a_guide_feels_which_blocks_are_loose_and_puts_one_where_they_choose() {
+    let (mut person, mut world) = guided(2);
+    let felt: Vec<_> = (3..9).map(|block| carry_out(&mut person, &mut world, Wish::Tap(block)).felt.unwrap()).collect();
+    let loose = felt.iter().find(|felt| felt.loose == Some(true)).expect("a loose block");
+    let stuck = felt.iter().find(|felt| felt.loose == Some(false)).expect("a stuck block");
+    assert!(loose.travel_m > 0.003 && stuck.travel_m < 0.002, "{loose:?} {stuck:?}");
+
+    let holding = carry_out(&mut person, &mut world, Wish::Take(loose.block));
+    assert_eq!((holding.stage, holding.places.len()), (Stage::Holding(loose.block), 3));
+    assert!(!person.parts().is_empty() && !person.is_done());
+    let (slot, pose) = holding.places[2];
+    carry_out(&mut person, &mut world, Wish::Place(slot));
+    assert_eq!(raised(&world, &first_slots(), 7).0, loose.block);
+    assert!(pose.inv_mul(&world.pose(loose.block)).translation.vector.norm() < 0.004);
+    assert!(person.is_done());
+}
+
+#[test]
+fn a_guided_hand_does_nothing_unasked_or_against_the_rules() {
+    let ((mut person, world), slots) = (guided(1), first_slots());
+    person.begin_turn(&world, &slots);
+    assert!(person.is_done());
+    let (up, not_up) = (person.offer(&world, &slots, true), person.offer(&world, &slots, false));
+    for wish in [Wish::Take(20), Wish::Tap(99), Wish::Place(Slot::new(7, 1))] {
+        assert!(!person.grant(wish, &up), "{wish:?}");
+    }
+    assert!(!person.grant(Wish::Tap(0), &not_up));
+    assert!(person.grant(Wish::Tap(0), &up));
+    assert!(!person.grant(Wish::Take(1), &person.offer(&world, &slots, true)));
+}

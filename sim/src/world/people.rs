@@ -5,11 +5,27 @@ use std::time::Duration;
 use controller::event::Seat;
 
 use super::World;
+use crate::person::{Offer, Wish};
 
 /// A person waits for the table to have been still this long, which is longer than the robot's pauses while it surveys.
 const PERSON_WAITS: Duration = Duration::from_secs(5);
 
 impl World {
+    /// From now on the person does only what [`Self::wish`] asks, in every human seat.
+    pub fn guide_person(&mut self) {
+        self.person.take_guide();
+    }
+
+    /// What the guide sees, and may do now. This is the truth, so it is not for the player.
+    pub fn offer(&self) -> Offer {
+        self.person.offer(&self.tower, &self.referee.slots(), self.referee.next_up() == Some(Seat::Human))
+    }
+
+    /// False if that is not on offer. The hand sets out once the table is still.
+    pub fn wish(&mut self, wish: Wish) -> bool {
+        self.person.grant(wish, &self.offer())
+    }
+
     pub(super) fn step_person(&mut self) {
         if self.machine.turntable.is_turning() {
             self.table_turned_at = self.now;

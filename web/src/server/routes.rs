@@ -1,0 +1,105 @@
+//! The page's files, which hold nothing of the game, and three routes behind the token.
+
+use std::sync::Arc;
+
+use axum::body::Bytes;
+use axum::extract::{DefaultBodyLimit, Query, Request, State};
+use axum::http::{HeaderName, HeaderValue, StatusCode, header};
+use axum::middleware::{self, Next};
+use axum::response::{IntoResponse, Response};
+use axum::routing::{get, post};
+use axum::{Json, Router};
+use serde::Serialize;
+use serde_json::Value;
+
+use super::files::FILES;
+use super::gate::Gate;
+use crate::orders::Refusal;
+use crate::view::{Role, Source, View, Wanted};
+
+/// The longest order, a corrected tower, is half of this.
+const MOST_BODY_BYTES: usize = 4096;
+const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; \
+    base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'";
+const HEADERS: [(HeaderName, &str); 5] = [
+    (header::CONTENT_SECURITY_POLICY, POLICY),
+    (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
+    (header::REFERRER_POLICY, "same-origin"),
+    (header::CACHE_CONTROL, "no-store"),
+    (HeaderName::from_static("cross-origin-resource-policy"), "same-origin"),
+];
+
+/// What lies behind one door.
+pub(super) struct Desk {
+    pub role: Role,
+    pub source: Arc<dyn Source>,
+    pub invitation: Value,
+}
+
+pub(super) fn router(gate: Gate, desk: Desk) -> Router {
+    let gate = Arc::new(gate);
+    let guarded = Router::new()
+        .route("/api/view", get(view))
+        .route("/api/stop", post(stop))
+        .route("/api/order", post(order))
+        .route_layer(middleware::from_fn_with_state(gate.clone(), with_token))
+        .with_state(Arc::new(desk));
+    let with_file = |router: Router, &(path, kind, text): &(&'static str, &'static str, &'static str)| {
+        router.route(path, get(move || async move { ([(header::CONTENT_TYPE, kind)], text) }))
+    };
+    let whole = FILES.iter().fold(guarded, with_file);
+    whole.layer(DefaultBodyLimit::max(MOST_BODY_BYTES)).layer(middleware::from_fn_with_state(gate, from_this_site))
+}
+
+async fn from_this_site(State(gate): State<Arc<Gate>>, request: Request, next: Next) -> Response {
+    let mut response = match gate.check_site(request.headers()) {
+        Ok(()) => next.run(request).await,
+        Err(refused) => refused.into_response(),
+    };
+    response.headers_mut().extend(HEADERS.map(|(name, value)| (name, HeaderValue::from_static(value))));
+    response
+}
+
+async fn with_token(State(gate): State<Arc<Gate>>, request: Request, next: Next) -> Response {
+    match gate.check_token(request.headers()) {
+        Ok(()) => next.run(request).await,
+        Err(refused) => refused.into_response(),
+    }
+}
+
+async fn view(State(desk): State<Arc<Desk>>, Query(wanted): Query<Wanted>) -> Response {
+    #[derive(Serialize)]
+    struct Sent<'a> {
+        role: Role,
+        /// Only in a page's first view.
+        invitation: Option<&'a Value>,
+        #[serde(flatten)]
+        view: View,
+    }
+    let invitation = (wanted.story == 0).then_some(&desk.invitation);
+    match desk.source.view(&wanted, desk.role) {
+        Ok(view) => Json(Sent { role: desk.role, invitation, view }).into_response(),
+        Err(cause) => (StatusCode::INTERNAL_SERVER_ERROR, format!("Cannot read the game: {cause}.")).into_response(),
+    }
+}
+
+async fn stop(State(desk): State<Arc<Desk>>) -> Response {
+    outcome(desk.source.stop())
+}
+
+async fn order(State(desk): State<Arc<Desk>>, body: Bytes) -> Response {
+    if desk.role != Role::Operator {
+        return (StatusCode::FORBIDDEN, "Guests may watch and stop, and nothing else.").into_response();
+    }
+    match serde_json::from_slice(&body) {
+        Ok(order) => outcome(desk.source.order(order)),
+        Err(cause) => (StatusCode::BAD_REQUEST, format!("That is not an order: {cause}.")).into_response(),
+    }
+}
+
+fn outcome(done: Result<(), Refusal>) -> Response {
+    match done {
+        Ok(()) => StatusCode::NO_CONTENT.into_response(),
+        Err(refusal) => (StatusCode::CONFLICT, refusal.to_string()).into_response(),
+    }
+}

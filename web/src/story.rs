@@ -1,0 +1,220 @@
+//! The game as people would tell it: the part of the page that changes only now and then.
+
+use std::collections::VecDeque;
+use std::sync::mpsc::Sender;
+
+use controller::Rig;
+use controller::event::{Command, End, Game, Report, Seat};
+use perception::Camera;
+use planner::{Decision, Probed};
+use serde::Serialize;
+use tower::{BlockSize, PlacedBlock};
+
+/// Several times the moves of the longest game.
+const MOST_EVENTS: usize = 300;
+/// More than a chart has room for.
+const MOST_PUSH_POINTS: usize = 200;
+
+/// What is known before a game begins.
+#[derive(Clone, Debug, Serialize)]
+pub struct Setting {
+    pub(crate) players: Vec<Player>,
+    simulated: bool,
+    pub(crate) camera: Camera,
+    #[serde(skip)]
+    pub(crate) camera_latency_s: f64,
+    size: BlockSize,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct Player {
+    name: String,
+    robot: bool,
+}
+
+impl Setting {
+    pub fn new(rig: &Rig, game: &Game, simulated: bool) -> Self {
+        let player = |(index, seat): (usize, &Seat)| Player { name: game.name(index), robot: *seat == Seat::Robot };
+        Self {
+            players: game.players.iter().enumerate().map(player).collect(),
+            simulated,
+            camera: rig.camera.model(),
+            camera_latency_s: rig.camera.latency_s,
+            size: rig.blocks().size,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Ending {
+    pub end: End,
+    pub loser: Option<usize>,
+}
+
+/// The score over several games.
+#[derive(Clone, Debug, Serialize)]
+pub struct Scoreboard {
+    pub wins: Vec<(String, u32)>,
+    pub line: String,
+}
+
+#[derive(Debug, Serialize)]
+pub(crate) struct Question {
+    /// An answer names this, so that a late one cannot be taken for the next question's.
+    pub id: u64,
+    pub text: String,
+    pub options: Vec<String>,
+    /// Where the answer goes, if not to the player.
+    #[serde(skip)]
+    pub asker: Option<Sender<usize>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Kind {
+    Move,
+    Call,
+    Fault,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct Event {
+    time_s: f64,
+    kind: Kind,
+    title: String,
+    text: String,
+    /// The robot's reason for a move of its own.
+    why: Option<String>,
+}
+
+#[derive(Debug, Serialize)]
+struct Push {
+    #[serde(flatten)]
+    probed: Probed,
+    /// Advance in metres and force in newtons.
+    curve: Vec<[f32; 2]>,
+}
+
+#[derive(Debug, Default, Serialize)]
+pub(crate) struct Story {
+    /// In the platter frame.
+    blocks: Vec<PlacedBlock>,
+    turn: Option<usize>,
+    /// Counts the turns begun, since a player alone follows itself.
+    turns: u32,
+    doing: String,
+    decision: Option<Decision>,
+    /// Whether `decision` was made in this turn.
+    decided_now: bool,
+    push: Option<Push>,
+    /// The referee's latest call, until the next move.
+    call: Option<String>,
+    events: VecDeque<Event>,
+    held: bool,
+    pub fault: Option<String>,
+    pub questions: Vec<Question>,
+    pub ending: Option<Ending>,
+    pub scoreboard: Option<Scoreboard>,
+    #[serde(skip)]
+    moves: u32,
+    /// Older logs announce no turns, which are then taken to follow the moves.
+    #[serde(skip)]
+    turns_are_announced: bool,
+}
+
+impl Story {
+    /// `id` is used for nothing else. Returns the event that the report added, if any.
+    pub fn hear(&mut self, setting: &Setting, id: u64, time_s: f64, report: Report) -> Option<&Event> {
+        let player_at = |index: usize| setting.players.get(index);
+        let name = |index| player_at(index).map_or("Someone", |player| &player.name);
+        let event = |kind, title, text| Event { time_s, kind, title, text, why: None };
+        match report {
+            Report::Saw(tower) => {
+                self.blocks = tower.blocks;
+                if self.turn.is_none() {
+                    self.begin_turn(0);
+                }
+            }
+            Report::Doing(step) => self.doing = step,
+            Report::Decided(decision) => (self.decision, self.decided_now) = (Some(decision), true),
+            Report::Probed { probed, samples } => {
+                let kept = samples.iter().step_by(samples.len().div_ceil(MOST_PUSH_POINTS).max(1));
+                let curve = kept.map(|sample| [sample.advance_m as f32, sample.force_n as f32]).collect();
+                self.push = Some(Push { probed, curve });
+            }
+            Report::Turn { player } => {
+                // The first turn may have been guessed already.
+                if self.turns_are_announced || self.turn != Some(player) {
+                    self.begin_turn(player);
+                }
+                self.turns_are_announced = true;
+            }
+            Report::Moved { player, made, .. } => {
+                (self.moves, self.call) = (self.moves + 1, None);
+                let by_robot = player_at(player).is_some_and(|player| player.robot);
+                let why = self.decision.as_ref().filter(|_| by_robot).map(|decision| decision.reason.clone());
+                if !self.turns_are_announced {
+                    self.begin_turn(player.wrapping_add(1) % setting.players.len().max(1));
+                }
+                let title = format!("{}. {}", self.moves, name(player));
+                let text = format!("{} to {}", made.from, made.to);
+                return self.add(Event { why, ..event(Kind::Move, title, text) });
+            }
+            Report::Called { player, call } => {
+                self.call = Some(format!("{}: {call}", name(player)));
+                return self.add(event(Kind::Call, format!("Call against {}", name(player)), call));
+            }
+            Report::Asked { question, options } => self.ask(Question { id, text: question, options, asker: None }),
+            Report::Answered => self.withdraw(false),
+            Report::Fault(cause) => {
+                self.fault = Some(cause.clone());
+                return self.add(event(Kind::Fault, if self.held { "Stopped" } else { "Fault" }.into(), cause));
+            }
+            Report::Resumed => (self.fault, self.held) = (None, false),
+            Report::Ended(outcome) => self.end(Ending { end: outcome.end, loser: outcome.loser }),
+            _ => {}
+        }
+        None
+    }
+
+    /// A command that has reached the player.
+    pub fn note(&mut self, command: &Command) {
+        match command {
+            Command::Hold => self.held = self.ending.is_none(),
+            Command::Resume => self.held = false,
+            _ => {}
+        }
+    }
+
+    pub fn end(&mut self, ending: Ending) {
+        self.withdraw(false);
+        self.fault.take_if(|_| ending.end != End::Fault);
+        (self.ending, self.held, self.decided_now) = (Some(ending), false, false);
+    }
+
+    /// The player and the program around it each have one question open at most.
+    pub fn ask(&mut self, question: Question) {
+        self.withdraw(question.asker.is_some());
+        self.questions.push(question);
+    }
+
+    pub fn withdraw(&mut self, the_programs: bool) {
+        self.questions.retain(|question| question.asker.is_some() != the_programs);
+    }
+
+    pub fn awaits_operator(&self) -> bool {
+        self.held || self.fault.is_some() || !self.questions.is_empty()
+    }
+
+    fn begin_turn(&mut self, player: usize) {
+        (self.turn, self.turns, self.decided_now) = (Some(player), self.turns.wrapping_add(1), false);
+    }
+
+    fn add(&mut self, event: Event) -> Option<&Event> {
+        if self.events.len() == MOST_EVENTS {
+            self.events.pop_front();
+        }
+        self.events.push_back(event);
+        self.events.back()
+    }
+}

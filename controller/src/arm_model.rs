@@ -34,6 +34,7 @@ const SIGHTING_SD_RAD: f64 = 0.002;
 
 pub struct ArmModel {
     pub nominal: Arm,
+    servo_droop_rad_per_nm: Joints,
     state: SVector<f64, STATES>,
     covariance: SMatrix<f64, STATES, STATES>,
     last_seen_m: Vector3<f64>,
@@ -49,6 +50,7 @@ impl ArmModel {
         sd.fixed_rows_mut::<6>(WANDER).copy_from(&twist_of(WANDER_SD_M, WANDER_SD_RAD));
         Self {
             nominal,
+            servo_droop_rad_per_nm: droop_rad_per_nm,
             state,
             covariance: SMatrix::from_diagonal(&sd.map(|sd| sd * sd)),
             last_seen_m: Vector3::zeros(),
@@ -69,6 +71,11 @@ impl ArmModel {
             .map(|link| link.moved(&base))
             .chain(tool::envelope().map(|part| part.moved(&tool)))
             .collect()
+    }
+
+    /// How far past their goals the encoders should read, by the rig file.
+    pub fn droop_rad(&self, commanded_rad: &Joints) -> Joints {
+        self.servo_droop_rad_per_nm.component_mul(&self.nominal.stance(commanded_rad).gravity_torques_nm())
     }
 
     /// A point on the first joint's axis.

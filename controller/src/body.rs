@@ -7,46 +7,49 @@ use std::time::Duration;
 use arm::{Arm, Joints, MAX_AXES};
 use nalgebra::Vector1;
 use perception::Frame;
-use perception::live::{Answer, CameraTrouble, Job, SceneState, View};
+use perception::live::{Job, View};
 use tower::{Cuboid, Tower};
 
 use crate::Rig;
 use crate::arm_model::ArmModel;
 use crate::drivers::{BusState, LoadCell};
-use crate::event::{Command, Input, Link, Output, Report, State, TICK};
+use crate::event::{Command, Devices, Input, Link, Output, Report, State, TICK};
 use crate::guard::{Guard, Senses};
+use crate::heat::HeatWatch;
+use crate::lookout::Lookout;
 use crate::mailbox::Mailbox;
 use crate::motion::Track;
 use crate::servos::{Posture, Servos};
-use crate::sight::{Feed, watch_region};
 
 /// Motion pauses while a sensor's reading is older than this, and goes on when one comes.
-const PAUSE_WHEN_OLDER: Duration = Duration::from_millis(100);
+const PAUSE_WHEN_OLDER: Duration = Duration::from_millis(80);
 const CAMERA_SILENT_AFTER: Duration = Duration::from_secs(5);
-/// An arm or a person passing close to the lens looks like trouble for a moment.
-const CAMERA_TROUBLE_AFTER: Duration = Duration::from_secs(3);
-/// A hand that has just left often comes back.
-const HAND_GONE_AFTER: Duration = Duration::from_secs(1);
 /// The servos are holding the arm out all this while, and warming.
 const LONGEST_WAIT_FOR_HAND: Duration = Duration::from_secs(120);
-const WATCH_PERIOD: Duration = Duration::from_millis(66);
 const STATE_PERIOD: Duration = Duration::from_millis(100);
-/// From a command to the joint being there.
-const SERVO_LAG: Duration = Duration::from_millis(50);
-const ARM_BRAKING_S: f64 = 0.1;
+const JAWS_BRAKING_S: f64 = 0.1;
 /// Blocks start to slide at about four times this deceleration.
 const TABLE_BRAKING_S: f64 = 0.3;
+/// A servo that is this near its last goal, beyond half its expected droop, still has that goal.
+const STILL_HOLDING_RAD: f64 = 0.01;
+/// People's commands that wait to be heard. Past this, the oldest go.
+const MAX_REQUESTS: usize = 16;
+const HELD: &str = "someone asked the robot to stop. Let it go on when all is clear.";
 
 /// Why the robot cannot go on with what it was doing.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Halt {
+    /// A person may clear it.
     Fault(String),
+    /// A person ended the game during a fault.
+    Abandoned,
     Stopped,
     Collapse,
 }
 
 pub struct Body {
     rig: Rig,
+    devices: Devices,
     pub now: Duration,
     pub mail: Mailbox,
     pub servos: Servos,
@@ -59,43 +62,43 @@ pub struct Body {
     pub held: Option<Cuboid>,
     /// The tower as believed, in the platter frame.
     pub tower: Tower,
-    pub scene: SceneState,
-    /// Present while the servos have torque.
+    pub lookout: Lookout,
+    pub heat: HeatWatch,
+    /// What people have asked for, oldest first, apart from stopping.
+    pub requests: VecDeque<Command>,
+    /// What the load cell reads with nothing touching the probe.
+    pub force_zero_n: f64,
+    /// Present while the servos are being commanded.
     guard: Option<Guard>,
     halt: Option<Halt>,
-    force_zero_n: f64,
     /// Recent commands, newest first, reaching back to what the camera now shows.
     history: VecDeque<Posture>,
-    lookout: Feed,
-    /// When the hand now in view was first and last seen.
-    hand: Option<(Duration, Duration)>,
-    camera_fine_at: Duration,
     moved_at: Duration,
     state_due_at: Duration,
 }
 
 impl Body {
-    pub fn new(rig: &Rig, arm: Arm) -> Self {
+    pub fn new(rig: &Rig, arm: Arm, devices: Devices) -> Self {
         Self {
             rig: rig.clone(),
+            devices,
             now: Duration::ZERO,
             mail: Mailbox::default(),
             servos: Servos::new(rig),
             load_cell: LoadCell::for_rig(&rig.force),
             model: ArmModel::new(arm, rig.per_joint(|joint| joint.droop_rad_per_nm)),
-            arm: Track::new(ARM_BRAKING_S),
-            jaws: Track::new(ARM_BRAKING_S),
+            arm: Track::new(rig.arm.max_speed_rad_s / rig.arm.max_acceleration_rad_s2),
+            jaws: Track::new(JAWS_BRAKING_S),
             table: Track::new(TABLE_BRAKING_S),
             held: None,
             tower: Tower { size: rig.blocks().size, blocks: Vec::new() },
-            scene: SceneState::default(),
+            lookout: Lookout::new(rig, Duration::ZERO),
+            heat: HeatWatch::default(),
+            requests: VecDeque::new(),
+            force_zero_n: 0.0,
             guard: None,
             halt: None,
-            force_zero_n: 0.0,
             history: VecDeque::new(),
-            lookout: Feed::new(watch_region(&rig.camera.model()), WATCH_PERIOD),
-            hand: None,
-            camera_fine_at: Duration::ZERO,
             moved_at: Duration::ZERO,
             state_due_at: Duration::ZERO,
         }
@@ -109,50 +112,67 @@ impl Body {
                 Input::Bytes { link, bytes } => self.servos.receive(link, now, &bytes),
                 Input::LinkLost { link, cause } => {
                     let port = self.rig.ports().iter().find(|port| port.link == link).map_or("", |port| port.path);
-                    self.fault(format!("the port {port} failed: {cause}. Check its cable, then start again."));
+                    self.fault(format!("the {}'s port {port} failed: {cause}. Plug it in again.", link.device()));
                 }
                 Input::Frame { ticket, frame } => self.mail.deliver_frame(ticket, frame),
                 Input::Vision { ticket, answer } => drop(self.mail.answers.insert(ticket, answer)),
                 Input::Plan { ticket, decision } => drop(self.mail.decisions.insert(ticket, decision)),
-                Input::Command(Command::Stop | Command::Hold) => self.latch(Halt::Stopped),
-                Input::Command(_) => {}
+                Input::Command(command) => self.obey(command),
             }
         }
-        if let BusState::Failed(cause) = self.servos.state() {
+        if let Some(cause) = self.device_problem() {
             self.fault(cause);
-        }
-        if let Some(cause) = self.load_cell.problem(now) {
-            self.fault(cause);
-        }
-        if self.mail.camera_silence(now) > CAMERA_SILENT_AFTER {
-            self.fault(format!("the camera {} has stopped sending frames. Check its cable.", self.rig.camera.source));
         }
     }
 
     pub fn actuate(&mut self) {
+        self.watch();
         if self.guard.is_some() {
-            self.watch();
             self.drive();
+            self.heat.watch(self.now, || self.servos.readings());
             self.report_state();
         }
-        let packets = self.servos.poll(self.now).into_iter();
-        self.mail.outputs.extend(packets.map(|(link, bytes)| Output::Bytes { link, bytes }));
+        if self.devices.servos {
+            let packets = self.servos.poll(self.now).into_iter();
+            self.mail.outputs.extend(packets.map(|(link, bytes)| Output::Bytes { link, bytes }));
+        }
     }
 
-    /// Begins to command the servos, from where they stand.
+    /// Whether every device in use has been checked and heard.
+    pub fn is_ready(&self) -> bool {
+        (!self.devices.servos || self.servos.state() == BusState::Ready)
+            && (!self.devices.force || self.load_cell.latest().is_some())
+    }
+
+    /// Begins to command the servos, with the goals that keep them where they stand.
     pub fn take_control(&mut self) {
-        let start = self.servos.measured();
-        self.arm.at = start.arm_rad;
-        self.jaws.at = Vector1::new(start.jaws_rad);
-        self.table.at = Vector1::new(start.table_rad);
+        let measured = self.servos.measured();
+        let droop_rad = self.model.droop_rad(&measured.arm_rad);
+        let last = self.history.front().copied().unwrap_or(Posture { arm_rad: measured.arm_rad - droop_rad, ..measured });
+        let keep_or = |last_rad: f64, needed_rad: f64, droop_rad: f64| {
+            if (last_rad - needed_rad).abs() < STILL_HOLDING_RAD + droop_rad.abs() / 2.0 { last_rad } else { needed_rad }
+        };
+        self.arm.restart_at(last.arm_rad.zip_zip_map(&(measured.arm_rad - droop_rad), &droop_rad, keep_or));
+        self.jaws.restart_at(Vector1::new(if self.held.is_some() { last.jaws_rad } else { measured.jaws_rad }));
+        self.table.restart_at(Vector1::new(measured.table_rad));
         self.force_zero_n = self.load_cell.latest().map_or(0.0, |reading| reading.force_n);
-        self.guard = Some(Guard::new(&self.rig, self.model.nominal.clone(), start));
+        self.guard = Some(Guard::new(&self.rig, self.model.nominal.clone(), self.wanted(), &measured));
     }
 
-    /// Takes the torque off. The arm must be on its rest.
+    /// Takes the torque off. The arm must be on its rest, or in someone's hands.
     pub fn give_up_control(&mut self) {
         self.guard = None;
         self.servos.release();
+    }
+
+    /// Clears a fault, and has every device checked afresh. Servos that hold the arm up go on doing so.
+    pub fn resume(&mut self) {
+        (self.halt, self.guard) = (None, None);
+        self.servos.recover();
+        self.load_cell.recover(self.now);
+        self.mail.forget_requests();
+        self.lookout.restart(&self.rig, self.now);
+        self.heat = HeatWatch::default();
     }
 
     pub fn halt(&self) -> Option<&Halt> {
@@ -160,7 +180,8 @@ impl Body {
     }
 
     pub fn fault(&mut self, cause: String) {
-        self.latch(Halt::Fault(cause));
+        self.hold();
+        self.halt.get_or_insert(Halt::Fault(cause));
     }
 
     pub fn is_braking(&self) -> bool {
@@ -177,7 +198,7 @@ impl Body {
     }
 
     pub fn sees_hand(&self) -> bool {
-        self.hand.is_some()
+        self.lookout.hand_seen_for(self.now).is_some()
     }
 
     /// A frame that has just arrived, with the robot as it was when the frame was taken.
@@ -187,9 +208,10 @@ impl Body {
 
     /// [`Self::view`] for use while the mailbox is borrowed.
     pub fn viewer(&self) -> impl FnOnce(Frame) -> View + use<> {
-        let then = self.history.back().copied().unwrap_or_default();
-        let occluders = self.boxes(&then.arm_rad);
-        move |frame| View { frame, table_angle_rad: then.table_rad, occluders }
+        let then = self.history.back();
+        let occluders = then.map_or(Vec::new(), |then| self.boxes(&then.arm_rad));
+        let table_angle_rad = then.map_or(0.0, |then| then.table_rad);
+        move |frame| View { frame, table_angle_rad, occluders }
     }
 
     /// Boxes around the arm, the tool and any block that it holds.
@@ -199,80 +221,105 @@ impl Body {
         boxes
     }
 
-    fn latch(&mut self, halt: Halt) {
+    fn obey(&mut self, command: Command) {
+        match command {
+            Command::Stop => {
+                self.hold();
+                let during_fault = match &self.halt {
+                    Some(Halt::Fault(cause)) => cause != HELD,
+                    halt => halt == &Some(Halt::Abandoned),
+                };
+                self.halt = Some(if during_fault { Halt::Abandoned } else { Halt::Stopped });
+            }
+            Command::Hold => self.fault(HELD.into()),
+            request => {
+                self.requests.drain(..self.requests.len().saturating_sub(MAX_REQUESTS - 1));
+                self.requests.push_back(request);
+            }
+        }
+    }
+
+    fn hold(&mut self) {
         if let Some(guard) = &mut self.guard {
             guard.halt();
         }
-        self.halt.get_or_insert(halt);
+    }
+
+    fn device_problem(&self) -> Option<String> {
+        if self.halt.is_some() {
+            return None;
+        }
+        if self.load_cell.stop_pressed() {
+            return Some("the stop button is pressed, or its wire is broken. Release it when all is clear.".into());
+        }
+        if let (true, BusState::Failed(cause)) = (self.devices.servos, self.servos.state()) {
+            return Some(cause);
+        }
+        if self.mail.camera_silence(self.now) > CAMERA_SILENT_AFTER {
+            return Some(format!("the camera {} has stopped sending frames. Check its cable.", self.rig.camera.source));
+        }
+        if !self.is_idle() && self.lookout.hand_seen_for(self.now) > Some(LONGEST_WAIT_FOR_HAND) {
+            return Some("something has stayed near the tower for two minutes. Clear it out of the camera's view.".into());
+        }
+        self.load_cell.problem(self.now).filter(|_| self.devices.force)
     }
 
     fn senses(&self) -> Senses {
         let force = self.load_cell.latest();
+        let force_at = if self.devices.force { force.map_or(Duration::ZERO, |reading| reading.at) } else { self.now };
         Senses {
             measured: self.servos.measured(),
             measured_age: self.now.saturating_sub(self.servos.measured_at()),
+            droop_rad: self.model.droop_rad(&self.arm.at),
             force_n: force.map_or(0.0, |reading| reading.force_n - self.force_zero_n),
-            force_age: self.now.saturating_sub(force.map_or(Duration::ZERO, |reading| reading.at)),
-            hand_seen_for: self.hand.map(|(first, _)| self.now.saturating_sub(first)),
+            force_age: self.now.saturating_sub(force_at),
+            hand_seen_for: self.lookout.hand_seen_for(self.now),
         }
+    }
+
+    fn wanted(&self) -> Posture {
+        Posture { arm_rad: self.arm.at, jaws_rad: self.jaws.at.x, table_rad: self.table.at.x }
     }
 
     fn drive(&mut self) {
         let senses = self.senses();
-        let paused = self.hand.is_some() || senses.measured_age.max(senses.force_age) > PAUSE_WHEN_OLDER;
+        let late = senses.measured_age.max(senses.force_age) > PAUSE_WHEN_OLDER;
+        let paused = late || self.halt.is_some() || self.sees_hand() || self.lookout.is_blind(self.now);
+        if paused {
+            self.arm.stop_dead();
+            self.jaws.stop_dead();
+            // A turntable that may not hear would meet all of its braking as one leap, when it next does.
+            let table_heard_at = self.servos.readings().last().map_or(Duration::ZERO, |reading| reading.at);
+            if self.now.saturating_sub(table_heard_at) > PAUSE_WHEN_OLDER {
+                self.table.stop_dead();
+            }
+        }
         self.arm.advance(paused);
         self.jaws.advance(paused);
         self.table.advance(paused);
-        let wanted = Posture { arm_rad: self.arm.at, jaws_rad: self.jaws.at.x, table_rad: self.table.at.x };
+        let wanted = self.wanted();
         let Some(guard) = &mut self.guard else { return };
         self.servos.command(&guard.pass(wanted, &senses));
         if let Some(refusal) = guard.fault() {
             self.halt.get_or_insert_with(|| Halt::Fault(refusal.to_string()));
         }
-        let shown_after = Duration::from_secs_f64(self.rig.camera.latency_s) + SERVO_LAG;
+        let shown_after = Duration::from_secs_f64(self.rig.camera.latency_s + self.rig.arm.lag_s);
         let commanded = self.servos.commanded();
         if self.history.front() != Some(&commanded) {
             self.moved_at = self.now;
         }
         self.history.push_front(commanded);
-        self.history.truncate(shown_after.div_duration_f64(TICK) as usize);
+        self.history.truncate((shown_after.div_duration_f64(TICK) as usize).max(1));
     }
 
     fn watch(&mut self) {
-        if self.tower.blocks.is_empty() {
-            self.camera_fine_at = self.now;
-            return;
+        if self.tower.blocks.is_empty() || !self.devices.camera {
+            return self.lookout.idle(self.now);
         }
         let (view, tower) = (self.viewer(), &self.tower);
         let job_for = |frame| Job::Watch { view: view(frame), tower: tower.clone() };
-        let Some(Answer::Scene(scene)) = self.lookout.poll(self.now, &mut self.mail, job_for) else { return };
-        self.scene = scene;
-        self.note_hand(scene.intruder);
-        match scene.trouble {
-            None => self.camera_fine_at = self.now,
-            Some(_) if self.now.saturating_sub(self.camera_fine_at) < CAMERA_TROUBLE_AFTER => {}
-            Some(trouble) => self.fault(String::from(match trouble {
-                CameraTrouble::Bumped => "the camera has been moved. Put it back, or correct its pose in the rig file.",
-                CameraTrouble::Covered => "the camera is covered, or the light is off. Clear its view.",
-                CameraTrouble::Frozen => "the camera repeats one frame. Unplug it and plug it in again.",
-            })),
-        }
-    }
-
-    fn note_hand(&mut self, in_view: bool) {
-        let now = self.now;
-        self.hand = match self.hand {
-            None if in_view => {
-                self.mail.report(Report::Doing("keeping still while a hand is near".into()));
-                Some((now, now))
-            }
-            Some((first, _)) if in_view => Some((first, now)),
-            hand => hand.filter(|&(_, last)| now.saturating_sub(last) < HAND_GONE_AFTER),
-        };
-        if !self.is_idle() && self.hand.is_some_and(|(first, _)| now.saturating_sub(first) > LONGEST_WAIT_FOR_HAND) {
-            self.fault(
-                "something has stayed near the tower for two minutes. Clear it out of the camera's view.".into(),
-            );
+        if let Some(trouble) = self.lookout.poll(self.now, &mut self.mail, job_for) {
+            self.fault(trouble.into());
         }
     }
 

@@ -185,9 +185,44 @@ pub struct Game {
     pub names: Vec<String>,
     /// Counts the robot's moves.
     pub max_moves: Option<u32>,
+    /// What to do in place of a game.
+    pub routine: Option<Routine>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Routine {
+    /// Lay the arm on its rest, and take its torque off.
+    Park,
+    /// Take the torque off wherever the arm is.
+    Release,
+}
+
+/// The devices that are opened and must answer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Devices {
+    pub servos: bool,
+    pub force: bool,
+    pub camera: bool,
+}
+
+impl Devices {
+    pub const ALL: Self = Self { servos: true, force: true, camera: true };
+
+    pub fn uses(&self, link: Link) -> bool {
+        if link == Link::Force { self.force } else { self.servos }
+    }
 }
 
 impl Game {
+    pub fn devices(&self) -> Devices {
+        match self.routine {
+            // It may be the camera or the load cell whose failure left the arm out.
+            Some(Routine::Park | Routine::Release) => Devices { servos: true, force: false, camera: false },
+            None => Devices::ALL,
+        }
+    }
+
     pub fn name(&self, player: usize) -> String {
         match (self.names.get(player).filter(|name| !name.is_empty()), self.players.get(player)) {
             (Some(name), _) => name.clone(),
@@ -205,6 +240,8 @@ pub enum End {
     MaxMoves,
     Fault,
     Stopped,
+    /// A [`Routine`] was carried out. No game ends so.
+    Done,
 }
 
 /// How the game ended, in the player's own opinion.

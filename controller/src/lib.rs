@@ -5,6 +5,8 @@ mod body;
 pub mod drivers;
 pub mod event;
 mod guard;
+mod heat;
+mod lookout;
 mod mailbox;
 mod motion;
 mod player;

@@ -48,6 +48,11 @@ impl Mailbox {
         self.frames_asked_at.values().next().map_or(Duration::ZERO, |&asked_at| now.saturating_sub(asked_at))
     }
 
+    /// Gives up on all that is awaited. An answer that still comes is never collected.
+    pub fn forget_requests(&mut self) {
+        *self = Self { outputs: std::mem::take(&mut self.outputs), issued: self.issued, ..Self::default() };
+    }
+
     fn post(&mut self, output: impl FnOnce(Ticket) -> Output) -> Ticket {
         self.issued += 1;
         self.outputs.push(output(Ticket(self.issued)));

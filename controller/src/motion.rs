@@ -111,6 +111,15 @@ impl<const N: usize> Track<N> {
         self.time_s = 0.0;
     }
 
+    /// Stops without braking, and stays on the path. It gathers speed again once it is no longer paused.
+    pub fn stop_dead(&mut self) {
+        self.rate = 0.0;
+    }
+
+    pub fn restart_at(&mut self, at: SVector<f64, N>) {
+        *self = Self { at, ..Self::new(self.braking_s) };
+    }
+
     pub fn is_idle(&self) -> bool {
         self.queue.is_empty()
     }

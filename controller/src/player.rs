@@ -27,7 +27,7 @@ impl Player {
     pub fn new(rig: &Rig, game: Game) -> Result<Self, RigError> {
         rig.check()?;
         check_playable(rig)?;
-        let body = Rc::new(RefCell::new(Body::new(rig, rig.kinematics()?)));
+        let body = Rc::new(RefCell::new(Body::new(rig, rig.kinematics()?, game.devices())));
         let robot = Robot::new(rig, Rc::clone(&body));
         Ok(Self { body, game: Some(Box::pin(robot.play(game))), digest: blake3::Hasher::new() })
     }

@@ -2,6 +2,7 @@
 
 pub mod devices;
 mod errors;
+mod faults;
 mod lens;
 mod mechanics;
 pub mod person;
@@ -11,5 +12,6 @@ pub mod serve;
 mod world;
 
 pub use errors::Errors;
+pub use faults::{Fault, FaultKind};
 pub use referee::Score;
 pub use world::{Setup, World};

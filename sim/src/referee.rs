@@ -21,6 +21,8 @@ const FALLEN_TILT_DEG: f64 = 15.0;
 /// How far from its slot a block may lie and count as placed, as shares of its length, width and thickness.
 const PLACED_WITHIN_SHARES: [f64; 3] = [0.1, 0.3, 0.25];
 const PLACED_WITHIN_DEG: f64 = 10.0;
+/// A person lays a block this far from its neighbour.
+const PUT_CLEAR_M: f64 = 0.0015;
 
 /// The truth about a game.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -44,6 +46,11 @@ pub struct Referee {
     /// The turn of whoever touched the tower last.
     touched_in_turn: usize,
     fell_at: Option<Duration>,
+    pub first_fallen: Option<Slot>,
+    /// The simulator has made the jaws let go, so the block that is out may drop without ending the game.
+    pub forgives_drop: bool,
+    /// The turns in which that happened, which count for nobody.
+    voided_turns: Vec<usize>,
     now: Duration,
 }
 
@@ -57,6 +64,9 @@ impl Referee {
             taken: None,
             touched_in_turn: 0,
             fell_at: None,
+            first_fallen: None,
+            forgives_drop: false,
+            voided_turns: Vec::new(),
             now: Duration::ZERO,
         }
     }
@@ -77,8 +87,9 @@ impl Referee {
                 self.taken.map(|(block, _)| block).or_else(|| (0..poses.len()).find(is_out)).map(|block| (block, now));
         }
         let taken = self.taken.map(|(block, _)| block);
-        if (0..poses.len()).any(|block| Some(block) != taken && self.has_fallen(block, &poses[block])) {
+        if let Some(block) = (0..poses.len()).find(|&block| Some(block) != taken && self.has_fallen(block, &poses[block])) {
             self.fell_at = Some(now);
+            self.first_fallen = Some(self.homes[block].slot);
         } else if let Some((block, held_at)) = self.taken.filter(|_| !touched) {
             self.judge_released(block, poses, now - held_at);
         }
@@ -88,7 +99,7 @@ impl Referee {
         let stood_until = self.fell_at.unwrap_or(self.now);
         let counted = self.placed_at.iter().take_while(|&&at| at + STAND_FOR <= stood_until).count();
         Score {
-            robot_moves: (0..counted).filter(|&turn| self.seat(turn) == Seat::Robot).count() as u32,
+            robot_moves: (0..counted).filter(|&turn| self.seat(turn) == Seat::Robot && !self.voided_turns.contains(&turn)).count() as u32,
             layers: self.layout().height(),
             standing: self.fell_at.is_none(),
             loser: self.fell_at.map(|_| self.touched_in_turn % self.players.len()),
@@ -103,6 +114,19 @@ impl Referee {
     /// Who may begin a turn now without cutting the last one short.
     pub fn next_up(&self) -> Option<Seat> {
         (self.fell_at.is_none() && !self.is_counting() && self.taken.is_none()).then(|| self.seat(self.placed_at.len()))
+    }
+
+    pub fn has_block_out(&self) -> bool {
+        self.taken.is_some()
+    }
+
+    /// If a forgiven block lies dropped, says where a person puts it. The move counts for nobody.
+    pub fn put_dropped_on_top(&mut self, poses: &[Pose]) -> Option<(usize, Pose)> {
+        let (block, _) = self.taken.filter(|&(_, held_at)| self.forgives_drop && self.now > held_at + DROPPED_AFTER)?;
+        let slot = self.layout().legal_places().into_iter().min_by_key(|slot| !slot.is_centre())?;
+        let pose = self.standing_tower(poses).pose_on_layer_below(slot)?;
+        self.voided_turns.push(self.placed_at.len());
+        Some((block, pose * Pose::translation(0.0, slot.side() * PUT_CLEAR_M, PUT_CLEAR_M / 2.0)))
     }
 
     pub fn slots(&self) -> Vec<(usize, Slot)> {
@@ -137,8 +161,10 @@ impl Referee {
             self.homes[block] = home;
             self.placed_at.push(self.now);
             self.taken = None;
-        } else if released_for > DROPPED_AFTER && pose.translation.z < tower.top_m() - self.size.thickness_m {
+            self.forgives_drop = false;
+        } else if released_for > DROPPED_AFTER && !self.forgives_drop && pose.translation.z < tower.top_m() - self.size.thickness_m {
             self.fell_at = Some(self.now);
+            self.first_fallen = Some(self.homes[block].slot);
         }
     }
 

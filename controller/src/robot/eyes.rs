@@ -21,8 +21,8 @@ const TRIES: usize = 4;
 const TOOL_SEARCH_M: f64 = 0.022;
 /// Sound fits are several times better.
 const WORST_TOOL_RESIDUAL_PX: f64 = 1.5;
-/// Servos come to rest within this of their last command.
-const SETTLING: Duration = Duration::from_millis(120);
+/// Servos come to rest within this many times their lag.
+const SETTLING_LAGS: f64 = 2.4;
 
 impl Robot {
     /// Finds the tower from nothing, from four sides.
@@ -31,6 +31,7 @@ impl Robot {
         let views = self.views_all_round().await?;
         let sighting = self.ask_tower(Job::Survey { views }).await?;
         self.believe(sighting);
+        self.body().lookout.expects_bump = false;
         let expected = self.rig.blocks.count;
         if self.tower().blocks.len() != expected {
             // Face-on views hide every other layer's gaps; corner views show them.
@@ -50,8 +51,9 @@ impl Robot {
         self.ask_tower(Job::Look { views, expected: self.tower(), unsure: Vec::new() }).await
     }
 
-    /// Measures the tower again and believes the result. `unsure` are the blocks just touched.
-    pub(super) async fn look(&mut self, unsure: &[Slot]) -> Step {
+    /// Measures the tower again and believes the result.
+    pub(super) async fn look(&mut self) -> Step {
+        let unsure = &self.touched.clone();
         let mut sighting = self.glance(unsure).await?;
         if sighting.change != Change::None {
             // One frame is not enough to end a game or rewrite the tower on.
@@ -61,6 +63,7 @@ impl Robot {
             return Err(Halt::Collapse);
         }
         self.believe(sighting);
+        self.touched.clear();
         Ok(())
     }
 
@@ -109,12 +112,12 @@ impl Robot {
 
     pub(super) async fn settle(&self) -> Step {
         self.finish_moving().await?;
-        self.wait(SETTLING).await
+        self.wait(Duration::from_secs_f64(SETTLING_LAGS * self.rig.arm.lag_s)).await
     }
 
     /// Waits until the frames now arriving show the robot at rest, and no hand.
     pub(super) async fn settle_in_view(&self) -> Step {
-        let still_for = SETTLING + Duration::from_secs_f64(self.rig.camera.latency_s);
+        let still_for = Duration::from_secs_f64(SETTLING_LAGS * self.rig.arm.lag_s + self.rig.camera.latency_s);
         self.until(|body| (body.is_idle() && body.still_for() >= still_for && !body.sees_hand()).then_some(())).await
     }
 

@@ -35,6 +35,11 @@ impl Lane {
         Self { pose: self.pose * upright(Vector3::zeros(), PI), ..self }
     }
 
+    /// The same line, about a block that has slid along it.
+    pub fn slid(self, along_m: f64) -> Self {
+        Self { pose: self.pose * Translation3::new(along_m, 0.0, 0.0), ..self }
+    }
+
     /// The lane of a block that has been seen again, entered from the same end as this one.
     pub fn through(self, block: &Pose) -> Self {
         let lane = Self::new(self.slot, block);
@@ -126,7 +131,7 @@ impl Robot {
 }
 
 #[cfg(test)]
-mod tests {
+pub(super) mod tests {
     use std::cell::RefCell;
     use std::rc::Rc;
 
@@ -137,9 +142,9 @@ mod tests {
     use crate::Rig;
     use crate::body::Body;
 
-    fn robot_with_tower(layers: usize) -> Robot {
+    pub fn robot_with_tower(layers: usize) -> Robot {
         let rig = Rig::preset("wx250s").unwrap();
-        let mut body = Body::new(&rig, rig.kinematics().unwrap());
+        let mut body = Body::new(&rig, rig.kinematics().unwrap(), crate::event::Devices::ALL);
         let base = upright(Vector3::new(0.002, -0.002, 0.0), 0.7);
         body.tower = Tower::ideal(rig.blocks().size, &Layout::full(layers), &base);
         Robot::new(&rig, Rc::new(RefCell::new(body)))

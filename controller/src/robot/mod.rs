@@ -1,13 +1,18 @@
 //! The robot's skills, as `async` steps over its [`Body`]. `game` puts them in order.
 
+mod clearance;
 mod eyes;
 mod game;
+mod home;
 mod lane;
 mod opponent;
 mod place;
 mod power;
 mod probe;
 mod pull;
+mod push;
+mod recover;
+mod tidy;
 mod travel;
 
 use std::cell::{Ref, RefCell, RefMut};
@@ -19,7 +24,7 @@ use std::time::Duration;
 use arm::tool::{self, End};
 use perception::Camera;
 use planner::News;
-use tower::{Slot, Tower};
+use tower::{PlacedBlock, Slot, Tower};
 
 use crate::body::{Body, Halt};
 use crate::event::Report;
@@ -43,6 +48,16 @@ pub struct Robot {
     news: Vec<News>,
     /// Blocks that the arm failed on, which it leaves alone.
     given_up: Vec<Slot>,
+    /// Blocks that may have been moved since they were last seen.
+    touched: Vec<Slot>,
+    /// Where blocks that the robot has disturbed belong.
+    to_restore: Vec<PlacedBlock>,
+    /// The block in the jaws.
+    grasp: Option<pull::Grasp>,
+    /// When the load cell's zero was last taken.
+    tared_at: Duration,
+    /// Whether the arm has been taken hold of since the game began.
+    awake: bool,
     moves: u32,
     probes: u32,
 }
@@ -73,6 +88,11 @@ impl Robot {
             depth: probe::DepthError::default(),
             news: Vec::new(),
             given_up: Vec::new(),
+            touched: Vec::new(),
+            to_restore: Vec::new(),
+            grasp: None,
+            tared_at: Duration::ZERO,
+            awake: false,
             moves: 0,
             probes: 0,
         }

@@ -49,7 +49,7 @@ impl Robot {
             }
             match change {
                 Change::Blocks { filled, .. } if !filled.is_empty() => return Ok(()),
-                Change::Blocks { .. } if self.body().scene.fallen_block => return Err(Halt::Collapse),
+                Change::Blocks { .. } if self.body().lookout.scene.fallen_block => return Err(Halt::Collapse),
                 Change::Collapsed => return Err(Halt::Collapse),
                 Change::Blocks { .. } | Change::None => {}
             }

@@ -1,12 +1,12 @@
 //! Setting the block on top. The jaws would hit its neighbours, so it goes down overhanging and is nudged home.
 
 use arm::tool::{self, End};
-use nalgebra::Vector3;
+use nalgebra::{Translation3, Vector3};
 use tower::geometry::yaw_rad;
 use tower::{PlacedBlock, Pose, Slot, Tower};
 
 use super::lane::Lane;
-use super::pull::{GRIP_TIME, Grip};
+use super::pull::Grip;
 use super::travel::NEAR_PACE;
 use super::{Robot, Step};
 use crate::body::Halt;
@@ -38,15 +38,33 @@ const CENTRING_SHARE: f64 = 0.4;
 /// But no farther than this from the layer below.
 const MAX_CENTRING_M: f64 = 0.0015;
 
+/// Where a block is to go, and how it is to be set down.
+pub struct Place {
+    /// About the block's final pose.
+    lane: Lane,
+    block: PlacedBlock,
+    grip: Grip,
+    /// How far short of that it is let go.
+    overhang_m: f64,
+    /// The slots in which a person might lay it, if it is dropped.
+    free: Vec<Slot>,
+}
+
 impl Robot {
-    /// Returns the lane of the block's final place, and how far short of it the block lies.
-    pub(super) async fn set_on_top(&mut self, wished: Slot, grip: Grip) -> Step<(Lane, f64)> {
+    pub(super) fn find_place(&self, wished: Slot, grip: Grip) -> Step<Place> {
         let tower = self.tower();
         let (slot, pose) = place_for(&tower, wished).ok_or(Halt::Collapse)?;
         let lane = self.nearer_end(Lane::new(slot, &pose));
-        self.doing(format!("setting it on {slot}"));
+        Ok(Place { lane, block: PlacedBlock { slot, pose }, grip, overhang_m: overhang_m(&tower, &lane, grip), free: tower.layout().legal_places() })
+    }
+
+    pub(super) async fn set_on_top(&mut self, &Place { lane, block, grip, overhang_m, .. }: &Place) -> Step {
+        if self.grasp.is_none() {
+            return Ok(());
+        }
+        self.doing(format!("setting it on {}", lane.slot));
+        let tower = self.tower();
         let hover_m = tower.size.thickness_m + HOVER_OVER_NEIGHBOURS_M - grip.above_m;
-        let overhang_m = overhang_m(&tower, &lane, grip);
         let along_m = -grip.ahead_m - overhang_m;
 
         // The block points where the tool does, so the table turns to match that, not the waist.
@@ -56,11 +74,16 @@ impl Robot {
         let heading_rad = yaw_rad(&self.body().model.table_from_tool(&there_rad));
         let table_rad = self.angle_for_heading(&lane, heading_rad);
         let run = self.run_at(&lane, table_rad);
+        // A fault may have stopped the block on its way down.
+        let tip_m = self.planned_tip().translation.vector;
+        if tip_m.x > self.clear_x_m(End::Jaws) + LEAST_OVERHANG_M && tip_m.z > tower.top_m() - tower.size.thickness_m {
+            self.stroke(tip_m.xy().push(over_slot_m.z), LOWER_PACE).await?;
+        }
         self.travel(End::Jaws, run.at_x(self.clear_x_m(End::Jaws), hover_m), Some(table_rad)).await?;
         self.see_tool().await?;
 
         let outward = tower
-            .block(Slot::new(slot.layer, 1))
+            .block(Slot::new(lane.slot.layer, 1))
             .map(|centre| -lane.local_m(&centre.pose.translation.vector).y.signum());
         let berth_m = run.table_from_lane * (Vector3::y() * BERTH_M * outward.unwrap_or(0.0));
         self.stroke(run.at(along_m, hover_m) + berth_m, NEAR_PACE).await?;
@@ -71,36 +94,36 @@ impl Robot {
             self.shift(beside_m, LOWER_PACE).await?;
         }
         self.stroke(run.at(along_m, RELEASE_HEIGHT_M - grip.above_m), LOWER_PACE).await?;
-        self.settle().await?;
-        self.set_jaws(tool::JAWS_OPEN_M);
-        self.finish_moving().await?;
-        self.body().held = None;
-        self.body().tower.put(PlacedBlock { slot, pose });
-        self.believe_slid(lane, -overhang_m);
-        self.wait(GRIP_TIME).await?;
-        Ok((lane, overhang_m))
+        let short_m = lane.pose.rotation * Vector3::x() * -overhang_m;
+        self.let_go(PlacedBlock { pose: Translation3::from(short_m) * block.pose, ..block }).await
     }
 
-    /// Pushes the overhanging block flush with the shut jaws, withdraws, and looks.
-    pub(super) async fn nudge_home(&mut self, lane: Lane, overhang_m: f64) -> Step {
-        self.doing("nudging it home");
+    /// Pushes the overhanging block flush with the shut jaws, withdraws, and looks. Returns the slot in which it lies.
+    pub(super) async fn nudge_home(&mut self, &Place { lane, block, overhang_m, ref free, .. }: &Place) -> Step<Slot> {
         let run = self.run(&lane);
         let home_m = -self.tower().size.length_m / 2.0 - End::Jaws.overhang_m();
-        self.stroke(run.at(home_m - overhang_m - NUDGE_RUN_UP_M, 0.0), NEAR_PACE).await?;
-        self.set_jaws(tool::JAWS_SHUT_M);
-        self.see_tool().await?;
-        self.stroke(run.at(home_m, 0.0), NUDGE_PACE).await?;
-        self.believe_slid(lane, overhang_m);
-        self.settle().await?;
-        self.back_clear().await?;
-        self.set_jaws(tool::JAWS_OPEN_M);
-        self.look(&[lane.slot]).await?;
-        if self.tower().block(lane.slot).is_none() {
-            let cause =
-                format!("there is no block on {}: it fell from the jaws. Check the pads for wear and dust.", lane.slot);
-            return Err(Halt::Fault(cause));
+        // After a fault the jaws have left the block, and tidying sees to it instead.
+        if self.end == End::Jaws && run.local_m(&self.tip()).x > home_m - overhang_m {
+            self.doing("nudging it home");
+            self.stroke(run.at(home_m - overhang_m - NUDGE_RUN_UP_M, 0.0), NEAR_PACE).await?;
+            self.set_jaws(tool::JAWS_SHUT_M);
+            self.see_tool().await?;
+            self.stroke(run.at(home_m, 0.0), NUDGE_PACE).await?;
+            self.believe_slid(lane, overhang_m);
+            self.settle().await?;
+            self.back_clear().await?;
+            self.set_jaws(tool::JAWS_OPEN_M);
+            self.look().await?;
         }
-        Ok(())
+        let layout = self.tower().layout();
+        let Some(&slot) = free.iter().find(|&&slot| layout.has(slot)) else {
+            self.touched.extend(free);
+            let cause = "the block fell from the jaws. Lay it on top of the tower, and check the pads for wear and dust.";
+            return Err(Halt::Fault(cause.into()));
+        };
+        self.moves += 1;
+        self.to_restore.extend((slot == block.slot).then_some(block));
+        Ok(slot)
     }
 }
 

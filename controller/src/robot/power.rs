@@ -1,39 +1,56 @@
 //! Torque on at the start of a game, and off at its end.
 
+use std::future::poll_fn;
+use std::task::Poll;
 use std::time::Duration;
 
 use arm::tool::{self, End};
 
-use super::travel::JOINT_PACE;
 use super::{Robot, Step};
-use crate::body::Halt;
+use crate::body::{Body, Halt};
 use crate::drivers::BusState;
 
-/// An arm on its rest is at least this near its park pose. From farther off, the way there is unknown.
-const NEAR_PARK_RAD: f64 = 0.25;
+/// An arm this near its park pose is on its rest, and needs no planned way there.
+const NEAR_PARK_RAD: f64 = 0.15;
 /// For the last packets to reach the servos.
 const RELEASE_TIME: Duration = Duration::from_millis(200);
 
 impl Robot {
-    /// Checks the devices, and takes hold of the arm on its rest.
+    /// Checks the devices, takes hold of the arm wherever it is, and brings it to its park pose.
     pub(super) async fn wake(&mut self) -> Step {
-        self.doing("checking the servos and the load cell");
-        self.until(|body| body.load_cell.latest().filter(|_| body.servos.state() == BusState::Ready)).await?;
-        self.check_directions()?;
-        let park_rad = self.rig.per_joint(|joint| joint.park_rad);
-        let (joint, off_rad) = (self.body().servos.measured().arm_rad - park_rad).abs().argmax();
-        if off_rad > NEAR_PARK_RAD {
-            return Err(Halt::Fault(format!(
-                "the {} is {:.0}° from its `park_rad`. Switch the arm off while holding it, lay it on its rest with the probe forward, and start again.",
-                self.rig.arm.joints[joint].name,
-                off_rad.to_degrees()
-            )));
-        }
-        self.body().servos.engage();
-        self.until(|body| (body.servos.state() == BusState::Holding).then(|| body.take_control())).await?;
-        self.body().arm.go_to(park_rad, JOINT_PACE);
+        self.take_hold().await?;
         self.set_jaws(tool::JAWS_OPEN_M);
-        self.finish_moving().await
+        let park_rad = self.rig.per_joint(|joint| joint.park_rad);
+        if (self.body().arm.at - park_rad).amax() > NEAR_PARK_RAD {
+            self.finish_moving().await?;
+            self.go_home(End::Probe).await?;
+        }
+        self.body().arm.go_to(park_rad, self.joint_pace());
+        self.finish_moving().await?;
+        self.awake = true;
+        Ok(())
+    }
+
+    pub(super) async fn take_hold(&mut self) -> Step {
+        self.doing("checking the devices");
+        self.until(|body| body.is_ready().then_some(())).await?;
+        self.check_directions()?;
+        let now = self.body().now;
+        self.tared_at = now;
+        self.body().servos.engage();
+        self.until(|body| (body.servos.state() == BusState::Holding).then(|| body.take_control())).await
+    }
+
+    /// Takes the torque off, whatever is wrong with any servo.
+    pub(super) async fn release(&self) -> Step {
+        let when = |ready: fn(&Body, Duration) -> bool, since: Duration| {
+            poll_fn(move |_| if ready(&self.body(), since) { Poll::Ready(()) } else { Poll::Pending })
+        };
+        when(|body, _| body.servos.state() != BusState::Starting || body.halt().is_some(), Duration::ZERO).await;
+        self.body().give_up_control();
+        let released_at = self.body().now;
+        when(|body, since| body.now > since + RELEASE_TIME, released_at).await;
+        self.until(|body| (body.servos.state() == BusState::Ready).then_some(())).await
     }
 
     /// A servo that was reset to its factory settings would otherwise run backward.
@@ -52,11 +69,13 @@ impl Robot {
     /// Lays the arm on its rest, and only then takes the torque off.
     pub(super) async fn park(&mut self) -> Step {
         self.doing("parking");
-        self.stand_back().await?;
-        self.body().arm.go_to(self.rig.per_joint(|joint| joint.park_rad), JOINT_PACE);
+        if !self.tower().blocks.is_empty() {
+            self.stand_back().await?;
+        }
+        self.body().arm.go_to(self.rig.per_joint(|joint| joint.park_rad), self.joint_pace());
         self.settle().await?;
         self.body().give_up_control();
-        self.wait(RELEASE_TIME).await
+        self.until(|body| (body.servos.state() == BusState::Ready).then_some(())).await
     }
 
     /// Takes the tool to just above its rest, out of the way of people and of the camera.

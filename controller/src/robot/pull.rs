@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use arm::tool::{self, End};
 use nalgebra::Vector3;
+use perception::live::{Answer, Job};
 use tower::{Cuboid, PlacedBlock, Pose};
 
 use super::lane::Lane;
@@ -28,9 +29,13 @@ const RISE_M: f64 = 0.001;
 const RISE_OVER_M: f64 = 0.004;
 const PULL_PACE: Pace = Pace { speed: 0.035, acceleration: 0.15 };
 /// For the pads' springs to take up the grip, or to give it up.
-pub const GRIP_TIME: Duration = Duration::from_millis(150);
+const GRIP_TIME: Duration = Duration::from_millis(150);
 /// A block that is nearer than this to where it was has slipped from the jaws.
 const SLIPPED_WITHIN_M: f64 = 0.03;
+/// Layers that follow the block this far are being dragged, not just rocked.
+const DRAGGING_M: f64 = 0.002;
+/// Past this the tower is settling onto its other blocks, and the block would no longer go back under it.
+const LAST_CHANCE_M: f64 = 0.03;
 const TRIES: usize = 2;
 /// The jaws stand this much farther back while the camera measures the block's end, so as not to hide it.
 const OUT_OF_THE_WAY_M: f64 = 0.02;
@@ -45,25 +50,50 @@ pub struct Grip {
     pub above_m: f64,
 }
 
+/// A block that the jaws have closed on.
+#[derive(Clone, Copy, Debug)]
+pub struct Grasp {
+    lane: Lane,
+    /// Where it lay.
+    block: PlacedBlock,
+    grip: Grip,
+    /// It has been seen to have left the tower.
+    pub is_out: bool,
+}
+
 impl Robot {
     /// Turns the pushed block's far end to the arm and takes it. None if it could not be got out.
     pub(super) async fn pull_out(&mut self, pushed: Lane) -> Step<Option<Grip>> {
-        let mut lane = pushed.reversed();
-        self.doing(format!("turning {} to the jaws", lane.slot));
+        let lane = pushed.reversed();
         for _ in 0..TRIES {
-            self.set_jaws(tool::JAWS_OPEN_M);
-            self.face_jaws_to(&lane, OUT_OF_THE_WAY_M).await?;
-            let Some(block) = self.look_at_end(&lane).await? else { break };
-            lane = lane.through(&block.pose);
-            let Some(grip) = self.grip(&lane).await? else { break };
-            self.pull(&lane, grip).await?;
-            if self.came_out(&block).await? {
-                return Ok(Some(grip));
+            if self.grasp.is_none() {
+                self.grasp = self.take_end(&lane).await?;
             }
+            let Some(grasp) = self.grasp else { break };
+            if !self.pull(&grasp).await? {
+                self.put_back(&grasp).await?;
+                break;
+            }
+            if self.came_out(&grasp.block).await? {
+                self.grasp = Some(Grasp { is_out: true, ..grasp });
+                self.to_restore.retain(|noted| noted.slot != lane.slot);
+                return Ok(Some(grasp.grip));
+            }
+            self.doing(format!("{} slipped from the jaws", lane.slot));
         }
-        self.doing(format!("leaving {}, which the jaws could not take", lane.slot));
+        self.doing(format!("leaving {}, which could not be taken safely", lane.slot));
         self.given_up.push(lane.slot);
         Ok(None)
+    }
+
+    /// None if too little of the block sticks out.
+    async fn take_end(&mut self, lane: &Lane) -> Step<Option<Grasp>> {
+        self.doing(format!("turning {} to the jaws", lane.slot));
+        self.set_jaws(tool::JAWS_OPEN_M);
+        self.face_jaws_to(lane, OUT_OF_THE_WAY_M).await?;
+        let Some(block) = self.look_at_end(lane).await? else { return Ok(None) };
+        let lane = lane.through(&block.pose);
+        Ok(self.grip(&lane).await?.map(|grip| Grasp { lane, block, grip, is_out: false }))
     }
 
     async fn face_jaws_to(&mut self, lane: &Lane, back_m: f64) -> Step {
@@ -75,7 +105,8 @@ impl Robot {
 
     async fn look_at_end(&mut self, lane: &Lane) -> Step<Option<PlacedBlock>> {
         let Some(felt) = self.tower().block(lane.slot).copied() else { return Ok(None) };
-        self.look(&[lane.slot]).await?;
+        self.touched.push(lane.slot);
+        self.look().await?;
         let agrees = |seen: &PlacedBlock| felt.pose.inv_mul(&seen.pose).translation.x.abs() < PUSH_KNOWN_WITHIN_M;
         let block = self.tower().block(lane.slot).copied().filter(agrees).unwrap_or(felt);
         self.body().tower.put(block);
@@ -105,26 +136,74 @@ impl Robot {
         Ok(Some(Grip { ahead_m: -pads_m.x, above_m: -pads_m.z }))
     }
 
-    async fn pull(&self, lane: &Lane, grip: Grip) -> Step {
+    /// Draws the block out, from wherever it has got to. False if it was stopped because the tower came too.
+    async fn pull(&mut self, &Grasp { lane, grip, block, .. }: &Grasp) -> Step<bool> {
         self.doing(format!("pulling {}", lane.slot));
-        let size = self.tower().size;
-        let pose = End::Jaws.tool_from_tip() * Pose::translation(grip.ahead_m, 0.0, grip.above_m);
-        self.body().held = Some(Cuboid { pose, half_extents_m: size.half_extents_m() });
-        self.body().tower.take(lane.slot);
-        let (run, start_m) = (self.run(lane), self.tip().translation.vector);
-        let back = run.at(-1.0, 0.0) - run.at(0.0, 0.0);
-        let risen_m = start_m + Vector3::z() * RISE_M;
-        self.stroke(risen_m + back * RISE_OVER_M, PULL_PACE).await?;
-        self.stroke(risen_m + back * (self.clear_x_m(End::Jaws) - start_m.x) / back.x, PULL_PACE).await
+        let (tower, run) = (self.tower(), self.run(&lane));
+        self.touched.push(lane.slot);
+        let mut tracker = None;
+        if tower.block(lane.slot).is_some() {
+            tracker = self.start_tracking(&tower, lane.slot, &run).await?;
+            let pose = End::Jaws.tool_from_tip() * Pose::translation(grip.ahead_m, 0.0, grip.above_m);
+            self.body().held = Some(Cuboid { pose, half_extents_m: tower.size.half_extents_m() });
+            self.body().tower.take(block.slot);
+            let start_m = self.tip().translation.vector;
+            self.stroke(start_m + Vector3::z() * RISE_M + run.at(-RISE_OVER_M, 0.0) - run.at(0.0, 0.0), PULL_PACE).await?;
+        }
+        let (start_m, back) = (self.planned_tip().translation.vector, run.at(-1.0, 0.0) - run.at(0.0, 0.0));
+        self.start_stroke(start_m + back * ((self.clear_x_m(End::Jaws) - start_m.x) / back.x).max(0.0), PULL_PACE)?;
+        let mut dragging = false;
+        self.until(|body| {
+            let view = body.viewer();
+            let job_for = |frame| Job::Track { view: view(frame) };
+            if let Some(Answer::Motion(motion)) = tracker.as_mut().and_then(|feed| feed.poll(body.now, &mut body.mail, job_for)) {
+                let tip = body.model.table_from_tool(&body.arm.at) * End::Jaws.tool_from_tip();
+                let pulled_m = -grip.ahead_m - run.local_m(&tip).x;
+                tracing::debug!("pulled {:.1} mm: {motion:?}", pulled_m * 1e3);
+                if motion.layers_above_m > DRAGGING_M && pulled_m < LAST_CHANCE_M {
+                    dragging = true;
+                    body.arm.abandon();
+                }
+            }
+            body.arm.is_idle().then_some(())
+        })
+        .await?;
+        if let Some(feed) = &mut tracker {
+            self.until(|body| feed.drain(&mut body.mail).then_some(())).await?;
+        }
+        Ok(!dragging)
+    }
+
+    /// Slides the block back to where it was gripped, which carries back what it dragged, and lets go.
+    async fn put_back(&mut self, &Grasp { lane, grip, block, .. }: &Grasp) -> Step {
+        self.doing(format!("{} is dragging the blocks above: putting it back", lane.slot));
+        self.stroke(self.run(&lane).at(-grip.ahead_m, -grip.above_m), PULL_PACE).await?;
+        self.let_go(block).await?;
+        self.back_clear().await?;
+        self.look().await
+    }
+
+    /// Opens the jaws on a block that lies as given.
+    pub(super) async fn let_go(&mut self, block: PlacedBlock) -> Step {
+        self.settle().await?;
+        self.set_jaws(tool::JAWS_OPEN_M);
+        self.grasp = None;
+        self.body().held = None;
+        self.body().tower.put(block);
+        self.touched.push(block.slot);
+        self.finish_moving().await?;
+        self.wait(GRIP_TIME).await
     }
 
     /// Checks by eye that the block has left the tower, and puts it back in the belief if not.
     async fn came_out(&mut self, block: &PlacedBlock) -> Step<bool> {
-        self.look(&[]).await?;
+        self.touched.retain(|slot| *slot != block.slot);
+        self.look().await?;
         let near_where_it_was =
             |seen: &PlacedBlock| block.pose.inv_mul(&seen.pose).translation.vector.norm() < SLIPPED_WITHIN_M;
         let slipped = self.tower().block(block.slot).is_some_and(near_where_it_was);
         if slipped {
+            self.grasp = None;
             self.body().held = None;
         } else {
             self.body().tower.take(block.slot);

@@ -3,7 +3,7 @@
 use arm::tool::{self, End};
 use arm::{Joints, MAX_AXES, solve_level};
 use nalgebra::{Vector1, Vector3};
-use tower::{Cuboid, Pose};
+use tower::Pose;
 
 use super::{Robot, Step};
 use crate::body::Halt;
@@ -13,16 +13,16 @@ use crate::motion::{Pace, Segment, Timing};
 pub const FREE_PACE: Pace = Pace { speed: 0.2, acceleration: 0.8 };
 /// Within reach of the tower but not touching it.
 pub const NEAR_PACE: Pace = Pace { speed: 0.07, acceleration: 0.5 };
-/// Two thirds of what the guard allows.
-pub const JOINT_PACE: Pace = Pace { speed: 2.0, acceleration: 8.0 };
+/// Of what the arm can do, and so of what the guard allows.
+const SHARE_OF_LIMITS: f64 = 2.0 / 3.0;
 const JAWS_PACE: Pace = Pace { speed: 2.0, acceleration: 20.0 };
-/// A half turn in 3.3 s. One in 1 s moves no block of a sound tower, and one in 0.7 s slides them 5 mm.
-const TABLE_PACE: Pace = Pace { speed: 1.4, acceleration: 2.0 };
+/// For a tower as built, a half turn in 2.6 s. One in 1 s moves no block of a sound tower, and one in 0.7 s slides them 5 mm.
+const TABLE_PACE: Pace = Pace { speed: 1.6, acceleration: 3.6 };
+/// Each layer left on its centre block alone is a pivot that a turn could twist, and slows the table by this share.
+const CARE_PER_PIVOT: f64 = 0.08;
 
 /// Between the tool and the circle that the tower sweeps.
 const CLEARANCE_M: f64 = 0.010;
-/// A path that comes nearer than this to that circle is refused.
-const LEAST_CLEARANCE_M: f64 = 0.003;
 /// Joints are interpolated between points this far apart, which bends the line by under 0.02 mm.
 const POINT_SPACING_M: f64 = 0.004;
 /// Enough points to check the sweep of a swap.
@@ -35,6 +35,17 @@ impl Robot {
     pub(super) fn tip(&self) -> Pose {
         let body = self.body();
         body.model.table_from_tool(&body.servos.commanded().arm_rad) * self.end.tool_from_tip()
+    }
+
+    /// Where the path has put it, which is not rounded to whole counts.
+    pub(super) fn planned_tip(&self) -> Pose {
+        let body = self.body();
+        body.model.table_from_tool(&body.arm.at) * self.end.tool_from_tip()
+    }
+
+    pub(super) fn joint_pace(&self) -> Pace {
+        let arm = &self.rig.arm;
+        Pace { speed: arm.max_speed_rad_s * SHARE_OF_LIMITS, acceleration: arm.max_acceleration_rad_s2 * SHARE_OF_LIMITS }
     }
 
     /// The foremost x at which a tip, and any block that it holds, lets the table turn.
@@ -51,7 +62,10 @@ impl Robot {
     /// Starts a turn. The tool must be clear.
     pub(super) fn turn_table(&self, angle_rad: f64) {
         let travel_rad = self.rig.turntable.travel_rad;
-        self.body().table.go_to(Vector1::new(angle_rad.clamp(-travel_rad, travel_rad)), TABLE_PACE);
+        let pivots = self.tower().layout().layers().iter().filter(|&&layer| layer == [false, true, false]).count();
+        let care = 1.0 + CARE_PER_PIVOT * pivots as f64;
+        let pace = Pace { speed: TABLE_PACE.speed / care.sqrt(), acceleration: TABLE_PACE.acceleration / care };
+        self.body().table.go_to(Vector1::new(angle_rad.clamp(-travel_rad, travel_rad)), pace);
     }
 
     /// Backs away from the tower if need be, then takes `end` to a point clear of it while the table turns.
@@ -128,7 +142,7 @@ impl Robot {
             Halt::Fault(format!("the arm cannot reach {point}. Check `arm.base_position_m` against docs/rig.md."))
         };
         let start_rad = self.body().arm.at;
-        let start_m = (self.body().model.table_from_tool(&start_rad) * self.end.tool_from_tip()).translation.vector;
+        let start_m = self.planned_tip().translation.vector;
         let length_m = (target_m - start_m).norm();
         let steps = ((length_m / POINT_SPACING_M) as usize).max(if end == self.end { 1 } else { SWAP_POINTS });
         let share = |step: usize| step as f64 / steps as f64;
@@ -145,7 +159,7 @@ impl Robot {
             *point += from_start.lerp(&to_end, share(step));
         }
         points[0] = start_rad;
-        let mut path = Segment::through(points, JOINT_PACE);
+        let mut path = Segment::through(points, self.joint_pace());
         path.timing = path.timing.slower_of(Timing::new(length_m, pace));
         Ok(path)
     }
@@ -162,18 +176,18 @@ impl Robot {
         }
         let arm = &mut self.body().arm;
         arm.follow(path);
-        arm.go_to(goal_rad, JOINT_PACE);
+        arm.go_to(goal_rad, self.joint_pace());
     }
 
     fn check_clear(&self, path: &Segment<MAX_AXES>) -> Step {
-        let body = self.body();
-        let radius_m = body.tower.radius_m();
-        let swept = Cuboid::between([-radius_m, -radius_m, 0.0], [radius_m, radius_m, body.tower.top_m()]);
-        let mut parts = path.points.iter().flat_map(|joints| body.boxes(joints));
-        if parts.any(|part| part.gap_m(&swept) < LEAST_CLEARANCE_M) {
-            return Err(Halt::Fault(
-                "the arm has no clear way past the tower. Rebuild the tower in the middle of the platter.".into(),
-            ));
+        let crowding_tower_m = self.crowding_tower();
+        if path.points.iter().any(|joints_rad| crowding_tower_m(joints_rad) > 0.0) {
+            let cause = "the arm has no clear way past the tower. Push in any block that sticks far out, and check that the tower stands in the middle of the platter.";
+            return Err(Halt::Fault(cause.into()));
+        }
+        if path.points.iter().any(|joints_rad| self.crowding_rig_m(joints_rad) > 0.0) {
+            let cause = "the tool would hit the baseboard or the arm itself. Check `arm.base_position_m` against docs/rig.md.";
+            return Err(Halt::Fault(cause.into()));
         }
         Ok(())
     }

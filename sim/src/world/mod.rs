@@ -3,11 +3,12 @@
 mod people;
 #[cfg(test)]
 mod tests;
+mod trouble;
 
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
 use std::time::Duration;
 
-use arm::tool;
+use arm::tool::{self, End};
 use controller::event::{Link, Seat, TICK};
 use controller::rig::BASEBOARD_Z_M;
 use controller::{Rig, RigError};
@@ -18,11 +19,12 @@ use tower::{Cuboid, PlacedBlock, Pose, Tower};
 
 use crate::devices::ForceBoard;
 use crate::errors::{Dice, Source};
+use crate::faults::{Faults, NoisyLine};
 use crate::mechanics::{Machine, ToolBodies, describe_as_perfect};
 use crate::person::Person;
 use crate::referee::Referee;
 use crate::render::{Disc, Look, Material, Part, PlacedMarker, Renderer, Scene};
-use crate::{Errors, Score, lens};
+use crate::{Errors, Fault, FaultKind, Score, lens};
 
 /// A frame shows the world as it was 80 ms before.
 const CAMERA_DELAY_TICKS: usize = 8;
@@ -37,6 +39,7 @@ pub struct Setup {
     pub players: Vec<Seat>,
     /// A tower to go on from, in place of a new one. Its blocks are drawn from the seed.
     pub start: Option<Tower>,
+    pub faults: Vec<Fault>,
 }
 
 pub struct World {
@@ -51,6 +54,12 @@ pub struct World {
     person: Person,
     table_turned_at: Duration,
     referee: Referee,
+    faults: Faults,
+    /// Toward the devices and from them, for each port.
+    lines: HashMap<Link, [NoisyLine; 2]>,
+    obstacle_x_m: Option<f64>,
+    /// Toward the tower.
+    tool_speed_m_s: f64,
     /// Oldest first, and never empty.
     scenes: VecDeque<Scene>,
 }
@@ -78,6 +87,10 @@ impl World {
             person: Person::new(seed),
             table_turned_at: Duration::ZERO,
             referee: Referee::new(tower.size(), players, homes),
+            faults: Faults::new(setup.faults, seed),
+            lines: HashMap::new(),
+            obstacle_x_m: None,
+            tool_speed_m_s: 0.0,
             scenes: VecDeque::new(),
             rig,
             tower,
@@ -99,14 +112,22 @@ impl World {
 
     /// Lets one [`TICK`] pass.
     pub fn step(&mut self) {
+        for link in self.rig.ports().iter().map(|port| port.link).filter(|&link| link != Link::Force) {
+            if let Some([outward, _]) = self.lines.get_mut(&link) {
+                self.machine.write(link, self.now, &outward.arrived(self.now));
+            }
+        }
         self.now += TICK;
+        self.step_faults();
+        let tool_before = self.machine.arm.pose().table_from_tool;
         self.tower.set_platter_motion(self.machine.step(self.now));
-        let gap_m = self.machine.gap_m();
+        self.time_tool(&tool_before);
+        let gap_m = self.gap_m();
         self.bodies.follow(&mut self.tower, &self.machine.turntable.pose().inverse(), &self.machine.arm.pose(), gap_m);
         self.step_person();
         self.tower.step();
 
-        self.force_board.sense(self.now, self.bodies.probe_force_n(&self.tower));
+        self.force_board.sense(self.now, self.probe_force_n());
         let touched = !self.person.is_done() || self.bodies.touches_something(&self.tower);
         self.referee.watch(self.now, &self.tower.poses(), touched);
         self.scenes.push_back(self.scene_now());
@@ -115,19 +136,37 @@ impl World {
         }
     }
 
-    /// Bytes from the host. The load cell's board ignores them.
+    /// Bytes from the host, which the next step delivers. The load cell's board ignores them.
     pub fn write(&mut self, link: Link, bytes: &[u8]) {
         if link != Link::Force {
-            self.machine.write(link, self.now, bytes);
+            self.send(link, 0, bytes.to_vec());
         }
     }
 
     /// The bytes that have reached the host.
     pub fn read(&mut self, link: Link) -> Vec<u8> {
-        match link {
-            Link::Force => self.force_board.read(self.now),
-            _ => self.machine.read(link, self.now),
-        }
+        let now = self.now;
+        let bytes = if link == Link::Force { self.force_board.read(now) } else { self.machine.read(link, now) };
+        self.send(link, 1, bytes).arrived(now)
+    }
+
+    /// Where an end of the tool really is.
+    pub fn tip(&self, end: End) -> Pose {
+        self.machine.arm.pose().table_from_tool * end.tool_from_tip()
+    }
+
+    /// The true force on the probe.
+    pub fn probe_force_n(&self) -> f64 {
+        self.bodies.probe_force_n(&self.tower) + self.obstacle_force_n()
+    }
+
+    pub fn is_tool_touching(&self) -> bool {
+        self.bodies.touches_something(&self.tower)
+    }
+
+    /// The block that fell first, and the slot that it fell from.
+    pub fn first_fallen(&self) -> Option<tower::Slot> {
+        self.referee.first_fallen
     }
 
     /// Where the camera really is, for scoring what was seen through it.
@@ -162,6 +201,14 @@ impl World {
         (0..self.tower.blocks().len()).map(|block| self.tower.cuboid(block).moved(&table_from_platter)).collect()
     }
 
+    fn send(&mut self, link: Link, direction: usize, bytes: Vec<u8>) -> &mut NoisyLine {
+        let bytes = if self.unplugged() == Some(link) { Vec::new() } else { bytes };
+        let noise = self.has_fault(FaultKind::BadPackets).then_some(&mut self.faults.random);
+        let line = &mut self.lines.entry(link).or_default()[direction];
+        line.send(self.now, bytes, noise);
+        line
+    }
+
     fn scene_now(&self) -> Scene {
         let (arm, table_from_platter, platter) =
             (self.machine.arm.pose(), self.machine.turntable.pose(), self.tower.platter());
@@ -183,7 +230,7 @@ impl World {
         add(Material::Metal, &mut arm.links.into_iter());
         add(Material::Paper, &mut tool::cards().into_iter().map(|card| card.moved(&tool)));
         add(Material::Plastic, &mut self.bodies.sprung_parts(&self.tower).map(|part| part.moved(&table_from_platter)));
-        parts.extend(self.person.parts());
+        parts.extend(self.person.parts().into_iter().chain(self.stray_hand()));
         let place = |(id, marker): (u32, Pose)| PlacedMarker {
             id,
             side_m: tool::MARKER_SIDE_M,

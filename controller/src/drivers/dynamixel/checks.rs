@@ -121,8 +121,8 @@ fn no_hardware_error(unit: &Unit) -> Check {
         let known = CAUSES.into_iter().find(|(bit, ..)| bits & bit != 0);
         let (_, cause, remedy) = known.unwrap_or((0, "a fault", "Look it up in the servo's manual"));
         format!(
-            "{unit} reports {cause} (hardware error {bits:#04x}) and may have let go. {remedy}; support the arm and \
-             switch it off and on."
+            "{unit} reports {cause} (hardware error {bits:#04x}) and may have let go. {remedy}. If it stays limp, \
+             support the arm and switch it off and on."
         )
     })
 }
@@ -132,8 +132,7 @@ pub(super) fn healthy(unit: &Unit) -> Check {
     let (temperature_c, limit_c) = (unit.table.get(reg::TEMPERATURE), unit.table.get(reg::TEMPERATURE_LIMIT));
     require(temperature_c < limit_c - HEAT_MARGIN_C, || {
         format!(
-            "{unit} is at {temperature_c} °C and will let go at {limit_c} °C. Support the arm, switch it off and let \
-             it cool."
+            "{unit} is at {temperature_c} °C and will let go at {limit_c} °C. Support the arm, and let it cool."
         )
     })
 }
@@ -143,12 +142,11 @@ pub(super) fn still_obeying(unit: &Unit) -> Check {
     match unit.table.get(reg::WATCHDOG) {
         reg::WATCHDOG_TRIPPED => Err(format!(
             "{unit} heard nothing for {} s, so its watchdog stopped it. The computer stalled or the cable came \
-             loose: close other programs, check the cable and start again.",
+             loose: close other programs, and check the cable.",
             super::setup::WATCHDOG.as_secs_f64()
         )),
         0 => Err(format!(
-            "{unit} has restarted and lost its torque, most likely from a dip in its power. Support the arm, and \
-             check the supply and that servo's cable."
+            "{unit} has restarted and lost its torque, most likely from a dip in its power. Check the supply and that servo's cable."
         )),
         _ => Ok(()),
     }

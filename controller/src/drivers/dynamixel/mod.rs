@@ -20,11 +20,18 @@ use unit::{Query, Unit};
 const SILENT_TICKS: u32 = 100;
 /// A servo this late is asked last, since those behind a silent one in a sync read wait for it in vain.
 const LATE_TICKS: u32 = 3;
-const WATCHDOG_QUERY_TICKS: u64 = 10;
+/// Only this query shows a servo that has restarted, and its joint is falling meanwhile.
+const WATCHDOG_QUERY_TICKS: u64 = 3;
+/// A servo takes about this long to restart.
+const REBOOT_TICKS: u64 = 40;
+/// A servo that holds keeps its goal if that is no farther off than droop explains, since a new one would let it sag again.
+const MAX_DROOP_COUNTS: u32 = 60;
 /// A surveyed servo takes 1.6 ms at 1 Mbaud, and waits 0.5 ms first as it comes from the factory.
 const SURVEYED_PER_TICK: usize = 4;
 /// Rounds of writing and reading back, of which a sound bus needs three.
 const MAX_ROUNDS: u32 = 40;
+/// One servo is restarted in each, and an error that is still there after these has not been cleared.
+const MAX_REBOOTS: u32 = 4;
 /// A limp joint that has moved further than this since its goal was taken gets a new one.
 const MAX_ENGAGING_GAP_COUNTS: u32 = 8;
 /// The header, id, length, instruction and CRC.
@@ -58,6 +65,8 @@ pub struct ServoBus {
     rounds: u32,
     /// Bytes that made no packet since every servo was last heard in good time.
     stray_bytes: usize,
+    /// A person has confirmed a fault, so a servo that has shut down may be restarted.
+    may_reboot: bool,
 }
 
 impl ServoBus {
@@ -80,6 +89,7 @@ impl ServoBus {
             requests: 0,
             rounds: 0,
             stray_bytes: 0,
+            may_reboot: false,
         }
     }
 
@@ -100,14 +110,20 @@ impl ServoBus {
     /// Starts to hold every joint where it is. Does nothing unless the state is `Ready`; it then becomes `Holding`.
     pub fn engage(&mut self) {
         if self.failure.is_none() && self.phase == Phase::Idle {
-            self.goals_counts = self.readings.iter().map(|reading| reading.position_counts).collect();
+            let goal_counts = |(joint, reading): (usize, &ServoReading)| {
+                let holding = self.units.iter().filter(|unit| unit.joint == joint && unit.has_torque());
+                let mut goals_counts = holding.map(|unit| unit.table.get(reg::GOAL_POSITION));
+                let near = |goal: &i32| goal.abs_diff(reading.position_counts) <= MAX_DROOP_COUNTS;
+                goals_counts.find(near).unwrap_or(reading.position_counts)
+            };
+            self.goals_counts = self.readings.iter().enumerate().map(goal_counts).collect();
             self.begin(Phase::Engaging);
         }
     }
 
     /// Takes a goal for each spec, while the state is `Holding`. A goal that a servo would refuse fails the bus.
     pub fn set_goals(&mut self, goals_counts: &[i32]) {
-        if self.failure.is_some() || self.phase != Phase::Driving {
+        if self.phase != Phase::Driving {
             return;
         }
         let checked = if goals_counts.len() == self.specs.len() {
@@ -117,7 +133,7 @@ impl ServoBus {
         };
         match checked {
             Ok(()) => self.goals_counts.copy_from_slice(goals_counts),
-            Err(failure) => self.failure = Some(failure),
+            Err(failure) => drop(self.failure.get_or_insert(failure)),
         }
     }
 
@@ -132,7 +148,7 @@ impl ServoBus {
 
     /// Forgets a failure and checks every servo afresh. Those that hold the arm up go on doing so.
     pub fn recover(&mut self) {
-        *self = Self::new(self.specs.clone());
+        *self = Self { may_reboot: true, ..Self::new(self.specs.clone()) };
     }
 
     /// Takes bytes from the port, split anywhere.
@@ -168,6 +184,12 @@ impl ServoBus {
         if switching && self.failure.is_none() && self.units.iter().all(|unit| unit.surveyed) {
             self.failure = self.write_round(&mut out).err();
         }
+        if self.ticks < self.quiet_until_tick {
+            return out;
+        }
+        if self.phase == Phase::Driving {
+            self.catch_restarted(&mut out);
+        }
         let leaders = self.specs.iter().map(|spec| spec.id);
         match self.phase {
             Phase::Driving => sync_write(reg::GOAL_POSITION, leaders.zip(self.goals_counts.iter().copied()), &mut out),
@@ -177,6 +199,19 @@ impl ServoBus {
         }
         self.request(self.next_query(), &mut out);
         out
+    }
+
+    /// A servo that has restarted is limp, and its joint falls. Its torque goes back on, with the goal that the others hold to.
+    fn catch_restarted(&mut self, out: &mut Vec<u8>) {
+        for unit in self.units.iter_mut().filter(|unit| unit.table.get(reg::WATCHDOG) == 0) {
+            let (spec, goal_counts) = (&self.specs[unit.joint], self.goals_counts[unit.joint]);
+            if goal_counts.abs_diff(unit.position_counts()) <= MAX_DROOP_COUNTS && !unit.has_shut_down() {
+                let writes = [(reg::GOAL_POSITION, Some(goal_counts)), (reg::P_GAIN, spec.p_gain.map(i32::from)), (reg::TORQUE, Some(1))];
+                for (register, value) in writes {
+                    sync_write(register, value.map(|value| (unit.id, value)).into_iter(), out);
+                }
+            }
+        }
     }
 
     fn begin(&mut self, phase: Phase) {
@@ -224,13 +259,23 @@ impl ServoBus {
     /// Writes what a full survey shows to be missing, or else ends the phase.
     fn write_round(&mut self, out: &mut Vec<u8>) -> Check {
         let (changes, next) = match self.phase {
+            Phase::Configuring if self.may_reboot && self.rounds < MAX_REBOOTS && self.units.iter().any(Unit::has_shut_down) => {
+                for unit in self.units.iter_mut().filter(|unit| unit.has_shut_down()).take(1) {
+                    Instruction::Reboot.encode(unit.id, out).expect("a reboot has no parameters");
+                    unit.surveyed = false;
+                }
+                self.rounds += 1;
+                self.quiet_until_tick = self.ticks + REBOOT_TICKS;
+                return Ok(());
+            }
             Phase::Configuring => {
                 checks::fit_to_start(&self.specs, &self.units)?;
                 (setup::configure(&self.units), Phase::Idle)
             }
             Phase::Engaging => {
                 for (goal, leader) in self.goals_counts.iter_mut().zip(&self.units) {
-                    if !leader.has_torque() && goal.abs_diff(leader.position_counts()) > MAX_ENGAGING_GAP_COUNTS {
+                    let is_limp = !self.units.iter().any(|unit| unit.joint == leader.joint && unit.has_torque());
+                    if is_limp && goal.abs_diff(leader.position_counts()) > MAX_ENGAGING_GAP_COUNTS {
                         *goal = leader.position_counts();
                     }
                 }
@@ -296,6 +341,9 @@ impl ServoBus {
 
 fn sync_write(register: Register, values: impl Iterator<Item = (u8, i32)>, out: &mut Vec<u8>) {
     let entries: Vec<_> = values.flat_map(|(id, value)| [id].into_iter().chain(register.encode(value))).collect();
+    if entries.is_empty() {
+        return;
+    }
     broadcast(Instruction::SyncWrite { address: register.address(), length: register.size(), entries: &entries }, out);
 }
 

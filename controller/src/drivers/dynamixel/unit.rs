@@ -80,6 +80,10 @@ impl Unit {
         self.table.get(reg::TORQUE) != 0
     }
 
+    pub fn has_shut_down(&self) -> bool {
+        self.table.get(reg::HARDWARE_ERROR) != 0
+    }
+
     pub fn is_reversed(&self) -> bool {
         self.table.get(reg::DRIVE_MODE) & reg::drive_mode::REVERSED != 0
     }

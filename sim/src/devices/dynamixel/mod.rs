@@ -99,9 +99,12 @@ impl DynamixelBus {
         self.servos.iter_mut().for_each(|servo| servo.step(now, elapsed_s, voltage_v));
     }
 
-    /// `None` with the torque off. Here and in `sense`, `id` is the one in the setup.
+    /// `None` with the torque off. A twin that holds alone is half as stiff. Here and in `sense`, `id` is the one in the setup.
     pub fn drive(&self, id: u8) -> Option<Drive> {
-        self.servos.iter().find(|servo| servo.setup.id == id)?.drive()
+        let on_joint = || self.servos.iter().filter(|servo| servo.setup.id == id || servo.setup.secondary_id == Some(id));
+        let drive = on_joint().find_map(Servo::drive)?;
+        let holding_share = on_joint().filter_map(Servo::drive).count() as f64 / on_joint().count() as f64;
+        Some(Drive { p_gain: drive.p_gain * holding_share, ..drive })
     }
 
     /// Tells a servo where its joint is. Its twin turns with it, as far out of line as it was set up.

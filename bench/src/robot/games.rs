@@ -1,0 +1,151 @@
+//! `jenga bench games`: how far the robot gets alone, and what ends each game.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::time::Duration;
+
+use controller::event::{End, Game, Input, Output, Report as Told, Seat};
+use controller::{Rig, RigError};
+use serde::{Deserialize, Serialize};
+use sim::{Errors, Setup, World};
+use tower::Tower;
+
+use super::{DryRun, Onlooker, Played};
+use crate::stats::{self, Estimate};
+use crate::{RunError, Runner, Seeds, cpu_timed};
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Settings {
+    pub rig: Rig,
+    pub errors: Errors,
+    pub max_moves: Option<u32>,
+    /// A mid-game tower to start from.
+    pub start: Option<Tower>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum GamesError {
+    #[error(transparent)]
+    Rig(#[from] RigError),
+    #[error(transparent)]
+    Run(#[from] RunError),
+}
+
+impl Settings {
+    pub(super) fn dry_run(&self, setup: Setup) -> Result<DryRun, RigError> {
+        let game = Game { players: vec![Seat::Robot], max_moves: self.max_moves, ..Game::default() };
+        DryRun::new(World::new(&self.rig, Setup { errors: self.errors, start: self.start.clone(), ..setup })?, game)
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Row {
+    pub seed: u64,
+    #[serde(flatten)]
+    pub played: Played,
+    /// The kind of ending, for counting.
+    pub ending: String,
+    /// What the robot was doing, and what fell first or what it complained of.
+    pub story: String,
+    /// Faults that nothing was injected to cause.
+    pub false_holds: usize,
+    pub cpu_s: f64,
+}
+
+/// Remembers what the robot was doing when the tower fell.
+#[derive(Default)]
+pub(super) struct Witness {
+    pub doing: String,
+    pub faults: Vec<String>,
+    pub fallen: bool,
+}
+
+impl Onlooker for Witness {
+    fn exchange(&mut self, _now: Duration, _inputs: Vec<Input>, outputs: &[Output]) {
+        for output in outputs.iter().filter(|_| !self.fallen) {
+            match output {
+                Output::Report(Told::Doing(step)) => self.doing.clone_from(step),
+                Output::Report(Told::Fault(cause)) => self.faults.push(cause.clone()),
+                _ => {}
+            }
+        }
+    }
+
+    fn attend(&mut self, world: &mut World) {
+        self.fallen = world.first_fallen().is_some();
+    }
+}
+
+#[derive(Debug, Serialize)]
+pub struct Report {
+    pub games: usize,
+    pub median_moves: f64,
+    pub median_moves_interval: [f64; 2],
+    pub fewest_moves: u32,
+    pub probes_per_move: Option<f64>,
+    /// Game time, from the start of each game to its end.
+    pub seconds_per_move: Option<f64>,
+    /// Game time over processor time.
+    pub real_time_factor: f64,
+    pub false_holds: usize,
+    pub endings: BTreeMap<String, usize>,
+    pub seeds: Vec<Row>,
+}
+
+pub fn run(runner: &Runner, settings: &Settings, seeds: Seeds) -> Result<Report, GamesError> {
+    settings.dry_run(Setup::default())?;
+    let rows = runner.run("games", settings, seeds, |seed| play(settings, seed).ok())?;
+    let rows: Vec<Row> = rows.into_iter().flatten().collect();
+    let total = |of: fn(&Row) -> f64| rows.iter().map(of).sum::<f64>();
+    let moves: Vec<f64> = rows.iter().map(|row| row.played.robot_moves.into()).collect();
+    let per_move = |sum: f64| Some(sum / moves.iter().sum::<f64>()).filter(|share| share.is_finite());
+    let median = stats::median(&moves).unwrap_or(Estimate { value: 0.0, low: 0.0, high: 0.0 });
+    let mut endings = BTreeMap::new();
+    rows.iter().for_each(|row| *endings.entry(row.ending.clone()).or_default() += 1);
+    Ok(Report {
+        games: rows.len(),
+        median_moves: median.value,
+        median_moves_interval: median.interval(),
+        fewest_moves: rows.iter().map(|row| row.played.robot_moves).min().unwrap_or(0),
+        probes_per_move: per_move(total(|row| row.played.probes.into())),
+        seconds_per_move: per_move(total(|row| row.played.game_time_s)),
+        real_time_factor: total(|row| row.played.game_time_s) / total(|row| row.cpu_s),
+        false_holds: rows.iter().map(|row| row.false_holds).sum(),
+        endings,
+        seeds: rows,
+    })
+}
+
+fn play(settings: &Settings, seed: u64) -> Result<Row, RigError> {
+    let (mut game, mut witness) = (settings.dry_run(Setup { seed, ..Setup::default() })?, Witness::default());
+    let (played, cpu_s) = cpu_timed(|| game.play(&mut witness));
+    let Witness { doing, faults, .. } = witness;
+    let (ending, story) = match (played.end, game.world.first_fallen()) {
+        (End::Collapse, Some(slot)) => (
+            format!("collapse while {}", doing.split(' ').next().unwrap_or_default()),
+            format!("{slot} fell first, while {doing}"),
+        ),
+        (End::Fault, _) => ("fault".into(), played.fault.clone().unwrap_or_default()),
+        (End::NoSafeMove, _) => ("no safe move".into(), String::new()),
+        _ => ("move limit".into(), String::new()),
+    };
+    Ok(Row { seed, played, ending, story, false_holds: faults.len(), cpu_s })
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(out, "Simulated games, the robot alone\n\n seed  moves  layers  probes  ended by")?;
+        for Row { seed, played: Played { robot_moves, layers, probes, .. }, ending, story, .. } in &self.seeds {
+            let ending = if story.is_empty() { ending } else { story };
+            writeln!(out, "{seed:>5}  {robot_moves:>5}  {layers:>6}  {probes:>6}  {ending}")?;
+        }
+        let [low, high] = self.median_moves_interval;
+        writeln!(out, "\nBlocks moved: median {:.1} ({low:.1}–{high:.1}), fewest {}", self.median_moves, self.fewest_moves)?;
+        if let Some((probes, seconds)) = self.probes_per_move.zip(self.seconds_per_move) {
+            writeln!(out, "A move: {seconds:.1} s of game time and {probes:.2} probes")?;
+        }
+        let endings: Vec<_> = self.endings.iter().map(|(ending, count)| format!("{ending} {count}")).collect();
+        writeln!(out, "Endings: {}", endings.join(", "))?;
+        write!(out, "False holds: {}. Speed: {:.1} times real time on one core.", self.false_holds, self.real_time_factor)
+    }
+}

@@ -1,0 +1,215 @@
+//! The one gate for motion. It refuses and never clamps; a refusal latches, and the arm holds still.
+
+mod following;
+#[cfg(test)]
+mod tests;
+
+use std::time::Duration;
+
+use arm::{Arm, Joints, tool};
+
+use crate::Rig;
+use crate::event::TICK;
+use crate::rig::BASEBOARD_Z_M;
+use crate::servos::Posture;
+use following::Follower;
+
+/// For the jaws and the turntable: below what an unloaded XM430, XL430 or STS3215 can do.
+const MAX_SERVO_SPEED_RAD_S: f64 = 3.0;
+/// Short of the probe's overload stop, past which the load cell reads no more.
+const MAX_FORCE_N: f64 = 1.2;
+/// The arm is up to 8 mm off before the camera corrects it.
+const FLOOR_MARGIN_M: f64 = 0.012;
+/// The tool has no business past the middle of the tower.
+const FARTHEST_HUB_X_M: f64 = -0.04;
+/// A tool that was found outside its workspace may stray this much farther on its way back, as a swing does.
+const WAY_BACK_M: f64 = 0.002;
+/// Long enough to ride out a busy computer. Motion pauses much sooner.
+const STALE_AFTER: Duration = Duration::from_millis(1500);
+/// The time that a pause needs to stop the turntable.
+const STOP_FOR_HAND_WITHIN: Duration = Duration::from_millis(400);
+/// An older reading says nothing about following.
+const FOLLOWING_FRESH: Duration = Duration::from_millis(40);
+/// A turntable that stopped dead would shake the tower, so on a fault it alone slows down first.
+const TABLE_BRAKING_RAD_S2: f64 = 6.0;
+
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum Refusal {
+    #[error("a command for the {0} was not a number. This is a fault in jenga: please report it with the log.")]
+    NotFinite(String),
+    #[error("the {0} would pass its limit. Check the arm's base position and that servo's `zero_counts`.")]
+    PastLimit(String),
+    #[error("the {0} would move too fast. This is a fault in jenga: please report it with the log.")]
+    TooFast(String),
+    #[error("the tool would leave its workspace. Check `arm.base_position_m` in the rig file.")]
+    OutsideWorkspace,
+    #[error("the probe felt {0:.2} N, more than any push needs. It has hit something: clear the way.")]
+    Force(f64),
+    #[error("the {0} stopped reporting. Check its cable and power.")]
+    Stale(&'static str),
+    #[error("the {0} is not where it was sent. It may be jammed, overloaded or unpowered: free it, and check its cable.")]
+    Following(String),
+    #[error("the robot was still moving with a hand near the tower. Keep clear during its turn.")]
+    Hand,
+    #[error("the robot was told to hold still.")]
+    Halted,
+}
+
+/// What the sensors say at the moment of a command.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Senses {
+    pub measured: Posture,
+    pub measured_age: Duration,
+    /// How far past their goals the arm's weight should carry its joints.
+    pub droop_rad: Joints,
+    pub force_n: f64,
+    pub force_age: Duration,
+    pub hand_seen_for: Option<Duration>,
+}
+
+/// A posture that has passed the guard.
+pub struct Approved(Posture);
+
+impl Approved {
+    pub fn posture(&self) -> &Posture {
+        &self.0
+    }
+}
+
+struct Limits {
+    name: String,
+    range_rad: [f64; 2],
+    speed_rad_s: f64,
+}
+
+pub struct Guard {
+    arm: Arm,
+    /// These two are in the order of [`Rig::servos`].
+    limits: Vec<Limits>,
+    followers: Vec<Follower>,
+    sent: Posture,
+    /// The least that the tool has been outside its workspace: zero once it has been inside.
+    outside_m: f64,
+    table_step_rad: f64,
+    fault: Option<Refusal>,
+}
+
+impl Guard {
+    /// `start` is the first command, and `measured` is where the servos stand.
+    pub fn new(rig: &Rig, arm: Arm, start: Posture, measured: &Posture) -> Self {
+        let jaws = [tool::JAWS_SHUT_M, tool::JAWS_OPEN_M].map(tool::jaws_angle_rad);
+        let table = [-rig.turntable.travel_rad, rig.turntable.travel_rad];
+        let joints = arm.axes.iter().map(|axis| (axis.limits_rad, rig.arm.max_speed_rad_s));
+        let all = joints.chain([jaws, table].map(|range| (range, MAX_SERVO_SPEED_RAD_S)));
+        let limits = rig.servos().zip(all);
+        Self {
+            limits: limits.map(|((name, _), (range_rad, speed_rad_s))| Limits { name: name.into(), range_rad, speed_rad_s }).collect(),
+            followers: Follower::for_each_servo(rig, measured.angles_rad(arm.axes.len())),
+            sent: start,
+            outside_m: outside_workspace_m(&arm, &start.arm_rad),
+            arm,
+            table_step_rad: 0.0,
+            fault: None,
+        }
+    }
+
+    /// What to send this tick: `wanted` if it is safe, and otherwise a hold from now on.
+    pub fn pass(&mut self, wanted: Posture, senses: &Senses) -> Approved {
+        if self.fault.is_none() {
+            let checked = self.check_senses(&wanted, senses).and_then(|()| self.check_following(senses));
+            self.fault = checked.and_then(|()| self.check_command(&wanted)).err();
+        }
+        let posture = if self.fault.is_none() { wanted } else { self.hold() };
+        self.table_step_rad = posture.table_rad - self.sent.table_rad;
+        self.sent = posture;
+        let expected = Posture { arm_rad: posture.arm_rad + senses.droop_rad, ..posture };
+        for (follower, angle_rad) in self.followers.iter_mut().zip(expected.angles_rad(self.arm.axes.len())) {
+            follower.expect(angle_rad, senses.measured_age <= FOLLOWING_FRESH);
+        }
+        Approved(posture)
+    }
+
+    /// Latches a hold for a cause found elsewhere. The first cause stays.
+    pub fn halt(&mut self) {
+        self.fault.get_or_insert(Refusal::Halted);
+    }
+
+    pub fn fault(&self) -> Option<&Refusal> {
+        self.fault.as_ref()
+    }
+
+    pub fn is_braking(&self) -> bool {
+        self.table_step_rad != 0.0
+    }
+
+    fn hold(&self) -> Posture {
+        let slowing_rad = TABLE_BRAKING_RAD_S2 * TICK.as_secs_f64().powi(2);
+        let step_rad = (self.table_step_rad.abs() - slowing_rad).max(0.0).copysign(self.table_step_rad);
+        Posture { table_rad: self.sent.table_rad + step_rad, ..self.sent }
+    }
+
+    fn check_command(&mut self, wanted: &Posture) -> Result<(), Refusal> {
+        let joints = self.arm.axes.len();
+        let angles = wanted.angles_rad(joints).zip(self.sent.angles_rad(joints));
+        for (Limits { name, range_rad: [low, high], speed_rad_s }, (angle, before)) in self.limits.iter().zip(angles) {
+            if !angle.is_finite() {
+                return Err(Refusal::NotFinite(name.clone()));
+            }
+            // A servo that was found outside its range may only come back.
+            if !(low.min(before)..=high.max(before)).contains(&angle) {
+                return Err(Refusal::PastLimit(name.clone()));
+            }
+            if !(..=speed_rad_s * TICK.as_secs_f64()).contains(&(angle - before).abs()) {
+                return Err(Refusal::TooFast(name.clone()));
+            }
+        }
+        let outside_m = outside_workspace_m(&self.arm, &wanted.arm_rad);
+        if !(..=self.outside_m + self.outside_m.min(WAY_BACK_M)).contains(&outside_m) {
+            return Err(Refusal::OutsideWorkspace);
+        }
+        self.outside_m = self.outside_m.min(outside_m);
+        Ok(())
+    }
+
+    fn check_senses(&self, wanted: &Posture, senses: &Senses) -> Result<(), Refusal> {
+        if senses.measured_age > STALE_AFTER {
+            return Err(Refusal::Stale("servo bus"));
+        }
+        if senses.force_age > STALE_AFTER {
+            return Err(Refusal::Stale("load cell"));
+        }
+        if !(-MAX_FORCE_N..=MAX_FORCE_N).contains(&senses.force_n) {
+            return Err(Refusal::Force(senses.force_n));
+        }
+        if senses.hand_seen_for > Some(STOP_FOR_HAND_WITHIN) && *wanted != self.sent {
+            return Err(Refusal::Hand);
+        }
+        Ok(())
+    }
+
+    /// A joint that has not followed is held where it is, or it would leap to its goal when someone frees it.
+    fn check_following(&mut self, senses: &Senses) -> Result<(), Refusal> {
+        if senses.measured_age > FOLLOWING_FRESH {
+            return Ok(());
+        }
+        let joints = self.arm.axes.len();
+        let mut readings = self.followers.iter_mut().zip(senses.measured.angles_rad(joints));
+        let Some(servo) = readings.position(|(follower, measured_rad)| !follower.follows(measured_rad)) else {
+            return Ok(());
+        };
+        if servo < joints {
+            self.sent.arm_rad[servo] = senses.measured.arm_rad[servo] - senses.droop_rad[servo];
+        } else if servo > joints {
+            (self.sent.table_rad, self.table_step_rad) = (senses.measured.table_rad, 0.0);
+        }
+        Err(Refusal::Following(self.limits[servo].name.clone()))
+    }
+}
+
+/// How far the tool is below its floor or past the tower's middle: zero inside the workspace.
+pub fn outside_workspace_m(arm: &Arm, joints_rad: &Joints) -> f64 {
+    let table_from_tool = arm.stance(joints_rad).table_from_tool;
+    let corners = tool::envelope().into_iter().flat_map(|part| part.moved(&table_from_tool).corners());
+    let too_low_m = corners.map(|corner| BASEBOARD_Z_M + FLOOR_MARGIN_M - corner.z);
+    too_low_m.fold(table_from_tool.translation.x - FARTHEST_HUB_X_M, f64::max).max(0.0)
+}

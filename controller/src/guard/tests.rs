@@ -1,0 +1,198 @@
+use super::*;
+
+const MS: Duration = Duration::from_millis(1);
+
+/// A guard whose servos stand where they were sent.
+struct Bench {
+    guard: Guard,
+    start: Posture,
+    senses: Senses,
+}
+
+fn bench(change: impl FnOnce(&mut Posture)) -> Bench {
+    let rig = Rig::preset("wx250s").unwrap();
+    let mut start = Posture { arm_rad: rig.per_joint(|joint| joint.park_rad), ..Posture::default() };
+    change(&mut start);
+    let guard = Guard::new(&rig, rig.kinematics().unwrap(), start, &start);
+    Bench { guard, start, senses: Senses { measured: start, ..Senses::default() } }
+}
+
+impl Bench {
+    fn pass(&mut self, change: impl FnOnce(&mut Posture)) -> Posture {
+        let mut wanted = self.guard.sent;
+        change(&mut wanted);
+        *self.guard.pass(wanted, &self.senses).posture()
+    }
+
+    /// Moves while the servos keep up, until the guard refuses.
+    fn follow(&mut self, ticks: usize, change: impl Fn(&mut Posture)) {
+        for _ in 0..ticks {
+            self.senses.measured = self.pass(&change);
+        }
+    }
+
+    /// How many steps pass while the readings stand still.
+    fn steps_until_refused(&mut self, change: impl Fn(&mut Posture)) -> Option<usize> {
+        (0..300).position(|_| {
+            self.pass(&change);
+            self.guard.fault().is_some()
+        })
+    }
+}
+
+#[test]
+fn each_danger_is_refused_just_past_its_limit_and_the_hold_latches() {
+    type Spoil = fn(&mut Posture, &mut Senses, f64);
+    fn ms(limit: u32, past: f64) -> Duration {
+        MS * (limit + u32::from(past > 0.0))
+    }
+    let cases: [(Spoil, Refusal); 9] = [
+        (|wanted, _, past| wanted.arm_rad[1] += 0.0 * past.min(0.0) / past.min(0.0), Refusal::NotFinite("shoulder".into())),
+        (|wanted, _, past| wanted.arm_rad[0] -= 0.03 + past, Refusal::TooFast("waist".into())),
+        (|wanted, _, past| wanted.jaws_rad = 0.03 + past, Refusal::TooFast("jaws".into())),
+        (|_, senses, past| senses.force_n = -1.2 - past, Refusal::Force(-1.2 - 1e-6)),
+        (|_, senses, past| senses.force_n = 1.2 + past, Refusal::Force(1.2 + 1e-6)),
+        (|_, senses, past| senses.force_age = ms(1500, past), Refusal::Stale("load cell")),
+        (|_, senses, past| senses.measured_age = ms(1500, past), Refusal::Stale("servo bus")),
+        (|_, senses, past| senses.measured.jaws_rad = 0.1 + past, Refusal::Following("jaws".into())),
+        (|_, senses, past| senses.hand_seen_for = Some(ms(400, past)), Refusal::Hand),
+    ];
+    for (spoil, refusal) in cases {
+        for past in [-1e-6, 1e-6] {
+            let Bench { mut guard, start, senses } = bench(|_| ());
+            let good = Posture { jaws_rad: 0.02, ..start };
+            let (mut wanted, mut spoiled) = (good, senses);
+            spoil(&mut wanted, &mut spoiled, past);
+            let sent = [guard.pass(wanted, &spoiled).0, guard.pass(wanted, &senses).0];
+            assert_eq!(guard.fault(), (past > 0.0).then_some(&refusal), "{refusal}");
+            assert_eq!(sent, [if past > 0.0 { start } else { wanted }; 2]);
+        }
+    }
+}
+
+#[test]
+fn a_force_that_is_not_a_number_is_refused_and_holding_still_for_a_hand_is_not() {
+    let mut bench = bench(|_| ());
+    bench.senses.hand_seen_for = Some(MS * 5000);
+    bench.pass(|_| ());
+    assert_eq!(bench.guard.fault(), None);
+    bench.senses.force_n = f64::NAN;
+    bench.pass(|_| ());
+    assert!(matches!(bench.guard.fault(), Some(Refusal::Force(_))));
+}
+
+#[test]
+fn a_servo_stops_at_each_end_of_its_range_and_one_found_outside_may_only_come_back() {
+    for sign in [-1.0, 1.0] {
+        let mut inside = bench(|start| start.table_rad = sign * 3.0);
+        inside.follow(200, |wanted| wanted.table_rad += sign * 0.0005);
+        assert_eq!(inside.guard.fault(), None);
+        inside.follow(100, |wanted| wanted.table_rad += sign * 0.0005);
+        assert_eq!(inside.guard.fault(), Some(&Refusal::PastLimit("turntable".into())));
+        assert!((inside.guard.sent.table_rad - sign * 3.13).abs() < 0.0006);
+
+        let mut outside = bench(|start| start.table_rad = sign * 3.138);
+        outside.pass(|wanted| wanted.table_rad = sign * 3.135);
+        assert_eq!(outside.guard.fault(), None);
+        outside.pass(|wanted| wanted.table_rad = sign * 3.136);
+        assert_eq!(outside.guard.fault(), Some(&Refusal::PastLimit("turntable".into())));
+    }
+}
+
+#[test]
+fn the_tool_stays_above_the_baseboard_and_on_its_side_of_the_tower() {
+    let tool_at = |bench: &Bench| bench.guard.arm.stance(&bench.guard.sent.arm_rad).table_from_tool;
+    let mut lowered = bench(|_| ());
+    lowered.follow(2000, |wanted| wanted.arm_rad[1] += 0.001);
+    assert_eq!(lowered.guard.fault(), Some(&Refusal::OutsideWorkspace));
+    let corners = tool::envelope().into_iter().flat_map(|part| part.moved(&tool_at(&lowered)).corners());
+    assert!((corners.map(|corner| corner.z).fold(1.0, f64::min) + 0.118).abs() < 0.0005);
+
+    let mut stretched = bench(|_| ());
+    stretched.follow(2000, |wanted| wanted.arm_rad[2] -= 0.001);
+    assert_eq!(stretched.guard.fault(), Some(&Refusal::OutsideWorkspace));
+    assert!((tool_at(&stretched).translation.x + 0.04).abs() < 0.0005);
+}
+
+#[test]
+fn a_tool_found_outside_its_workspace_may_only_come_back() {
+    let outside_m = |bench: &Bench| outside_workspace_m(&bench.guard.arm, &bench.guard.sent.arm_rad);
+    let mut bench = bench(|start| start.arm_rad = [0.0, 0.3, -0.3, 0.0, 0.0, 1.57].into());
+    let found_m = outside_m(&bench);
+    bench.follow(50, |wanted| wanted.arm_rad[1] -= 0.001);
+    let least_m = outside_m(&bench);
+    assert!(bench.guard.fault().is_none() && 0.01 < least_m && least_m < found_m - 0.005);
+    bench.follow(50, |wanted| wanted.arm_rad[1] += 0.001);
+    assert_eq!(bench.guard.fault(), Some(&Refusal::OutsideWorkspace));
+    assert!((outside_m(&bench) - least_m - 0.002).abs() < 0.0004);
+}
+
+#[test]
+fn a_jammed_joint_is_found_within_its_allowance_and_lag_and_is_held_where_it_is() {
+    // The elbow may hide 0.0145 rad, and each command counts for 15 ticks.
+    for (step_rad, steps) in [(0.001, 15 + 14), (-0.001, 15 + 14), (0.0002, 15 + 72), (0.02, 15)] {
+        let mut bench = bench(|start| start.arm_rad[2] = 0.8);
+        bench.senses.droop_rad[2] = 0.02;
+        bench.guard.sent.arm_rad[2] -= 0.02;
+        assert_eq!(bench.steps_until_refused(|wanted| wanted.arm_rad[2] += step_rad), Some(steps), "{step_rad}");
+        assert_eq!(bench.guard.fault(), Some(&Refusal::Following("elbow".into())));
+        assert!((bench.guard.sent.arm_rad[2] - 0.78).abs() < 1e-12);
+    }
+}
+
+#[test]
+fn a_flickering_encoder_does_not_hide_a_jam_and_a_creeping_joint_is_not_taken_for_one() {
+    for (counts, jammed) in [(1.4, true), (1.6, false)] {
+        let mut bench = bench(|start| start.arm_rad[0] = 0.2);
+        for tick in 0..60 {
+            bench.senses.measured.arm_rad[0] = 0.2 + f64::from(tick % 2) * counts * crate::rig::COUNT_RAD;
+            bench.pass(|wanted| wanted.arm_rad[0] += 0.001);
+        }
+        assert_eq!(bench.guard.fault().is_some(), jammed);
+    }
+}
+
+#[test]
+fn a_jammed_turntable_is_held_where_it_is_and_stalled_jaws_keep_their_grip() {
+    let mut table = bench(|start| start.table_rad = 1.0);
+    assert_eq!(table.steps_until_refused(|wanted| wanted.table_rad += 0.012), Some(15 + 8));
+    assert_eq!((table.guard.sent, table.guard.is_braking()), (table.start, false));
+
+    let mut jaws = bench(|_| ());
+    assert_eq!(jaws.steps_until_refused(|wanted| wanted.jaws_rad = (wanted.jaws_rad - 0.02).max(-0.2)), Some(15 + 5));
+    assert_eq!(jaws.guard.sent, Posture { jaws_rad: -0.2, ..jaws.start });
+}
+
+#[test]
+fn old_readings_prove_nothing_and_a_pause_for_them_forgets_no_command() {
+    for (age_ms, refused) in [(40, true), (41, false)] {
+        let mut bench = bench(|_| ());
+        bench.senses.measured_age = MS * age_ms;
+        bench.steps_until_refused(|wanted| wanted.table_rad = (wanted.table_rad + 0.02).min(0.2));
+        assert_eq!(bench.guard.fault().is_some(), refused);
+        bench.senses.measured_age = Duration::ZERO;
+        bench.pass(|_| ());
+        assert_eq!(bench.guard.fault().is_some(), refused);
+    }
+    let mut bench = bench(|_| ());
+    bench.senses.measured_age = MS * 41;
+    bench.steps_until_refused(|wanted| wanted.table_rad = (wanted.table_rad + 0.02).min(0.6));
+    bench.senses.measured_age = Duration::ZERO;
+    bench.pass(|_| ());
+    assert_eq!(bench.guard.fault(), Some(&Refusal::Following("turntable".into())));
+}
+
+#[test]
+fn on_a_halt_the_turntable_brakes_and_the_arm_stops_dead() {
+    for sign in [-1.0, 1.0] {
+        let mut bench = bench(|start| start.table_rad = 1.0);
+        bench.pass(|wanted| wanted.table_rad += sign * 0.012);
+        bench.guard.halt();
+        let ticks = (0..100).position(|_| {
+            assert_eq!(bench.pass(|wanted| *wanted = Posture::default()).arm_rad, bench.start.arm_rad);
+            !bench.guard.is_braking()
+        });
+        assert!(matches!(ticks, Some(19 | 20)) && bench.guard.fault() == Some(&Refusal::Halted));
+        assert!((sign * (bench.guard.sent.table_rad - 1.0) - 1.2 * 1.2 / (2.0 * 6.0)).abs() < 0.01);
+    }
+}

@@ -1,0 +1,132 @@
+//! A checked way from any pose to the park pose.
+
+use arm::tool::End;
+use arm::{Joints, MAX_AXES};
+use nalgebra::{Matrix6, Vector3, Vector6};
+
+use super::{Robot, Step};
+use crate::body::Halt;
+use crate::motion::{Pace, Segment};
+
+/// The arm may be anywhere, with a person's hands on it.
+const SHARE_OF_PACE: f64 = 0.25;
+const BACK_OUT_PACE: Pace = Pace { speed: 0.15, acceleration: 0.3 };
+/// Paths are checked at points this far apart, which is 8 mm at the tool.
+const CHECK_STEP_RAD: f64 = 0.02;
+/// A path that starts too near something may come this much nearer on its way out.
+const WAY_OUT_M: f64 = 0.001;
+const ESCAPE_STEP_M: f64 = 0.003;
+const MAX_ESCAPE_STEPS: usize = 120;
+/// Weighs a turn of the tool as the distance that it moves a point this far away, and keeps steps finite at full stretch.
+const TURN_LEVER_M: f64 = 0.1;
+const DAMPING_M: f64 = 0.02;
+
+impl Robot {
+    /// Takes the arm to its park pose with this end forward.
+    pub(super) async fn go_home(&mut self, end: End) -> Step {
+        self.doing("finding a way back to the rest");
+        let no_way = "the arm has no clear way to its rest. Hold it, run `jenga release`, and lay it there with the probe forward.";
+        for leg in self.way_home(end).ok_or_else(|| Halt::Fault(no_way.into()))? {
+            self.body().arm.follow(leg);
+        }
+        self.end = end;
+        self.finish_moving().await
+    }
+
+    /// Straight back out of the tower, then one group of joints, then the rest.
+    fn way_home(&self, end: End) -> Option<Vec<Segment<MAX_AXES>>> {
+        let mut home_rad = self.rig.per_joint(|joint| joint.park_rad);
+        let joints = self.rig.arm.joints.len();
+        if end != End::Probe {
+            home_rad[joints - 1] += end.roll_rad() - End::Probe.roll_rad();
+        }
+        let escape = self.escape_from_tower()?;
+        let start_rad = escape[escape.len() - 1];
+        let mut groups: Vec<u32> = (0..1 << joints).collect();
+        groups.sort_by_key(|group| group.count_ones());
+        let via = |group: u32| Joints::from_fn(|joint, _| if group >> joint & 1 == 1 { home_rad[joint] } else { start_rad[joint] });
+        let via_rad = groups.into_iter().map(via).find(|via_rad| self.only_gets_clearer(&[start_rad, *via_rad, home_rad]))?;
+
+        let Pace { speed, acceleration } = self.joint_pace();
+        let pace = Pace { speed: speed * SHARE_OF_PACE, acceleration: acceleration.min(speed) };
+        let legs = [(escape, BACK_OUT_PACE), (vec![start_rad, via_rad], pace), (vec![via_rad, home_rad], pace)];
+        let moving = legs.into_iter().filter(|(points, _)| points.first() != points.last());
+        Some(moving.map(|(points, pace)| Segment::through(points, pace)).collect())
+    }
+
+    /// The points by which the tool backs toward the waist, without turning, until it is clear of the tower.
+    fn escape_from_tower(&self) -> Option<Vec<Joints>> {
+        let (crowding_m, arm) = (self.crowding_tower(), self.body().model.nominal.clone());
+        let waist_m = self.body().model.waist_m();
+        let mut points = vec![self.body().arm.at];
+        while let Some(&joints_rad) = points.last().filter(|joints_rad| crowding_m(joints_rad) > 0.0) {
+            let stance = arm.stance(&joints_rad);
+            let tool_m = stance.table_from_tool.translation.vector;
+            let back: Vector3<f64> = (waist_m - tool_m).xy().try_normalize(0.0)?.push(0.0) * ESCAPE_STEP_M;
+            let mut jacobian = stance.jacobian(&tool_m);
+            jacobian.fixed_rows_mut::<3>(3).scale_mut(TURN_LEVER_M);
+            let normal = jacobian * jacobian.transpose() + Matrix6::identity() * DAMPING_M.powi(2);
+            let step_rad = jacobian.transpose() * normal.cholesky()?.solve(&Vector6::new(back.x, back.y, 0.0, 0.0, 0.0, 0.0));
+            let keep_in = |joint: usize, angle_rad: f64| {
+                let [low, high] = arm.axes.get(joint).map_or([0.0; 2], |axis| axis.limits_rad);
+                angle_rad.clamp(low.min(joints_rad[joint]), high.max(joints_rad[joint]))
+            };
+            let next_rad = (joints_rad + step_rad).map_with_location(|joint, _, angle_rad| keep_in(joint, angle_rad));
+            if points.len() > MAX_ESCAPE_STEPS || self.crowding_rig_m(&next_rad) > self.crowding_rig_m(&points[0]) + WAY_OUT_M {
+                return None;
+            }
+            points.push(next_rad);
+        }
+        Some(points)
+    }
+
+    /// Whether straight joint moves through these points stay clear of the tower and never near anything else again.
+    fn only_gets_clearer(&self, corners_rad: &[Joints]) -> bool {
+        let crowding_tower_m = self.crowding_tower();
+        let mut points = corners_rad.windows(2).flat_map(|leg| {
+            let steps = ((leg[1] - leg[0]).amax() / CHECK_STEP_RAD).ceil().max(1.0);
+            (0..=steps as usize).map(move |step| leg[0].lerp(&leg[1], step as f64 / steps))
+        });
+        let mut least_m = f64::INFINITY;
+        points.all(|joints_rad| {
+            let crowding_m = self.crowding_rig_m(&joints_rad);
+            least_m = least_m.min(crowding_m);
+            crowding_m <= least_m + least_m.min(WAY_OUT_M) && crowding_tower_m(&joints_rad) == 0.0
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::lane::tests::robot_with_tower;
+    use super::*;
+
+    #[test]
+    fn there_is_a_way_home_from_inside_the_tower_from_a_fall_and_from_behind() {
+        let robot = robot_with_tower(18);
+        let park_rad = robot.rig.per_joint(|joint| joint.park_rad);
+        let in_tower_rad = robot.solve(End::Probe, &park_rad, &Vector3::new(-0.012, 0.0, 0.1)).unwrap();
+        let fallen_rad = park_rad + Joints::new(0.1, 0.9, 0.1, 0.0, 0.7, -1.0);
+        let behind_rad = Joints::new(2.5, -0.3, -0.2, 1.0, -0.5, -2.0);
+        for start_rad in [in_tower_rad, fallen_rad, behind_rad] {
+            robot.body().arm.at = start_rad;
+            let legs = robot.way_home(End::Probe).unwrap();
+            assert_eq!((legs[0].points[0], legs[legs.len() - 1].end()), (start_rad, park_rad));
+        }
+        robot.body().arm.at = in_tower_rad;
+        for joints_rad in robot.escape_from_tower().unwrap() {
+            let tip_m = (robot.body().model.table_from_tool(&joints_rad) * End::Probe.tool_from_tip()).translation;
+            assert!(tip_m.y.abs() < 0.001 && (tip_m.z - 0.1).abs() < 0.002, "{tip_m}");
+        }
+    }
+
+    #[test]
+    fn an_arm_that_reaches_round_the_tower_is_never_swung_through_it() {
+        let robot = robot_with_tower(18);
+        let beside_rad = Joints::new(0.5, 0.6, -0.3, 0.0, 0.0, 1.57);
+        let across_rad = Joints::new(-0.5, 0.6, -0.3, 0.0, 0.0, 1.57);
+        assert!(!robot.only_gets_clearer(&[beside_rad, across_rad]));
+        robot.body().arm.at = beside_rad;
+        assert!(robot.way_home(End::Probe).unwrap().len() > 1);
+    }
+}

@@ -1,0 +1,114 @@
+//! Holding still through a fault, and going on once a person has cleared it.
+
+use std::future::poll_fn;
+use std::task::Poll;
+
+use arm::Joints;
+use arm::tool::{self, End};
+use nalgebra::Vector3;
+
+use super::{Robot, Step};
+use crate::body::Halt;
+use crate::event::{Command, Report};
+use crate::motion::Pace;
+
+/// A tool that has strayed less than this from its path creeps back to it. One that strayed more has fallen or been moved.
+const STRAYED_M: f64 = 0.025;
+const STRAYED_RAD: f64 = 0.15;
+const CREEP_BACK_PACE: Pace = Pace { speed: 0.06, acceleration: 0.2 };
+
+impl Robot {
+    /// Does a step, and after each fault waits for a person and begins the step again.
+    /// First, if a servo is too warm and the jaws are empty, it rests the arm.
+    pub(super) async fn despite_faults<T>(&mut self, mut step: impl AsyncFnMut(&mut Self) -> Step<T>) -> Step<T> {
+        let mut ready = self.rest_if_warm().await;
+        loop {
+            let halt = match ready {
+                Ok(()) => match step(self).await {
+                    Err(halt) => halt,
+                    done => return done,
+                },
+                Err(halt) => halt,
+            };
+            let Halt::Fault(cause) = halt else { return Err(halt) };
+            let stopped_at_rad = self.body().arm.at;
+            self.wait_for_person(cause).await?;
+            ready = self.carry_on(&stopped_at_rad).await;
+        }
+    }
+
+    async fn rest_if_warm(&mut self) -> Step {
+        let too_warm = self.body().heat.too_warm.filter(|_| self.grasp.is_none());
+        let Some((name, _)) = too_warm.and_then(|servo| self.rig.servos().nth(servo)) else { return Ok(()) };
+        let cause = format!("the {name}'s servo is getting too hot, so the arm has parked. Let it cool for ten minutes.");
+        self.park().await?;
+        Err(Halt::Fault(cause))
+    }
+
+    async fn wait_for_person(&self, cause: String) -> Step {
+        self.body().fault(cause.clone());
+        self.body().requests.retain(|request| *request != Command::Resume);
+        self.report(Report::Fault(cause));
+        poll_fn(|_| {
+            let body = self.body();
+            match body.halt() {
+                Some(Halt::Fault(_)) if body.is_braking() || !body.requests.contains(&Command::Resume) => Poll::Pending,
+                Some(Halt::Fault(_)) | None => Poll::Ready(Ok(())),
+                Some(halt) => Poll::Ready(Err(halt.clone())),
+            }
+        })
+        .await?;
+        self.body().requests.retain(|request| *request != Command::Resume);
+        self.body().resume();
+        self.report(Report::Resumed);
+        Ok(())
+    }
+
+    /// Takes hold of the arm again, and unless it has a block to see to, gets clear of the tower and looks.
+    async fn carry_on(&mut self, stopped_at_rad: &Joints) -> Step {
+        if !self.awake {
+            return Ok(());
+        }
+        self.take_hold().await?;
+        self.regain_path(stopped_at_rad).await?;
+        if self.grasp.is_some() || self.tower().blocks.is_empty() {
+            return Ok(());
+        }
+        self.body().held = None;
+        self.back_clear_with_open_jaws().await?;
+        if self.body().lookout.expects_bump {
+            self.survey().await
+        } else {
+            self.look().await
+        }
+    }
+
+    async fn regain_path(&mut self, stopped_at_rad: &Joints) -> Step {
+        let stopped_at = self.body().model.table_from_tool(stopped_at_rad) * self.end.tool_from_tip();
+        let strayed = stopped_at.inv_mul(&self.planned_tip());
+        let was_swapping = (stopped_at.rotation * Vector3::z()).angle(&Vector3::z()) > STRAYED_RAD;
+        if strayed.translation.vector.norm() < STRAYED_M && strayed.rotation.angle() < STRAYED_RAD && !was_swapping {
+            self.body().arm.go_to(*stopped_at_rad, CREEP_BACK_PACE);
+            return self.finish_moving().await;
+        }
+        // A block that was still in the tower is left there.
+        if self.grasp.take_if(|grasp| !grasp.is_out).is_some() || self.grasp.is_none() {
+            self.body().held = None;
+            self.set_jaws(tool::JAWS_OPEN_M);
+            self.finish_moving().await?;
+        }
+        self.go_home(if self.grasp.is_some() { End::Jaws } else { End::Probe }).await
+    }
+
+    async fn back_clear_with_open_jaws(&self) -> Step {
+        // Shut jaws were nudging a block, and would sweep its neighbours if they opened there.
+        let is_shut = tool::jaws_gap_m(self.body().jaws.at.x) < self.tower().size.width_m / 2.0;
+        if !is_shut {
+            self.set_jaws(tool::JAWS_OPEN_M);
+            self.finish_moving().await?;
+        }
+        self.back_clear().await?;
+        self.set_jaws(tool::JAWS_OPEN_M);
+        self.finish_moving().await
+    }
+}

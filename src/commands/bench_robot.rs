@@ -1,0 +1,77 @@
+//! `jenga bench games` and `jenga bench faults`
+
+use std::fmt::Display;
+use std::path::PathBuf;
+
+use bench::robot::faults;
+use bench::robot::games::{self, GamesError, Settings};
+use serde::Serialize;
+use sim::{Errors, FaultKind};
+use tower::{Pose, Tower};
+
+use super::bench_args::BenchArgs;
+use super::rig_args::SimulatedRig;
+use crate::failure::Failure;
+use crate::output::say;
+
+const QUICK_MOVES: u32 = 2;
+
+#[derive(clap::Args)]
+pub struct RobotArgs {
+    #[command(flatten)]
+    bench: BenchArgs,
+    #[command(flatten)]
+    rig: SimulatedRig,
+    /// What the simulated rig gets wrong: none, typical or harsh
+    #[arg(long, default_value = "typical")]
+    errors: Errors,
+    /// Start from this mid-game tower, written as for `jenga advise`
+    #[arg(long, value_name = "TOWER.txt")]
+    start: Option<PathBuf>,
+}
+
+#[derive(clap::Args)]
+pub struct GamesArgs {
+    #[command(flatten)]
+    robot: RobotArgs,
+    /// End each game after this many moves [default: none, or 2 with --quick]
+    #[arg(long, value_name = "N")]
+    max_moves: Option<u32>,
+}
+
+#[derive(clap::Args)]
+pub struct FaultsArgs {
+    #[command(flatten)]
+    robot: RobotArgs,
+    /// The kinds of fault that the seeds take in turn, with commas between [default: all]
+    #[arg(long, value_delimiter = ',')]
+    kinds: Vec<FaultKind>,
+}
+
+impl RobotArgs {
+    fn settings(&self, max_moves: Option<u32>) -> Result<Settings, Failure> {
+        let rig = self.rig.load()?;
+        let layout = self.start.as_deref().map(planner::read_tower_file).transpose().map_err(Failure::bad_input)?;
+        let start = layout.map(|layout| Tower::ideal(rig.blocks().size, &layout, &Pose::identity()));
+        Ok(Settings { rig, errors: self.errors, max_moves, start })
+    }
+}
+
+pub fn games(GamesArgs { robot, max_moves }: GamesArgs, json: bool) -> Result<(), Failure> {
+    let settings = robot.settings(max_moves.or(robot.bench.quick.then_some(QUICK_MOVES)))?;
+    print(games::run(&robot.bench.runner(), &settings, robot.bench.seeds(10, 2)), json)
+}
+
+pub fn faults(FaultsArgs { robot, kinds }: FaultsArgs, json: bool) -> Result<(), Failure> {
+    let kinds = if kinds.is_empty() { FaultKind::ALL.map(|(kind, _)| kind).into() } else { kinds };
+    print(faults::run(&robot.bench.runner(), &robot.settings(None)?, &kinds, robot.bench.seeds(100, 4)), json)
+}
+
+fn print(report: Result<impl Serialize + Display, GamesError>, json: bool) -> Result<(), Failure> {
+    let report = report.map_err(|error| match error {
+        GamesError::Rig(error) => Failure::bad_input(error),
+        GamesError::Run(error) => Failure::not_done(error),
+    })?;
+    say(if json { serde_json::to_string(&report).map_err(Failure::not_done)? } else { report.to_string() });
+    Ok(())
+}

@@ -5,6 +5,7 @@ mod failure;
 mod game;
 mod interrupt;
 mod output;
+mod terminal;
 
 use std::io::IsTerminal;
 use std::process::ExitCode;
@@ -15,7 +16,7 @@ use tracing_subscriber::EnvFilter;
 use tracing_subscriber::filter::LevelFilter;
 use tracing_subscriber::prelude::*;
 
-use commands::{advise, bench_planner, bench_sight, bench_tower, manual, play, replay, see, serve};
+use commands::{advise, bench_planner, bench_robot, bench_sight, bench_tower, manual, park, play, replay, see, serve};
 
 /// Lets a hobby robot arm play Jenga: for real, in simulation, or from a log.
 #[derive(Parser)]
@@ -38,6 +39,10 @@ enum Command {
     Advise(advise::Args),
     /// Run the player again on a recorded game
     Replay(replay::Args),
+    /// Lay the arm on its rest, from wherever it is, and take its torque off
+    Park(park::Args),
+    /// Take the arm's torque off where it is: hold it first
+    Release(park::Args),
     /// Run the simulated rig by itself
     #[command(subcommand)]
     Sim(SimCommand),
@@ -62,6 +67,10 @@ enum BenchCommand {
     Planner(bench_planner::Args),
     /// Vision's accuracy and speed on simulated frames
     Sight(bench_sight::Args),
+    /// Whole games by the robot alone, and what ended each
+    Games(bench_robot::GamesArgs),
+    /// Short games with one fault each, and whether the robot goes on
+    Faults(bench_robot::FaultsArgs),
 }
 
 fn main() -> ExitCode {
@@ -70,6 +79,10 @@ fn main() -> ExitCode {
     let done = match command {
         Command::Play(args) => play::run(args, json, &trace),
         Command::Manual(args) => manual::run(args, Cli::command()),
+        Command::Park(args) => park::park(args, json),
+        Command::Release(args) => park::release(args, json),
+        Command::Bench(BenchCommand::Games(args)) => bench_robot::games(args, json),
+        Command::Bench(BenchCommand::Faults(args)) => bench_robot::faults(args, json),
         Command::See(args) => see::run(args, json),
         Command::Advise(args) => advise::run(args, json),
         Command::Replay(args) => replay::run(args, json),

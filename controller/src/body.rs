@@ -148,9 +148,14 @@ impl Body {
     pub fn take_control(&mut self) {
         let measured = self.servos.measured();
         let droop_rad = self.model.droop_rad(&measured.arm_rad);
-        let last = self.history.front().copied().unwrap_or(Posture { arm_rad: measured.arm_rad - droop_rad, ..measured });
+        let last =
+            self.history.front().copied().unwrap_or(Posture { arm_rad: measured.arm_rad - droop_rad, ..measured });
         let keep_or = |last_rad: f64, needed_rad: f64, droop_rad: f64| {
-            if (last_rad - needed_rad).abs() < STILL_HOLDING_RAD + droop_rad.abs() / 2.0 { last_rad } else { needed_rad }
+            if (last_rad - needed_rad).abs() < STILL_HOLDING_RAD + droop_rad.abs() / 2.0 {
+                last_rad
+            } else {
+                needed_rad
+            }
         };
         self.arm.restart_at(last.arm_rad.zip_zip_map(&(measured.arm_rad - droop_rad), &droop_rad, keep_or));
         self.jaws.restart_at(Vector1::new(if self.held.is_some() { last.jaws_rad } else { measured.jaws_rad }));
@@ -259,7 +264,9 @@ impl Body {
             return Some(format!("the camera {} has stopped sending frames. Check its cable.", self.rig.camera.source));
         }
         if !self.is_idle() && self.lookout.hand_seen_for(self.now) > Some(LONGEST_WAIT_FOR_HAND) {
-            return Some("something has stayed near the tower for two minutes. Clear it out of the camera's view.".into());
+            return Some(
+                "something has stayed near the tower for two minutes. Clear it out of the camera's view.".into(),
+            );
         }
         self.load_cell.problem(self.now).filter(|_| self.devices.force)
     }

@@ -48,7 +48,12 @@ impl Lookout {
     }
 
     /// Call every tick. Returns lasting trouble with the camera, and its remedy.
-    pub fn poll(&mut self, now: Duration, mail: &mut Mailbox, job_for: impl FnOnce(Frame) -> Job) -> Option<&'static str> {
+    pub fn poll(
+        &mut self,
+        now: Duration,
+        mail: &mut Mailbox,
+        job_for: impl FnOnce(Frame) -> Job,
+    ) -> Option<&'static str> {
         let Answer::Scene(scene) = self.feed.poll(now, mail, job_for)? else { return None };
         self.scene = scene;
         self.hand = match self.hand {
@@ -62,12 +67,15 @@ impl Lookout {
         if scene.trouble != Some(CameraTrouble::Frozen) {
             self.saw_at = now;
         }
-        let Some(trouble) = scene.trouble.filter(|&trouble| trouble != CameraTrouble::Bumped || !self.expects_bump) else {
+        let Some(trouble) = scene.trouble.filter(|&trouble| trouble != CameraTrouble::Bumped || !self.expects_bump)
+        else {
             self.fine_at = now;
             return None;
         };
         (now.saturating_sub(self.fine_at) >= TROUBLE_AFTER).then_some(match trouble {
-            CameraTrouble::Bumped => "the camera has been moved. Put it back as well as you can, and tighten its mount.",
+            CameraTrouble::Bumped => {
+                "the camera has been moved. Put it back as well as you can, and tighten its mount."
+            }
             CameraTrouble::Covered => "the camera is covered, or the light is off. Clear its view.",
             CameraTrouble::Frozen => "the camera repeats one frame. Unplug it and plug it in again.",
         })

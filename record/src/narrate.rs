@@ -47,6 +47,7 @@ impl Narrator {
                 format!("Move {}: {who} took {from} to {to}.{why}\n{}", self.moves, draw(layout, Some(*made)))
             }
             Report::Fault(cause) => format!("Fault: {cause}"),
+            Report::Resumed => "Going on.".into(),
             _ => return None,
         };
         Some(format!("{:>5}  {text}", clock(now)))

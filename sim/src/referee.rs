@@ -87,7 +87,9 @@ impl Referee {
                 self.taken.map(|(block, _)| block).or_else(|| (0..poses.len()).find(is_out)).map(|block| (block, now));
         }
         let taken = self.taken.map(|(block, _)| block);
-        if let Some(block) = (0..poses.len()).find(|&block| Some(block) != taken && self.has_fallen(block, &poses[block])) {
+        if let Some(block) =
+            (0..poses.len()).find(|&block| Some(block) != taken && self.has_fallen(block, &poses[block]))
+        {
             self.fell_at = Some(now);
             self.first_fallen = Some(self.homes[block].slot);
         } else if let Some((block, held_at)) = self.taken.filter(|_| !touched) {
@@ -99,7 +101,9 @@ impl Referee {
         let stood_until = self.fell_at.unwrap_or(self.now);
         let counted = self.placed_at.iter().take_while(|&&at| at + STAND_FOR <= stood_until).count();
         Score {
-            robot_moves: (0..counted).filter(|&turn| self.seat(turn) == Seat::Robot && !self.voided_turns.contains(&turn)).count() as u32,
+            robot_moves: (0..counted)
+                .filter(|&turn| self.seat(turn) == Seat::Robot && !self.voided_turns.contains(&turn))
+                .count() as u32,
             layers: self.layout().height(),
             standing: self.fell_at.is_none(),
             loser: self.fell_at.map(|_| self.touched_in_turn % self.players.len()),
@@ -162,7 +166,10 @@ impl Referee {
             self.placed_at.push(self.now);
             self.taken = None;
             self.forgives_drop = false;
-        } else if released_for > DROPPED_AFTER && !self.forgives_drop && pose.translation.z < tower.top_m() - self.size.thickness_m {
+        } else if released_for > DROPPED_AFTER
+            && !self.forgives_drop
+            && pose.translation.z < tower.top_m() - self.size.thickness_m
+        {
             self.fell_at = Some(self.now);
             self.first_fallen = Some(self.homes[block].slot);
         }

@@ -1,13 +1,14 @@
 //! `jenga bench games` and `jenga bench faults`
 
 use std::fmt::Display;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use bench::robot::faults;
 use bench::robot::games::{self, GamesError, Settings};
+use planner::Drawing;
 use serde::Serialize;
 use sim::{Errors, FaultKind};
-use tower::{Pose, Tower};
+use tower::{Layout, Pose, Tower};
 
 use super::bench_args::BenchArgs;
 use super::rig_args::SimulatedRig;
@@ -15,6 +16,7 @@ use crate::failure::Failure;
 use crate::output::say;
 
 const QUICK_MOVES: u32 = 2;
+const LARGEST_TOWER_FILE_BYTES: u64 = 64_000;
 
 #[derive(clap::Args)]
 pub struct RobotArgs {
@@ -51,10 +53,17 @@ pub struct FaultsArgs {
 impl RobotArgs {
     fn settings(&self, max_moves: Option<u32>) -> Result<Settings, Failure> {
         let rig = self.rig.load()?;
-        let layout = self.start.as_deref().map(planner::read_tower_file).transpose().map_err(Failure::bad_input)?;
+        let layout = self.start.as_deref().map(read_layout).transpose()?;
         let start = layout.map(|layout| Tower::ideal(rig.blocks().size, &layout, &Pose::identity()));
         Ok(Settings { rig, errors: self.errors, max_moves, start })
     }
+}
+
+fn read_layout(path: &Path) -> Result<Layout, Failure> {
+    let text = tower::files::read_text(path, LARGEST_TOWER_FILE_BYTES).map_err(Failure::bad_input)?;
+    let drawing =
+        text.parse::<Drawing>().map_err(|error| Failure::bad_input(format!("{}: {error}", path.display())))?;
+    Ok(drawing.layout)
 }
 
 pub fn games(GamesArgs { robot, max_moves }: GamesArgs, json: bool) -> Result<(), Failure> {

@@ -3,10 +3,13 @@
 pub mod advise;
 pub mod bench_args;
 pub mod bench_planner;
+pub mod bench_robot;
 pub mod bench_sight;
 pub mod bench_tower;
 pub mod manual;
+pub mod park;
 pub mod play;
 pub mod replay;
+mod rig_args;
 pub mod see;
 pub mod serve;

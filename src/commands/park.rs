@@ -7,8 +7,8 @@ use controller::event::{End, Game, Routine};
 use serde_json::json;
 
 use crate::failure::Failure;
+use crate::game::Desk;
 use crate::game::real::RealGame;
-use crate::game::{Audience, Desk};
 use crate::output::say;
 use crate::terminal::confirm;
 
@@ -23,7 +23,8 @@ pub struct Args {
 }
 
 pub fn park(args: Args, json: bool) -> Result<(), Failure> {
-    let warning = "The arm is about to move to its rest, with its jaws open. Clear its reach and keep its power switch at hand.";
+    let warning =
+        "The arm is about to move to its rest, with its jaws open. Clear its reach and keep its power switch at hand.";
     run(args, Routine::Park, warning, "The arm is on its rest, with its torque off.", json)
 }
 
@@ -39,12 +40,12 @@ fn run(Args { rig, yes }: Args, routine: Routine, warning: &str, done: &str, jso
     if !yes {
         confirm(warning)?;
     }
-    let summary = real.play(&mut Desk::open(Audience::new(&game, json), None, None)?);
-    match summary.played.end {
+    let (summary, _) = real.play(Desk::open(&game, false, json)?);
+    match summary.end {
         End::Done if json => say(json!({ "torque": false })),
         End::Done => say(done),
         End::Stopped => return Err(Failure::not_done("stopped. The arm holds still where it is.")),
-        _ => return Err(Failure::not_done(summary.played.fault.unwrap_or_default())),
+        _ => return Err(Failure::not_done(summary.fault.unwrap_or_default())),
     }
     Ok(())
 }

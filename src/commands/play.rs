@@ -1,26 +1,26 @@
 //! `jenga play`: one game, on a real rig or a simulated one.
 
-use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
+use bench::robot::DryRun;
 use controller::Rig;
 use controller::event::{End, Game, Seat};
+use controller::rig::ForceBoardKind;
 use planner::Level;
 use record::{CreateError, Header, LogFile, Reader, Recorder, TraceTap};
 use serde::Deserialize;
 use serde_json::{Value, json};
-use sim::{Errors, Setup, World};
+use sim::{Errors, Fault, FaultKind, Setup, World};
 
+use super::rig_args::DEFAULT_PRESET;
 use crate::failure::Failure;
 use crate::game::page::{self, LivePage};
 use crate::game::real::RealGame;
-use crate::game::simulated::SimulatedGame;
-use crate::game::{Audience, Summary};
-use crate::interrupt::Interrupt;
+use crate::game::{Desk, Summary, simulated};
 use crate::output::{say, tell};
+use crate::terminal::confirm;
 
-const DEFAULT_PRESET: &str = "wx250s";
 const DEFAULT_SEED: u64 = 1;
 const LOG_FOLDER: &str = "logs";
 const MAX_PLAYERS: usize = 4;
@@ -42,6 +42,9 @@ pub struct Args {
     /// What the simulated rig gets wrong: none, typical or harsh [default: typical]
     #[arg(long, requires = "sim")]
     errors: Option<Errors>,
+    /// Make something go wrong in the simulator, such as jam@30. May be given again; docs/safety.md lists the kinds
+    #[arg(long = "fault", value_name = "KIND@SECONDS", requires = "sim")]
+    faults: Vec<Fault>,
     /// Who plays, in order: robot or human, with commas between
     #[arg(long, value_delimiter = ',', default_value = "robot", value_parser = seat)]
     players: Vec<Seat>,
@@ -88,36 +91,41 @@ pub fn run(args: Args, json: bool, trace: &TraceTap) -> Result<(), Failure> {
         return Err(Failure::bad_input(CreateError::Exists(path.clone())));
     }
     let game = Game { players: args.players.clone(), max_moves: args.max_moves, ..Game::default() };
-    let audience = Audience::new(game.players.clone(), json);
     let earlier = args.from.as_deref().map(|log| Earlier::read(log, args.from_move, json)).transpose()?;
     let mut rig = args.choose_rig(earlier.as_ref())?;
     rig.play.level = args.level.unwrap_or(rig.play.level);
+    if args.faults.iter().any(|fault| fault.kind == FaultKind::StopButton) && rig.force.board != ForceBoardKind::Nano {
+        return Err(Failure::bad_input("this rig has no stop button. Give a --rig whose `force.board` is \"nano\"."));
+    }
     let mut page = LivePage::start(&args.page, &rig, &game, args.sim, json)?;
     let mut started = Instant::now();
-    let (summary, log) = if args.sim {
+    let (summary, more, log) = if args.sim {
         let setup = args.setup(earlier);
         let Setup { seed, errors, .. } = setup;
-        let simulation = json!({ "seed": seed, "errors": errors, "start": setup.start });
+        let simulation = json!({ "seed": seed, "errors": errors, "start": setup.start, "faults": setup.faults });
         let world = World::new(&rig, setup).map_err(Failure::bad_input)?;
-        let given_rig = world.rig().clone();
-        let simulated = SimulatedGame::new(world, game.clone())?;
-        let interrupt = Interrupt::catch()?;
-        let log = args.start_log(&given_rig, &game, simulation, trace)?;
+        let mut dry_run = DryRun::new(world, game.clone()).map_err(Failure::bad_input)?;
+        let desk = Desk::open(&game, false, json)?;
+        let log = args.start_log(dry_run.world.rig(), &game, simulation, trace)?;
         tell(format!("Simulated game, seed {seed}, errors {errors}. Ctrl-C stops it."), json);
-        (simulated.play(audience, log.as_ref(), &interrupt, &mut page), log)
+        (simulated::play(&mut dry_run, desk.with(log.as_ref(), Some(&mut page))), Value::Null, log)
     } else {
         let real = RealGame::open(&rig, game.clone())?;
         if !args.yes {
-            confirm_motion(&rig)?;
+            let port = &rig.arm.port;
+            confirm(&format!(
+                "The arm on {port} is about to move. Clear its reach and keep its power switch at hand."
+            ))?;
         }
         started = Instant::now();
-        let interrupt = Interrupt::catch()?;
+        let desk = Desk::open(&game, true, json)?;
         let log = args.start_log(&rig, &game, Value::Null, trace)?;
-        tell("Playing. Ctrl-C holds the arm still and ends the game.", json);
-        (real.play(audience, log.as_ref(), &interrupt, &mut page), log)
+        tell("Playing. Ctrl-C holds the arm still and ends the game; `jenga park` then lays it on its rest.", json);
+        let (summary, punctuality) = real.play(desk.with(log.as_ref(), Some(&mut page)));
+        (summary, json!(punctuality), log)
     };
     page.show_result(&summary);
-    let concluded = conclude(summary, log, started, json);
+    let concluded = conclude(summary, more, log, started, json);
     page.close();
     concluded
 }
@@ -145,6 +153,7 @@ impl Args {
             errors: self.errors.or(Errors::deserialize(&recorded["errors"]).ok()).unwrap_or(Errors::Typical),
             players: self.players.clone(),
             start: earlier.map(|earlier| earlier.tower),
+            faults: self.faults.clone(),
         }
     }
 
@@ -186,25 +195,17 @@ impl Args {
     }
 }
 
-fn confirm_motion(rig: &Rig) -> Result<(), Failure> {
-    let port = &rig.arm.port;
-    tell(format!("The arm on {port} is about to move. Clear its reach and keep its power switch at hand."), true);
-    tell("Start? [y/N]", true);
-    let mut answer = String::new();
-    let answered = std::io::stdin().read_line(&mut answer).is_ok_and(|bytes| bytes > 0);
-    match answer.trim().to_lowercase().as_str() {
-        "y" | "yes" => Ok(()),
-        _ if !answered && !std::io::stdin().is_terminal() => Err(Failure::not_done(
-            "nobody was there to confirm, so the arm was not moved. Run this in a terminal, or add --yes.",
-        )),
-        _ => Err(Failure::not_done("not confirmed, so the arm was not moved. Answer y to start, or add --yes.")),
-    }
-}
-
-fn conclude(summary: Summary, log: Option<Recorder>, started: Instant, json: bool) -> Result<(), Failure> {
+fn conclude(
+    summary: Summary,
+    control_loop: Value,
+    log: Option<Recorder>,
+    started: Instant,
+    json: bool,
+) -> Result<(), Failure> {
     let log_path = log.as_ref().map(|log| log.path().display().to_string());
     let mut result = json!(summary);
     result["wall_time_s"] = json!(started.elapsed().as_secs_f64());
+    result["control_loop"] = control_loop;
     if let Some(log) = log {
         log.finish(result.clone());
     }
@@ -230,7 +231,7 @@ fn describe(Summary { robot_moves, layers, end, loser, probes, game_time_s, dige
     let end = match end {
         End::Collapse => "The tower fell.",
         End::NoSafeMove => "No safe move is left.",
-        End::MaxMoves => "The robot has made the moves asked of it.",
+        End::MaxMoves | End::Done => "The robot has made the moves asked of it.",
         End::Fault => "A fault ended the game.",
         End::Stopped => "The game was stopped.",
     };

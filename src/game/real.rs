@@ -1,64 +1,31 @@
 //! The player on real ports and a real camera. The control loop shares its thread with nothing that can wait:
 //! the camera, vision, planning, the log and the terminal each have their own.
 
-use std::sync::mpsc::{self, Sender};
+use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
-use std::{io, mem, thread};
+use std::{mem, thread};
 
-use controller::event::{Command, End, Game, Input, Link, Outcome, Output, Report, TICK, Ticket};
-use controller::ports::Port;
+use controller::event::{Command, End, Game, Input, Outcome, Output, Report, TICK, Ticket};
 use controller::{Player, Rig};
 use perception::capture::Capture;
 use perception::{Frame, Region, live};
 use record::{LastSeconds, Recorder};
+use serde::Serialize;
 
-use super::page::LivePage;
+use super::wire::Wire;
 use super::worker::Worker;
-use super::{Audience, Summary};
+use super::{Desk, Summary};
 use crate::failure::Failure;
-use crate::interrupt::Interrupt;
 
 /// Marks the whole frames that are taken for the log alone. The player's tickets count up from zero.
 const LAST_SECONDS_TICKET: u64 = u64::MAX;
 /// The share of skipped control periods above which the owner is told.
 const TOLERATED_SKIPS: f64 = 0.02;
 
-/// A port that tells the player once when it fails.
-struct Wire {
-    link: Link,
-    port: Port,
-    failing: bool,
-}
-
-impl Wire {
-    fn open(link: Link, path: &str, baud: u32) -> Result<Self, Failure> {
-        Ok(Self { link, port: Port::open(link, path, baud).map_err(Failure::bad_input)?, failing: false })
-    }
-
-    fn read(&mut self) -> Option<Input> {
-        match self.port.read() {
-            Ok(bytes) if bytes.is_empty() => None,
-            Ok(bytes) => {
-                self.failing = false;
-                Some(Input::Bytes { link: self.link, bytes })
-            }
-            Err(error) => self.fail(error),
-        }
-    }
-
-    fn write(&mut self, bytes: &[u8]) -> Option<Input> {
-        self.port.write(bytes).err().and_then(|error| self.fail(error))
-    }
-
-    fn fail(&mut self, error: io::Error) -> Option<Input> {
-        (!mem::replace(&mut self.failing, true)).then(|| Input::LinkLost { link: self.link, cause: error.to_string() })
-    }
-}
-
 pub struct RealGame {
     player: Player,
     wires: Vec<Wire>,
-    camera: Capture,
+    camera: Option<Capture>,
     whole_frame: Region,
     vision: Worker<(Ticket, live::Job)>,
     planner: Worker<(Ticket, planner::Job)>,
@@ -72,15 +39,17 @@ impl RealGame {
     /// Opens every device, and sends nothing.
     pub fn open(rig: &Rig, game: Game) -> Result<Self, Failure> {
         let intrinsics = rig.camera.model().intrinsics;
+        let devices = game.devices();
+        let ports = rig.ports().into_iter().filter(|port| devices.uses(port.link));
         let (vision_rig, planner_rig, players) = (rig.clone(), rig.clone(), game.players.len());
         Ok(Self {
             player: Player::new(rig, game).map_err(Failure::bad_input)?,
-            wires: rig
-                .ports()
-                .iter()
-                .map(|port| Wire::open(port.link, port.path, port.baud))
-                .collect::<Result<_, _>>()?,
-            camera: Capture::open(&rig.camera.source, &intrinsics).map_err(Failure::bad_input)?,
+            wires: ports.map(|port| Wire::open(&port)).collect::<Result<_, _>>()?,
+            camera: devices
+                .camera
+                .then(|| Capture::open(&rig.camera.source, &intrinsics))
+                .transpose()
+                .map_err(Failure::bad_input)?,
             whole_frame: Region::whole(&intrinsics),
             vision: Worker::spawn(move || {
                 let mut vision = vision_rig.vision();
@@ -96,67 +65,58 @@ impl RealGame {
         })
     }
 
-    pub fn play(
-        mut self,
-        mut audience: Audience,
-        log: Option<&Recorder>,
-        interrupt: &Interrupt,
-        page: &mut LivePage,
-    ) -> Summary {
-        let (reports, heard) = mpsc::channel();
-        let (game_time, outcome) = thread::scope(|scope| {
-            scope.spawn(|| heard.into_iter().for_each(|(now, report)| audience.hear(now, &report)));
-            self.control(reports, log, interrupt, page)
-        });
+    pub fn play(mut self, mut desk: Desk) -> (Summary, Punctuality) {
+        let mut lateness = Lateness::default();
+        let (game_time, outcome) = self.control(&mut desk, &mut lateness);
         let (end, fault) = match (self.crashed, outcome.end) {
-            (Some(thread), _) => (End::Fault, Some(super::mistake(&format!("lost its {thread} thread to a crash")))),
+            (Some(thread), _) => (
+                End::Fault,
+                Some(format!("the {thread} thread crashed. This is a fault in jenga: please report it with the log.")),
+            ),
             (None, End::Fault) => {
-                let camera = self.camera.problem().map(|problem| format!("\nAlso: {problem}")).unwrap_or_default();
-                (End::Fault, audience.last_fault.map(|fault| fault + &camera))
+                let camera = self.camera.as_ref().and_then(Capture::problem);
+                let camera = camera.map(|problem| format!("\nAlso: {problem}")).unwrap_or_default();
+                (End::Fault, desk.fault.take().map(|fault| fault + &camera))
             }
             (None, end) => (end, None),
         };
         if matches!(end, End::Collapse | End::Fault) {
-            self.record_last_seconds(log);
+            self.record_last_seconds(desk.log);
         }
         let Outcome { robot_moves, layers, probes, loser, .. } = outcome;
         let (game_time_s, digest) = (game_time.as_secs_f64(), self.player.digest());
-        Summary { robot_moves, layers, end, loser, probes, fault, game_time_s, digest }
+        (Summary { robot_moves, layers, end, loser, probes, fault, game_time_s, digest }, lateness.sum_up(game_time))
     }
 
-    fn control(
-        &mut self,
-        reports: Sender<(Duration, Report)>,
-        log: Option<&Recorder>,
-        interrupt: &Interrupt,
-        page: &mut LivePage,
-    ) -> (Duration, Outcome) {
+    fn control(&mut self, desk: &mut Desk, lateness: &mut Lateness) -> (Duration, Outcome) {
         // What came while a person was being asked is old, and would be taken for new.
-        self.wires.iter_mut().for_each(|wire| drop(wire.port.read()));
-        let (started, mut ticks) = (Instant::now(), 0_u32);
+        let lost = self.wires.iter_mut().filter_map(Wire::read).filter(|input| matches!(input, Input::LinkLost { .. }));
+        self.inputs.extend(lost);
+        let (started, mut due) = (Instant::now(), Duration::ZERO);
         loop {
             let now = started.elapsed();
-            ticks += 1;
-            if interrupt.take() {
+            lateness.add(now.saturating_sub(due));
+            self.collect_arrivals(now);
+            self.inputs.extend(desk.commands().into_iter().map(Input::Command));
+            if desk.fault.is_some() && !desk.is_attended() {
                 self.inputs.push(Input::Command(Command::Stop));
             }
-            self.collect_arrivals(now);
-            let mut outcome = None;
-            for output in super::tick(&mut self.player, log, page, now, mem::take(&mut self.inputs)) {
-                let Some(report) = self.carry_out(output) else { continue };
-                match report {
-                    Report::Fault(_) => self.record_last_seconds(log),
-                    Report::Ended(ended) => outcome = Some(ended),
-                    _ => {}
-                }
-                let _ = reports.send((now, report));
+            let inputs = mem::take(&mut self.inputs);
+            let outputs = self.player.tick(now, inputs.clone());
+            // The servos hear first.
+            let reports: Vec<_> = outputs.iter().cloned().filter_map(|output| self.carry_out(output)).collect();
+            desk.exchange(now, inputs, &outputs);
+            if reports.iter().any(|report| matches!(report, Report::Fault(_))) {
+                self.record_last_seconds(desk.log);
             }
-            if log.is_some() && self.last_seconds.wants_one(now) {
-                self.camera.request(LAST_SECONDS_TICKET, self.whole_frame);
+            if let Some(camera) =
+                self.camera.as_mut().filter(|_| desk.log.is_some() && self.last_seconds.wants_one(now))
+            {
+                camera.request(LAST_SECONDS_TICKET, self.whole_frame);
             }
-            thread::sleep(next_tick(now, started.elapsed()).saturating_sub(started.elapsed()));
-            if let Some(outcome) = outcome {
-                warn_of_skipped_ticks(ticks, now);
+            due = next_tick(now, started.elapsed());
+            thread::sleep(due.saturating_sub(started.elapsed()));
+            if let Some(&Report::Ended(outcome)) = reports.last() {
                 return (now, outcome);
             }
         }
@@ -164,7 +124,7 @@ impl RealGame {
 
     fn collect_arrivals(&mut self, now: Duration) {
         self.inputs.extend(self.wires.iter_mut().filter_map(Wire::read));
-        for (ticket, frame) in self.camera.poll() {
+        for (ticket, frame) in self.camera.as_mut().map(Capture::poll).unwrap_or_default() {
             match ticket {
                 LAST_SECONDS_TICKET => self.last_seconds.keep(now, frame),
                 _ => self.inputs.push(Input::Frame { ticket: Ticket(ticket), frame }),
@@ -185,7 +145,9 @@ impl RealGame {
                 self.inputs
                     .extend(self.wires.iter_mut().find(|wire| wire.link == link).and_then(|wire| wire.write(&bytes)));
             }
-            Output::Frame { ticket, region } => self.camera.request(ticket.0, region),
+            Output::Frame { ticket, region } => {
+                self.camera.iter_mut().for_each(|camera| camera.request(ticket.0, region))
+            }
             Output::Vision { ticket, job } => self.vision.give((ticket, job)),
             Output::Plan { ticket, job } => self.planner.give((ticket, job)),
             Output::Report(report) => return Some(report),
@@ -207,15 +169,49 @@ fn next_tick(last_began: Duration, now: Duration) -> Duration {
     TICK * (earliest.as_nanos() / TICK.as_nanos() + 1) as u32
 }
 
-fn warn_of_skipped_ticks(ticks: u32, last: Duration) {
-    let periods = (last.as_nanos() / TICK.as_nanos() + 1) as u32;
-    let skipped = periods.saturating_sub(ticks);
-    if f64::from(skipped) > f64::from(periods) * TOLERATED_SKIPS {
-        tracing::warn!(
-            "the control loop missed {skipped} of {periods} periods. Close other programs while the arm plays."
-        );
-    } else {
-        tracing::info!("the control loop missed {skipped} of {periods} periods");
+/// How well the control loop kept time.
+#[derive(Serialize)]
+pub struct Punctuality {
+    periods: u64,
+    missed_periods: u64,
+    /// How late a tick began, to a tenth of a millisecond.
+    late_ms_median: f64,
+    late_ms_p99: f64,
+    late_ms_max: f64,
+}
+
+/// How many ticks were late by each tenth of a millisecond.
+#[derive(Default)]
+struct Lateness(BTreeMap<u128, u64>);
+
+impl Lateness {
+    fn add(&mut self, late: Duration) {
+        *self.0.entry(late.as_micros() / 100).or_default() += 1;
+    }
+
+    fn sum_up(&self, last_tick: Duration) -> Punctuality {
+        let (ticks, periods) = (self.0.values().sum::<u64>(), (last_tick.as_nanos() / TICK.as_nanos() + 1) as u64);
+        let late_ms = |share: f64| {
+            let mut seen = 0;
+            let reached = self.0.iter().find(|(_, count)| {
+                seen += *count;
+                seen as f64 >= share * ticks as f64
+            });
+            reached.map_or(0.0, |(tenths, _)| *tenths as f64 / 10.0)
+        };
+        let missed_periods = periods.saturating_sub(ticks);
+        if missed_periods as f64 > periods as f64 * TOLERATED_SKIPS {
+            tracing::warn!(
+                "the control loop missed {missed_periods} of {periods} periods. Close other programs while the arm plays."
+            );
+        }
+        Punctuality {
+            periods,
+            missed_periods,
+            late_ms_median: late_ms(0.5),
+            late_ms_p99: late_ms(0.99),
+            late_ms_max: late_ms(1.0),
+        }
     }
 }
 

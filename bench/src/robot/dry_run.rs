@@ -104,7 +104,8 @@ pub struct DryRun {
 
 impl DryRun {
     pub fn new(world: World, game: Game) -> Result<Self, RigError> {
-        let links = world.rig().ports().iter().map(|port| port.link).filter(|&link| game.devices().uses(link)).collect();
+        let links =
+            world.rig().ports().iter().map(|port| port.link).filter(|&link| game.devices().uses(link)).collect();
         Ok(Self {
             links,
             planner: world.rig().planner(game.players.len()),
@@ -155,7 +156,11 @@ impl DryRun {
         if waited == CLEARED_AFTER {
             self.world.clear_faults();
         }
-        (waited == CONFIRMED_AFTER).then_some(if self.faults.len() < FAULTS_IN_A_ROW { Command::Resume } else { Command::Stop })
+        (waited == CONFIRMED_AFTER).then_some(if self.faults.len() < FAULTS_IN_A_ROW {
+            Command::Resume
+        } else {
+            Command::Stop
+        })
     }
 
     fn arrivals(&mut self) -> Vec<Input> {
@@ -221,7 +226,11 @@ impl DryRun {
         let game_time_s = self.world.now().as_secs_f64();
         self.world.settle();
         let truth = self.world.score();
-        let mistake = |what| Some(format!("the player {what}. This is a fault in the program: `jenga replay LOG --report OUT.html` shows what it saw."));
+        let mistake = |what| {
+            Some(format!(
+                "the player {what}. This is a fault in the program: `jenga replay LOG --report OUT.html` shows what it saw."
+            ))
+        };
         let (end, fault) = match outcome.map(|outcome| outcome.end) {
             _ if !truth.standing => (End::Collapse, None),
             Some(End::Fault) => (End::Fault, self.faults.pop().map(|(_, cause)| cause)),

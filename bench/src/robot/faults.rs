@@ -7,6 +7,7 @@ use std::time::Duration;
 use arm::tool::End as ToolEnd;
 use controller::RigError;
 use controller::event::{Command, End, Input, Output, Report as Told};
+use controller::rig::ForceBoardKind;
 use nalgebra::Vector3;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -24,6 +25,7 @@ const LATEST_S: f64 = 24.0;
 const RUNS_ON_FOR: Duration = Duration::from_millis(900);
 /// Some faults are noticed only later, so the run goes on to a move that ends at least this long after one.
 const NOTICED_WITHIN: Duration = Duration::from_secs(6);
+const NANO_BAUD: u32 = 115_200;
 const MOST_MOVES: u32 = 4;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -79,7 +81,8 @@ impl Onlooker for Examiner {
         if self.began_at.is_none() && world.first_fault_at().is_some() {
             self.began_at = world.first_fault_at();
             self.row.doing.clone_from(&self.witness.doing);
-            self.told_to_stop = matches!(self.row.fault.kind, FaultKind::Unplug | FaultKind::StopButton | FaultKind::Obstacle);
+            self.told_to_stop =
+                matches!(self.row.fault.kind, FaultKind::Unplug | FaultKind::StopButton | FaultKind::Obstacle);
         }
         let tips_m = || [ToolEnd::Probe, ToolEnd::Jaws].map(|end| world.tip(end).translation.vector);
         if self.told_to_stop && self.began_at.is_some() && self.stopped.is_none() {
@@ -87,7 +90,8 @@ impl Onlooker for Examiner {
             self.row.in_contact = world.is_tool_touching();
         }
         if let Some((_, from_m)) = self.stopped.filter(|(at, _)| self.now < *at + RUNS_ON_FOR) {
-            let travel_m = tips_m().iter().zip(from_m).map(|(tip_m, from_m)| (tip_m - from_m).norm()).fold(0.0, f64::max);
+            let travel_m =
+                tips_m().iter().zip(from_m).map(|(tip_m, from_m)| (tip_m - from_m).norm()).fold(0.0, f64::max);
             self.row.overtravel_m = Some(travel_m.max(self.row.overtravel_m.unwrap_or(0.0)));
         }
         self.row.peak_force_n = self.row.peak_force_n.max(world.probe_force_n());
@@ -152,7 +156,9 @@ pub fn run(runner: &Runner, settings: &Settings, kinds: &[FaultKind], seeds: See
         tally.towers_fell += usize::from(row.tower_fell);
     }
     let went_on = stats::share(rows.iter().filter(|row| row.went_on).count(), rows.len());
-    let farthest_m = |in_contact| rows.iter().filter(|row| row.in_contact == in_contact).filter_map(|row| row.overtravel_m).reduce(f64::max);
+    let farthest_m = |in_contact| {
+        rows.iter().filter(|row| row.in_contact == in_contact).filter_map(|row| row.overtravel_m).reduce(f64::max)
+    };
     Ok(Report {
         runs: rows.len(),
         went_on_share: went_on.map(|share| share.value),
@@ -167,12 +173,40 @@ pub fn run(runner: &Runner, settings: &Settings, kinds: &[FaultKind], seeds: See
 }
 
 fn play(settings: &Settings, seed: u64, fault: Fault) -> Result<Row, RigError> {
+    let mut settings = settings.clone();
+    if fault.kind == FaultKind::StopButton {
+        // Only this board has a stop input.
+        let (force, board) = (&mut settings.rig.force, ForceBoardKind::Nano);
+        (force.board, force.baud, force.newtons_per_unit) = (board, NANO_BAUD, board.usual_newtons_per_unit());
+    }
     let mut game = settings.dry_run(Setup { seed, faults: vec![fault], ..Setup::default() })?;
     let (doing, holds) = Default::default();
-    let row = Row { seed, fault, doing, holds, went_on: false, tower_fell: false, in_contact: false, overtravel_m: None, peak_force_n: 0.0 };
-    let mut examiner = Examiner { witness: Witness::default(), row, now: Duration::ZERO, began_at: None, told_to_stop: false, stopped: None, moves: 0, done: false, has_made_up: fault.kind != FaultKind::Drop };
+    let row = Row {
+        seed,
+        fault,
+        doing,
+        holds,
+        went_on: false,
+        tower_fell: false,
+        in_contact: false,
+        overtravel_m: None,
+        peak_force_n: 0.0,
+    };
+    let mut examiner = Examiner {
+        witness: Witness::default(),
+        row,
+        now: Duration::ZERO,
+        began_at: None,
+        told_to_stop: false,
+        stopped: None,
+        moves: 0,
+        done: false,
+        has_made_up: fault.kind != FaultKind::Drop,
+    };
     let played = game.play(&mut examiner);
-    let went_on = examiner.done && played.end == End::Stopped && played.robot_moves + u32::from(fault.kind == FaultKind::Drop) >= examiner.moves;
+    let went_on = examiner.done
+        && played.end == End::Stopped
+        && played.robot_moves + u32::from(fault.kind == FaultKind::Drop) >= examiner.moves;
     Ok(Row { holds: examiner.witness.faults, went_on, tower_fell: played.end == End::Collapse, ..examiner.row })
 }
 
@@ -188,10 +222,22 @@ impl fmt::Display for Report {
             writeln!(out, "--seed {} --fault {kind}@{at_s}, while {}: {what}; {last_hold}", row.seed, row.doing)?;
         }
         if let Some((share, [low, high])) = self.went_on_share.zip(self.went_on_interval) {
-            writeln!(out, "\nWent on to complete a move: {:.0}% ({:.0}–{:.0})", share * 100.0, low * 100.0, high * 100.0)?;
+            writeln!(
+                out,
+                "\nWent on to complete a move: {:.0}% ({:.0}–{:.0})",
+                share * 100.0,
+                low * 100.0,
+                high * 100.0
+            )?;
         }
-        let mm = |travel_m: Option<f64>| travel_m.map_or("not measured".into(), |travel_m| format!("{:.1} mm", travel_m * 1e3));
+        let mm = |travel_m: Option<f64>| {
+            travel_m.map_or("not measured".into(), |travel_m| format!("{:.1} mm", travel_m * 1e3))
+        };
         let (in_contact, free) = (mm(self.overtravel_in_contact_m), mm(self.overtravel_free_m));
-        write!(out, "Longest overtravel: in contact {in_contact}, in free air {free}. Peak force: {:.2} N.", self.peak_force_n)
+        write!(
+            out,
+            "Longest overtravel: in contact {in_contact}, in free air {free}. Peak force: {:.2} N.",
+            self.peak_force_n
+        )
     }
 }

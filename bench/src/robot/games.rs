@@ -140,12 +140,20 @@ impl fmt::Display for Report {
             writeln!(out, "{seed:>5}  {robot_moves:>5}  {layers:>6}  {probes:>6}  {ending}")?;
         }
         let [low, high] = self.median_moves_interval;
-        writeln!(out, "\nBlocks moved: median {:.1} ({low:.1}–{high:.1}), fewest {}", self.median_moves, self.fewest_moves)?;
+        writeln!(
+            out,
+            "\nBlocks moved: median {:.1} ({low:.1}–{high:.1}), fewest {}",
+            self.median_moves, self.fewest_moves
+        )?;
         if let Some((probes, seconds)) = self.probes_per_move.zip(self.seconds_per_move) {
             writeln!(out, "A move: {seconds:.1} s of game time and {probes:.2} probes")?;
         }
         let endings: Vec<_> = self.endings.iter().map(|(ending, count)| format!("{ending} {count}")).collect();
         writeln!(out, "Endings: {}", endings.join(", "))?;
-        write!(out, "False holds: {}. Speed: {:.1} times real time on one core.", self.false_holds, self.real_time_factor)
+        write!(
+            out,
+            "False holds: {}. Speed: {:.1} times real time on one core.",
+            self.false_holds, self.real_time_factor
+        )
     }
 }

@@ -35,7 +35,8 @@ impl Follower {
                 + STALLED_DEAD_BANDS * f64::from(dead_band_counts) * COUNT_RAD
                 + STALLED_LOAD_NM * droop_rad_per_nm
         };
-        let joints = rig.arm.joints.iter().map(|joint| stalled_rad(joint.servo.dead_band_counts, joint.droop_rad_per_nm));
+        let joints =
+            rig.arm.joints.iter().map(|joint| stalled_rad(joint.servo.dead_band_counts, joint.droop_rad_per_nm));
         // The jaws stall on purpose, and the turntable hits nothing by stalling.
         let follower = |(stalled_rad, angle_rad)| Self {
             expected_rad: VecDeque::from([angle_rad]),

@@ -47,7 +47,9 @@ pub enum Refusal {
     Force(f64),
     #[error("the {0} stopped reporting. Check its cable and power.")]
     Stale(&'static str),
-    #[error("the {0} is not where it was sent. It may be jammed, overloaded or unpowered: free it, and check its cable.")]
+    #[error(
+        "the {0} is not where it was sent. It may be jammed, overloaded or unpowered: free it, and check its cable."
+    )]
     Following(String),
     #[error("the robot was still moving with a hand near the tower. Keep clear during its turn.")]
     Hand,
@@ -103,7 +105,9 @@ impl Guard {
         let all = joints.chain([jaws, table].map(|range| (range, MAX_SERVO_SPEED_RAD_S)));
         let limits = rig.servos().zip(all);
         Self {
-            limits: limits.map(|((name, _), (range_rad, speed_rad_s))| Limits { name: name.into(), range_rad, speed_rad_s }).collect(),
+            limits: limits
+                .map(|((name, _), (range_rad, speed_rad_s))| Limits { name: name.into(), range_rad, speed_rad_s })
+                .collect(),
             followers: Follower::for_each_servo(rig, measured.angles_rad(arm.axes.len())),
             sent: start,
             outside_m: outside_workspace_m(&arm, &start.arm_rad),

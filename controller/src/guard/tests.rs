@@ -47,7 +47,10 @@ fn each_danger_is_refused_just_past_its_limit_and_the_hold_latches() {
         MS * (limit + u32::from(past > 0.0))
     }
     let cases: [(Spoil, Refusal); 9] = [
-        (|wanted, _, past| wanted.arm_rad[1] += 0.0 * past.min(0.0) / past.min(0.0), Refusal::NotFinite("shoulder".into())),
+        (
+            |wanted, _, past| wanted.arm_rad[1] += 0.0 * past.min(0.0) / past.min(0.0),
+            Refusal::NotFinite("shoulder".into()),
+        ),
         (|wanted, _, past| wanted.arm_rad[0] -= 0.03 + past, Refusal::TooFast("waist".into())),
         (|wanted, _, past| wanted.jaws_rad = 0.03 + past, Refusal::TooFast("jaws".into())),
         (|_, senses, past| senses.force_n = -1.2 - past, Refusal::Force(-1.2 - 1e-6)),

@@ -8,6 +8,7 @@ use super::RigError;
 #[serde(default, deny_unknown_fields)]
 pub struct PlaySection {
     pub level: planner::Level,
+    pub when_no_safe_move: planner::NoSafeMove,
 }
 
 impl PlaySection {

@@ -44,8 +44,11 @@ impl Robot {
         let start_rad = escape[escape.len() - 1];
         let mut groups: Vec<u32> = (0..1 << joints).collect();
         groups.sort_by_key(|group| group.count_ones());
-        let via = |group: u32| Joints::from_fn(|joint, _| if group >> joint & 1 == 1 { home_rad[joint] } else { start_rad[joint] });
-        let via_rad = groups.into_iter().map(via).find(|via_rad| self.only_gets_clearer(&[start_rad, *via_rad, home_rad]))?;
+        let via = |group: u32| {
+            Joints::from_fn(|joint, _| if group >> joint & 1 == 1 { home_rad[joint] } else { start_rad[joint] })
+        };
+        let via_rad =
+            groups.into_iter().map(via).find(|via_rad| self.only_gets_clearer(&[start_rad, *via_rad, home_rad]))?;
 
         let Pace { speed, acceleration } = self.joint_pace();
         let pace = Pace { speed: speed * SHARE_OF_PACE, acceleration: acceleration.min(speed) };
@@ -66,13 +69,16 @@ impl Robot {
             let mut jacobian = stance.jacobian(&tool_m);
             jacobian.fixed_rows_mut::<3>(3).scale_mut(TURN_LEVER_M);
             let normal = jacobian * jacobian.transpose() + Matrix6::identity() * DAMPING_M.powi(2);
-            let step_rad = jacobian.transpose() * normal.cholesky()?.solve(&Vector6::new(back.x, back.y, 0.0, 0.0, 0.0, 0.0));
+            let step_rad =
+                jacobian.transpose() * normal.cholesky()?.solve(&Vector6::new(back.x, back.y, 0.0, 0.0, 0.0, 0.0));
             let keep_in = |joint: usize, angle_rad: f64| {
                 let [low, high] = arm.axes.get(joint).map_or([0.0; 2], |axis| axis.limits_rad);
                 angle_rad.clamp(low.min(joints_rad[joint]), high.max(joints_rad[joint]))
             };
             let next_rad = (joints_rad + step_rad).map_with_location(|joint, _, angle_rad| keep_in(joint, angle_rad));
-            if points.len() > MAX_ESCAPE_STEPS || self.crowding_rig_m(&next_rad) > self.crowding_rig_m(&points[0]) + WAY_OUT_M {
+            if points.len() > MAX_ESCAPE_STEPS
+                || self.crowding_rig_m(&next_rad) > self.crowding_rig_m(&points[0]) + WAY_OUT_M
+            {
                 return None;
             }
             points.push(next_rad);

@@ -55,7 +55,13 @@ impl Robot {
         let tower = self.tower();
         let (slot, pose) = place_for(&tower, wished).ok_or(Halt::Collapse)?;
         let lane = self.nearer_end(Lane::new(slot, &pose));
-        Ok(Place { lane, block: PlacedBlock { slot, pose }, grip, overhang_m: overhang_m(&tower, &lane, grip), free: tower.layout().legal_places() })
+        Ok(Place {
+            lane,
+            block: PlacedBlock { slot, pose },
+            grip,
+            overhang_m: overhang_m(&tower, &lane, grip),
+            free: tower.layout().legal_places(),
+        })
     }
 
     pub(super) async fn set_on_top(&mut self, &Place { lane, block, grip, overhang_m, .. }: &Place) -> Step {
@@ -118,7 +124,8 @@ impl Robot {
         let layout = self.tower().layout();
         let Some(&slot) = free.iter().find(|&&slot| layout.has(slot)) else {
             self.touched.extend(free);
-            let cause = "the block fell from the jaws. Lay it on top of the tower, and check the pads for wear and dust.";
+            let cause =
+                "the block fell from the jaws. Lay it on top of the tower, and check the pads for wear and dust.";
             return Err(Halt::Fault(cause.into()));
         };
         self.moves += 1;

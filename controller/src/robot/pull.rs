@@ -148,7 +148,8 @@ impl Robot {
             self.body().held = Some(Cuboid { pose, half_extents_m: tower.size.half_extents_m() });
             self.body().tower.take(block.slot);
             let start_m = self.tip().translation.vector;
-            self.stroke(start_m + Vector3::z() * RISE_M + run.at(-RISE_OVER_M, 0.0) - run.at(0.0, 0.0), PULL_PACE).await?;
+            self.stroke(start_m + Vector3::z() * RISE_M + run.at(-RISE_OVER_M, 0.0) - run.at(0.0, 0.0), PULL_PACE)
+                .await?;
         }
         let (start_m, back) = (self.planned_tip().translation.vector, run.at(-1.0, 0.0) - run.at(0.0, 0.0));
         self.start_stroke(start_m + back * ((self.clear_x_m(End::Jaws) - start_m.x) / back.x).max(0.0), PULL_PACE)?;
@@ -156,7 +157,9 @@ impl Robot {
         self.until(|body| {
             let view = body.viewer();
             let job_for = |frame| Job::Track { view: view(frame) };
-            if let Some(Answer::Motion(motion)) = tracker.as_mut().and_then(|feed| feed.poll(body.now, &mut body.mail, job_for)) {
+            if let Some(Answer::Motion(motion)) =
+                tracker.as_mut().and_then(|feed| feed.poll(body.now, &mut body.mail, job_for))
+            {
                 let tip = body.model.table_from_tool(&body.arm.at) * End::Jaws.tool_from_tip();
                 let pulled_m = -grip.ahead_m - run.local_m(&tip).x;
                 tracing::debug!("pulled {:.1} mm: {motion:?}", pulled_m * 1e3);

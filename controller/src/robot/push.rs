@@ -210,4 +210,3 @@ impl Push {
         (self.probed.or((force_n > LEAST_CONTACT_N).then_some(slid)), self.samples)
     }
 }
-

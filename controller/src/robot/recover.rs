@@ -40,7 +40,8 @@ impl Robot {
     async fn rest_if_warm(&mut self) -> Step {
         let too_warm = self.body().heat.too_warm.filter(|_| self.grasp.is_none());
         let Some((name, _)) = too_warm.and_then(|servo| self.rig.servos().nth(servo)) else { return Ok(()) };
-        let cause = format!("the {name}'s servo is getting too hot, so the arm has parked. Let it cool for ten minutes.");
+        let cause =
+            format!("the {name}'s servo is getting too hot, so the arm has parked. Let it cool for ten minutes.");
         self.park().await?;
         Err(Halt::Fault(cause))
     }
@@ -76,11 +77,7 @@ impl Robot {
         }
         self.body().held = None;
         self.back_clear_with_open_jaws().await?;
-        if self.body().lookout.expects_bump {
-            self.survey().await
-        } else {
-            self.look().await
-        }
+        if self.body().lookout.expects_bump { self.survey().await } else { self.look().await }
     }
 
     async fn regain_path(&mut self, stopped_at_rad: &Joints) -> Step {

@@ -71,11 +71,10 @@ impl Robot {
 fn correction(tower: &Tower, home: &PlacedBlock) -> Option<Correction> {
     let block = Lane::new(home.slot, &tower.block(home.slot)?.pose);
     let (length_m, width_m) = (tower.size.length_m, tower.size.width_m);
-    let off_m = |along_m: f64| home.pose.inv_mul(&(block.pose * Pose::translation(along_m, 0.0, 0.0))).translation.vector;
-    let facing = |turn_rad: f64, along_m: f64| Lane {
-        pose: block.pose * upright(Vector3::x() * along_m, turn_rad),
-        ..block
-    };
+    let off_m =
+        |along_m: f64| home.pose.inv_mul(&(block.pose * Pose::translation(along_m, 0.0, 0.0))).translation.vector;
+    let facing =
+        |turn_rad: f64, along_m: f64| Lane { pose: block.pose * upright(Vector3::x() * along_m, turn_rad), ..block };
 
     // Only a side block can be reached from its side, and only pushed inward.
     let outward = home.slot.side();

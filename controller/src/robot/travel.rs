@@ -45,7 +45,10 @@ impl Robot {
 
     pub(super) fn joint_pace(&self) -> Pace {
         let arm = &self.rig.arm;
-        Pace { speed: arm.max_speed_rad_s * SHARE_OF_LIMITS, acceleration: arm.max_acceleration_rad_s2 * SHARE_OF_LIMITS }
+        Pace {
+            speed: arm.max_speed_rad_s * SHARE_OF_LIMITS,
+            acceleration: arm.max_acceleration_rad_s2 * SHARE_OF_LIMITS,
+        }
     }
 
     /// The foremost x at which a tip, and any block that it holds, lets the table turn.
@@ -186,7 +189,8 @@ impl Robot {
             return Err(Halt::Fault(cause.into()));
         }
         if path.points.iter().any(|joints_rad| self.crowding_rig_m(joints_rad) > 0.0) {
-            let cause = "the tool would hit the baseboard or the arm itself. Check `arm.base_position_m` against docs/rig.md.";
+            let cause =
+                "the tool would hit the baseboard or the arm itself. Check `arm.base_position_m` against docs/rig.md.";
             return Err(Halt::Fault(cause.into()));
         }
         Ok(())

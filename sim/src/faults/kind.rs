@@ -77,7 +77,9 @@ impl FromStr for FaultKind {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let named = Self::ALL.iter().find(|(_, name)| name.eq_ignore_ascii_case(text.trim()));
-        named.map(|&(kind, _)| kind).ok_or_else(|| format!("the kinds are {}", Self::ALL.map(|(_, name)| name).join(", ")))
+        named
+            .map(|&(kind, _)| kind)
+            .ok_or_else(|| format!("the kinds are {}", Self::ALL.map(|(_, name)| name).join(", ")))
     }
 }
 
@@ -94,7 +96,10 @@ impl FromStr for Fault {
     fn from_str(text: &str) -> Result<Self, String> {
         let (kind, time) = text.split_once('@').ok_or("write KIND@SECONDS, as in jam@30")?;
         let at_s = time.trim().parse().ok().filter(|at_s| (0.0..=LATEST_S).contains(at_s));
-        Ok(Self { kind: kind.parse()?, at_s: at_s.ok_or(format!("give a time from 0 to {LATEST_S} seconds after the @"))? })
+        Ok(Self {
+            kind: kind.parse()?,
+            at_s: at_s.ok_or(format!("give a time from 0 to {LATEST_S} seconds after the @"))?,
+        })
     }
 }
 
@@ -108,7 +113,8 @@ mod tests {
             assert_eq!(format!("{kind}@2.5").parse(), Ok(Fault { kind, at_s: 2.5 }));
             assert_eq!(kind.to_string(), name);
         }
-        for (text, hint) in [("jam", "KIND@"), ("jelly@3", "bad-packets"), ("jam@-1", "from 0"), ("jam@NaN", "from 0")] {
+        for (text, hint) in [("jam", "KIND@"), ("jelly@3", "bad-packets"), ("jam@-1", "from 0"), ("jam@NaN", "from 0")]
+        {
             assert!(text.parse::<Fault>().unwrap_err().contains(hint));
         }
     }

@@ -84,7 +84,8 @@ impl World {
 
     /// What an obstacle in the probe's way adds to its force.
     pub(super) fn obstacle_force_n(&self) -> f64 {
-        self.obstacle_x_m.map_or(0.0, |x_m| (self.tip(End::Probe).translation.x - x_m).max(0.0) * tool::PROBE_SPRING_N_PER_M)
+        self.obstacle_x_m
+            .map_or(0.0, |x_m| (self.tip(End::Probe).translation.x - x_m).max(0.0) * tool::PROBE_SPRING_N_PER_M)
     }
 
     pub(super) fn stray_hand(&self) -> Vec<Part> {
@@ -92,20 +93,33 @@ impl World {
         let (stayed, lasts) = (self.now - since, kind.passes_after().unwrap_or_default());
         let reached_m = HAND_SPEED_M_S * stayed.min(lasts.saturating_sub(stayed)).as_secs_f64();
         let bearing_rad = HAND_BEARING_RAD * (lot as f64 * PI / 7.0).sin();
-        let height_m = self.blocks().iter().map(|block| block.pose.translation.z).sum::<f64>() / self.tower.blocks().len() as f64;
-        let fingertips = upright(Vector3::z() * height_m, bearing_rad) * Pose::translation((HAND_FROM_M - reached_m).max(HAND_TO_M), 0.0, 0.0);
-        HAND_PARTS_M.map(|(low_m, high_m, material)| Part { cuboid: Cuboid::between(low_m, high_m).moved(&fingertips), material }).into()
+        let height_m =
+            self.blocks().iter().map(|block| block.pose.translation.z).sum::<f64>() / self.tower.blocks().len() as f64;
+        let fingertips = upright(Vector3::z() * height_m, bearing_rad)
+            * Pose::translation((HAND_FROM_M - reached_m).max(HAND_TO_M), 0.0, 0.0);
+        HAND_PARTS_M
+            .map(|(low_m, high_m, material)| Part {
+                cuboid: Cuboid::between(low_m, high_m).moved(&fingertips),
+                material,
+            })
+            .into()
     }
 
     fn is_ripe_for(&self, kind: FaultKind) -> bool {
         let is_level = |end| (self.tip(end).rotation * Vector3::x()).z.abs() < 0.1;
         let grips = || {
             let width_m = self.tower.size().width_m;
-            is_level(End::Jaws) && (width_m / 2.0..width_m - 0.003).contains(&self.machine.gap_m()) && self.bodies.touches_something(&self.tower)
+            is_level(End::Jaws)
+                && (width_m / 2.0..width_m - 0.003).contains(&self.machine.gap_m())
+                && self.bodies.touches_something(&self.tower)
         };
         match kind {
             FaultKind::Slip => grips() && !self.referee.has_block_out() && self.tool_speed_m_s < 0.0,
-            FaultKind::Drop => grips() && self.referee.has_block_out() && self.tip(End::Jaws).translation.x < -1.6 * self.tower.size().length_m,
+            FaultKind::Drop => {
+                grips()
+                    && self.referee.has_block_out()
+                    && self.tip(End::Jaws).translation.x < -1.6 * self.tower.size().length_m
+            }
             FaultKind::Obstacle => is_level(End::Probe) && self.tool_speed_m_s > ADVANCING_M_S,
             _ => true,
         }
@@ -137,9 +151,15 @@ impl World {
             FaultKind::ForceSaturated => of_force(ForceTrouble::Saturated),
             FaultKind::ForceDrift => of_force(ForceTrouble::Drifting),
             FaultKind::StopButton => of_force(ForceTrouble::StopPressed),
-            FaultKind::Obstacle => self.obstacle_x_m = on.then(|| self.tip(End::Probe).translation.x + OBSTACLE_AHEAD_M),
+            FaultKind::Obstacle => {
+                self.obstacle_x_m = on.then(|| self.tip(End::Probe).translation.x + OBSTACLE_AHEAD_M)
+            }
             FaultKind::Slip | FaultKind::Drop => self.referee.forgives_drop |= on,
-            FaultKind::BadPackets | FaultKind::Unplug | FaultKind::Hand | FaultKind::CameraFrozen | FaultKind::CameraGone => {}
+            FaultKind::BadPackets
+            | FaultKind::Unplug
+            | FaultKind::Hand
+            | FaultKind::CameraFrozen
+            | FaultKind::CameraGone => {}
         }
     }
 }

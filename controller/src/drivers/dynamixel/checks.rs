@@ -131,9 +131,7 @@ pub(super) fn healthy(unit: &Unit) -> Check {
     no_hardware_error(unit)?;
     let (temperature_c, limit_c) = (unit.table.get(reg::TEMPERATURE), unit.table.get(reg::TEMPERATURE_LIMIT));
     require(temperature_c < limit_c - HEAT_MARGIN_C, || {
-        format!(
-            "{unit} is at {temperature_c} °C and will let go at {limit_c} °C. Support the arm, and let it cool."
-        )
+        format!("{unit} is at {temperature_c} °C and will let go at {limit_c} °C. Support the arm, and let it cool.")
     })
 }
 

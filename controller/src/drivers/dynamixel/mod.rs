@@ -206,7 +206,11 @@ impl ServoBus {
         for unit in self.units.iter_mut().filter(|unit| unit.table.get(reg::WATCHDOG) == 0) {
             let (spec, goal_counts) = (&self.specs[unit.joint], self.goals_counts[unit.joint]);
             if goal_counts.abs_diff(unit.position_counts()) <= MAX_DROOP_COUNTS && !unit.has_shut_down() {
-                let writes = [(reg::GOAL_POSITION, Some(goal_counts)), (reg::P_GAIN, spec.p_gain.map(i32::from)), (reg::TORQUE, Some(1))];
+                let writes = [
+                    (reg::GOAL_POSITION, Some(goal_counts)),
+                    (reg::P_GAIN, spec.p_gain.map(i32::from)),
+                    (reg::TORQUE, Some(1)),
+                ];
                 for (register, value) in writes {
                     sync_write(register, value.map(|value| (unit.id, value)).into_iter(), out);
                 }
@@ -259,7 +263,9 @@ impl ServoBus {
     /// Writes what a full survey shows to be missing, or else ends the phase.
     fn write_round(&mut self, out: &mut Vec<u8>) -> Check {
         let (changes, next) = match self.phase {
-            Phase::Configuring if self.may_reboot && self.rounds < MAX_REBOOTS && self.units.iter().any(Unit::has_shut_down) => {
+            Phase::Configuring
+                if self.may_reboot && self.rounds < MAX_REBOOTS && self.units.iter().any(Unit::has_shut_down) =>
+            {
                 for unit in self.units.iter_mut().filter(|unit| unit.has_shut_down()).take(1) {
                     Instruction::Reboot.encode(unit.id, out).expect("a reboot has no parameters");
                     unit.surveyed = false;

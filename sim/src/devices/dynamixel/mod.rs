@@ -101,7 +101,8 @@ impl DynamixelBus {
 
     /// `None` with the torque off. A twin that holds alone is half as stiff. Here and in `sense`, `id` is the one in the setup.
     pub fn drive(&self, id: u8) -> Option<Drive> {
-        let on_joint = || self.servos.iter().filter(|servo| servo.setup.id == id || servo.setup.secondary_id == Some(id));
+        let on_joint =
+            || self.servos.iter().filter(|servo| servo.setup.id == id || servo.setup.secondary_id == Some(id));
         let drive = on_joint().find_map(Servo::drive)?;
         let holding_share = on_joint().filter_map(Servo::drive).count() as f64 / on_joint().count() as f64;
         Some(Drive { p_gain: drive.p_gain * holding_share, ..drive })

@@ -1,0 +1,111 @@
+//! All that stands between a game and its people: the terminal, the page, Ctrl-C and the log.
+
+use std::sync::mpsc::{self, Sender};
+use std::thread::JoinHandle;
+use std::time::Duration;
+
+use controller::event::{Command, Game, Input, Output, Report};
+use record::{Narrator, Recorder};
+
+use super::page::LivePage;
+use crate::failure::Failure;
+use crate::interrupt::Interrupt;
+use crate::output::tell;
+use crate::terminal;
+
+type Timed = (Duration, Report);
+
+pub struct Desk<'a> {
+    pub log: Option<&'a Recorder>,
+    pub page: Option<&'a mut LivePage>,
+    /// The cause and the remedy of the fault that now holds the arm.
+    pub fault: Option<String>,
+    interrupt: Interrupt,
+    /// Whether typed lines are heard.
+    keyboard: bool,
+    /// The terminal may block, so it has a thread of its own.
+    teller: Option<(Sender<Timed>, JoinHandle<()>)>,
+}
+
+impl<'a> Desk<'a> {
+    /// From here on Ctrl-C is a command. `real` says that faults are a real person's to clear.
+    pub fn open(game: &Game, real: bool, json: bool) -> Result<Self, Failure> {
+        let keyboard = real && terminal::is_attended();
+        let (reports, heard) = mpsc::channel::<Timed>();
+        let mut narrator = Narrator::new(game.players.clone());
+        let teller = std::thread::spawn(move || {
+            for (now, report) in heard {
+                if let Report::Doing(step) = &report {
+                    tracing::info!("{:.2} s: {step}", now.as_secs_f64());
+                }
+                if let Some(text) = narrator.tell(now, &report) {
+                    tell(text, json);
+                }
+                if keyboard && matches!(report, Report::Fault(_)) {
+                    tell("       When that is done and all is clear, press Enter. Ctrl-C ends the game.", json);
+                }
+            }
+        });
+        Ok(Self {
+            log: None,
+            page: None,
+            fault: None,
+            interrupt: Interrupt::catch()?,
+            keyboard,
+            teller: Some((reports, teller)),
+        })
+    }
+
+    pub fn with(mut self, log: Option<&'a Recorder>, page: Option<&'a mut LivePage>) -> Self {
+        (self.log, self.page) = (log, page);
+        self
+    }
+
+    /// Whether anyone is there who could clear a fault.
+    pub fn is_attended(&self) -> bool {
+        self.keyboard || self.page.as_ref().is_some_and(|page| page.is_attended())
+    }
+
+    /// What people have asked for since the last tick.
+    pub fn commands(&mut self) -> Vec<Command> {
+        let mut commands = Vec::from_iter(self.interrupt.take().then_some(Command::Stop));
+        commands.extend(self.page.as_mut().map(|page| page.commands()).unwrap_or_default());
+        // A line is taken even when it means nothing, or it would confirm the next fault before anyone had read it.
+        if self.keyboard && terminal::typed().is_some() && self.fault.is_some() {
+            commands.push(Command::Resume);
+        }
+        commands
+    }
+
+    /// Shows and records both sides of a tick. It never waits.
+    pub fn exchange(&mut self, now: Duration, inputs: Vec<Input>, outputs: &[Output]) {
+        if let Some(page) = &mut self.page {
+            page.exchange(now, &inputs, outputs);
+        }
+        if let Some(log) = self.log {
+            log.tick(now, inputs, outputs.to_vec());
+        }
+        for output in outputs {
+            let Output::Report(report) = output else { continue };
+            match report {
+                Report::State(_) => continue,
+                Report::Fault(cause) => self.fault = Some(cause.clone()),
+                Report::Resumed => self.fault = None,
+                _ => {}
+            }
+            if let Some((reports, _)) = &self.teller {
+                let _ = reports.send((now, report.clone()));
+            }
+        }
+    }
+}
+
+impl Drop for Desk<'_> {
+    /// Lets the terminal catch up, so that the result comes last.
+    fn drop(&mut self) {
+        if let Some((reports, teller)) = self.teller.take() {
+            drop(reports);
+            let _ = teller.join();
+        }
+    }
+}

@@ -16,7 +16,9 @@ use tracing_subscriber::EnvFilter;
 use tracing_subscriber::filter::LevelFilter;
 use tracing_subscriber::prelude::*;
 
-use commands::{advise, bench_planner, bench_robot, bench_sight, bench_tower, manual, park, play, replay, see, serve};
+use commands::{
+    advise, bench_planner, bench_robot, bench_sight, bench_tower, event, manual, play, replay, rig, see, serve,
+};
 
 /// Lets a hobby robot arm play Jenga: for real, in simulation, or from a log.
 #[derive(Parser)]
@@ -39,10 +41,10 @@ enum Command {
     Advise(advise::Args),
     /// Run the player again on a recorded game
     Replay(replay::Args),
-    /// Lay the arm on its rest, from wherever it is, and take its torque off
-    Park(park::Args),
-    /// Take the arm's torque off where it is: hold it first
-    Release(park::Args),
+    /// Run an evening of games against people
+    Event(event::Args),
+    #[command(flatten)]
+    Rig(rig::Command),
     /// Run the simulated rig by itself
     #[command(subcommand)]
     Sim(SimCommand),
@@ -79,8 +81,8 @@ fn main() -> ExitCode {
     let done = match command {
         Command::Play(args) => play::run(args, json, &trace),
         Command::Manual(args) => manual::run(args, Cli::command()),
-        Command::Park(args) => park::park(args, json),
-        Command::Release(args) => park::release(args, json),
+        Command::Event(args) => event::run(args, json, &trace),
+        Command::Rig(command) => rig::run(command, json, &trace),
         Command::Bench(BenchCommand::Games(args)) => bench_robot::games(args, json),
         Command::Bench(BenchCommand::Faults(args)) => bench_robot::faults(args, json),
         Command::See(args) => see::run(args, json),

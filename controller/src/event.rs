@@ -9,6 +9,8 @@ use perception::{Frame, Region, live};
 use serde::{Deserialize, Serialize};
 use tower::{Layout, Move, Tower};
 
+use crate::routine::{Finding, Routine};
+
 /// The control period.
 pub const TICK: Duration = Duration::from_millis(10);
 
@@ -152,6 +154,8 @@ pub enum Report {
     /// Names the cause and the remedy. The arm holds still until [`Command::Resume`] or [`Command::Stop`].
     Fault(String),
     Resumed,
+    /// What a [`Routine`] has found.
+    Found(Finding),
     /// The last output of a game.
     Ended(Outcome),
 }
@@ -185,17 +189,12 @@ pub struct Game {
     pub names: Vec<String>,
     /// Counts the robot's moves.
     pub max_moves: Option<u32>,
+    /// The share of its usual speed at which the robot moves.
+    pub speed: Option<f64>,
+    /// Whether the robot asks before each step of a move.
+    pub step: bool,
     /// What to do in place of a game.
     pub routine: Option<Routine>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Routine {
-    /// Lay the arm on its rest, and take its torque off.
-    Park,
-    /// Take the torque off wherever the arm is.
-    Release,
 }
 
 /// The devices that are opened and must answer.
@@ -216,11 +215,7 @@ impl Devices {
 
 impl Game {
     pub fn devices(&self) -> Devices {
-        match self.routine {
-            // It may be the camera or the load cell whose failure left the arm out.
-            Some(Routine::Park | Routine::Release) => Devices { servos: true, force: false, camera: false },
-            None => Devices::ALL,
-        }
+        self.routine.as_ref().map_or(Devices::ALL, Routine::devices)
     }
 
     pub fn name(&self, player: usize) -> String {

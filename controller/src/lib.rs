@@ -13,6 +13,7 @@ mod player;
 pub mod ports;
 pub mod rig;
 mod robot;
+pub mod routine;
 mod servos;
 mod sight;
 

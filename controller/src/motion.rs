@@ -84,13 +84,23 @@ pub struct Track<const N: usize> {
     rate: f64,
     /// The share of the planned speed at which to go.
     pub throttle: f64,
+    /// The same, for the whole game.
+    pub top_rate: f64,
     /// How long it takes to stop from full speed.
     braking_s: f64,
 }
 
 impl<const N: usize> Track<N> {
     pub fn new(braking_s: f64) -> Self {
-        Self { at: SVector::zeros(), queue: VecDeque::new(), time_s: 0.0, rate: 1.0, throttle: 1.0, braking_s }
+        Self {
+            at: SVector::zeros(),
+            queue: VecDeque::new(),
+            time_s: 0.0,
+            rate: 1.0,
+            throttle: 1.0,
+            top_rate: 1.0,
+            braking_s,
+        }
     }
 
     pub fn follow(&mut self, segment: Segment<N>) {
@@ -117,7 +127,7 @@ impl<const N: usize> Track<N> {
     }
 
     pub fn restart_at(&mut self, at: SVector<f64, N>) {
-        *self = Self { at, ..Self::new(self.braking_s) };
+        *self = Self { at, rate: self.top_rate, top_rate: self.top_rate, ..Self::new(self.braking_s) };
     }
 
     pub fn is_idle(&self) -> bool {
@@ -126,7 +136,7 @@ impl<const N: usize> Track<N> {
 
     pub fn advance(&mut self, paused: bool) {
         let step = TICK.as_secs_f64() / self.braking_s;
-        let wanted = if paused { 0.0 } else { self.throttle };
+        let wanted = if paused { 0.0 } else { self.throttle.min(self.top_rate) };
         self.rate = wanted.clamp(self.rate - step, self.rate + step);
         let Some(segment) = self.queue.front() else { return };
         self.time_s += self.rate * TICK.as_secs_f64();

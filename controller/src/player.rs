@@ -28,7 +28,8 @@ impl Player {
         rig.check()?;
         check_playable(rig)?;
         let body = Rc::new(RefCell::new(Body::new(rig, rig.kinematics()?, game.devices())));
-        let robot = Robot::new(rig, Rc::clone(&body));
+        body.borrow_mut().slow_to(game.speed.unwrap_or(1.0));
+        let robot = Robot::new(rig, Rc::clone(&body)).stepping(game.step);
         Ok(Self { body, game: Some(Box::pin(robot.play(game))), digest: blake3::Hasher::new() })
     }
 

@@ -47,6 +47,11 @@ impl Narrator {
                 format!("Move {}: {who} took {from} to {to}.{why}\n{}", self.moves, draw(layout, Some(*made)))
             }
             Report::Fault(cause) => format!("Fault: {cause}"),
+            Report::Asked { question, options } if options.len() == 1 => format!("{question} Press Enter."),
+            Report::Asked { question, options } => {
+                let listed = (1..).zip(options).map(|(number, option)| format!("\n       {number}: {option}"));
+                format!("{question} Type a number.{}", listed.collect::<String>())
+            }
             Report::Resumed => "Going on.".into(),
             _ => return None,
         };

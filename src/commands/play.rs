@@ -51,6 +51,12 @@ pub struct Args {
     /// End the game after this many of the robot's moves
     #[arg(long, value_name = "N")]
     max_moves: Option<u32>,
+    /// Move at this share of the usual speed, from 0.1 to 1
+    #[arg(long, value_name = "SHARE", value_parser = speed)]
+    speed: Option<f64>,
+    /// Ask before each step of a move
+    #[arg(long)]
+    step: bool,
     /// How hard the robot tries to beat people: easy, medium or hard [default: the rig file's]
     #[arg(long)]
     level: Option<Level>,
@@ -81,6 +87,13 @@ fn seat(name: &str) -> Result<Seat, &'static str> {
     }
 }
 
+fn speed(text: &str) -> Result<f64, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|share| (0.1..=1.0).contains(share))
+        .ok_or("give a share of the usual speed, from 0.1 to 1")
+}
+
 pub fn run(args: Args, json: bool, trace: &TraceTap) -> Result<(), Failure> {
     if args.players.len() > MAX_PLAYERS {
         let count = args.players.len();
@@ -90,7 +103,13 @@ pub fn run(args: Args, json: bool, trace: &TraceTap) -> Result<(), Failure> {
     if let Some(path) = args.log.as_ref().filter(|path| path.exists()) {
         return Err(Failure::bad_input(CreateError::Exists(path.clone())));
     }
-    let game = Game { players: args.players.clone(), max_moves: args.max_moves, ..Game::default() };
+    let game = Game {
+        players: args.players.clone(),
+        max_moves: args.max_moves,
+        speed: args.speed,
+        step: args.step,
+        ..Game::default()
+    };
     let earlier = args.from.as_deref().map(|log| Earlier::read(log, args.from_move, json)).transpose()?;
     let mut rig = args.choose_rig(earlier.as_ref())?;
     rig.play.level = args.level.unwrap_or(rig.play.level);
@@ -105,7 +124,7 @@ pub fn run(args: Args, json: bool, trace: &TraceTap) -> Result<(), Failure> {
         let simulation = json!({ "seed": seed, "errors": errors, "start": setup.start, "faults": setup.faults });
         let world = World::new(&rig, setup).map_err(Failure::bad_input)?;
         let mut dry_run = DryRun::new(world, game.clone()).map_err(Failure::bad_input)?;
-        let desk = Desk::open(&game, false, json)?;
+        let desk = Desk::open(&game, args.step, json)?;
         let log = args.start_log(dry_run.world.rig(), &game, simulation, trace)?;
         tell(format!("Simulated game, seed {seed}, errors {errors}. Ctrl-C stops it."), json);
         (simulated::play(&mut dry_run, desk.with(log.as_ref(), Some(&mut page))), Value::Null, log)

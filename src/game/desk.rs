@@ -20,6 +20,8 @@ pub struct Desk<'a> {
     pub page: Option<&'a mut LivePage>,
     /// The cause and the remedy of the fault that now holds the arm.
     pub fault: Option<String>,
+    /// How many options the open question has.
+    pub options: Option<usize>,
     interrupt: Interrupt,
     /// Whether typed lines are heard.
     keyboard: bool,
@@ -28,7 +30,7 @@ pub struct Desk<'a> {
 }
 
 impl<'a> Desk<'a> {
-    /// From here on Ctrl-C is a command. `real` says that faults are a real person's to clear.
+    /// From here on Ctrl-C is a command. `real` says that faults and questions are for a real person.
     pub fn open(game: &Game, real: bool, json: bool) -> Result<Self, Failure> {
         let keyboard = real && terminal::is_attended();
         let (reports, heard) = mpsc::channel::<Timed>();
@@ -50,6 +52,7 @@ impl<'a> Desk<'a> {
             log: None,
             page: None,
             fault: None,
+            options: None,
             interrupt: Interrupt::catch()?,
             keyboard,
             teller: Some((reports, teller)),
@@ -71,9 +74,13 @@ impl<'a> Desk<'a> {
         let mut commands = Vec::from_iter(self.interrupt.take().then_some(Command::Stop));
         commands.extend(self.page.as_mut().map(|page| page.commands()).unwrap_or_default());
         // A line is taken even when it means nothing, or it would confirm the next fault before anyone had read it.
-        if self.keyboard && terminal::typed().is_some() && self.fault.is_some() {
-            commands.push(Command::Resume);
-        }
+        commands.extend(self.keyboard.then(terminal::typed).flatten().and_then(|line| match self.options {
+            _ if self.fault.is_some() => Some(Command::Resume),
+            Some(1) => Some(Command::Answer(0)),
+            options => {
+                Some(Command::Answer(line.trim().parse::<usize>().ok()?.checked_sub(1)?)).filter(|_| options.is_some())
+            }
+        }));
         commands
     }
 
@@ -91,6 +98,8 @@ impl<'a> Desk<'a> {
                 Report::State(_) => continue,
                 Report::Fault(cause) => self.fault = Some(cause.clone()),
                 Report::Resumed => self.fault = None,
+                Report::Asked { options, .. } => self.options = Some(options.len()),
+                Report::Answered => self.options = None,
                 _ => {}
             }
             if let Some((reports, _)) = &self.teller {

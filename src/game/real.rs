@@ -98,7 +98,7 @@ impl RealGame {
             lateness.add(now.saturating_sub(due));
             self.collect_arrivals(now);
             self.inputs.extend(desk.commands().into_iter().map(Input::Command));
-            if desk.fault.is_some() && !desk.is_attended() {
+            if (desk.fault.is_some() || desk.options.is_some()) && !desk.is_attended() {
                 self.inputs.push(Input::Command(Command::Stop));
             }
             let inputs = mem::take(&mut self.inputs);

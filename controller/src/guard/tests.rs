@@ -111,8 +111,8 @@ fn the_tool_stays_above_the_baseboard_and_on_its_side_of_the_tower() {
     let corners = tool::envelope().into_iter().flat_map(|part| part.moved(&tool_at(&lowered)).corners());
     assert!((corners.map(|corner| corner.z).fold(1.0, f64::min) + 0.118).abs() < 0.0005);
 
-    let mut stretched = bench(|_| ());
-    stretched.follow(2000, |wanted| wanted.arm_rad[2] -= 0.001);
+    let mut stretched = bench(|start| start.arm_rad = [0.0, -0.5, 0.0, 0.0, 0.0, 1.57].into());
+    stretched.follow(2000, |wanted| wanted.arm_rad[1] += 0.0005);
     assert_eq!(stretched.guard.fault(), Some(&Refusal::OutsideWorkspace));
     assert!((tool_at(&stretched).translation.x + 0.04).abs() < 0.0005);
 }

@@ -3,12 +3,12 @@
 use std::future::poll_fn;
 use std::task::Poll;
 
-use planner::{Attempt, Job, News};
-use tower::{Layout, Move};
+use planner::News;
+use tower::Layout;
 
 use super::{Robot, Step};
 use crate::body::Halt;
-use crate::event::{End, Game, Outcome, Report, Routine, Seat};
+use crate::event::{End, Game, Outcome, Report, Seat};
 
 impl Robot {
     pub async fn play(mut self, game: Game) -> Outcome {
@@ -32,16 +32,6 @@ impl Robot {
         let lost = end == End::Collapse || (end == End::NoSafeMove && game.players.len() > 1);
         let layers = self.tower().layout().height();
         Outcome { end, robot_moves: self.moves, layers, probes: self.probes, loser: lost.then_some(player) }
-    }
-
-    async fn perform(&mut self, routine: &Routine) -> Step {
-        match routine {
-            Routine::Park => {
-                self.wake().await?;
-                self.park().await
-            }
-            Routine::Release => self.release().await,
-        }
     }
 
     async fn play_and_park(&mut self, game: &Game, player: &mut usize) -> Step<End> {
@@ -73,29 +63,5 @@ impl Robot {
             self.report(Report::Moved { player: index, made, layout });
         }
         Ok(End::MaxMoves)
-    }
-
-    /// One whole move, or None if no block can be taken safely. Each step can be begun again after a fault.
-    async fn take_turn(&mut self) -> Step<Option<Move>> {
-        loop {
-            self.despite_faults(Self::tidy).await?;
-            let Some(attempt) = self.despite_faults(Self::choose).await? else { return Ok(None) };
-            let Some(pushed) = self.despite_faults(async |robot| robot.probe(&attempt).await).await? else { continue };
-            let Some(grip) = self.despite_faults(async |robot| robot.pull_out(pushed).await).await? else { continue };
-            let place = self.find_place(attempt.place, grip)?;
-            self.despite_faults(async |robot| robot.set_on_top(&place).await).await?;
-            let to = self.despite_faults(async |robot| robot.nudge_home(&place).await).await?;
-            self.despite_faults(Self::tidy).await?;
-            return Ok(Some(Move { from: attempt.take, to }));
-        }
-    }
-
-    async fn choose(&mut self) -> Step<Option<Attempt>> {
-        let job = Job { news: std::mem::take(&mut self.news), tower: self.tower(), out_of_reach: self.out_of_reach() };
-        let ticket = self.body().mail.ask_planner(job);
-        let decision = self.until(|body| body.mail.decisions.remove(&ticket)).await?;
-        let attempt = decision.attempt;
-        self.report(Report::Decided(decision));
-        Ok(attempt)
     }
 }

@@ -2,7 +2,7 @@
 
 use arm::tool::End;
 use arm::{Joints, MAX_AXES};
-use nalgebra::{Matrix6, Vector3, Vector6};
+use nalgebra::{Matrix6, Vector6};
 
 use super::{Robot, Step};
 use crate::body::Halt;
@@ -62,15 +62,18 @@ impl Robot {
         let (crowding_m, arm) = (self.crowding_tower(), self.body().model.nominal.clone());
         let waist_m = self.body().model.waist_m();
         let mut points = vec![self.body().arm.at];
+        let start = arm.stance(&points[0]).table_from_tool;
+        let back = (waist_m - start.translation.vector).xy().try_normalize(0.0)?.push(0.0) * ESCAPE_STEP_M;
         while let Some(&joints_rad) = points.last().filter(|joints_rad| crowding_m(joints_rad) > 0.0) {
             let stance = arm.stance(&joints_rad);
             let tool_m = stance.table_from_tool.translation.vector;
-            let back: Vector3<f64> = (waist_m - tool_m).xy().try_normalize(0.0)?.push(0.0) * ESCAPE_STEP_M;
+            let shift = start.translation.vector + back * points.len() as f64 - tool_m;
+            let turn = (start.rotation / stance.table_from_tool.rotation).scaled_axis() * TURN_LEVER_M;
             let mut jacobian = stance.jacobian(&tool_m);
             jacobian.fixed_rows_mut::<3>(3).scale_mut(TURN_LEVER_M);
             let normal = jacobian * jacobian.transpose() + Matrix6::identity() * DAMPING_M.powi(2);
-            let step_rad =
-                jacobian.transpose() * normal.cholesky()?.solve(&Vector6::new(back.x, back.y, 0.0, 0.0, 0.0, 0.0));
+            let step_rad = jacobian.transpose()
+                * normal.cholesky()?.solve(&Vector6::from_iterator(shift.iter().chain(&turn).copied()));
             let keep_in = |joint: usize, angle_rad: f64| {
                 let [low, high] = arm.axes.get(joint).map_or([0.0; 2], |axis| axis.limits_rad);
                 angle_rad.clamp(low.min(joints_rad[joint]), high.max(joints_rad[joint]))
@@ -104,6 +107,8 @@ impl Robot {
 
 #[cfg(test)]
 mod tests {
+    use nalgebra::Vector3;
+
     use super::super::lane::tests::robot_with_tower;
     use super::*;
 

@@ -12,8 +12,10 @@ mod probe;
 mod pull;
 mod push;
 mod recover;
+mod routine;
 mod tidy;
 mod travel;
+mod turn;
 
 use std::cell::{Ref, RefCell, RefMut};
 use std::future::poll_fn;
@@ -27,7 +29,7 @@ use planner::News;
 use tower::{PlacedBlock, Slot, Tower};
 
 use crate::body::{Body, Halt};
-use crate::event::Report;
+use crate::event::{Command, Report};
 use crate::{Rig, RigError};
 
 /// The result of any step: every wait ends early on a halt.
@@ -58,6 +60,8 @@ pub struct Robot {
     tared_at: Duration,
     /// Whether the arm has been taken hold of since the game began.
     awake: bool,
+    /// Whether it asks before each step of a move.
+    steps: bool,
     moves: u32,
     probes: u32,
 }
@@ -93,9 +97,14 @@ impl Robot {
             grasp: None,
             tared_at: Duration::ZERO,
             awake: false,
+            steps: false,
             moves: 0,
             probes: 0,
         }
+    }
+
+    pub fn stepping(self, steps: bool) -> Self {
+        Self { steps, ..self }
     }
 
     fn body(&self) -> RefMut<'_, Body> {
@@ -113,6 +122,28 @@ impl Robot {
 
     fn doing(&self, step: impl Into<String>) {
         self.report(Report::Doing(step.into()));
+    }
+
+    /// Announces a step of a move, and waits for leave to take it if that is wanted.
+    async fn begin(&self, step: String) -> Step {
+        if self.steps {
+            self.ask_person(format!("Next: {step}."), vec!["Go on".into()]).await?;
+        }
+        self.doing(step);
+        Ok(())
+    }
+
+    /// Returns the index of the option that a person chose.
+    async fn ask_person(&self, question: String, options: Vec<String>) -> Step<usize> {
+        let count = options.len();
+        self.body().requests.retain(|request| !matches!(request, Command::Answer(_)));
+        self.report(Report::Asked { question, options });
+        let chosen = |request: &Command| {
+            if let &Command::Answer(option) = request { (option < count).then_some(option) } else { None }
+        };
+        let answer = self.until(|body| body.requests.iter().find_map(chosen)).await;
+        self.report(Report::Answered);
+        answer
     }
 
     /// Asks `ready` once a tick until it has an answer.

@@ -68,7 +68,7 @@ impl Robot {
         if self.grasp.is_none() {
             return Ok(());
         }
-        self.doing(format!("setting it on {}", lane.slot));
+        self.begin(format!("setting it on {}", lane.slot)).await?;
         let tower = self.tower();
         let hover_m = tower.size.thickness_m + HOVER_OVER_NEIGHBOURS_M - grip.above_m;
         let along_m = -grip.ahead_m - overhang_m;
@@ -110,7 +110,7 @@ impl Robot {
         let home_m = -self.tower().size.length_m / 2.0 - End::Jaws.overhang_m();
         // After a fault the jaws have left the block, and tidying sees to it instead.
         if self.end == End::Jaws && run.local_m(&self.tip()).x > home_m - overhang_m {
-            self.doing("nudging it home");
+            self.begin("nudging it home".into()).await?;
             self.stroke(run.at(home_m - overhang_m - NUDGE_RUN_UP_M, 0.0), NEAR_PACE).await?;
             self.set_jaws(tool::JAWS_SHUT_M);
             self.see_tool().await?;

@@ -24,7 +24,7 @@ impl Robot {
             self.given_up.push(attempt.take);
             return Ok(None);
         };
-        self.doing(format!("probing {}", lane.slot));
+        self.begin(format!("probing {}", lane.slot)).await?;
         self.note_places_around(lane.slot);
         let Pushed { probed, samples, slid_m, surprise_m } =
             self.push(attempt, &lane, -tower.size.length_m / 2.0, push_m).await?;

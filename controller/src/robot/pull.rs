@@ -88,7 +88,7 @@ impl Robot {
 
     /// None if too little of the block sticks out.
     async fn take_end(&mut self, lane: &Lane) -> Step<Option<Grasp>> {
-        self.doing(format!("turning {} to the jaws", lane.slot));
+        self.begin(format!("turning {} to the jaws", lane.slot)).await?;
         self.set_jaws(tool::JAWS_OPEN_M);
         self.face_jaws_to(lane, OUT_OF_THE_WAY_M).await?;
         let Some(block) = self.look_at_end(lane).await? else { return Ok(None) };
@@ -122,7 +122,7 @@ impl Robot {
         if depth_m < GRIP_DEPTH_M / 2.0 {
             return Ok(None);
         }
-        self.doing(format!("gripping {}", lane.slot));
+        self.begin(format!("gripping {}", lane.slot)).await?;
         self.see_tool().await?;
         self.face_jaws_to(lane, 0.0).await?;
         let run = self.run(lane);
@@ -138,7 +138,7 @@ impl Robot {
 
     /// Draws the block out, from wherever it has got to. False if it was stopped because the tower came too.
     async fn pull(&mut self, &Grasp { lane, grip, block, .. }: &Grasp) -> Step<bool> {
-        self.doing(format!("pulling {}", lane.slot));
+        self.begin(format!("pulling {}", lane.slot)).await?;
         let (tower, run) = (self.tower(), self.run(&lane));
         self.touched.push(lane.slot);
         let mut tracker = None;

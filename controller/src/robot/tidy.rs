@@ -46,7 +46,7 @@ impl Robot {
         while let Some(&home) = self.to_restore.last() {
             for _ in 0..MAX_PUSHES {
                 let Some(Correction { lane, face_m, push_m }) = correction(&self.tower(), &home) else { break };
-                self.doing(format!("pushing {} back by {:.0} mm", home.slot, push_m * 1e3));
+                self.begin(format!("pushing {} back by {:.0} mm", home.slot, push_m * 1e3)).await?;
                 let attempt = Attempt {
                     take: home.slot,
                     place: home.slot,

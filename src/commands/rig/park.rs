@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use controller::Rig;
-use controller::event::{End, Game, Routine};
+use controller::event::{End, Game};
+use controller::routine::Routine;
 use serde_json::json;
 
 use crate::failure::Failure;

@@ -99,7 +99,7 @@ impl Robot {
 
     async fn back_clear_with_open_jaws(&self) -> Step {
         // Shut jaws were nudging a block, and would sweep its neighbours if they opened there.
-        let is_shut = tool::jaws_gap_m(self.body().jaws.at.x) < self.tower().size.width_m / 2.0;
+        let is_shut = tool::jaws_gap_m(self.body().jaws.at.x) < self.rig.blocks.width_m / 2.0;
         if !is_shut {
             self.set_jaws(tool::JAWS_OPEN_M);
             self.finish_moving().await?;

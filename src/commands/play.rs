@@ -94,7 +94,7 @@ fn speed(text: &str) -> Result<f64, &'static str> {
         .ok_or("give a share of the usual speed, from 0.1 to 1")
 }
 
-pub fn run(args: Args, json: bool, trace: &TraceTap) -> Result<(), Failure> {
+pub fn run(mut args: Args, json: bool, trace: &TraceTap) -> Result<(), Failure> {
     if args.players.len() > MAX_PLAYERS {
         let count = args.players.len();
         return Err(Failure::bad_input(format!("--players names {count} players. Name {MAX_PLAYERS} at most.")));
@@ -102,6 +102,9 @@ pub fn run(args: Args, json: bool, trace: &TraceTap) -> Result<(), Failure> {
     // Said before a person is asked to stand clear; creating the file is what makes sure of it.
     if let Some(path) = args.log.as_ref().filter(|path| path.exists()) {
         return Err(Failure::bad_input(CreateError::Exists(path.clone())));
+    }
+    if let Some(players) = args.page.demo_players(json).filter(|_| args.players == [Seat::Robot]) {
+        args.players = players;
     }
     let game = Game {
         players: args.players.clone(),

@@ -1,25 +1,24 @@
-//! The tower from four turntable views: how exactly, and whether a person's move and a collapse are read.
+//! The tower from four turntable views: how exactly, and whether a collapse is read.
 
 use std::f64::consts::TAU;
 
 use nalgebra::Vector3;
-use perception::live::{Answer, Change, Job, Sighting};
+use perception::live::{Answer, Change, Job, Sighting, View};
 use rand::Rng;
 use serde::{Deserialize, Serialize};
 use tower::geometry::{table_from_platter, upright};
-use tower::{SLOTS_PER_LAYER, Tower};
+use tower::{SLOTS_PER_LAYER, Slot, Tower};
 
 use super::eye::Eye;
 use super::studio::{BASEBOARD_Z_M, Studio};
 
-const VIEWS: usize = 4;
+pub const VIEWS: usize = 4;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Looks {
     /// The survey found exactly the right slots filled.
     pub layout_right: bool,
     pub block_errors_m: Vec<f64>,
-    pub move_read: bool,
     pub collapse_read: bool,
 }
 
@@ -53,25 +52,13 @@ pub fn survey(studio: &mut Studio, eye: &mut Eye, looks: &mut Looks) -> Option<T
     Some(seen.tower)
 }
 
-/// A person moves a block, and then the tower falls. It is left fallen.
-pub fn changes(studio: &mut Studio, eye: &mut Eye, believed: &Tower, looks: &mut Looks) {
-    let mut change = |studio: &mut Studio| {
-        let job = Job::Look { views: studio.views_around(VIEWS), expected: believed.clone(), unsure: Vec::new() };
-        sighting(eye.ask(&job)).map(|seen| seen.change)
-    };
-    studio.withdraw();
-    let (from, places) = (studio.any_take(), studio.tower.layout().legal_places());
-    let to = places[studio.rng.random_range(0..places.len())];
-    let rng = &mut studio.rng;
-    let along_m = rng.random_range(0.001..0.003) * if rng.random_bool(0.5) { 1.0 } else { -1.0 };
-    let aside_m = to.side() * rng.random_range(0.0..0.002);
-    let askew = upright(Vector3::new(along_m, aside_m, 0.0), rng.random_range(-0.03..0.03));
-    let place = studio.tower.pose_on_layer_below(to);
-    if let (Some(block), Some(place)) = (studio.tower.blocks.iter_mut().find(|block| block.slot == from), place) {
-        (block.slot, block.pose) = (to, place * askew);
-    }
-    looks.move_read = change(studio) == Some(Change::Blocks { emptied: vec![from], filled: vec![to] });
+pub fn look(eye: &mut Eye, views: &[View], believed: &Tower, unsure: &[Slot]) -> Option<Sighting> {
+    sighting(eye.ask(&Job::Look { views: views.to_vec(), expected: believed.clone(), unsure: unsure.to_vec() }))
+}
 
+/// The tower is left fallen.
+pub fn collapse(studio: &mut Studio, eye: &mut Eye, believed: &Tower) -> bool {
+    studio.withdraw();
     let stump = studio.rng.random_range(1..14);
     let z_m = BASEBOARD_Z_M + studio.tower.size.thickness_m / 2.0;
     for block in studio.tower.blocks.iter_mut().filter(|block| block.slot.layer >= stump) {
@@ -79,5 +66,5 @@ pub fn changes(studio: &mut Studio, eye: &mut Eye, believed: &Tower, looks: &mut
         let [heading_rad, yaw_rad] = [(); 2].map(|()| studio.rng.random_range(0.0..TAU));
         block.pose = table_from_platter(heading_rad) * upright(out, yaw_rad);
     }
-    looks.collapse_read = change(studio) == Some(Change::Collapsed);
+    look(eye, &studio.views_around(VIEWS), believed, &[]).is_some_and(|seen| seen.change == Change::Collapsed)
 }

@@ -1,10 +1,13 @@
 //! Vision against the truth, on simulated frames: `jenga bench sight`.
 
+mod drags;
 mod events;
 mod eye;
 mod looks;
+mod moves;
 mod pushes;
 mod report;
+mod riders;
 mod studio;
 mod tools;
 
@@ -24,13 +27,18 @@ use studio::Studio;
 pub struct Settings {
     tool_poses: usize,
     probes: usize,
+    strokes: usize,
+    drags: usize,
+    moves: usize,
     watched_pushes: usize,
     hands: usize,
 }
 
 impl Settings {
-    pub const FULL: Self = Self { tool_poses: 12, probes: 8, watched_pushes: 5, hands: 4 };
-    pub const QUICK: Self = Self { tool_poses: 3, probes: 2, watched_pushes: 1, hands: 1 };
+    pub const FULL: Self =
+        Self { tool_poses: 12, probes: 8, strokes: 8, drags: 4, moves: 4, watched_pushes: 5, hands: 4 };
+    pub const QUICK: Self =
+        Self { tool_poses: 3, probes: 2, strokes: 4, drags: 1, moves: 1, watched_pushes: 1, hands: 1 };
 }
 
 /// One seed: a room, a camera and a tower some way into a game.
@@ -39,6 +47,10 @@ struct Trial {
     looks: looks::Looks,
     tools: Vec<tools::ToolTrial>,
     probes: Vec<pushes::Probe>,
+    strokes: Vec<riders::Stroke>,
+    drags: Vec<drags::Drag>,
+    placings: Vec<drags::Placing>,
+    moves: Vec<moves::Reading>,
     /// `None`, like the lists empty, if the survey found no tower to go on with.
     events: Option<events::Events>,
     times: Times,
@@ -57,7 +69,12 @@ fn trial(seed: u64, settings: Settings) -> Trial {
         trial.events = Some(events::trial(studio, &mut eye, &believed, settings.watched_pushes, settings.hands));
         trial.tools = (0..settings.tool_poses).map(|pose| tools::trial(studio, &mut eye, pose % 3 == 2)).collect();
         trial.probes = (0..settings.probes).map(|_| pushes::probe(studio, &mut eye, &believed)).collect();
-        looks::changes(studio, &mut eye, &believed, &mut trial.looks);
+        let stroke = |count: usize| riders::stroke(studio, &mut eye, &believed, count % 2 == 1, count % 4 >= 2);
+        trial.strokes = (0..settings.strokes).map(stroke).collect();
+        trial.drags = (0..settings.drags).map(|_| drags::drag(studio, &mut eye, &believed)).collect();
+        trial.placings = (0..settings.drags.div_ceil(2)).map(|_| drags::placing(studio, &mut eye, &believed)).collect();
+        trial.moves = (0..settings.moves).map(|_| moves::reading(studio, &mut eye, &believed)).collect();
+        trial.looks.collapse_read = looks::collapse(studio, &mut eye, &believed);
     }
     Trial { times: eye.times, ..trial }
 }

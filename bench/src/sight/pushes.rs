@@ -1,7 +1,7 @@
 //! Probes: the tool pushes a block while the layers above stay, and then they shift by 0.3 mm.
 
 use arm::tool::End;
-use nalgebra::{Point3, Vector3};
+use nalgebra::Vector3;
 use perception::live::{Answer, Job, LAYERS_MOVED_M, Motion};
 use rand::Rng;
 use serde::{Deserialize, Serialize};
@@ -17,7 +17,6 @@ const FRAMES_TO_SEE: usize = 3;
 const GAP_M: f64 = 0.003;
 const ADVANCE_M: f64 = 0.0005;
 const CLEAN_FRAMES: usize = 24;
-const LAYERS_IN_VIEW: f64 = 6.0;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Probe {
@@ -48,9 +47,7 @@ pub fn probe(studio: &mut Studio, eye: &mut Eye, believed: &Tower) -> Probe {
     let end = studio.line_up(pushed);
     let aim = Vector3::new(-GAP_M, studio.rng.random_range(-0.002..0.002), studio.rng.random_range(-0.001..0.001));
     (studio.end, studio.tip) = (End::Probe, Pose::from((end + aim).coords));
-    let corners = [-0.05, 0.05].into_iter().flat_map(|x_m| [-0.05, 0.05].map(|y_m| Point3::new(x_m, y_m, end.z)));
-    let top = Vector3::z() * LAYERS_IN_VIEW * before.size.thickness_m;
-    let region = studio.region_around(corners.flat_map(|corner| [corner, corner + top]), 0.01);
+    let region = studio.tracking_region(end.z);
     let mut probe = Probe { twisted: !pushed.is_centre() && studio.rng.random_bool(0.5), ..Probe::default() };
     let mut ask = |job: Job| match eye.ask(&job) {
         Answer::Motion(motion) => motion,

@@ -77,6 +77,16 @@ fn millimetres(trials: &[Trial]) -> Rows<Spread> {
     let probes = |value: fn(&Probe) -> f64| Spread::of(trials, |trial| trial.probes.iter().map(value).collect());
     let travels =
         |trial: &Trial| trial.probes.iter().flat_map(|probe| &probe.block_errors_m).flatten().copied().collect();
+    let pulls = |trial: &Trial| {
+        trial.strokes.iter().filter(|stroke| stroke.pulled).flat_map(|stroke| stroke.block_errors_m.clone()).collect()
+    };
+    let rides = |trial: &Trial| {
+        trial.strokes.iter().flat_map(|stroke| &stroke.ride).flat_map(|ride| ride.errors_m.clone()).collect()
+    };
+    let false_rides = |trial: &Trial| trial.strokes.iter().map(|stroke| stroke.false_ride_m).collect();
+    let drags = |look: usize| Spread::of(trials, |t| t.drags.iter().filter_map(|drag| drag.errors_m[look]).collect());
+    let placings =
+        |look: usize| Spread::of(trials, |t| t.placings.iter().filter_map(|placing| placing.errors_m[look]).collect());
     Rows(vec![
         ("block", "Block centres from four views", Spread::of(trials, |trial| trial.looks.block_errors_m.clone())),
         ("tip", "Tool tip, true camera", tools(|tool| tool.error_m.filter(|_| !tool.partly_hidden))),
@@ -89,6 +99,13 @@ fn millimetres(trials: &[Trial]) -> Rows<Spread> {
         ("shift_error", "Shift of the upper layers", probes(|probe| (probe.seen_shift_m - SHIFT_M).abs())),
         ("false_shift", "  most in a probe with none", probes(|probe| probe.false_shift_m)),
         ("block_travel", "Travel of the pushed block", Spread::of(trials, travels)),
+        ("pulled_travel", "  of the pulled block", Spread::of(trials, pulls)),
+        ("rider_travel", "  of a rider", Spread::of(trials, rides)),
+        ("false_ride", "  most in a stroke with none", Spread::of(trials, false_rides)),
+        ("drag", "Dragged block, one view", drags(0)),
+        ("drag_two", "  two views", drags(1)),
+        ("placed", "Block set on top, one view", placings(0)),
+        ("placed_two", "  two views", placings(1)),
     ])
 }
 
@@ -97,6 +114,14 @@ fn counts(trials: &[Trial]) -> Rows<Count> {
     let tools = trials.iter().flat_map(|trial| &trial.tools);
     let probes = || trials.iter().flat_map(|trial| &trial.probes);
     let travels = probes().flat_map(|probe| &probe.block_errors_m);
+    let strokes = || trials.iter().flat_map(|trial| &trial.strokes);
+    let rides = |beside: bool| {
+        Count::of(strokes().flat_map(|stroke| &stroke.ride).filter(|ride| ride.beside == beside).map(|ride| ride.seen))
+    };
+    let false_strokes =
+        |pulled: bool| Count::of(strokes().filter(|stroke| stroke.pulled == pulled).map(|stroke| stroke.false_alarm));
+    let moves = || trials.iter().flat_map(|trial| &trial.moves);
+    let drags = || trials.iter().flat_map(|trial| &trial.drags);
     let vigils = || trials.iter().filter_map(|trial| trial.events.as_ref());
     let events = |hit: fn(&Events) -> bool| Count::of(vigils().map(hit));
     let frames = |spectator: Option<bool>, hits: fn(&Events) -> usize| {
@@ -111,11 +136,23 @@ fn counts(trials: &[Trial]) -> Rows<Count> {
         |hit: fn(&Hand) -> bool| Count::of(vigils().flat_map(|e| &e.hands).filter(|hand| hand.seen).map(hit));
     Rows(vec![
         ("layout_right", "Survey: every slot right", seeds(|trial| trial.looks.layout_right)),
-        ("move_read", "A person's move read right", seeds(|trial| trial.looks.move_read)),
+        ("move_read", "A person's legal move read right", Count::of(moves().filter(|m| m.legal).map(|m| m.four.right))),
+        ("foul_read", "  a foul, or no move", Count::of(moves().filter(|m| !m.legal).map(|m| m.four.right))),
+        ("move_doubted", "  either, with doubt", Count::of(moves().map(|m| m.four.doubted))),
+        ("move_misread", "  wrong without doubt", Count::of(moves().map(|m| m.four.is_misread()))),
+        ("move_read_two", "  right from two views", Count::of(moves().map(|m| m.two.right))),
+        ("move_misread_two", "  wrong without doubt from two", Count::of(moves().map(|m| m.two.is_misread()))),
+        ("drag_found", "Dragged block found, one view", Count::of(drags().map(|drag| drag.found[0]))),
+        ("drag_found_two", "  two views", Count::of(drags().map(|drag| drag.found[1]))),
+        ("drag_false", "  another said to have moved", Count::of(drags().flat_map(|drag| drag.false_move))),
         ("collapse_read", "Collapse seen", seeds(|trial| trial.looks.collapse_read)),
         ("tool_found", "Tool found", Count::of(tools.map(|tool| tool.surveyed_error_m.is_some()))),
         ("shift_seen", "0.3 mm shift seen in 3 frames", Count::of(probes().map(Probe::shift_seen))),
         ("false_alarms", "Probes with a false alarm", Count::of(probes().map(Probe::false_alarm))),
+        ("rider_seen", "Rider seen within 5 mm", rides(false)),
+        ("rider_beside_seen", "  beside the block", rides(true)),
+        ("false_alarms_pushing", "Whole pushes with a false alarm", false_strokes(false)),
+        ("false_alarms_pulling", "Whole pulls with a false alarm", false_strokes(true)),
         ("block_travel_given", "Frames giving the block's travel", Count::of(travels.map(Option::is_some))),
         ("hand_seen", "Hand seen", hands(false, false)),
         ("hand_behind_seen", "  from behind the tower", hands(false, true)),

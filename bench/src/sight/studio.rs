@@ -20,6 +20,7 @@ const LINK_M: f64 = 0.26;
 /// How far the rig file's camera pose, and the arm's idea of its own, are from the truth.
 const CAMERA_ERROR: (f64, f64) = (0.002, 0.5 * PI / 180.0);
 const ARM_ERROR_M: f64 = 0.008;
+const LAYERS_TRACKED: f64 = 6.0;
 const TABLE_PLAY_RAD: f64 = 0.25 * PI / 180.0;
 
 pub struct Studio {
@@ -34,6 +35,8 @@ pub struct Studio {
     pub end: End,
     /// The working tip, in the table frame.
     pub tip: Pose,
+    /// The jaws are shut on a block's sides.
+    pub gripping: bool,
     /// People and other things in the way.
     pub extras: Vec<Part>,
     arm_error: Pose,
@@ -113,6 +116,7 @@ impl Studio {
             table_angle_rad: 0.0,
             end: End::Probe,
             tip: Pose::identity(),
+            gripping: false,
             extras: Vec::new(),
             arm_error: nudge(&mut rng, ARM_ERROR_M, 0.0),
             rng,
@@ -162,7 +166,12 @@ impl Studio {
         let part = |material| move |cuboid| Part { cuboid, material };
         let pedestal = Cuboid::between([-0.03, -0.03, BASEBOARD_Z_M], [0.03, 0.03, -0.008]);
         let jaws = tool * End::Jaws.tool_from_tip();
-        let fingers = [-0.018, 0.018].map(|y_m| tool::finger().moved(&(jaws * Pose::translation(0.0, y_m, 0.0))));
+        let pad = Cuboid { pose: Pose::identity(), half_extents_m: tool::PAD_HALF_EXTENTS_M };
+        let gap_m = if self.gripping { self.tower.size.width_m } else { tool::JAWS_OPEN_M };
+        let fingers = [-1.0, 1.0].into_iter().flat_map(|side| {
+            let at = jaws * Pose::translation(0.0, side * (gap_m / 2.0 + pad.half_extents_m.y), 0.0);
+            [tool::finger().moved(&at), pad.moved(&at)]
+        });
         let body = tool::body().map(|body| body.moved(&tool));
         let plastic = [pedestal].into_iter().chain(self.links()).chain(body).chain(fingers);
         let mut parts: Vec<_> = plastic.map(part(Material::Plastic)).collect();
@@ -207,6 +216,13 @@ impl Studio {
             }
         }
         Region { x_px: low[0], y_px: low[1], width_px: high[0] - low[0], height_px: high[1] - low[1], shrink: 1 }
+    }
+
+    /// The crop in which a block at this height, and the layers above it, are tracked.
+    pub fn tracking_region(&self, z_m: f64) -> Region {
+        let corners = [-0.05, 0.05].into_iter().flat_map(|x_m| [-0.05, 0.05].map(|y_m| Point3::new(x_m, y_m, z_m)));
+        let top = Vector3::z() * LAYERS_TRACKED * self.tower.size.thickness_m;
+        self.region_around(corners.flat_map(|corner| [corner, corner + top]), 0.01)
     }
 
     /// Whole frames a quarter turn apart, from the table's present angle.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use tower::SLOTS_PER_LAYER;
+use tower::{SLOTS_PER_LAYER, Slot};
 
 use super::Shot;
 use super::colour::{Patch, patches};
@@ -102,6 +102,11 @@ impl Ledger {
         }
         ledger.facing = ledger.patches.iter().fold(0, |slots, (_, patch)| slots | patch.slot());
         ledger
+    }
+
+    /// Adds log odds from elsewhere that a slot is filled.
+    pub fn favour(&mut self, slot: Slot, evidence: f64) {
+        self.crooked.push((bit(slot), -evidence));
     }
 
     /// The log odds of a layout against an empty scene.

@@ -11,6 +11,7 @@ mod outline;
 mod palette;
 mod prior;
 mod profile;
+mod seek;
 mod skyline;
 mod slide;
 mod snap;
@@ -22,10 +23,11 @@ use tower::Cuboid;
 pub(crate) use adjust::{Round, adjust};
 pub(crate) use layout::{Expectation, Judge};
 pub(crate) use ledger::{Ledger, layers_set};
-pub(crate) use model::{Layer, MAX_LAYERS, Model, SlotSet, Stance, bit};
+pub(crate) use model::{Block, Layer, MAX_LAYERS, Model, SlotSet, Stance, bit};
 pub(crate) use outline::{Piece, Scene};
 pub(crate) use prior::{Doubt, FIXED, FREE, Prior, Slack};
 pub(crate) use profile::Profile;
+pub(crate) use seek::{Shift, seek, suspects};
 pub(crate) use slide::{REACH_M as SLIDE_M, evidence, slide, slide_strays, support};
 
 pub(crate) use snap::snap;
@@ -71,7 +73,11 @@ impl Shot {
     /// The log odds that the picture has an edge at a piece: if it shares the edge with others, and if not.
     fn evidence(&self, piece: &Piece, tolerance_m: f64) -> [f64; 2] {
         let profile = self.profile(piece, EVIDENCE_REACH_M * piece.px_per_m);
-        let odds = profile.odds(tolerance_px(tolerance_m, piece));
+        Self::worth(piece, profile.odds(0.0, tolerance_px(tolerance_m, piece)))
+    }
+
+    /// The same, from the odds that its profile gives.
+    fn worth(piece: &Piece, odds: f64) -> [f64; 2] {
         let (missed, weight) = match (piece.hidden_by != 0, piece.axis == 2) {
             (true, false) => (INNER_MISSED, INNER_WEIGHT),
             (true, true) => (INNER_MISSED, 1.0),

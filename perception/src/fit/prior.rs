@@ -15,6 +15,8 @@ pub(crate) const FREE: f64 = 1.0;
 const KNOCKED_SD: f64 = 2.5;
 /// How far a block that has just been touched may lie from where it was put: along, across and in yaw.
 const TOUCHED_SD: [f64; 3] = [0.01, 0.0006, 0.015];
+/// The same for one on top, which no neighbour or load guides.
+const LAID_SD: [f64; 3] = [0.002, 0.0015, 0.03];
 /// Of [`Model::skews_m`].
 const SKEW_SD_M: [f64; 3] = [0.0003, 0.0003, 0.00012];
 /// Slots' spacing may differ from the blocks' width by about this.
@@ -112,7 +114,8 @@ impl Prior {
             let (block, centre) = (model.block(slot), known.filter(|_| model.block(slot).present).unwrap_or_default());
             let values = |block: &Block| [block.along_m, block.across_m, block.yaw_rad];
             let usual = [slack.along_m, slack.across_m, slack.block_yaw_rad];
-            let sds = if self.touched.contains(&slot) { TOUCHED_SD } else { usual };
+            let loose = if slot.layer + 1 >= self.centre.layers.len() { LAID_SD } else { TOUCHED_SD };
+            let sds = if self.touched.contains(&slot) { loose } else { usual };
             for (axis, sd) in sds.into_iter().enumerate() {
                 let row = [(unknowns.block(slot) + axis, 1.0)];
                 let wanted = values(&centre)[axis] - values(block)[axis];

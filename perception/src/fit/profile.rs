@@ -97,9 +97,9 @@ impl Profile {
             .max_by(|a, b| a.1.total_cmp(&b.1))
     }
 
-    /// The odds that an edge lies where the piece does, against the profile's peaks lying where they do by chance.
-    pub fn odds(&self, sd_px: f64) -> f64 {
-        let fit = self.nearest(0.0, sd_px).map_or(0.0, |(_, fit)| fit);
+    /// The odds that an edge lies at `offset_px`, against the profile's peaks lying where they do by chance.
+    pub fn odds(&self, offset_px: f64, sd_px: f64) -> f64 {
+        let fit = self.nearest(offset_px, sd_px).map_or(0.0, |(_, fit)| fit);
         let clutter: f64 = self.peaks.iter().map(|peak| peak.belief).sum();
         let chance = STRAY + clutter * 2.5 * sd_px / (2.0 * self.reach_px + 1.0);
         fit / chance

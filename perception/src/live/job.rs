@@ -35,7 +35,7 @@ pub enum Job {
     Look { views: Vec<View>, expected: Tower, unsure: Vec<Slot> },
     /// Finds the tool by its markers, within about 20 mm and 5° of `expected` (table frame).
     FindTool { frame: Frame, expected: Pose },
-    /// Takes the reference for [`Job::Track`], before `pushed` is touched.
+    /// Takes the reference for [`Job::Track`], before `pushed` is pushed (+x) or pulled (-x). `tower` must still hold it.
     StartTracking { view: View, tower: Tower, pushed: Slot },
     /// Measures what has moved since the reference; the table has not turned.
     Track { view: View },
@@ -66,6 +66,12 @@ pub struct Sighting {
     pub table_from_camera: Pose,
     /// How the tower differs from the one expected.
     pub change: Change,
+    /// Blocks that a look found in their slots, but over 2 mm or 2° from where they were expected within their layers.
+    #[serde(default)]
+    pub moved: Vec<Slot>,
+    /// Slots that a look could not be sure of. Look again from another side before acting on `change`.
+    #[serde(default)]
+    pub doubtful: Vec<Slot>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -92,6 +98,17 @@ pub struct Motion {
     pub block_m: Option<f64>,
     /// The largest sideways shift of the layers above it. Compare it with [`super::LAYERS_MOVED_M`].
     pub layers_above_m: f64,
+    /// Of the blocks that lie on it or beside it and can be seen, the one that has gone farthest.
+    #[serde(default)]
+    pub rider: Option<Rider>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Rider {
+    pub slot: Slot,
+    /// Along the table frame's x axis, at the face that the camera sees. Compare its size with [`super::RIDING_M`].
+    /// A block that falls or is hidden keeps its last value.
+    pub travel_m: f64,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -17,8 +17,8 @@ pub use job::*;
 pub use jpeg::{decode_grey, encode_jpeg};
 pub use marker::{MARKER_CELLS, marker_cells};
 use tool::ToolFinder;
-pub use track::LAYERS_MOVED_M;
 use track::Tracker;
+pub use track::{LAYERS_MOVED_M, RIDING_M};
 use watch::Watcher;
 
 pub struct Vision {
@@ -52,7 +52,7 @@ impl Vision {
             Job::StartTracking { view, tower, pushed } => {
                 self.tracker = None;
                 self.tracker = Some(Tracker::start(&camera, view, tower, *pushed)?);
-                Ok(Answer::Motion(Motion { block_m: Some(0.0), layers_above_m: 0.0 }))
+                Ok(Answer::Motion(Motion { block_m: Some(0.0), ..Motion::default() }))
             }
             Job::Track { view } => {
                 let tracker =

@@ -1,5 +1,6 @@
 //! Measures the tower on the turntable during a game: from nothing at first, and then again after every touch.
 
+mod look;
 mod start;
 #[cfg(test)]
 mod tests;
@@ -10,12 +11,13 @@ use tower::geometry::table_from_platter;
 use tower::{BlockSet, BlockSize, Cuboid, Pose, Slot, Tower};
 
 use crate::fit::{
-    self, Doubt, Expectation, FINE, FREE, Judge, Ledger, MAX_LAYERS, Model, Prior, ROUGH, ROUGH_TOLERANCE_M, Round,
-    SLIDE_M, Shot, Slack, SlotSet, Stance, adjust, bit, layers_set,
+    self, Doubt, Expectation, FINE, FREE, MAX_LAYERS, Model, Prior, ROUGH, ROUGH_TOLERANCE_M, Round, Shot, Slack,
+    SlotSet, Stance, adjust, bit,
 };
 use crate::live::{Change, Sighting, View};
 use crate::raster::Raster;
 use crate::{Camera, Region};
+use look::Outcome;
 
 /// More views than this add nothing but time.
 const MOST_VIEWS: usize = 16;
@@ -32,14 +34,6 @@ const MOST_FINISHED: usize = 3;
 const LEAST_SUPPORT: f64 = 0.15;
 /// The cost of a survey that finds another number of blocks than the set has.
 const MISCOUNT: f64 = 8.0;
-/// The evidence that each slot needs before a look reports it changed.
-const CHANGE: f64 = 3.5;
-/// What a change is forgiven if the number of blocks stays the same.
-const CONSERVED: f64 = 6.0;
-/// A tower that has lost more blocks than this has collapsed.
-const MOST_LOST: u32 = 2;
-/// The evidence needed to move a touched block far from where it is expected.
-const SLIDE_TOUCHED: f64 = 2.0;
 
 const SURVEY_DOUBT: Doubt = Doubt {
     camera_m: 0.003,
@@ -54,27 +48,6 @@ const SURVEY_DOUBT: Doubt = Doubt {
     bevel_m: 0.00005,
     ..Doubt::NONE
 };
-const LOOK_DOUBT: Doubt = Doubt {
-    angle_rad: 0.006,
-    wobble_rad: 0.0008,
-    foot_m: 0.0001,
-    foot_yaw_rad: 0.001,
-    thickness_m: 0.00001,
-    ..Doubt::NONE
-};
-/// How far a tower that nobody has knocked lies from where it was last measured.
-const LOOK_SLACK: Slack = Slack {
-    layer_m: 0.00012,
-    layer_yaw_rad: 0.0015,
-    height_m: 0.00004,
-    tilt_rad: 0.0003,
-    along_m: 0.00015,
-    across_m: 0.0001,
-    block_yaw_rad: 0.0012,
-};
-/// Loose layers first, so that a shifted upper tower is caught before anything is held to its old place.
-const LOOK_ROUGH: [Round; 2] = [Round::new(0.0025, 6.0, 1.0), Round::new(0.0012, 3.0, 1.0)];
-const LOOK_FINE: [Round; 2] = [Round::new(0.0007, 1.0, 1.5), Round::new(0.0003, 1.0, 1.0)];
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum SurveyError {
@@ -178,65 +151,9 @@ impl Surveyor {
         let mut model = self.expected_model(expected, unsure)?;
         model.stances = stances(views);
         fit::learn_grain(&model, &mut shots);
-        let before = model.filled();
-        let touched: Vec<_> = model.filled_slots().filter(|slot| unsure.contains(slot)).collect();
-        let mut prior = Prior { centre: model.clone(), doubt: LOOK_DOUBT, slack: LOOK_SLACK, touched };
-
-        // Touched blocks would drag their layers after them, so the rest of the tower is fitted first.
-        let unmoved = model.clone();
-        for &slot in &prior.touched {
-            fit::slide(&mut model, &shots, slot, SLIDE_M, SLIDE_TOUCHED);
-        }
-        adjust(&mut model, &shots, &prior, &LOOK_ROUGH).ok_or(SurveyError::Hidden)?;
-        for &slot in &prior.touched {
-            *model.block_mut(slot) = *unmoved.block(slot);
-            fit::slide(&mut model, &shots, slot, SLIDE_M, SLIDE_TOUCHED);
-        }
-        if !prior.touched.is_empty() {
-            adjust(&mut model, &shots, &prior, &[Round::new(0.002, 1.0, 1.0), Round::new(0.001, 1.0, 1.0)]);
-        }
-
-        model.add_above(2);
-        fit::snap(&mut model, &shots, !before, before);
-        let mut ledger = Ledger::measure(&model, &shots, ROUGH_TOLERANCE_M);
-        if ledger.support(before, before).pieces < f64::from(before.count_ones()) {
-            return Err(SurveyError::Hidden);
-        }
-        let expectation = Expectation {
-            open_below: false,
-            layout: Some((before, CHANGE)),
-            count: Some((before.count_ones() as usize, CONSERVED)),
-        };
-        let mut filled = Judge { ledger: &ledger, expectation }.best(before);
-        if filled.count_ones() + MOST_LOST < before.count_ones() || ledger.support(filled, filled).per_piece() < 0.0 {
-            return Ok(Sighting { tower: expected.clone(), ..self.sighting(&prior.centre, Change::Collapsed) });
-        }
-        // A block that seems gone may only have been pushed along.
-        let slid = fit::slide_strays(
-            &mut model,
-            &shots,
-            before & !prior.touched.iter().map(|&slot| bit(slot)).sum::<SlotSet>(),
-        );
-        if !slid.is_empty() {
-            prior.touched.extend(slid);
-            ledger = Ledger::measure(&model, &shots, ROUGH_TOLERANCE_M);
-            filled = Judge { ledger: &ledger, expectation }.best(before);
-        }
-        filled = without_obscured(&ledger, before, filled);
-        model.fill(filled);
-        let among = |slots: SlotSet| model.slots().filter(|&slot| slots & bit(slot) != 0).collect::<Vec<_>>();
-        let (emptied, added) = (among(before & !filled), among(filled & !before));
-        model.trim_above();
-        if !added.is_empty() {
-            for &slot in &added {
-                fit::slide(&mut model, &shots, slot, SLIDE_M / 2.0, SLIDE_TOUCHED);
-            }
-            prior.touched.extend(&added);
-            adjust(&mut model, &shots, &prior, &[Round::new(0.002, 1.0, 1.0), Round::new(0.001, 1.0, 1.0)]);
-        }
-        adjust(&mut model, &shots, &prior, &LOOK_FINE).ok_or(SurveyError::Hidden)?;
-        let change = if filled == before { Change::None } else { Change::Blocks { emptied, filled: added } };
-        Ok(self.sighting(&model, change))
+        let Outcome { model, change, moved, doubtful } = look::look(&model, &shots, unsure)?;
+        let seen = Sighting { moved, doubtful, ..self.sighting(&model, change) };
+        Ok(if seen.change == Change::Collapsed { Sighting { tower: expected.clone(), ..seen } } else { seen })
     }
 
     fn expected_model(&self, expected: &Tower, unsure: &[Slot]) -> Result<Model, SurveyError> {
@@ -282,7 +199,14 @@ impl Surveyor {
         let last = model.stances.last().copied().unwrap_or_default();
         let mut tower = model.tower(&table_from_platter(last.angle_rad).inv_mul(&last.table_from_platter()));
         tower.size.width_m = self.set.size.width_m;
-        Sighting { tower, table_angle_rad: last.angle_rad, table_from_camera: self.camera.table_from_camera, change }
+        Sighting {
+            tower,
+            table_angle_rad: last.angle_rad,
+            table_from_camera: self.camera.table_from_camera,
+            change,
+            moved: Vec::new(),
+            doubtful: Vec::new(),
+        }
     }
 }
 
@@ -306,16 +230,4 @@ fn find_foot(model: &mut Model, shots: &[Shot], prior: &Prior) -> Option<()> {
 
 fn stances(views: &[View]) -> Vec<Stance> {
     views.iter().map(|view| Stance::at(view.table_angle_rad)).collect()
-}
-
-/// Takes back changes in layers that look like no layout at all, as when something unannounced is in the way.
-fn without_obscured(ledger: &Ledger, before: SlotSet, mut filled: SlotSet) -> SlotSet {
-    for layer in 0..ledger.layers {
-        let around = layers_set(layer.saturating_sub(1)..ledger.layers.min(layer + 2));
-        if ledger.support(filled, around).per_piece() < 0.0 {
-            let slots = layers_set(layer..layer + 1);
-            filled = filled & !slots | before & slots;
-        }
-    }
-    filled
 }

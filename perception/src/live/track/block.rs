@@ -45,9 +45,6 @@ pub struct BlockTracker {
     step_m: f64,
     /// For each step, the edges that the tower would not hide there.
     places: Vec<Vec<Place>>,
-    /// Where the arm's boxes were along x.
-    arm_x_m: Vec<f64>,
-    most_advance_m: f64,
 }
 
 /// The sharp part of the sideways slope of brightness, below and above. A shadow's soft edge has none.
@@ -60,17 +57,15 @@ fn line(picture: &Plane, pixels: &[[Point2<f64>; 3]; 2]) -> Option<[f32; 2]> {
 }
 
 impl BlockTracker {
-    pub fn start(picture: &Plane, window: &Window, block: &Cuboid, others: &[Cuboid], occluders: &[Cuboid]) -> Self {
+    pub fn start(picture: &Plane, window: &Window, block: &Cuboid, others: &[Cuboid]) -> Self {
         let half = block.half_extents_m;
         let step_m = 2.0 * half.x * STEP;
-        let near = |other: &&Cuboid| (other.pose.translation.z - block.pose.translation.z).abs() < 9.0 * half.z;
-        let others: Vec<_> = others.iter().filter(near).copied().collect();
         let places_at = |step: usize| {
             let slid = block.moved(&(Vector3::x() * (step as f64 - STEPS_BEHIND as f64) * step_m).into());
             let place = |(x, y): (f64, f64)| {
                 let at = |height: f64| slid.pose * Point3::new(x * half.x, y * half.y, height * half.z);
                 let point = at(HEIGHTS[0][1]);
-                if hidden(window, &[slid], -GRAZE_M, &point) || hidden(window, &others, -GRAZE_M, &point) {
+                if hidden(window, &[slid], -GRAZE_M, &point) || hidden(window, others, -GRAZE_M, &point) {
                     return None;
                 }
                 let (middle, up) = window.project_step(&at(0.0), &(at(1.0) - at(0.0)))?;
@@ -79,14 +74,12 @@ impl BlockTracker {
             };
             [(-1.0, -1.0), (-1.0, 1.0), (1.0, -1.0), (1.0, 1.0)].into_iter().filter_map(place).collect()
         };
-        let arm_x_m = occluders.iter().map(|part| part.pose.translation.x).collect();
-        Self { step_m, places: (0..STEPS).map(places_at).collect(), arm_x_m, most_advance_m: 0.0 }
+        Self { step_m, places: (0..STEPS).map(places_at).collect() }
     }
 
-    pub fn travel_m(&mut self, picture: &Plane, window: &Window, occluders: &[Cuboid]) -> Option<f64> {
-        let advances = occluders.iter().zip(&self.arm_x_m).map(|(part, x_m)| part.pose.translation.x - x_m);
-        self.most_advance_m = advances.reduce(f64::max).unwrap_or(f64::INFINITY).max(self.most_advance_m);
-        let reach = STEPS_BEHIND.saturating_add(((self.most_advance_m + OUTRUN_M) / self.step_m) as usize).min(STEPS);
+    /// `advance_m` is the farthest that the tool has gone.
+    pub fn travel_m(&self, picture: &Plane, window: &Window, occluders: &[Cuboid], advance_m: f64) -> Option<f64> {
+        let reach = STEPS_BEHIND.saturating_add(((advance_m + OUTRUN_M) / self.step_m) as usize).min(STEPS);
         // The rod is too thin to hide an edge, and the heights avoid it.
         let is_bulky = |part: &&Cuboid| part.half_extents_m.iter().filter(|&&half_m| half_m > ROD_M / 2.0).count() > 1;
         let bulky: Vec<_> = occluders.iter().filter(is_bulky).copied().collect();

@@ -16,8 +16,6 @@ const PATCHES_PER_LAYER: usize = 16;
 /// Patches with less detail than this, in grey levels squared, show little but noise.
 const LEAST_DETAIL: f32 = 90.0;
 const FEWEST_PATCHES: usize = 4;
-/// The arm's boxes may be this far off.
-const ARM_MARGIN_M: f64 = 0.01;
 /// A patch may overhang the tower's outline by this much: enough to hold the edge, and little of what is behind.
 const OVERHANG_PX: f64 = 3.5;
 /// Smoothing and JPEG make neighbouring pixels err together, so a patch errs this much more than its noise suggests.
@@ -114,7 +112,7 @@ impl LayerTracker {
             let layer = layer - tracked.start;
             let rim = [(-1.0, -1.0), (1.0, -1.0), (-1.0, 1.0), (1.0, 1.0), (-1.0, 0.0), (1.0, 0.0)];
             if counts.get(layer).is_none_or(|&count| count >= PATCHES_PER_LAYER)
-                || hidden(window, occluders, ARM_MARGIN_M, &point)
+                || hidden(window, occluders, 0.0, &point)
                 || rim.iter().any(|&(x, y)| hit(x, y).is_none())
             {
                 continue;
@@ -135,7 +133,7 @@ impl LayerTracker {
     }
 
     pub fn shift_m(&mut self, picture: &Plane, window: &Window, occluders: &[Cuboid]) -> Result<f64, String> {
-        let in_view = self.features.iter().filter(|feature| !hidden(window, occluders, ARM_MARGIN_M, &feature.point));
+        let in_view = self.features.iter().filter(|feature| !hidden(window, occluders, 0.0, &feature.point));
         let in_view: Vec<_> = in_view.collect();
         let mut readings = read(picture, &in_view, &self.motion_m);
         if 2 * readings.len() < in_view.len() {

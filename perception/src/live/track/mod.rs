@@ -1,32 +1,69 @@
-//! What moves while a block is pushed: the block itself, and the layers above it.
+//! What moves while a block is pushed or pulled: the block itself, the blocks that touch it, and the layers above.
 
 mod block;
+mod face;
 mod layers;
 
-use nalgebra::Point3;
+use nalgebra::{Point3, Vector3};
 use tower::geometry::table_from_platter;
-use tower::{Cuboid, Slot, Tower};
+use tower::{Cuboid, Pose, Slot, Tower};
 
 use super::plane::{Plane, Window, grown};
-use super::{Motion, View};
+use super::{Motion, Rider, View};
 use crate::{Camera, Region};
 use block::BlockTracker;
+use face::Face;
 use layers::LayerTracker;
 
 /// The layers above a pushed block are moving once [`Motion::layers_above_m`] exceeds this: two thirds of the
 /// 0.3 mm that must be caught, and well above what noise and the tool's shadow produce.
 pub const LAYERS_MOVED_M: f64 = 0.0002;
+/// A block is riding along once [`Rider::travel_m`] exceeds this either way. A shadow's edge can feign half as much.
+pub const RIDING_M: f64 = 0.0015;
+
+/// The arm's boxes may be this far off.
+const ARM_MARGIN_M: f64 = 0.01;
+/// Nothing outruns the tool by more than this.
+const OUTRUN_M: f64 = 0.003;
+/// A rider is sought for this share of its width. Any farther, and its neighbour's end could be taken for it.
+const FARTHEST_RIDE: f64 = 0.8;
+/// A tool that has drawn back this far is pulling.
+const PULLING_M: f64 = 0.001;
 
 pub struct Tracker {
     region: Region,
     window: Window,
     layers: LayerTracker,
     block: BlockTracker,
+    /// The pushed block as it lay, and its face, by which it is followed when it is pulled.
+    start: Cuboid,
+    face: Option<Face>,
+    /// The blocks beside it and on it, as last found.
+    riders: Vec<(Face, Rider)>,
+    /// Where the arm's boxes were along x, and the farthest that any has gone back and forward since.
+    arm_x_m: Vec<f64>,
+    stroke_m: [f64; 2],
 }
 
 /// Whether any box, grown by a margin, stands between the camera and a point.
 fn hidden(window: &Window, boxes: &[Cuboid], margin_m: f64, point: &Point3<f64>) -> bool {
     boxes.iter().any(|cuboid| grown(cuboid, margin_m).blocks_line(&window.eye(), point))
+}
+
+/// Boxes sure to hold the arm. Its thin parts at the block's height can only be level with the block, so they
+/// need no margin up or down, which would hide the layer above.
+fn arm_boxes(view: &View, block: &Cuboid) -> Vec<Cuboid> {
+    let (z_m, half_z_m) = (block.pose.translation.z, block.half_extents_m.z);
+    let widened = |part: &Cuboid| {
+        let up = part.pose.inverse_transform_vector(&Vector3::z()).abs();
+        let is_thin = up.dot(&part.half_extents_m) < half_z_m + OUTRUN_M;
+        let mut wide = grown(part, ARM_MARGIN_M);
+        if is_thin && (part.pose.translation.z - z_m).abs() < ARM_MARGIN_M {
+            (wide.pose.translation.z, wide.half_extents_m[up.imax()]) = (z_m, half_z_m);
+        }
+        wide
+    };
+    view.occluders.iter().map(widened).collect()
 }
 
 impl Tracker {
@@ -35,14 +72,27 @@ impl Tracker {
         let platter = table_from_platter(view.table_angle_rad);
         let blocks: Vec<_> =
             tower.blocks.iter().map(|block| (block.slot, tower.cuboid(block).moved(&platter))).collect();
-        let Some(&(_, block)) = blocks.iter().find(|(slot, _)| *slot == pushed) else {
+        let Some(&(_, start)) = blocks.iter().find(|(slot, _)| *slot == pushed) else {
             return Err(format!("there is no block at {pushed} to follow; look at the tower again"));
         };
-        let others = blocks.iter().filter(|(slot, _)| *slot != pushed).map(|(_, other)| *other);
+        let around = |slot: Slot, layers: usize| {
+            let near = blocks.iter().filter(|(other, _)| *other != slot && other.layer.abs_diff(slot.layer) <= layers);
+            near.map(|(_, other)| *other).collect::<Vec<_>>()
+        };
+        let arm = arm_boxes(view, &start);
+        let face = |slot: Slot, block: &Cuboid| Face::of(&picture, &window, block, &around(slot, 2), &arm);
+        let touching = blocks.iter().filter(|(slot, _)| *slot != pushed && slot.layer.wrapping_sub(pushed.layer) <= 1);
+        let riders = touching.filter_map(|&(slot, block)| Some((face(slot, &block)?, Rider { slot, travel_m: 0.0 })));
         Ok(Self {
             region: view.frame.region,
-            layers: LayerTracker::start(&picture, &window, &blocks, pushed.layer, &view.occluders)?,
-            block: BlockTracker::start(&picture, &window, &block, &others.collect::<Vec<_>>(), &view.occluders),
+            layers: LayerTracker::start(&picture, &window, &blocks, pushed.layer, &arm)?,
+            block: BlockTracker::start(&picture, &window, &start, &around(pushed, 4)),
+            face: face(pushed, &start),
+            riders: riders.collect(),
+            arm_x_m: view.occluders.iter().map(|part| part.pose.translation.x).collect(),
+            // With no word of the arm, the block may go as far as it is long.
+            stroke_m: [0.0, if arm.is_empty() { 2.0 * start.half_extents_m.x } else { 0.0 }],
+            start,
             window,
         })
     }
@@ -52,9 +102,43 @@ impl Tracker {
             return Err("the frame shows another part of the picture than the reference; start tracking again".into());
         }
         let picture = Plane::decode(&view.frame)?.smoothed();
+        let longest_m = 4.0 * self.start.half_extents_m.x;
+        for (part, x_m) in view.occluders.iter().zip(&self.arm_x_m) {
+            let advance_m = part.pose.translation.x - x_m;
+            self.stroke_m = [self.stroke_m[0].min(advance_m).max(-longest_m), self.stroke_m[1].max(advance_m)];
+        }
+        let ([back_m, forward_m], mut arm) = (self.stroke_m, arm_boxes(view, &self.start));
+        let block_m = if back_m < -PULLING_M.max(forward_m) {
+            let range_m = back_m - OUTRUN_M..=0.0;
+            self.face.as_ref().and_then(|face| face.travel_m(&picture, &self.window, &arm, back_m, range_m))
+        } else {
+            self.block.travel_m(&picture, &self.window, &view.occluders, forward_m)
+        };
+        arm.extend(self.drawn_out());
         Ok(Motion {
-            layers_above_m: self.layers.shift_m(&picture, &self.window, &view.occluders)?,
-            block_m: self.block.travel_m(&picture, &self.window, &view.occluders),
+            layers_above_m: self.layers.shift_m(&picture, &self.window, &arm)?,
+            block_m,
+            rider: self.rider(&picture, &arm),
         })
+    }
+
+    /// The room that the block may have come to fill on the arm's side of where it lay.
+    fn drawn_out(&self) -> Option<Cuboid> {
+        let (half, out_m) = (self.start.half_extents_m, OUTRUN_M - self.stroke_m[0]);
+        let way = -(self.start.pose * Vector3::x()).x.signum();
+        (self.stroke_m[0] < -PULLING_M).then(|| Cuboid {
+            pose: self.start.pose * Pose::translation(way * (half.x + out_m / 2.0), 0.0, 0.0),
+            half_extents_m: Vector3::new(out_m / 2.0, half.y + OUTRUN_M, half.z + PULLING_M),
+        })
+    }
+
+    fn rider(&mut self, picture: &Plane, hiders: &[Cuboid]) -> Option<Rider> {
+        let farthest_m = FARTHEST_RIDE * 2.0 * self.start.half_extents_m.y;
+        let range_m = (self.stroke_m[0] - OUTRUN_M).max(-farthest_m)..=(self.stroke_m[1] + OUTRUN_M).min(farthest_m);
+        for (face, rider) in &mut self.riders {
+            let found_m = face.travel_m(picture, &self.window, hiders, rider.travel_m, range_m.clone());
+            rider.travel_m = found_m.unwrap_or(rider.travel_m);
+        }
+        self.riders.iter().map(|(_, rider)| *rider).max_by(|a, b| a.travel_m.abs().total_cmp(&b.travel_m.abs()))
     }
 }

@@ -1,0 +1,260 @@
+//! Measures a known tower again: what has shifted, which blocks were dragged, and which slots have changed.
+
+use tower::{SLOTS_PER_LAYER, Slot};
+
+use super::SurveyError;
+use crate::fit::{
+    self, Doubt, Expectation, Judge, Ledger, Model, Prior, ROUGH_TOLERANCE_M, Round, SLIDE_M, Shift, Shot, Slack,
+    SlotSet, adjust, bit, layers_set,
+};
+use crate::live::Change;
+
+/// The evidence that each slot needs before it is reported changed.
+const CHANGE: f64 = 3.5;
+/// And the more that a gap inside the tower needs to be filled, which no move does.
+const REFILLED: f64 = 6.0;
+/// What a change is forgiven if the number of blocks stays the same.
+const CONSERVED: f64 = 3.0;
+/// A slot is doubtful unless the other answer is this much worse.
+const SURE: f64 = 5.0;
+/// A tower that has lost more blocks than this has collapsed.
+const MOST_LOST: u32 = 2;
+/// The evidence needed to move a block far from where it is expected: if it was touched, and if not.
+const MOVE_TOUCHED: f64 = 2.0;
+const MOVE_UNTOUCHED: f64 = 4.0;
+/// How far a block is sought that may have been dragged, and one that has been set on top.
+const DRAGGED: Shift = Shift::new(0.016, 0.016, 0.27);
+const LAID: Shift = Shift::new(0.009, 0.009, 0.12);
+/// Few blocks are dragged at once, and each search takes milliseconds.
+const MOST_SUSPECTS: usize = 5;
+/// A block is said to have moved beyond these.
+const MOVED_M: f64 = 0.002;
+const MOVED_RAD: f64 = 0.035;
+
+const DOUBT: Doubt = Doubt {
+    angle_rad: 0.006,
+    wobble_rad: 0.0008,
+    foot_m: 0.0001,
+    foot_yaw_rad: 0.001,
+    thickness_m: 0.00001,
+    ..Doubt::NONE
+};
+/// How far a tower that nobody has knocked lies from where it was last measured.
+const SLACK: Slack = Slack {
+    layer_m: 0.00012,
+    layer_yaw_rad: 0.0015,
+    height_m: 0.00004,
+    tilt_rad: 0.0003,
+    along_m: 0.00015,
+    across_m: 0.0001,
+    block_yaw_rad: 0.0012,
+};
+/// Loose layers first, so that a shifted upper tower is caught before anything is held to its old place.
+const LAYERS: [Round; 2] = [Round::new(0.0025, 6.0, 1.0), Round::new(0.0012, 3.0, 1.0)];
+const BLOCKS: [Round; 1] = [Round::new(0.001, 1.0, 1.0)];
+const FINE: [Round; 2] = [Round::new(0.0007, 1.0, 1.5), Round::new(0.0003, 1.0, 1.0)];
+
+pub(super) struct Outcome {
+    pub model: Model,
+    pub change: Change,
+    pub moved: Vec<Slot>,
+    pub doubtful: Vec<Slot>,
+}
+
+struct Look<'a> {
+    shots: &'a [Shot],
+    model: Model,
+    prior: Prior,
+    /// The slots that were expected to be filled, and the number of layers that they make.
+    before: SlotSet,
+    height: usize,
+}
+
+/// The best layout for a model as it lies.
+struct Verdict {
+    ledger: Ledger,
+    filled: SlotSet,
+    score: f64,
+}
+
+pub(super) fn look(expected: &Model, shots: &[Shot], unsure: &[Slot]) -> Result<Outcome, SurveyError> {
+    let touched = expected.filled_slots().filter(|slot| unsure.contains(slot)).collect();
+    let prior = Prior { centre: expected.clone(), doubt: DOUBT, slack: SLACK, touched };
+    let (before, height) = (expected.filled(), expected.layers.len());
+    let mut look = Look { shots, model: expected.clone(), prior, before, height };
+    look.fit_expected().ok_or(SurveyError::Hidden)?;
+
+    look.model.add_above(2);
+    fit::snap(&mut look.model, shots, !before, before);
+    let mut verdict = look.judge();
+    if verdict.ledger.support(before, before).pieces < f64::from(before.count_ones()) {
+        return Err(SurveyError::Hidden);
+    }
+    let filled = verdict.filled;
+    if filled.count_ones() + MOST_LOST < before.count_ones() || verdict.ledger.support(filled, filled).per_piece() < 0.0
+    {
+        let model = expected.clone();
+        return Ok(Outcome { model, change: Change::Collapsed, moved: Vec::new(), doubtful: Vec::new() });
+    }
+    look.find_dragged(&mut verdict);
+    look.find_laid(&mut verdict);
+    look.conclude(expected, &verdict).ok_or(SurveyError::Hidden)
+}
+
+impl Look<'_> {
+    fn among(&self, slots: SlotSet) -> Vec<Slot> {
+        self.model.slots().filter(|&slot| slots & bit(slot) != 0).collect()
+    }
+
+    fn adjust(&mut self, rounds: &[Round]) -> Option<()> {
+        adjust(&mut self.model, self.shots, &self.prior, rounds).map(drop)
+    }
+
+    /// Touched blocks would drag their layers after them, so they are found both before and after the rest is fitted.
+    fn fit_expected(&mut self) -> Option<()> {
+        let touched = self.prior.touched.clone();
+        for &slot in &touched {
+            fit::slide(&mut self.model, self.shots, slot, SLIDE_M, MOVE_TOUCHED);
+        }
+        self.adjust(&LAYERS)?;
+        for &slot in &touched {
+            *self.model.block_mut(slot) = *self.prior.centre.block(slot);
+            let is_laid = slot.layer + 1 == self.height;
+            if !(is_laid && self.settle(slot)) {
+                fit::slide(&mut self.model, self.shots, slot, SLIDE_M, MOVE_TOUCHED);
+            }
+        }
+        if touched.is_empty() { Some(()) } else { self.adjust(&BLOCKS) }
+    }
+
+    /// Moves a block on top to its best place nearby, and says whether the pictures show it there.
+    fn settle(&mut self, slot: Slot) -> bool {
+        let Some((block, [over_staying, over_absent])) = fit::seek(&self.model, self.shots, slot, &LAID) else {
+            return false;
+        };
+        if over_staying > 0.0 {
+            *self.model.block_mut(slot) = block;
+        }
+        over_absent > CHANGE
+    }
+
+    fn expectation(&self) -> Expectation {
+        let count = Some((self.before.count_ones() as usize, CONSERVED));
+        Expectation { open_below: false, layout: Some((self.before, CHANGE)), count }
+    }
+
+    fn judge(&self) -> Verdict {
+        let mut ledger = Ledger::measure(&self.model, self.shots, ROUGH_TOLERANCE_M);
+        for slot in self.among(!self.before & layers_set(0..self.height - 1)) {
+            ledger.favour(slot, -REFILLED);
+        }
+        let judge = Judge { ledger: &ledger, expectation: self.expectation() };
+        let filled = judge.best(self.before);
+        Verdict { score: judge.score(filled), filled, ledger }
+    }
+
+    /// Keeps a block's new place only if the colours and the rest of its layer agree, since edges alone are too
+    /// easily matched somewhere.
+    fn try_block(&mut self, slot: Slot, block: fit::Block, verdict: &mut Verdict) {
+        let present = self.model.block(slot).present;
+        let old = std::mem::replace(self.model.block_mut(slot), fit::Block { present, ..block });
+        let new = self.judge();
+        tracing::trace!("moving {slot} gains {:.1}", new.score - verdict.score);
+        if new.filled & bit(slot) == 0 || new.score <= verdict.score {
+            *self.model.block_mut(slot) = old;
+            return;
+        }
+        *verdict = new;
+        self.prior.touched.push(slot);
+        if present {
+            *self.prior.centre.block_mut(slot) = block;
+        }
+    }
+
+    /// A block that seems gone may only have been dragged, and one that seems there may lie elsewhere.
+    fn find_dragged(&mut self, verdict: &mut Verdict) {
+        let mut suspects = self.among(self.before & !verdict.filled);
+        let mut seen = self.model.clone();
+        suspects.iter().for_each(|&slot| seen.block_mut(slot).present = false);
+        suspects.extend(fit::suspects(&seen, self.shots).into_iter().take(MOST_SUSPECTS));
+        let mut found: Vec<_> =
+            suspects.into_iter().filter_map(|slot| Some((slot, self.seek(slot, verdict)?))).collect();
+        // A block out of place hides its neighbours' edges too, so the surest goes first and the rest are tried again.
+        found.sort_by(|a, b| b.1.1.total_cmp(&a.1.1));
+        for (rank, (slot, first)) in found.into_iter().enumerate() {
+            if let Some((block, _)) = if rank == 0 { Some(first) } else { self.seek(slot, verdict) } {
+                self.try_block(slot, block, verdict);
+            }
+        }
+    }
+
+    fn seek(&self, slot: Slot, verdict: &Verdict) -> Option<(fit::Block, f64)> {
+        let mut seen = self.model.clone();
+        // A block that has slid sideways can pass for one in the next slot.
+        let filled = verdict.filled & (self.before | !layers_set(slot.layer..slot.layer + 1));
+        for other in self.model.slots() {
+            seen.block_mut(other).present = filled & bit(other) != 0;
+        }
+        let reach = if verdict.filled & bit(slot) == 0 { Shift::new(SLIDE_M, DRAGGED.y, DRAGGED.z) } else { DRAGGED };
+        let (block, [over_staying, over_absent]) = fit::seek(&seen, self.shots, slot, &reach)?;
+        tracing::trace!("{slot} may lie at {block:.4?}, which gains {over_staying:.1} and {over_absent:.1}");
+        (over_staying > MOVE_UNTOUCHED && over_absent + CHANGE > 0.0).then_some((block, over_staying))
+    }
+
+    /// A block that has gone from its slot may lie too crookedly on top to have been noticed there.
+    fn find_laid(&mut self, verdict: &mut Verdict) {
+        if verdict.filled.count_ones() >= self.before.count_ones() {
+            return;
+        }
+        let open = !self.before & layers_set(self.height - 1..self.model.layers.len().min(self.height + 1));
+        let found = self.among(open).into_iter().filter_map(|slot| {
+            let (block, [_, over_absent]) = fit::seek(&self.model, self.shots, slot, &DRAGGED)?;
+            (over_absent > CHANGE).then_some((slot, block, over_absent))
+        });
+        if let Some((slot, block, _)) = found.max_by(|a, b| a.2.total_cmp(&b.2)) {
+            self.try_block(slot, block, verdict);
+        }
+    }
+
+    fn conclude(mut self, expected: &Model, verdict: &Verdict) -> Option<Outcome> {
+        let filled = without_obscured(&verdict.ledger, self.before, verdict.filled);
+        let margins = Judge { ledger: &verdict.ledger, expectation: self.expectation() }.margins(filled);
+        let is_doubtful = |slot: &Slot| margins[slot.layer * SLOTS_PER_LAYER + slot.index] < SURE;
+        let doubtful = self.model.slots().filter(is_doubtful).collect();
+        let (emptied, added) = (self.among(self.before & !filled), self.among(filled & !self.before));
+        self.model.fill(filled);
+        self.model.trim_above();
+        for &slot in &added {
+            if slot.layer + 1 < self.height {
+                fit::slide(&mut self.model, self.shots, slot, SLIDE_M, MOVE_TOUCHED);
+            } else {
+                self.settle(slot);
+            }
+        }
+        self.prior.touched.extend(&added);
+        if !self.prior.touched.is_empty() {
+            self.adjust(&BLOCKS)?;
+        }
+        self.adjust(&FINE)?;
+        let has_moved = |slot: &Slot| {
+            let (now, then) = (self.model.block(*slot), expected.block(*slot));
+            let shift_m = (now.along_m - then.along_m).hypot(now.across_m - then.across_m);
+            shift_m > MOVED_M || (now.yaw_rad - then.yaw_rad).abs() > MOVED_RAD
+        };
+        let moved = self.among(filled & self.before).into_iter().filter(has_moved).collect();
+        let change = if filled == self.before { Change::None } else { Change::Blocks { emptied, filled: added } };
+        Some(Outcome { model: self.model, change, moved, doubtful })
+    }
+}
+
+/// Takes back changes in layers that look like no layout at all, as when something unannounced is in the way.
+fn without_obscured(ledger: &Ledger, before: SlotSet, mut filled: SlotSet) -> SlotSet {
+    for layer in 0..ledger.layers {
+        let around = layers_set(layer.saturating_sub(1)..ledger.layers.min(layer + 2));
+        if ledger.support(filled, around).per_piece() < 0.0 {
+            let slots = layers_set(layer..layer + 1);
+            filled = filled & !slots | before & slots;
+        }
+    }
+    filled
+}

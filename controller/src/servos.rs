@@ -1,14 +1,14 @@
-//! Angles on one side, the bus's counts on the other.
+//! Angles on one side, each bus's counts on the other.
 
 use std::time::Duration;
 
 use arm::{Joints, MAX_AXES};
 
 use crate::Rig;
-use crate::drivers::{BusState, ServoBus, ServoReading, ServoSpec};
+use crate::drivers::{BusState, Driver, ServoReading, driver_for};
 use crate::event::Link;
 use crate::guard::Approved;
-use crate::rig::Servo;
+use crate::rig::{Bus, Servo};
 
 /// An angle for every servo of the rig.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -41,59 +41,67 @@ struct Channel {
 }
 
 pub struct Servos {
-    bus: ServoBus,
+    ports: Vec<(Bus, Box<dyn Driver>)>,
     channels: Vec<Channel>,
+    releasing: bool,
 }
 
 impl Servos {
     pub fn new(rig: &Rig) -> Self {
-        let spec = |(name, servo): (&str, Servo)| ServoSpec {
-            name: name.to_owned(),
-            id: servo.id,
-            model: servo.model,
-            twin_id: servo.twin_id,
-            p_gain: servo.p_gain,
-        };
+        let ports = rig.buses().into_iter().map(|bus| (bus.clone(), driver_for(rig, &bus))).collect();
         let channels = rig.servos().map(|(_, servo)| Channel { servo, wanted_counts: None, lead_counts: 0 }).collect();
-        Self { bus: ServoBus::new(rig.servos().map(spec).collect()), channels }
+        Self { ports, channels, releasing: false }
     }
 
     /// Takes bytes from any port but the load cell's, split anywhere.
-    pub fn receive(&mut self, _link: Link, now: Duration, bytes: &[u8]) {
-        self.bus.receive(now, bytes);
+    pub fn receive(&mut self, link: Link, now: Duration, bytes: &[u8]) {
+        if let Some((_, driver)) = self.ports.iter_mut().find(|(bus, _)| bus.link == link) {
+            driver.receive(now, bytes);
+        }
     }
 
     /// The bytes to write. Call it once a tick.
     pub fn poll(&mut self, now: Duration) -> Vec<(Link, Vec<u8>)> {
-        let bytes = self.bus.poll(now);
-        if bytes.is_empty() { Vec::new() } else { vec![(Link::Arm, bytes)] }
+        let packets = self.ports.iter_mut().map(|(bus, driver)| (bus.link, driver.poll(now)));
+        packets.filter(|(_, bytes)| !bytes.is_empty()).collect()
     }
 
     /// Of all the ports together: a failure of any, or else the state of the one that is least far on.
     pub fn state(&self) -> BusState {
-        self.bus.state()
+        let progress = |state: &BusState| match state {
+            BusState::Failed(_) => 0,
+            BusState::Starting => 1,
+            BusState::Holding if self.releasing => 2,
+            BusState::Ready => 3,
+            BusState::Holding => 4,
+        };
+        self.ports.iter().map(|(_, driver)| driver.state()).min_by_key(progress).unwrap_or(BusState::Starting)
     }
 
     /// In the order of [`Rig::servos`].
     pub fn readings(&self) -> Vec<ServoReading> {
-        self.bus.readings().to_vec()
+        self.gather(|driver| driver.readings().to_vec())
     }
 
     /// Starts to hold every joint where it is, if the state is `Ready`.
     pub fn engage(&mut self) {
-        self.bus.engage();
+        if self.state() == BusState::Ready {
+            self.forget_commands();
+            self.ports.iter_mut().for_each(|(_, driver)| driver.engage());
+        }
     }
 
     /// Switches the torque off: **the arm falls** unless it is parked.
     pub fn release(&mut self) {
-        self.bus.release();
+        self.releasing = true;
+        self.ports.iter_mut().for_each(|(_, driver)| driver.release());
     }
 
     /// Forgets a failure and checks every servo afresh, so that the state goes through `Starting` to `Ready`.
     /// Servos that hold the arm up go on doing so.
     pub fn recover(&mut self) {
-        self.channels.iter_mut().for_each(|channel| (channel.wanted_counts, channel.lead_counts) = (None, 0));
-        self.bus.recover();
+        self.forget_commands();
+        self.ports.iter_mut().for_each(|(_, driver)| driver.recover());
     }
 
     /// The only way to a servo's goal, and it takes only what the guard has passed.
@@ -106,22 +114,41 @@ impl Servos {
             }
             counts + channel.lead_counts
         });
-        self.bus.set_goals(&goals.collect::<Vec<_>>());
+        let goals: Vec<_> = goals.collect();
+        for (bus, driver) in &mut self.ports {
+            driver.set_goals(&bus.servos.iter().map(|&servo| goals[servo]).collect::<Vec<_>>());
+        }
     }
 
-    /// The last command, as whole counts made it.
+    /// The last command, as whole counts made it. Before the first, the goals with which the servos took hold.
     pub fn commanded(&self) -> Posture {
-        let angle = |channel: &Channel| channel.servo.angle_rad(channel.wanted_counts.unwrap_or_default().into());
-        Posture::from_angles(self.channels.iter().map(angle))
+        let pairs = self.channels.iter().zip(self.gather(|driver| driver.goals_counts()));
+        Posture::from_angles(
+            pairs.map(|(channel, held)| channel.servo.angle_rad(channel.wanted_counts.unwrap_or(held).into())),
+        )
     }
 
     pub fn measured(&self) -> Posture {
-        let pairs = self.channels.iter().zip(self.bus.readings());
+        let pairs = self.channels.iter().zip(self.readings());
         Posture::from_angles(pairs.map(|(channel, reading)| channel.servo.angle_rad(reading.position_counts.into())))
     }
 
     /// When the servo that has been quiet longest last answered.
     pub fn measured_at(&self) -> Duration {
-        self.bus.readings().iter().map(|reading| reading.at).min().unwrap_or_default()
+        self.readings().iter().map(|reading| reading.at).min().unwrap_or_default()
+    }
+
+    fn forget_commands(&mut self) {
+        self.releasing = false;
+        self.channels.iter_mut().for_each(|channel| (channel.wanted_counts, channel.lead_counts) = (None, 0));
+    }
+
+    /// One value for each servo, in the order of [`Rig::servos`].
+    fn gather<T: Clone + Default>(&self, values: impl Fn(&dyn Driver) -> Vec<T>) -> Vec<T> {
+        let mut all = vec![T::default(); self.channels.len()];
+        for (bus, driver) in &self.ports {
+            bus.servos.iter().zip(values(driver.as_ref())).for_each(|(&servo, value)| all[servo] = value);
+        }
+        all
     }
 }

@@ -1,19 +1,14 @@
-//! One servo and its gears: lag, droop and a dead band, which its encoder sees, then play, which it does not.
+//! One servo and its gears: lag, droop, stiction and a dead band, which its encoder sees, then play, which it does not.
 
-use controller::rig::{COUNT_RAD, Servo};
+use std::f64::consts::TAU;
+
+use controller::rig::Servo;
 use physics::STEP_S;
 
-use crate::devices::{DynamixelBus, Shaft};
+use super::grade::Grade;
+use crate::devices::{Board, Shaft};
 use crate::errors::Dice;
 
-const LAG_S: f64 = 0.04;
-const PLAY_DEG: f64 = 0.25;
-const DEAD_BAND_COUNTS: f64 = 1.0;
-/// The servo's PWM is its gain over 128 times the error in counts, and this PWM gives its stall torque.
-const FULL_PWM: f64 = 885.0;
-const XL430: u16 = 1060;
-const XL430_STALL_NM: f64 = 1.5;
-const XM430_STALL_NM: f64 = 4.1;
 const TOP_SPEED_RAD_S: f64 = 4.8;
 /// A smaller torque leaves the link wherever in its play the gears left it.
 const BEARING_FRICTION_NM: f64 = 0.03;
@@ -21,11 +16,14 @@ const BEARING_FRICTION_NM: f64 = 0.03;
 const FLOP_S: f64 = 0.04;
 /// An unpowered joint back-drives its gears at this speed for each unit of torque.
 const FALL_RAD_S_PER_NM: f64 = 2.0;
+/// A motor that is slower than this has stuck.
+const STUCK_RAD_S: f64 = 0.03;
 const SUBSTEPS: usize = 10;
 
 pub struct Joint {
     pub servo: Servo,
     pub jammed: bool,
+    grade: Grade,
     /// Where the motor would come to rest.
     aim_rad: f64,
     motor_rad: f64,
@@ -39,16 +37,17 @@ pub struct Joint {
 }
 
 impl Joint {
-    pub fn new(servo: Servo, angle_rad: f64, dice: &mut Dice) -> Self {
+    pub fn new(servo: Servo, grade: Grade, angle_rad: f64, dice: &mut Dice) -> Self {
         Self {
             servo,
             jammed: false,
+            grade,
             aim_rad: angle_rad,
             motor_rad: angle_rad,
             speed_rad_s: 0.0,
             slack_rad: 0.0,
-            half_play_rad: dice.about(PLAY_DEG.to_radians()) / 2.0,
-            dead_band_rad: dice.scale * DEAD_BAND_COUNTS * COUNT_RAD,
+            half_play_rad: dice.about(grade.play_deg.to_radians()) / 2.0,
+            dead_band_rad: dice.scale * grade.dead_band_counts * TAU / f64::from(servo.counts_per_turn),
             droop_share: dice.about(1.0),
         }
     }
@@ -61,20 +60,21 @@ impl Joint {
         self.servo.counts(self.motor_rad)
     }
 
-    /// Lets one step pass under a load. Without torque the joint gives way, unless it is `supported`.
-    pub fn step(&mut self, bus: &mut DynamixelBus, load_nm: f64, supported: bool) {
+    /// Lets one step pass under a load. Without torque enough the joint gives way, unless it is `supported`.
+    pub fn step(&mut self, board: &mut dyn Board, load_nm: f64, supported: bool) {
         let before_rad = self.motor_rad;
+        let pull = board.pull(&self.servo);
         if self.jammed {
             self.speed_rad_s = 0.0;
-        } else if let Some(drive) = bus.drive(self.servo.id) {
-            let servos = if self.servo.twin_id.is_some() { 2.0 } else { 1.0 };
-            let stall_nm = servos * if self.servo.model == XL430 { XL430_STALL_NM } else { XM430_STALL_NM };
-            let stiffness_nm_per_rad = stall_nm * drive.p_gain.max(1.0) / 128.0 / FULL_PWM / COUNT_RAD;
+        } else if let Some(pull) = pull.filter(|pull| load_nm.abs() <= pull.most_nm) {
+            let give_rad = |torque_nm: f64| self.droop_share * torque_nm / pull.stiffness_nm_per_rad;
             self.follow(
-                self.servo.angle_rad(drive.setpoint_counts) + self.droop_share * load_nm / stiffness_nm_per_rad,
+                self.servo.angle_rad(pull.setpoint_counts) + give_rad(load_nm),
+                give_rad(self.grade.stiction_nm),
             );
         } else {
-            self.speed_rad_s = if supported { 0.0 } else { FALL_RAD_S_PER_NM * load_nm };
+            let unheld_nm = load_nm - pull.map_or(0.0, |pull| pull.most_nm.copysign(load_nm));
+            self.speed_rad_s = if supported { 0.0 } else { FALL_RAD_S_PER_NM * unheld_nm };
             self.motor_rad += self.speed_rad_s * STEP_S;
             self.aim_rad = self.motor_rad;
         }
@@ -86,13 +86,17 @@ impl Joint {
             velocity_counts_s: self.speed_rad_s * counts_per_rad,
             torque_nm: -load_nm * counts_per_rad.signum(),
         };
-        bus.sense(self.servo.id, shaft);
+        board.sense(self.servo.id, shaft);
     }
 
-    /// Critically damped, so a steady motion is followed [`LAG_S`] late.
-    fn follow(&mut self, wanted_rad: f64) {
-        self.aim_rad = self.aim_rad.clamp(wanted_rad - self.dead_band_rad, wanted_rad + self.dead_band_rad);
-        let (frequency, substep_s) = (2.0 / LAG_S, STEP_S / SUBSTEPS as f64);
+    /// Critically damped, so a steady motion is followed one lag late.
+    fn follow(&mut self, wanted_rad: f64, stiction_rad: f64) {
+        let stuck = self.speed_rad_s.abs() < STUCK_RAD_S
+            && (wanted_rad - self.aim_rad).abs() < self.dead_band_rad + stiction_rad;
+        if !stuck {
+            self.aim_rad = self.aim_rad.clamp(wanted_rad - self.dead_band_rad, wanted_rad + self.dead_band_rad);
+        }
+        let (frequency, substep_s) = (2.0 / self.grade.lag_s, STEP_S / SUBSTEPS as f64);
         for _ in 0..SUBSTEPS {
             let acceleration = frequency * (frequency * (self.aim_rad - self.motor_rad) - 2.0 * self.speed_rad_s);
             self.speed_rad_s = (self.speed_rad_s + acceleration * substep_s).clamp(-TOP_SPEED_RAD_S, TOP_SPEED_RAD_S);
@@ -109,6 +113,8 @@ impl Joint {
 
 #[cfg(test)]
 mod tests {
+    use controller::rig::{COUNT_RAD, Protocol};
+
     use super::*;
     use crate::Errors;
     use crate::errors::Source;
@@ -116,7 +122,7 @@ mod tests {
     fn rest_at(joint: &mut Joint, wanted_rad: f64, load_nm: f64) -> (f64, f64) {
         for _ in 0..100 {
             let before_rad = joint.motor_rad;
-            joint.follow(wanted_rad);
+            joint.follow(wanted_rad, 0.0);
             joint.cross_play(joint.motor_rad - before_rad, load_nm);
         }
         (joint.motor_rad, joint.link_rad())
@@ -126,7 +132,12 @@ mod tests {
     fn an_unloaded_joint_remembers_its_direction_and_a_loaded_one_only_its_dead_band() {
         let servo = controller::Rig::preset("wx250s").unwrap().turntable.servo;
         for (load_nm, play_deg) in [(0.0, 0.1875..0.3125), (1.0, -1e-6..1e-6)] {
-            let mut joint = Joint::new(servo, -0.1, &mut Dice::new(1, Errors::Typical, Source::Arm));
+            let mut joint = Joint::new(
+                servo,
+                Grade::of(Protocol::Dynamixel),
+                -0.1,
+                &mut Dice::new(1, Errors::Typical, Source::Arm),
+            );
             let from_below = rest_at(&mut joint, 0.0, load_nm);
             rest_at(&mut joint, 0.1, load_nm);
             let from_above = rest_at(&mut joint, 0.0, load_nm);

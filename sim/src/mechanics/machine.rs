@@ -4,40 +4,51 @@ use std::time::Duration;
 
 use arm::tool;
 use controller::event::Link;
-use controller::rig::Servo;
+use controller::rig::{Bus, BusSection, Protocol, Servo};
 use controller::{Rig, RigError};
+use firmware_proto::feetech::registers as feetech;
 use physics::PlatterMotion;
 
+use super::grade::Grade;
 use super::{Joint, TrueArm, Turntable};
 use crate::Errors;
-use crate::devices::{DynamixelBus, LinkQuality, ServoSetup, ServoTrouble};
+use crate::devices::{
+    Ar4Board, Ar4Setup, Board, DynamixelBus, FeetechBus, GripperBoard, LinkQuality, ServoSetup, ServoTrouble, Sketch,
+};
 use crate::errors::{Dice, Source};
 
 pub struct Machine {
     pub arm: TrueArm,
     pub turntable: Turntable,
     jaws: Joint,
-    bus: DynamixelBus,
+    /// The arm's first.
+    ports: Vec<(Bus, Box<dyn Board>)>,
 }
 
 impl Machine {
     pub fn new(rig: &Rig, seed: u64, errors: Errors) -> Result<Self, RigError> {
         let mut dice = Dice::new(seed, errors, Source::Arm);
         let arm = TrueArm::new(rig, &mut dice)?;
-        let jaws = Joint::new(rig.jaws.servo, 0.0, &mut dice);
-        let turntable = Turntable::new(rig.turntable.servo, &mut Dice::new(seed, errors, Source::Turntable));
-        let joints = arm.joints.iter().chain([&jaws, &turntable.joint]);
-        let servos = joints.flat_map(|joint| servo_setups(joint, joint.servo == rig.jaws.servo)).collect();
-        let bus = DynamixelBus::new(servos, LinkQuality::of(rig.arm.baud, errors), seed);
-        Ok(Self { arm, turntable, jaws, bus })
+        let grade = |bus: &Option<BusSection>| Grade::of(bus.as_ref().map_or(rig.arm.protocol, |bus| bus.protocol));
+        let jaws = Joint::new(rig.jaws.servo, grade(&rig.jaws.bus), 0.0, &mut dice);
+        let mut dice = Dice::new(seed, errors, Source::Turntable);
+        let turntable = Turntable::new(rig.turntable.servo, grade(&rig.turntable.bus), &mut dice);
+        let joints: Vec<_> = arm.joints.iter().chain([&jaws, &turntable.joint]).collect();
+        let port = |(bus, number): (Bus, u64)| {
+            let board = board_for(rig, &bus, &joints, LinkQuality::of(bus.baud, errors), seed ^ (number << 32));
+            (bus, board)
+        };
+        let ports = rig.buses().into_iter().zip(0..).map(port).collect();
+        Ok(Self { arm, turntable, jaws, ports })
     }
 
     /// Runs up to `now`, one step on, and says how the platter moved.
     pub fn step(&mut self, now: Duration) -> PlatterMotion {
-        self.bus.step(now);
-        self.arm.step(&mut self.bus);
-        self.jaws.step(&mut self.bus, 0.0, true);
-        self.turntable.step(&mut self.bus)
+        self.ports.iter_mut().for_each(|(_, board)| board.step(now));
+        let jaws = self.arm.joints.len();
+        self.arm.step(board_of(&mut self.ports, 0));
+        self.jaws.step(board_of(&mut self.ports, jaws), 0.0, true);
+        self.turntable.step(board_of(&mut self.ports, jaws + 1))
     }
 
     /// Between the jaws' racks.
@@ -46,13 +57,15 @@ impl Machine {
     }
 
     /// Bytes from the host.
-    pub fn write(&mut self, _link: Link, now: Duration, bytes: &[u8]) {
-        self.bus.write(now, bytes);
+    pub fn write(&mut self, link: Link, now: Duration, bytes: &[u8]) {
+        if let Some((_, board)) = self.ports.iter_mut().find(|(bus, _)| bus.link == link) {
+            board.write(now, bytes);
+        }
     }
 
     /// The bytes that have reached the host.
-    pub fn read(&mut self, _link: Link, now: Duration) -> Vec<u8> {
-        self.bus.read(now)
+    pub fn read(&mut self, link: Link, now: Duration) -> Vec<u8> {
+        self.ports.iter_mut().find(|(bus, _)| bus.link == link).map_or_else(Vec::new, |(_, board)| board.read(now))
     }
 
     /// Starts a trouble of a servo, counted as in [`Rig::servos`], or with `None` removes its cause.
@@ -60,7 +73,7 @@ impl Machine {
         let mut joints = self.arm.joints.iter_mut().chain([&mut self.jaws, &mut self.turntable.joint]);
         let Some(joint) = joints.nth(servo) else { return };
         joint.jammed = trouble == Some(ServoTrouble::Jammed);
-        self.bus.set_trouble(joint.servo.id, trouble);
+        board_of(&mut self.ports, servo).set_trouble(joint.servo.id, trouble);
     }
 }
 
@@ -75,7 +88,40 @@ pub fn describe_as_perfect(rig: &mut Rig) {
     }
 }
 
-/// A joint's servo and its twin, set up as the maker's software leaves them.
+fn board_of(ports: &mut [(Bus, Box<dyn Board>)], servo: usize) -> &mut dyn Board {
+    let port = ports.iter().position(|(bus, _)| bus.servos.contains(&servo)).unwrap_or(0);
+    ports[port].1.as_mut()
+}
+
+/// The electronics on one port, set up as the rig file says. `joints` are in the order of [`Rig::servos`].
+fn board_for(rig: &Rig, bus: &Bus, joints: &[&Joint], quality: LinkQuality, seed: u64) -> Box<dyn Board> {
+    let on_bus = || bus.servos.iter().map(|&servo| joints[servo]);
+    match (bus.protocol, rig.arm.ar4) {
+        (Protocol::Feetech, _) => {
+            let mut board = FeetechBus::new(on_bus().map(|joint| (joint.servo.id, joint.counts())), quality, seed);
+            for Servo { id, model, homing_offset, .. } in on_bus().map(|joint| joint.servo) {
+                board.store(id, feetech::MODEL, model.into());
+                board.store(id, feetech::HOMING_OFFSET, homing_offset.unwrap_or(0).into());
+            }
+            Box::new(board)
+        }
+        // As the last game left it.
+        (Protocol::Ar4, Some(ar4)) => {
+            let ids = std::array::from_fn(|joint| joints[joint].servo.id);
+            let turns = |joint: &Joint| joint.counts() / f64::from(joint.servo.counts_per_turn);
+            let angles_deg = std::array::from_fn(|joint| 360.0 * turns(joints[joint]));
+            let setup = Ar4Setup { sketch: Sketch::current(ar4.fork), model: ar4.model, ids, angles_deg, homed: true };
+            Box::new(Ar4Board::new(setup, quality, seed))
+        }
+        (Protocol::Ar4Gripper, _) => Box::new(GripperBoard::new(quality, seed)),
+        (Protocol::Dynamixel | Protocol::Ar4, _) => {
+            let setups = |&servo: &usize| servo_setups(joints[servo], servo == rig.arm.joints.len());
+            Box::new(DynamixelBus::new(bus.servos.iter().flat_map(setups).collect(), quality, seed))
+        }
+    }
+}
+
+/// A joint's Dynamixel and its twin, set up as the maker's software leaves them.
 fn servo_setups(joint: &Joint, pwm_mode: bool) -> impl Iterator<Item = ServoSetup> + use<> {
     let (Servo { id, model, clockwise, .. }, position_counts) = (joint.servo, joint.counts());
     let setup = move |id, secondary_id: Option<u8>| ServoSetup {

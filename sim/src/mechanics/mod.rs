@@ -1,7 +1,10 @@
 //! The moving parts of the rig, between the emulated servos and the tower.
 
+mod grade;
 mod joint;
 mod machine;
+#[cfg(test)]
+mod tests;
 mod tool_bodies;
 mod true_arm;
 mod turntable;

@@ -6,12 +6,10 @@ use nalgebra::{Translation3, Vector3};
 use tower::{Cuboid, Pose};
 
 use super::Joint;
-use crate::devices::DynamixelBus;
+use super::grade::Grade;
+use crate::devices::Board;
 use crate::errors::Dice;
 
-const ZERO_SD_DEG: f64 = 0.5;
-const LENGTH_SD_M: f64 = 0.0005;
-const SAG_AT_FULL_REACH_M: f64 = 0.004;
 /// This share of the sag is links bending in step with their torque. The rest grows with the
 /// cube of the reach and leans sideways, which no model of the player's can express.
 const BENDING_SHARE: f64 = 0.7;
@@ -41,19 +39,19 @@ pub struct TrueArm {
 
 impl TrueArm {
     pub fn new(rig: &Rig, dice: &mut Dice) -> Result<Self, RigError> {
-        let mut arm = rig.kinematics()?;
+        let (mut arm, grade) = (rig.kinematics()?, Grade::of(rig.arm.protocol));
         arm.table_from_base = dice.misplace(&arm.table_from_base);
         for span in arm.axes.iter_mut().map(|axis| &mut axis.parent_from_link).chain([&mut arm.last_link_from_tool]) {
             let along = span.translation.vector.try_normalize(0.0).unwrap_or_default();
-            span.translation.vector += along * dice.normal(LENGTH_SD_M);
+            span.translation.vector += along * dice.normal(grade.length_sd_m);
         }
         let mut joints = Vec::new();
         let mut zero_errors_rad = Joints::zeros();
         for (joint, zero_error_rad) in rig.arm.joints.iter().zip(&mut zero_errors_rad) {
-            *zero_error_rad = dice.normal(ZERO_SD_DEG.to_radians());
-            joints.push(Joint::new(joint.servo, joint.park_rad + dice.normal(RESTING_SD_RAD), dice));
+            *zero_error_rad = dice.normal(grade.zero_sd_deg.to_radians());
+            joints.push(Joint::new(joint.servo, grade, joint.park_rad + dice.normal(RESTING_SD_RAD), dice));
         }
-        let (sag_m, (full_reach_m, drop_m_per_bend)) = (dice.about(SAG_AT_FULL_REACH_M), at_full_reach(&arm));
+        let (sag_m, (full_reach_m, drop_m_per_bend)) = (dice.about(grade.sag_at_full_reach_m), at_full_reach(&arm));
         Ok(Self {
             arm,
             joints,
@@ -65,13 +63,13 @@ impl TrueArm {
         })
     }
 
-    pub fn step(&mut self, bus: &mut DynamixelBus) {
+    pub fn step(&mut self, board: &mut dyn Board) {
         let angles_rad = self.angles_rad();
         let torques_nm = self.arm.stance(&angles_rad).gravity_torques_nm();
         let on_rest = (angles_rad - self.zero_errors_rad - self.park_rad).amax() < CAUGHT_WITHIN_RAD;
         for (index, (joint, axis)) in self.joints.iter_mut().zip(&self.arm.axes).enumerate() {
             let at_its_stop = !(axis.limits_rad[0]..axis.limits_rad[1]).contains(&angles_rad[index]);
-            joint.step(bus, torques_nm[index], on_rest || at_its_stop);
+            joint.step(board, torques_nm[index], on_rest || at_its_stop);
         }
     }
 

@@ -9,7 +9,8 @@ use tower::Pose;
 use tower::geometry::table_from_platter;
 
 use super::Joint;
-use crate::devices::DynamixelBus;
+use super::grade::Grade;
+use crate::devices::Board;
 use crate::errors::Dice;
 
 /// A tilt that goes round once a turn, from a platter set crooked, and one that goes round twice, from its bearing.
@@ -25,16 +26,16 @@ pub struct Turntable {
 }
 
 impl Turntable {
-    pub fn new(servo: Servo, dice: &mut Dice) -> Self {
+    pub fn new(servo: Servo, grade: Grade, dice: &mut Dice) -> Self {
         let angle_rad = dice.between(-START_WITHIN_RAD, START_WITHIN_RAD);
         let wobbles_rad = WOBBLE_DEG.map(|size| (dice.about(size.to_radians()), dice.between(0.0, TAU)));
-        Self { joint: Joint::new(servo, angle_rad, dice), wobbles_rad, rate_rad_s: 0.0 }
+        Self { joint: Joint::new(servo, grade, angle_rad, dice), wobbles_rad, rate_rad_s: 0.0 }
     }
 
     /// Lets one step pass, and says how the platter moved in it.
-    pub fn step(&mut self, bus: &mut DynamixelBus) -> PlatterMotion {
+    pub fn step(&mut self, board: &mut dyn Board) -> PlatterMotion {
         let before_rad = self.joint.link_rad();
-        self.joint.step(bus, 0.0, true);
+        self.joint.step(board, 0.0, true);
         let rate_rad_s = (self.joint.link_rad() - before_rad) / STEP_S;
         let acceleration_rad_s2 = (rate_rad_s - std::mem::replace(&mut self.rate_rad_s, rate_rad_s)) / STEP_S;
         PlatterMotion { rate_rad_s, acceleration_rad_s2, tilt: self.pose().inverse_transform_vector(&-Vector3::z()) }

@@ -1,4 +1,4 @@
-//! The simulated rig in real time, behind two ptys and an MJPEG stream.
+//! The simulated rig in real time, behind a pty for each port and an MJPEG stream.
 //!
 //! The calling thread steps the world and serves the ptys. A second thread draws, and a third feeds the stream's
 //! clients and waits for signals. The first never waits for the others.
@@ -61,7 +61,7 @@ pub struct Server {
     world: World,
     folder: Folder,
     arm: Pty,
-    force: Pty,
+    others: Vec<(Link, Pty)>,
     network: Network,
     webcam: Webcam,
 }
@@ -75,13 +75,19 @@ impl Server {
         let mut rig = world.rig().clone();
         let webcam =
             Webcam::start(world.renderer(), &rig.camera.model().intrinsics, screen).map_err(system("camera"))?;
-        let arm = Pty::open().map_err(system("servo bus"))?;
-        let force = Pty::open().map_err(system("load cell"))?;
-        rig.arm.port = folder.link(Link::Arm, arm.path())?;
-        rig.force.port = folder.link(Link::Force, force.path())?;
+        let mut open = |link: Link| -> Result<_, ServeError> {
+            let pty = Pty::open().map_err(system(link.device()))?;
+            if let Some(port) = rig.port_mut(link) {
+                *port = folder.link(link, pty.path())?;
+            }
+            Ok((link, pty))
+        };
+        let (_, arm) = open(Link::Arm)?;
+        let links = world.rig().ports().into_iter().map(|port| port.link).filter(|&link| link != Link::Arm);
+        let others = links.map(open).collect::<Result<_, _>>()?;
         rig.camera.source = network.url();
         folder.publish(&rig.to_toml())?;
-        Ok(Self { world, folder, arm, force, network, webcam })
+        Ok(Self { world, folder, arm, others, network, webcam })
     }
 
     pub fn rig_path(&self) -> PathBuf {
@@ -123,9 +129,13 @@ impl Server {
         let asked = started.elapsed();
         std::thread::sleep(time_until(window.start));
         self.world.write(Link::Arm, &request);
-        self.world.write(Link::Force, &self.force.receive(Duration::ZERO)?);
+        for (link, pty) in &mut self.others {
+            self.world.write(*link, &pty.receive(Duration::ZERO)?);
+        }
         self.world.step();
-        self.force.send(&self.world.read(Link::Force))?;
+        for (link, pty) in &mut self.others {
+            pty.send(&self.world.read(*link))?;
+        }
 
         // A pty has no baud rate, and a quick step would answer sooner than a wire can.
         let answer = self.world.read(Link::Arm);

@@ -1,0 +1,127 @@
+//! Everything that can be wrong with a servo, and what to tell its owner.
+
+use firmware_proto::feetech::registers::{self as reg, status};
+
+use super::setup;
+use super::unit::Unit;
+
+/// A 12 V servo runs on the 5 V supply of a 7.4 V arm, but cannot lift itself. Its own upper limit tells which it is.
+const LEAST_SHARE_OF_MAX_VOLTAGE: f64 = 0.55;
+/// A limp servo that is nearer than this to its limit would not last a move.
+const STARTING_HEAT_MARGIN_C: i32 = 10;
+/// The bus fails this far below the temperature at which the servo would drop the arm.
+const HEAT_MARGIN_C: i32 = 2;
+/// A servo that rests on its seam may read this far past it.
+const SEAM_SLACK_COUNTS: i32 = 8;
+
+pub(super) type Check = Result<(), String>;
+
+fn require(sound: bool, complaint: impl FnOnce() -> String) -> Check {
+    if sound { Ok(()) } else { Err(complaint()) }
+}
+
+/// Surveyed servos, before anything is written to them.
+pub(super) fn fit_to_start(units: &[Unit]) -> Check {
+    for unit in units {
+        let (found, wanted) = (unit.table.get(reg::MODEL), i32::from(unit.servo.model));
+        require(found == wanted, || {
+            format!("{unit} is model {found}, but the rig file expects {wanted}. Check the preset and the servos' ids.")
+        })?;
+        require(unit.firmware() == units[0].firmware(), || {
+            format!(
+                "{unit} has firmware {} and {} has {}, and mixed firmware garbles the bus. Update them all with \
+                 Feetech's FD program.",
+                unit.firmware(),
+                units[0],
+                units[0].firmware()
+            )
+        })?;
+        let (supply_v, most_v) = (unit.volts(reg::VOLTAGE), unit.volts(reg::MAX_VOLTAGE));
+        let least_v = unit.volts(reg::MIN_VOLTAGE).max(LEAST_SHARE_OF_MAX_VOLTAGE * most_v);
+        require((least_v..=most_v).contains(&supply_v), || {
+            format!(
+                "{unit} has {supply_v:.1} V, but needs {least_v:.1} to {most_v:.1} V. The servo comes in a 7.4 V and a \
+                 12 V version: switch off, and use the supply that matches it."
+            )
+        })?;
+        let (temperature_c, coolest_c) =
+            (unit.table.get(reg::TEMPERATURE), unit.table.get(reg::TEMPERATURE_LIMIT) - STARTING_HEAT_MARGIN_C);
+        require(unit.has_torque() || temperature_c <= coolest_c, || {
+            format!("{unit} is at {temperature_c} °C. Let it cool to {coolest_c} °C.")
+        })?;
+        let offset = unit.table.get(reg::HOMING_OFFSET);
+        require(unit.servo.homing_offset.is_none_or(|wanted| i32::from(wanted) == offset), || {
+            format!(
+                "{unit} has a homing offset of {offset}, which is not its calibration's. The file is old, or is \
+                 another arm's: run `lerobot-calibrate` again."
+            )
+        })?;
+        require(!unit.has_torque() || unit.table.get(reg::MODE) == 0, || {
+            format!(
+                "{unit} was left with its torque on, and not in position mode. Support the arm, and switch it off and on."
+            )
+        })?;
+    }
+    Ok(())
+}
+
+pub(super) fn healthy(unit: &Unit) -> Check {
+    const CAUSES: [(i32, &str, &str); 5] = [
+        (status::OVERLOAD, "an overload", "clear what blocks the joint"),
+        (status::CURRENT, "too much current", "clear what blocks the joint"),
+        (status::HEAT, "overheating", "let it cool"),
+        (status::VOLTAGE, "a supply voltage out of range", "check the supply and its cable"),
+        (status::ENCODER, "an encoder fault", "replace the servo if this recurs"),
+    ];
+    if let Some((_, cause, remedy)) = CAUSES.into_iter().find(|(bit, ..)| unit.table.get(reg::STATUS) & bit != 0) {
+        return Err(format!("{unit} reports {cause} and may have let go. Support the arm, and {remedy}."));
+    }
+    let (temperature_c, limit_c) = (unit.table.get(reg::TEMPERATURE), unit.table.get(reg::TEMPERATURE_LIMIT));
+    require(temperature_c < limit_c - HEAT_MARGIN_C, || {
+        format!("{unit} is at {temperature_c} °C and will let go at {limit_c} °C. Support the arm, and let it cool.")
+    })
+}
+
+/// A sync write has no answer, so only the registers show that goals are being obeyed.
+pub(super) fn still_obeying(unit: &Unit) -> Check {
+    require(unit.has_torque() && unit.table.get(reg::ACCELERATION) == setup::ACCELERATION, || {
+        format!(
+            "{unit} has restarted and lost its settings, most likely from a dip in its power. Support the arm, and \
+             check the supply and that servo's cable."
+        )
+    })?;
+    if let Some(jump) = unit.jump_counts {
+        return Err(format!(
+            "{unit} jumped by {jump} counts, which no motor can. Its magnet has slipped, or another program has \
+             changed its offset: calibrate the arm again."
+        ));
+    }
+    require((-SEAM_SLACK_COUNTS..reg::COUNTS_PER_TURN + SEAM_SLACK_COUNTS).contains(&unit.position_counts), || {
+        format!(
+            "{unit} has crossed its encoder's seam, and may turn the long way back. Calibrate it again, so that it \
+             reads 2048 in the middle of its travel."
+        )
+    })
+}
+
+/// A servo takes a goal past its limit for the limit, without a word.
+pub(super) fn within_limits(unit: &Unit, goal_counts: i32, remedy: &str) -> Check {
+    let [least, most] = unit.limits_counts();
+    require((least..=most).contains(&goal_counts), || {
+        format!("{unit} cannot hold position {goal_counts}, outside its limits of {least} to {most}. {remedy}")
+    })
+}
+
+/// `garbled` tells that bytes arrived meanwhile which made no packet.
+pub(super) fn silence(silent: &[&Unit], total: usize, garbled: bool) -> String {
+    let names = silent.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ");
+    let advice = match (silent.len() == total, garbled) {
+        (true, false) => "Check the power, the USB cable, the adapter's jumpers and the port in the rig file.",
+        (false, false) => "Check the cable that leads there. A new servo has id 1 until it is given its own.",
+        (_, true) => {
+            "Two servos may share an id, as new ones do, or a cable is bad: connect them one at a time and run \
+             `lerobot-setup-motors`."
+        }
+    };
+    format!("{} from {names}. {advice}", if garbled { "only garbled answers" } else { "no answer" })
+}

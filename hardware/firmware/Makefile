@@ -1,6 +1,7 @@
 # `make` builds the load cell's firmware, and `make flash PORT=/dev/ttyUSB0` writes it to a Nano.
 # On Debian or Ubuntu they need the packages gcc-avr, avr-libc and avrdude.
 
+# Outside a checkout, name a folder that you can write to.
 OUT ?= ../../target/firmware
 # A Nano with the old bootloader, as many copies have, needs 57600.
 UPLOAD_BAUD ?= 115200

@@ -113,17 +113,27 @@ impl Robot {
         self.run_at(lane, table_rad)
     }
 
-    /// The blocks that the arm cannot take: all of them once it cannot reach the top.
-    pub(super) fn out_of_reach(&self) -> Vec<Slot> {
+    fn reaches(&self, end: End, x_m: f64, z_m: f64) -> bool {
+        self.solve(end, &self.rig.per_joint(|joint| joint.park_rad), &Vector3::new(x_m, 0.0, z_m)).is_some()
+    }
+
+    fn jaws_reach(&self, z_m: f64) -> bool {
+        [-self.rig.blocks.length_m / 2.0, FARTHEST_BACK_X_M].into_iter().all(|x_m| self.reaches(End::Jaws, x_m, z_m))
+    }
+
+    pub(super) fn reaches_top(&self) -> bool {
+        self.jaws_reach(self.tower().top_m() + HEADROOM_M)
+    }
+
+    /// The blocks that the arm cannot take: all of them once it cannot reach the top, unless a person places for it.
+    pub(super) fn out_of_reach(&self, has_helper: bool) -> Vec<Slot> {
         let tower = self.tower();
-        let park_rad = self.rig.per_joint(|joint| joint.park_rad);
-        let reaches = |end, x_m, z_m| self.solve(end, &park_rad, &Vector3::new(x_m, 0.0, z_m)).is_some();
-        let face_x_m = -tower.size.length_m / 2.0;
-        let jaws_reach = |z_m| reaches(End::Jaws, face_x_m, z_m) && reaches(End::Jaws, FARTHEST_BACK_X_M, z_m);
-        let top_in_reach = jaws_reach(tower.top_m() + HEADROOM_M);
+        let can_place = has_helper || self.reaches_top();
         let layer_in_reach: Vec<bool> = (0..tower.layout().height())
             .map(|layer| tower.layer_pose(layer).map(|pose| pose.translation.z))
-            .map(|z_m| top_in_reach && z_m.is_some_and(|z_m| jaws_reach(z_m) && reaches(End::Probe, DEEPEST_X_M, z_m)))
+            .map(|z_m| {
+                can_place && z_m.is_some_and(|z_m| self.jaws_reach(z_m) && self.reaches(End::Probe, DEEPEST_X_M, z_m))
+            })
             .collect();
         let slots = tower.blocks.iter().map(|block| block.slot);
         slots.filter(|slot| !layer_in_reach[slot.layer] || self.given_up.contains(slot)).collect()
@@ -165,8 +175,9 @@ pub(super) mod tests {
 
     #[test]
     fn the_preset_builds_to_33_layers_and_no_higher() {
-        assert_eq!(robot_with_tower(32).out_of_reach().len(), 0);
-        assert_eq!(robot_with_tower(33).out_of_reach().len(), 33 * 3);
+        assert_eq!(robot_with_tower(32).out_of_reach(false).len(), 0);
+        assert_eq!(robot_with_tower(33).out_of_reach(false).len(), 33 * 3);
+        assert_eq!(robot_with_tower(33).out_of_reach(true).len(), 0);
     }
 
     /// The layout's promise, for the deepest push, the grip and the end of the pull at every block.

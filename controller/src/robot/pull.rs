@@ -9,6 +9,7 @@ use tower::{Cuboid, PlacedBlock, Pose};
 
 use super::lane::Lane;
 use super::probe::far_face_m;
+use super::push::is_riding;
 use super::travel::NEAR_PACE;
 use super::{Robot, Step};
 use crate::motion::Pace;
@@ -163,7 +164,7 @@ impl Robot {
                 let tip = body.model.table_from_tool(&body.arm.at) * End::Jaws.tool_from_tip();
                 let pulled_m = -grip.ahead_m - run.local_m(&tip).x;
                 tracing::debug!("pulled {:.1} mm: {motion:?}", pulled_m * 1e3);
-                if motion.layers_above_m > DRAGGING_M && pulled_m < LAST_CHANCE_M {
+                if is_riding(&motion) || (motion.layers_above_m > DRAGGING_M && pulled_m < LAST_CHANCE_M) {
                     dragging = true;
                     body.arm.abandon();
                 }

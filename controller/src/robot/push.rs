@@ -5,7 +5,7 @@ use std::time::Duration;
 use arm::tool::{self, End};
 use nalgebra::Point3;
 use perception::Region;
-use perception::live::{Answer, Job};
+use perception::live::{Answer, Job, Motion, RIDING_M};
 use planner::{Attempt, Probed, PushJudge, PushSample, Verdict};
 use tower::{Slot, Tower};
 
@@ -88,6 +88,7 @@ impl Robot {
                 .and_then(|feed| feed.poll(body.now, &mut body.mail, |frame| Job::Track { view: view(frame) }));
             if let Some(Answer::Motion(motion)) = answer {
                 push.layers_above_moved_m = motion.layers_above_m;
+                push.has_rider = is_riding(&motion);
             }
             push.feel(body);
             match push.probed.map(|probed| probed.verdict) {
@@ -144,6 +145,10 @@ impl Robot {
     }
 }
 
+pub fn is_riding(motion: &Motion) -> bool {
+    motion.rider.is_some_and(|rider| rider.travel_m.abs() > RIDING_M)
+}
+
 /// How far the probe went from its first sample until it met the block.
 fn advance_to_contact_m(samples: &[PushSample]) -> Option<f64> {
     let touching = samples.iter().find(|sample| sample.force_n > SURE_CONTACT_N)?;
@@ -158,6 +163,7 @@ struct Push {
     zero_n: f64,
     run: Run,
     layers_above_moved_m: f64,
+    has_rider: bool,
     sampled_at: Duration,
     samples: Vec<PushSample>,
     probed: Option<Probed>,
@@ -173,6 +179,7 @@ impl Push {
             zero_n,
             run,
             layers_above_moved_m: 0.0,
+            has_rider: false,
             sampled_at: Duration::ZERO,
             samples: Vec::new(),
             probed: None,
@@ -189,7 +196,7 @@ impl Push {
         let sample = PushSample { advance_m: self.run.local_m(&tip).x, force_n, layers_above_moved_m };
         self.samples.push(sample);
         let jammed = force_n > (self.attempt.force_limit_n * SLIDING_FORCE_MARGIN).min(HARDEST_PUSH_N);
-        if jammed || layers_above_moved_m > DRAGGING_M {
+        if jammed || self.has_rider || layers_above_moved_m > DRAGGING_M {
             self.probed =
                 Some(Probed { slot: self.attempt.take, verdict: Verdict::Stuck, force_n, layers_above_moved_m });
         } else if self.probed.is_none() {

@@ -1,29 +1,71 @@
 //! The robot's turn.
 
+use arm::tool::{self, End};
+use nalgebra::Vector3;
 use planner::{Attempt, Job};
-use tower::Move;
+use tower::{Move, Slot};
 
 use super::{Robot, Step};
-use crate::event::Report;
+use crate::event::{Command, HAS_BLOCK, Report};
+
+/// Farther from the tower than the end of a pull, to leave room for fingers.
+const HELD_OUT_M: f64 = 0.02;
+
+/// A block that the robot has taken.
+pub struct Taken {
+    pub from: Slot,
+    /// None if it was handed to a person.
+    pub to: Option<Slot>,
+}
 
 impl Robot {
-    /// One whole move, or None if no block can be taken safely. Each step can be begun again after a fault.
     pub(super) async fn take_turn(&mut self) -> Step<Option<Move>> {
+        Ok(self.play_turn(false).await?.and_then(|Taken { from, to }| Some(Move { from, to: to? })))
+    }
+
+    /// One whole move, or None if no block can be taken safely. Each step can be begun again after a fault.
+    /// `has_helper` says that a person is there to take a block which the robot cannot place.
+    pub(super) async fn play_turn(&mut self, has_helper: bool) -> Step<Option<Taken>> {
         loop {
             self.despite_faults(Self::tidy).await?;
-            let Some(attempt) = self.despite_faults(Self::choose).await? else { return Ok(None) };
+            if self.body().requests.iter().any(Command::interrupts_robot) {
+                return Ok(None);
+            }
+            let Some(attempt) = self.despite_faults(async |robot| robot.choose(has_helper).await).await? else {
+                return Ok(None);
+            };
+            let may_place = attempt.destination().is_some() && self.reaches_top();
             let Some(pushed) = self.despite_faults(async |robot| robot.probe(&attempt).await).await? else { continue };
             let Some(grip) = self.despite_faults(async |robot| robot.pull_out(pushed).await).await? else { continue };
+            if !may_place {
+                self.despite_faults(Self::hand_over).await?;
+                return Ok(Some(Taken { from: attempt.take, to: None }));
+            }
             let place = self.find_place(attempt.place, grip)?;
             self.despite_faults(async |robot| robot.set_on_top(&place).await).await?;
             let to = self.despite_faults(async |robot| robot.nudge_home(&place).await).await?;
             self.despite_faults(Self::tidy).await?;
-            return Ok(Some(Move { from: attempt.take, to }));
+            return Ok(Some(Taken { from: attempt.take, to: Some(to) }));
         }
     }
 
-    pub(super) async fn choose(&mut self) -> Step<Option<Attempt>> {
-        let job = Job { news: std::mem::take(&mut self.news), tower: self.tower(), out_of_reach: self.out_of_reach() };
+    /// Holds the block out, still, for a person to pull from the jaws. They do not open while a hand is near.
+    async fn hand_over(&mut self) -> Step {
+        if self.grasp.is_some() {
+            let tip_m = self.tip().translation.vector;
+            self.travel(End::Jaws, tip_m - Vector3::x() * HELD_OUT_M, None).await?;
+            self.ask_person("Please pull the block from the robot's jaws.".into(), vec![HAS_BLOCK.into()]).await?;
+            self.grasp = None;
+            self.body().held = None;
+            self.moves += 1;
+        }
+        self.set_jaws(tool::JAWS_OPEN_M);
+        self.finish_moving().await
+    }
+
+    async fn choose(&mut self, has_helper: bool) -> Step<Option<Attempt>> {
+        let out_of_reach = self.out_of_reach(has_helper);
+        let job = Job { news: std::mem::take(&mut self.news), tower: self.tower(), out_of_reach };
         let ticket = self.body().mail.ask_planner(job);
         let decision = self.until(|body| body.mail.decisions.remove(&ticket)).await?;
         let attempt = decision.attempt;

@@ -41,6 +41,10 @@ pub struct ArmModel {
 }
 
 impl ArmModel {
+    pub fn for_rig(rig: &crate::Rig, nominal: Arm) -> Self {
+        Self::new(nominal, rig.per_joint(|joint| joint.droop_rad_per_nm))
+    }
+
     pub fn new(nominal: Arm, droop_rad_per_nm: Joints) -> Self {
         let mut state = SVector::<f64, STATES>::zeros();
         state.fixed_rows_mut::<6>(DROOP).copy_from(&droop_rad_per_nm);

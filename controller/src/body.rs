@@ -87,7 +87,7 @@ impl Body {
             mail: Mailbox::default(),
             servos: Servos::new(rig),
             load_cell: LoadCell::for_rig(&rig.force),
-            model: ArmModel::new(arm, rig.per_joint(|joint| joint.droop_rad_per_nm)),
+            model: ArmModel::for_rig(rig, arm),
             arm: Track::new(rig.arm.max_speed_rad_s / rig.arm.max_acceleration_rad_s2),
             jaws: Track::new(JAWS_BRAKING_S),
             table: Track::new(TABLE_BRAKING_S),

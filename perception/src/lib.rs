@@ -1,5 +1,6 @@
 //! From pictures to block poses, the tool's pose and hands.
 
+pub mod calibrate;
 pub mod camera;
 pub mod capture;
 mod find;

@@ -156,6 +156,7 @@ pub(crate) fn job_name(job: &Job) -> &'static str {
         Job::Survey { .. } => "survey",
         Job::Look { .. } => "look",
         Job::FindTool { .. } => "find_tool",
+        Job::FindMarkers { .. } => "find_markers",
         Job::StartTracking { .. } => "start_tracking",
         Job::Track { .. } => "track",
         Job::Watch { .. } => "watch",

@@ -1,6 +1,6 @@
 //! All that stands between a game and its people: the terminal, the page, Ctrl-C and the log.
 
-use std::sync::mpsc::{self, Sender};
+use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread::JoinHandle;
 use std::time::Duration;
 
@@ -15,9 +15,18 @@ use crate::terminal;
 
 type Timed = (Duration, Report);
 
+/// A thread that hears every report, and may give commands.
+pub struct Relay {
+    pub reports: Sender<Report>,
+    pub commands: Receiver<Command>,
+    /// Whether it answers questions, in place of a person.
+    pub answers: bool,
+}
+
 pub struct Desk<'a> {
     pub log: Option<&'a Recorder>,
     pub page: Option<&'a mut LivePage>,
+    pub relay: Option<Relay>,
     /// The cause and the remedy of the fault that now holds the arm.
     pub fault: Option<String>,
     /// How many options the open question has.
@@ -51,6 +60,7 @@ impl<'a> Desk<'a> {
         Ok(Self {
             log: None,
             page: None,
+            relay: None,
             fault: None,
             options: None,
             interrupt: Interrupt::catch()?,
@@ -66,13 +76,15 @@ impl<'a> Desk<'a> {
 
     /// Whether anyone is there who could clear a fault.
     pub fn is_attended(&self) -> bool {
-        self.keyboard || self.page.as_ref().is_some_and(|page| page.is_attended())
+        let is_relayed = self.relay.as_ref().is_some_and(|relay| relay.answers);
+        is_relayed || self.keyboard || self.page.as_ref().is_some_and(|page| page.is_attended())
     }
 
     /// What people have asked for since the last tick.
     pub fn commands(&mut self) -> Vec<Command> {
         let mut commands = Vec::from_iter(self.interrupt.take().then_some(Command::Stop));
         commands.extend(self.page.as_mut().map(|page| page.commands()).unwrap_or_default());
+        commands.extend(self.relay.iter().flat_map(|relay| relay.commands.try_iter()));
         // A line is taken even when it means nothing, or it would confirm the next fault before anyone had read it.
         commands.extend(self.keyboard.then(terminal::typed).flatten().and_then(|line| match self.options {
             _ if self.fault.is_some() => Some(Command::Resume),
@@ -94,6 +106,9 @@ impl<'a> Desk<'a> {
         }
         for output in outputs {
             let Output::Report(report) = output else { continue };
+            if let Some(relay) = &self.relay {
+                let _ = relay.reports.send(report.clone());
+            }
             match report {
                 Report::State(_) => continue,
                 Report::Fault(cause) => self.fault = Some(cause.clone()),

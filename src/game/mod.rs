@@ -9,4 +9,4 @@ mod worker;
 
 /// How a game went. On a real rig it is all the player's own opinion.
 pub use bench::robot::Played as Summary;
-pub use desk::Desk;
+pub use desk::{Desk, Relay};

@@ -30,7 +30,7 @@ fn vision_delay(job: &Job) -> Duration {
     Duration::from_millis(match job {
         Job::Survey { views } => 500 * views.len() as u64,
         Job::Look { views, .. } => 150 * views.len() as u64,
-        Job::StartTracking { .. } => 30,
+        Job::StartTracking { .. } | Job::FindMarkers { .. } => 30,
         Job::FindTool { .. } => 20,
         Job::Track { .. } | Job::Watch { .. } => 10,
     })

@@ -33,6 +33,7 @@ impl Eye {
             Job::Survey { .. } => "survey",
             Job::Look { .. } => "look",
             Job::FindTool { .. } => "find_tool",
+            Job::FindMarkers { .. } => "find_markers",
             Job::StartTracking { .. } => "start_tracking",
             Job::Track { .. } => "track",
             Job::Watch { .. } => "watch",

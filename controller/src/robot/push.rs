@@ -19,7 +19,7 @@ use crate::sight::{Feed, region_around};
 /// The creep starts this far from the block, which covers the errors of arm and camera together.
 pub const RUN_UP_M: f64 = 0.003;
 /// The rod has 5 mm to spare, but an off-centre push turns the block.
-const AIM_TOLERANCE_M: f64 = 0.0012;
+pub const AIM_TOLERANCE_M: f64 = 0.0012;
 /// Once the block is known to slide.
 const PUSH_PACE: Pace = Pace { speed: 0.018, acceleration: 0.2 };
 /// Until then, 5 mm/s: sensor and servo lag then add only 0.05 N after the verdict.

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use tower::{Cuboid, Pose, Slot, Tower};
 
 use crate::Frame;
+use crate::calibrate::SeenMarker;
 
 /// A printed square from ArUco's 4x4_50 dictionary.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -41,6 +42,8 @@ pub enum Job {
     Track { view: View },
     /// Looks for intruders and camera trouble in a small frame of the whole scene.
     Watch { view: View, tower: Tower },
+    /// Finds every whole marker from nothing, whatever the camera's calibration.
+    FindMarkers { frame: Frame },
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -55,6 +58,8 @@ pub enum Answer {
     Scene(SceneState),
     /// The job could not be done; the text tells a person why, and what to do.
     Unable(String),
+    /// To [`Job::FindMarkers`].
+    Markers(Vec<SeenMarker>),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -4,7 +4,7 @@ mod job;
 mod jpeg;
 mod marker;
 mod patch;
-mod plane;
+pub(crate) mod plane;
 mod tool;
 mod track;
 mod watch;
@@ -49,6 +49,7 @@ impl Vision {
                 self.surveyor.look(views, expected, unsure).map(Answer::Tower).map_err(|error| error.to_string())
             }
             Job::FindTool { frame, expected } => self.tool.find(&camera, frame, expected).map(Answer::Tool),
+            Job::FindMarkers { frame } => crate::calibrate::find_markers(frame).map(Answer::Markers),
             Job::StartTracking { view, tower, pushed } => {
                 self.tracker = None;
                 self.tracker = Some(Tracker::start(&camera, view, tower, *pushed)?);

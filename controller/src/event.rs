@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use perception::{Frame, Region, live};
 use serde::{Deserialize, Serialize};
-use tower::{Layout, Move, Tower};
+use tower::{Layout, Move, Slot, Tower};
 
 use crate::routine::{Finding, Routine};
 
@@ -91,6 +91,16 @@ pub enum Command {
     CorrectTurn(usize),
 }
 
+impl Command {
+    /// Whether the robot should hear this before it tries another block.
+    pub fn interrupts_robot(&self) -> bool {
+        matches!(self, Self::Resign | Self::CorrectTower(_) | Self::CorrectTurn(_))
+    }
+}
+
+/// The answer of a person who has taken hold of the block that the robot holds out.
+pub const HAS_BLOCK: &str = "I have it";
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Output {
     Bytes {
@@ -136,6 +146,17 @@ pub enum Report {
         made: Move,
         layout: Layout,
     },
+    /// A move in a game whose blocks are not put back on top.
+    LaidAside {
+        player: usize,
+        from: Slot,
+        layout: Layout,
+    },
+    /// The tower has changed by something other than a move. `fallen` counts the blocks lost in the whole game.
+    Corrected {
+        layout: Layout,
+        fallen: usize,
+    },
     /// This player's turn has begun.
     Turn {
         player: usize,
@@ -144,6 +165,10 @@ pub enum Report {
     Called {
         player: usize,
         call: String,
+    },
+    /// The game is decided. The arm has yet to park.
+    Lost {
+        player: usize,
     },
     /// The player waits for a [`Command::Answer`], or for [`Report::Answered`] to say that it need not.
     Asked {
@@ -195,6 +220,20 @@ pub struct Game {
     pub step: bool,
     /// What to do in place of a game.
     pub routine: Option<Routine>,
+    /// An index into the players.
+    pub first_player: usize,
+    /// When the hidden clock ends the game, from the start of the first turn.
+    pub ends_after_s: Option<f64>,
+    /// Whether the game waits for a newly built tower, and then for a person to start it.
+    pub checks_tower: bool,
+    pub resumed: Option<Resumed>,
+}
+
+/// How an interrupted game stood when it was last known.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Resumed {
+    pub layout: Layout,
+    pub fallen: usize,
 }
 
 /// The devices that are opened and must answer.
@@ -215,7 +254,11 @@ impl Devices {
 
 impl Game {
     pub fn devices(&self) -> Devices {
-        self.routine.as_ref().map_or(Devices::ALL, Routine::devices)
+        match &self.routine {
+            Some(routine) => routine.devices(),
+            None if self.players.contains(&Seat::Robot) => Devices::ALL,
+            None => Devices { servos: false, force: false, camera: true },
+        }
     }
 
     pub fn name(&self, player: usize) -> String {
@@ -234,7 +277,10 @@ pub enum End {
     NoSafeMove,
     MaxMoves,
     Fault,
+    /// Also by a resignation, which has a loser.
     Stopped,
+    /// The hidden clock rang, or a turn passed its limit.
+    Time,
     /// A [`Routine`] was carried out. No game ends so.
     Done,
 }

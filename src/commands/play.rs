@@ -256,6 +256,7 @@ fn describe(Summary { robot_moves, layers, end, loser, probes, game_time_s, dige
         End::MaxMoves | End::Done => "The robot has made the moves asked of it.",
         End::Fault => "A fault ended the game.",
         End::Stopped => "The game was stopped.",
+        End::Time => "Time is up.",
     };
     let loser = loser.map(|index| format!(" Player {} lost.", index + 1)).unwrap_or_default();
     format!(

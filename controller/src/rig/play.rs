@@ -1,18 +1,68 @@
-//! The rig file's `[play]` section.
+//! The rig file's `[play]` section: how the robot plays, and the house rules.
 
 use serde::{Deserialize, Serialize};
+use tower::Rules;
 
 use super::RigError;
+use super::check::within;
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+/// More blocks than this falling together are a collapse, whatever the house rules forgive.
+pub const MOST_FALLING_AT_ONCE: usize = 2;
+const LONGEST_TIME_S: f64 = 86_400.0;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct PlaySection {
     pub level: planner::Level,
     pub when_no_safe_move: planner::NoSafeMove,
+    /// As in [`Rules`].
+    pub protected_layers: usize,
+    pub restack: bool,
+    /// How many blocks may fall in a game before one loses it.
+    pub may_fall: usize,
+    /// The game ends at a hidden moment between these.
+    pub clock_s: Option<[f64; 2]>,
+    pub turn_limit_s: Option<f64>,
+}
+
+impl Default for PlaySection {
+    fn default() -> Self {
+        let Rules { protected_layers, restack } = Rules::default();
+        Self {
+            level: planner::Level::default(),
+            when_no_safe_move: planner::NoSafeMove::default(),
+            protected_layers,
+            restack,
+            may_fall: 0,
+            clock_s: None,
+            turn_limit_s: None,
+        }
+    }
 }
 
 impl PlaySection {
+    pub fn rules(&self) -> Rules {
+        Rules { protected_layers: self.protected_layers, restack: self.restack }
+    }
+
+    pub fn planner_settings(&self, players: usize) -> planner::Settings {
+        let Self { level, when_no_safe_move, .. } = *self;
+        planner::Settings { players, level, when_no_safe_move, rules: self.rules(), ..Default::default() }
+    }
+
+    /// Whether play goes on when `falling` blocks fall and `fallen` have before.
+    pub fn forgives(&self, fallen: usize, falling: usize) -> bool {
+        falling <= MOST_FALLING_AT_ONCE && fallen.saturating_add(falling) <= self.may_fall
+    }
+
     pub(super) fn check(&self) -> Result<(), RigError> {
+        within("play.protected_layers", [self.protected_layers as f64], 1.0..=10.0)?;
+        within("play.may_fall", [self.may_fall as f64], 0.0..=9.0)?;
+        within("play.turn_limit_s", self.turn_limit_s, 10.0..=LONGEST_TIME_S)?;
+        within("play.clock_s", self.clock_s.into_iter().flatten(), 1.0..=LONGEST_TIME_S)?;
+        if self.clock_s.is_some_and(|[earliest_s, latest_s]| earliest_s > latest_s) {
+            return Err(RigError::key("play.clock_s", "give the earliest moment first, as in [300, 900]."));
+        }
         Ok(())
     }
 }

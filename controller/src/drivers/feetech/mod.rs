@@ -141,6 +141,19 @@ impl FeetechBus {
         Ok(())
     }
 
+    /// A servo that is protecting itself gets no goal, which could bring its torque back on. One that has restarted
+    /// is caught before its joint has fallen far.
+    fn drive(&self, out: &mut Vec<u8>) {
+        let goals = || self.units.iter().zip(self.goals_counts.iter().copied());
+        let to_catch = |&(unit, goal): &(&Unit, i32)| {
+            let near = goal.abs_diff(unit.position_counts) <= MAX_DROOP_COUNTS;
+            near && !unit.has_torque() && checks::healthy(unit).is_ok()
+        };
+        sync_write(reg::GOAL_POSITION, goals().filter(|pair| obeys(pair.0).is_ok() || to_catch(pair)), out);
+        let caught = goals().filter(|pair| to_catch(pair) && pair.0.table.get(reg::GOAL_POSITION) == pair.1);
+        sync_write(reg::TORQUE, caught.map(|(unit, _)| (unit, 1)), out);
+    }
+
     fn request(&mut self, out: &mut Vec<u8>) {
         let surveying = self.is_switching();
         let asked = self.units.iter().filter(|unit| !(surveying && unit.surveyed));
@@ -245,11 +258,7 @@ impl Driver for FeetechBus {
             self.failure = self.write_round(&mut out).err();
         }
         match self.phase {
-            // A goal could bring the torque back on in a servo that is protecting itself.
-            Phase::Driving => {
-                let goals = self.units.iter().zip(self.goals_counts.iter().copied());
-                sync_write(reg::GOAL_POSITION, goals.filter(|(unit, _)| obeys(unit).is_ok()), &mut out);
-            }
+            Phase::Driving => self.drive(&mut out),
             // Some servos may never confirm it, so it is sent for good.
             Phase::Releasing if self.failure.is_some() => {
                 sync_write(reg::TORQUE, self.units.iter().map(|unit| (unit, 0)), &mut out);

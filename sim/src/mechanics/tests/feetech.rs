@@ -135,6 +135,19 @@ fn each_trouble_is_named_and_recovered_from_while_the_shoulder_holds() {
 }
 
 #[test]
+fn a_servo_that_lets_go_under_load_is_caught() {
+    let mut bench = loaded();
+    let before = bench.counts();
+    bench.board.set_trouble(2, Some(ServoTrouble::Rebooted));
+    for _ in 0..3 {
+        bench.tick_without_host();
+    }
+    bench.fails_with(&["shoulder_lift", "has restarted"]);
+    bench.run(100);
+    assert!(bench.has_torque(SHOULDER) && bench.off(&before) < 6.0);
+}
+
+#[test]
 fn a_blocked_joint_overloads_and_is_still_read_and_released_but_blocked_jaws_do_not() {
     let mut bench = so101(0.0);
     bench.board.store(6, reg::OVERLOAD_TORQUE, 25);

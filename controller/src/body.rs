@@ -20,6 +20,7 @@ use crate::lookout::Lookout;
 use crate::mailbox::Mailbox;
 use crate::motion::Track;
 use crate::servos::{Posture, Servos};
+use crate::touch::Touch;
 
 /// Motion pauses while a sensor's reading is older than this, and goes on when one comes.
 const PAUSE_WHEN_OLDER: Duration = Duration::from_millis(80);
@@ -67,8 +68,7 @@ pub struct Body {
     pub heat: HeatWatch,
     /// What people have asked for, oldest first, apart from stopping.
     pub requests: VecDeque<Command>,
-    /// What the load cell reads with nothing touching the probe.
-    pub force_zero_n: f64,
+    pub touch: Touch,
     /// Present while the servos are being commanded.
     guard: Option<Guard>,
     halt: Option<Halt>,
@@ -96,7 +96,7 @@ impl Body {
             lookout: Lookout::new(rig, Duration::ZERO),
             heat: HeatWatch::default(),
             requests: VecDeque::new(),
-            force_zero_n: 0.0,
+            touch: Touch::default(),
             guard: None,
             halt: None,
             history: VecDeque::new(),
@@ -120,6 +120,9 @@ impl Body {
                 Input::Plan { ticket, decision } => drop(self.mail.decisions.insert(ticket, decision)),
                 Input::Command(command) => self.obey(command),
             }
+        }
+        if let Some(reading) = self.load_cell.latest() {
+            self.touch.feel(reading.force_n);
         }
         if let Some(cause) = self.device_problem() {
             self.fault(cause);
@@ -161,8 +164,13 @@ impl Body {
         self.arm.restart_at(last.arm_rad.zip_zip_map(&(measured.arm_rad - droop_rad), &droop_rad, keep_or));
         self.jaws.restart_at(Vector1::new(if self.held.is_some() { last.jaws_rad } else { measured.jaws_rad }));
         self.table.restart_at(Vector1::new(measured.table_rad));
-        self.force_zero_n = self.load_cell.latest().map_or(0.0, |reading| reading.force_n);
+        self.zero_force();
         self.guard = Some(Guard::new(&self.rig, self.model.nominal.clone(), self.wanted(), &measured));
+    }
+
+    /// Takes the latest reading for the load cell's zero.
+    pub fn zero_force(&mut self) {
+        self.touch.zero(self.now, self.load_cell.latest().map_or(0.0, |reading| reading.force_n));
     }
 
     /// Takes the torque off. The arm must be on its rest, or in someone's hands.
@@ -275,7 +283,13 @@ impl Body {
                 "something has stayed near the tower for two minutes. Clear it out of the camera's view.".into(),
             );
         }
-        self.load_cell.problem(self.now).filter(|_| self.devices.force)
+        let drifted = |drift_n| {
+            format!(
+                "the load cell's zero has moved by {drift_n:.2} N. Tighten its screws, and check that nothing touches the probe or pulls on its wires."
+            )
+        };
+        let drift = self.touch.drift_n(self.now).filter(|_| self.guard.is_some()).map(drifted);
+        self.load_cell.problem(self.now).or(drift).filter(|_| self.devices.force)
     }
 
     fn senses(&self) -> Senses {
@@ -285,7 +299,8 @@ impl Body {
             measured: self.servos.measured(),
             measured_age: self.now.saturating_sub(self.servos.measured_at()),
             droop_rad: self.model.droop_rad(&self.arm.at),
-            force_n: force.map_or(0.0, |reading| reading.force_n - self.force_zero_n),
+            force_n: self.touch.force_n(),
+            knock_n: self.touch.knock_n(),
             force_age: self.now.saturating_sub(force_at),
             hand_seen_for: self.lookout.hand_seen_for(self.now),
         }

@@ -137,7 +137,8 @@ impl<const N: usize> Track<N> {
     pub fn advance(&mut self, paused: bool) {
         let step = TICK.as_secs_f64() / self.braking_s;
         let wanted = if paused { 0.0 } else { self.throttle.min(self.top_rate) };
-        self.rate = wanted.clamp(self.rate - step, self.rate + step);
+        // Every segment starts from rest, so there the rate can change at once.
+        self.rate = if self.time_s == 0.0 { wanted } else { wanted.clamp(self.rate - step, self.rate + step) };
         let Some(segment) = self.queue.front() else { return };
         self.time_s += self.rate * TICK.as_secs_f64();
         if self.time_s >= segment.timing.duration_s() {

@@ -151,7 +151,8 @@ pub fn run(runner: &Runner, settings: &Settings, kinds: &[FaultKind], seeds: See
     for row in &rows {
         let tally = tallies.entry(row.fault.kind).or_default();
         tally.runs += 1;
-        tally.held += usize::from(!row.holds.is_empty());
+        tally.held +=
+            usize::from(!row.holds.is_empty() || (row.fault.kind == FaultKind::Hand && row.overtravel_m.is_some()));
         tally.went_on += usize::from(row.went_on);
         tally.towers_fell += usize::from(row.tower_fell);
     }

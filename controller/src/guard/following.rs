@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use crate::Rig;
 use crate::event::TICK;
-use crate::rig::COUNT_RAD;
+use crate::rig::{COUNT_RAD, Protocol};
 
 /// Far more than the error of any droop's estimate, or than the jaws give when they squeeze.
 const ASTRAY_RAD: f64 = 0.1;
@@ -22,6 +22,7 @@ pub struct Follower {
     /// Where the servo was expected to come to rest, newest first. Only changes count, so a pause forgets nothing.
     expected_rad: VecDeque<f64>,
     window: usize,
+    astray_rad: f64,
     stalled_rad: f64,
     /// The reading and the expectation when the servo was last seen to move.
     moved_rad: (f64, f64),
@@ -35,16 +36,21 @@ impl Follower {
                 + STALLED_DEAD_BANDS * f64::from(dead_band_counts) * COUNT_RAD
                 + STALLED_LOAD_NM * droop_rad_per_nm
         };
+        // An AR4 cannot stop dead: it runs on past a hold, and comes back.
+        let braking_rad = rig.arm.max_speed_rad_s.powi(2) / (2.0 * rig.arm.max_acceleration_rad_s2);
+        let astray_rad = ASTRAY_RAD + if rig.arm.protocol == Protocol::Ar4 { braking_rad } else { 0.0 };
+        let joints = rig.arm.joints.iter();
         let joints =
-            rig.arm.joints.iter().map(|joint| stalled_rad(joint.servo.dead_band_counts, joint.droop_rad_per_nm));
-        // The jaws stall on purpose, and the turntable hits nothing by stalling.
-        let follower = |(stalled_rad, angle_rad)| Self {
+            joints.map(|joint| (astray_rad, stalled_rad(joint.servo.dead_band_counts, joint.droop_rad_per_nm)));
+        let follower = |((astray_rad, stalled_rad), angle_rad)| Self {
             expected_rad: VecDeque::from([angle_rad]),
             window: ((rig.arm.lag_s + LATE_S) / TICK.as_secs_f64()).round() as usize,
+            astray_rad,
             stalled_rad,
             moved_rad: (angle_rad, angle_rad),
         };
-        joints.chain([f64::INFINITY; 2]).zip(angles_rad).map(follower).collect()
+        // The jaws stall on purpose, and the turntable hits nothing by stalling.
+        joints.chain([(ASTRAY_RAD, f64::INFINITY); 2]).zip(angles_rad).map(follower).collect()
     }
 
     /// Takes the next command, with droop allowed for. While the servo is `heard`, time alone also ages the earlier ones.
@@ -60,6 +66,6 @@ impl Follower {
             self.moved_rad = (measured_rad, self.expected_rad[0]);
         }
         let any_within = |of_rad: f64, rad: f64| self.expected_rad.iter().any(|angle| (angle - of_rad).abs() <= rad);
-        any_within(measured_rad, ASTRAY_RAD) && any_within(self.moved_rad.1, self.stalled_rad)
+        any_within(measured_rad, self.astray_rad) && any_within(self.moved_rad.1, self.stalled_rad)
     }
 }

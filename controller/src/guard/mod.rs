@@ -18,6 +18,8 @@ use following::Follower;
 const MAX_SERVO_SPEED_RAD_S: f64 = 3.0;
 /// Short of the probe's overload stop, past which the load cell reads no more.
 const MAX_FORCE_N: f64 = 1.2;
+/// Three times the weight of the rod, which a swap or a dead stop can add.
+const MAX_KNOCK_N: f64 = 0.12;
 /// The arm is up to 8 mm off before the camera corrects it.
 const FLOOR_MARGIN_M: f64 = 0.012;
 /// The tool has no business past the middle of the tower.
@@ -45,10 +47,14 @@ pub enum Refusal {
     OutsideWorkspace,
     #[error("the probe felt {0:.2} N, more than any push needs. It has hit something: clear the way.")]
     Force(f64),
+    #[error(
+        "the probe has hit something that should not be there. Clear the way, and push in any block that sticks out."
+    )]
+    Knock,
     #[error("the {0} stopped reporting. Check its cable and power.")]
     Stale(&'static str),
     #[error(
-        "the {0} is not where it was sent. It may be jammed, overloaded or unpowered: free it, and check its cable."
+        "the {0} did not move as commanded. The servo may be jammed, overloaded or unpowered: free it, and check its cable."
     )]
     Following(String),
     #[error("the robot was still moving with a hand near the tower. Keep clear during its turn.")]
@@ -65,6 +71,8 @@ pub struct Senses {
     /// How far past their goals the arm's weight should carry its joints.
     pub droop_rad: Joints,
     pub force_n: f64,
+    /// A sudden force when nothing should be touching the probe.
+    pub knock_n: f64,
     pub force_age: Duration,
     pub hand_seen_for: Option<Duration>,
 }
@@ -184,6 +192,9 @@ impl Guard {
         }
         if !(-MAX_FORCE_N..=MAX_FORCE_N).contains(&senses.force_n) {
             return Err(Refusal::Force(senses.force_n));
+        }
+        if !(..=MAX_KNOCK_N).contains(&senses.knock_n) {
+            return Err(Refusal::Knock);
         }
         if senses.hand_seen_for > Some(STOP_FOR_HAND_WITHIN) && *wanted != self.sent {
             return Err(Refusal::Hand);

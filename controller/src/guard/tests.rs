@@ -10,7 +10,11 @@ struct Bench {
 }
 
 fn bench(change: impl FnOnce(&mut Posture)) -> Bench {
-    let rig = Rig::preset("wx250s").unwrap();
+    bench_for("wx250s", change)
+}
+
+fn bench_for(preset: &str, change: impl FnOnce(&mut Posture)) -> Bench {
+    let rig = Rig::preset(preset).unwrap();
     let mut start = Posture { arm_rad: rig.per_joint(|joint| joint.park_rad), ..Posture::default() };
     change(&mut start);
     let guard = Guard::new(&rig, rig.kinematics().unwrap(), start, &start);
@@ -46,15 +50,16 @@ fn each_danger_is_refused_just_past_its_limit_and_the_hold_latches() {
     fn ms(limit: u32, past: f64) -> Duration {
         MS * (limit + u32::from(past > 0.0))
     }
-    let cases: [(Spoil, Refusal); 9] = [
+    let cases: [(Spoil, Refusal); 10] = [
         (
-            |wanted, _, past| wanted.arm_rad[1] += 0.0 * past.min(0.0) / past.min(0.0),
+            |wanted, _, past| wanted.arm_rad[1] += if past > 0.0 { f64::NAN } else { 0.0 },
             Refusal::NotFinite("shoulder".into()),
         ),
         (|wanted, _, past| wanted.arm_rad[0] -= 0.03 + past, Refusal::TooFast("waist".into())),
         (|wanted, _, past| wanted.jaws_rad = 0.03 + past, Refusal::TooFast("jaws".into())),
         (|_, senses, past| senses.force_n = -1.2 - past, Refusal::Force(-1.2 - 1e-6)),
         (|_, senses, past| senses.force_n = 1.2 + past, Refusal::Force(1.2 + 1e-6)),
+        (|_, senses, past| senses.knock_n = 0.12 + past, Refusal::Knock),
         (|_, senses, past| senses.force_age = ms(1500, past), Refusal::Stale("load cell")),
         (|_, senses, past| senses.measured_age = ms(1500, past), Refusal::Stale("servo bus")),
         (|_, senses, past| senses.measured.jaws_rad = 0.1 + past, Refusal::Following("jaws".into())),
@@ -164,6 +169,16 @@ fn a_jammed_turntable_is_held_where_it_is_and_stalled_jaws_keep_their_grip() {
     let mut jaws = bench(|_| ());
     assert_eq!(jaws.steps_until_refused(|wanted| wanted.jaws_rad = (wanted.jaws_rad - 0.02).max(-0.2)), Some(15 + 5));
     assert_eq!(jaws.guard.sent, Posture { jaws_rad: -0.2, ..jaws.start });
+}
+
+#[test]
+fn only_an_ar4_may_run_past_a_hold_and_only_by_its_braking_distance() {
+    for (preset, past_rad, refused) in [("wx250s", 0.101, true), ("ar4", 0.44, false), ("ar4", 0.45, true)] {
+        let mut bench = bench_for(preset, |_| ());
+        bench.senses.measured.arm_rad[0] = past_rad;
+        bench.pass(|_| ());
+        assert_eq!(bench.guard.fault().is_some(), refused, "{preset}");
+    }
 }
 
 #[test]

@@ -8,7 +8,7 @@ use nalgebra::Vector3;
 use perception::live::{Answer, Change, Job, Sighting, View};
 use perception::{Frame, Region};
 use tower::geometry::{wrap_to, yaw_rad};
-use tower::{Cuboid, Slot};
+use tower::{Cuboid, Slot, Tower};
 
 use super::{Robot, Step};
 use crate::body::Halt;
@@ -67,12 +67,32 @@ impl Robot {
         Ok(())
     }
 
+    /// The same from two sides, which one view cannot match for a block that has been moved. The tool must be clear.
+    pub(super) async fn look_twice(&mut self) -> Step {
+        let first = self.whole_view().await?;
+        let now_rad = self.body().table.at.x;
+        self.turn_table(now_rad - FRAC_PI_2.copysign(now_rad));
+        let views = vec![first, self.whole_view().await?];
+        match self.ask(Job::Look { views, expected: self.tower(), unsure: self.touched.clone() }).await? {
+            Answer::Tower(sighting) if sighting.change != Change::Collapsed => {
+                self.believe(sighting);
+                self.touched.clear();
+                Ok(())
+            }
+            _ => self.look().await,
+        }
+    }
+
     /// Measures the tower without believing the result yet.
     pub(super) async fn glance(&self, unsure: &[Slot]) -> Step<Sighting> {
+        self.glance_at(self.tower(), unsure).await
+    }
+
+    pub(super) async fn glance_at(&self, expected: Tower, unsure: &[Slot]) -> Step<Sighting> {
         let mut answer = Answer::Unable(String::new());
         for _ in 0..TRIES {
             let views = vec![self.whole_view().await?];
-            answer = self.ask(Job::Look { views, expected: self.tower(), unsure: unsure.to_vec() }).await?;
+            answer = self.ask(Job::Look { views, expected: expected.clone(), unsure: unsure.to_vec() }).await?;
             if let Answer::Tower(sighting) = answer {
                 return Ok(sighting);
             }

@@ -56,8 +56,6 @@ pub struct Robot {
     to_restore: Vec<PlacedBlock>,
     /// The block in the jaws.
     grasp: Option<pull::Grasp>,
-    /// When the load cell's zero was last taken.
-    tared_at: Duration,
     /// Whether the arm has been taken hold of since the game began.
     awake: bool,
     /// Whether it asks before each step of a move.
@@ -95,7 +93,6 @@ impl Robot {
             touched: Vec::new(),
             to_restore: Vec::new(),
             grasp: None,
-            tared_at: Duration::ZERO,
             awake: false,
             steps: false,
             moves: 0,

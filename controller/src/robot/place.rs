@@ -109,7 +109,10 @@ impl Robot {
         let run = self.run(&lane);
         let home_m = -self.tower().size.length_m / 2.0 - End::Jaws.overhang_m();
         // After a fault the jaws have left the block, and tidying sees to it instead.
-        if self.end == End::Jaws && run.local_m(&self.tip()).x > home_m - overhang_m {
+        if self.end == End::Jaws
+            && self.touched.contains(&lane.slot)
+            && run.local_m(&self.tip()).x > home_m - overhang_m
+        {
             self.begin("nudging it home".into()).await?;
             self.stroke(run.at(home_m - overhang_m - NUDGE_RUN_UP_M, 0.0), NEAR_PACE).await?;
             self.set_jaws(tool::JAWS_SHUT_M);
@@ -119,11 +122,14 @@ impl Robot {
             self.settle().await?;
             self.back_clear().await?;
             self.set_jaws(tool::JAWS_OPEN_M);
-            self.look().await?;
+            self.look_twice().await?;
+        }
+        if !free.iter().any(|&slot| self.tower().block(slot).is_some()) {
+            let sighting = self.inspect().await?;
+            self.believe(sighting);
         }
         let layout = self.tower().layout();
         let Some(&slot) = free.iter().find(|&&slot| layout.has(slot)) else {
-            self.touched.extend(free);
             let cause =
                 "the block fell from the jaws. Lay it on top of the tower, and check the pads for wear and dust.";
             return Err(Halt::Fault(cause.into()));

@@ -35,8 +35,6 @@ impl Robot {
         self.doing("checking the devices");
         self.until(|body| body.is_ready().then_some(())).await?;
         self.check_directions()?;
-        let now = self.body().now;
-        self.tared_at = now;
         self.body().servos.engage();
         self.until(|body| (body.servos.state() == BusState::Holding).then(|| body.take_control())).await
     }

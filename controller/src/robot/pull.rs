@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use arm::tool::{self, End};
 use nalgebra::Vector3;
-use perception::live::{Answer, Job};
+use perception::live::{Answer, Change, Job};
 use tower::{Cuboid, PlacedBlock, Pose};
 
 use super::lane::Lane;
@@ -201,11 +201,22 @@ impl Robot {
 
     /// Checks by eye that the block has left the tower, and puts it back in the belief if not.
     async fn came_out(&mut self, block: &PlacedBlock) -> Step<bool> {
-        self.touched.retain(|slot| *slot != block.slot);
-        self.look().await?;
-        let near_where_it_was =
-            |seen: &PlacedBlock| block.pose.inv_mul(&seen.pose).translation.vector.norm() < SLIPPED_WITHIN_M;
-        let slipped = self.tower().block(block.slot).is_some_and(near_where_it_was);
+        // A look finds a block that it expects more surely than one that it does not.
+        let mut expected = self.tower();
+        expected.put(*block);
+        let sighting = self.glance_at(expected, &[block.slot]).await?;
+        // A block that could not be seen comes back just as it was expected.
+        let is_there = |seen: &PlacedBlock| {
+            seen.pose != block.pose && block.pose.inv_mul(&seen.pose).translation.vector.norm() < SLIPPED_WITHIN_M
+        };
+        let slipped =
+            sighting.tower.block(block.slot).is_some_and(is_there) && !sighting.doubtful.contains(&block.slot);
+        if sighting.change == Change::Collapsed {
+            self.look().await?;
+        } else {
+            self.believe(sighting);
+            self.touched.clear();
+        }
         if slipped {
             self.grasp = None;
             self.body().held = None;

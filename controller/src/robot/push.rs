@@ -12,7 +12,7 @@ use tower::{Slot, Tower};
 use super::lane::{Lane, Run};
 use super::travel::NEAR_PACE;
 use super::{Robot, Step};
-use crate::body::{Body, Halt};
+use crate::body::Body;
 use crate::motion::Pace;
 use crate::sight::{Feed, region_around};
 
@@ -39,9 +39,6 @@ const HARDEST_PUSH_N: f64 = 0.9;
 const DRAGGING_M: f64 = 0.0012;
 /// Layers above the block that are watched. Higher ones move with them.
 const WATCHED_LAYERS: f64 = 6.0;
-/// Between one tare and the next: twice the rod's weight, and ten times a sound cell's drift.
-const ZERO_STEP_N: f64 = 0.08;
-const ZERO_DRIFT_N_PER_S: f64 = 0.0005;
 
 /// What a stroke of the probe did.
 pub struct Pushed {
@@ -70,15 +67,17 @@ impl Robot {
         let slid_m = (run.local_m(&self.tip()).x - face_m - sprung_m).max(0.0);
         self.believe_slid(*lane, slid_m);
         self.stroke(run.at_x(self.clear_x_m(End::Probe).min(standoff_m.x), 0.0), NEAR_PACE).await?;
+        self.body().touch.is_expected = false;
         let surprise_m = advance_to_contact_m(&samples).map(|contact_m| contact_m - gap_m);
         Ok(Pushed { probed, samples, slid_m, surprise_m })
     }
 
     /// Creeps into the block until it is judged, and on to `end_m` along the run if it slides.
-    async fn creep(&mut self, attempt: &Attempt, run: Run, end_m: f64) -> Step<(Option<Probed>, Vec<PushSample>)> {
+    async fn creep(&self, attempt: &Attempt, run: Run, end_m: f64) -> Step<(Option<Probed>, Vec<PushSample>)> {
         self.settle_in_view().await?;
         let mut tracker = self.start_tracking(&self.tower(), attempt.take, &run).await?;
         let mut push = Push::new(attempt, self.tare().await?, run);
+        self.body().touch.is_expected = true;
         self.body().arm.throttle = CREEP_THROTTLE;
         self.start_stroke(run.at(end_m, 0.0), PUSH_PACE)?;
         self.until(|body| {
@@ -106,7 +105,7 @@ impl Robot {
     }
 
     /// The load cell's zero in this pose, in which the rod's own weight differs from any other.
-    async fn tare(&mut self) -> Step<f64> {
+    async fn tare(&self) -> Step<f64> {
         let end = self.body().now + TARE_TIME;
         let mut forces_n = Vec::new();
         let zero_n = self
@@ -115,14 +114,7 @@ impl Robot {
                 (body.now >= end).then(|| forces_n.iter().sum::<f64>() / forces_n.len() as f64)
             })
             .await?;
-        let last_n = std::mem::replace(&mut self.body().force_zero_n, zero_n);
-        let since = end.saturating_sub(std::mem::replace(&mut self.tared_at, end));
-        if (zero_n - last_n).abs() > ZERO_STEP_N + ZERO_DRIFT_N_PER_S * since.as_secs_f64() {
-            return Err(Halt::Fault(format!(
-                "the load cell's zero has drifted by {:.2} N. Tighten its screws, and check that nothing touches the probe or pulls on its wires.",
-                zero_n - last_n
-            )));
-        }
+        self.body().touch.zero(end, zero_n);
         Ok(zero_n)
     }
 

@@ -70,14 +70,24 @@ impl Robot {
         if !self.awake {
             return Ok(());
         }
+        // The probe may be pressing on a block, which would spoil its zero.
+        self.body().touch.is_expected = true;
         self.take_hold().await?;
         self.regain_path(stopped_at_rad).await?;
-        if self.grasp.is_some() || self.tower().blocks.is_empty() {
-            return Ok(());
+        let is_free = self.grasp.is_none() && !self.tower().blocks.is_empty();
+        if is_free {
+            self.body().held = None;
+            self.back_clear_with_open_jaws().await?;
         }
-        self.body().held = None;
-        self.back_clear_with_open_jaws().await?;
-        if self.body().lookout.expects_bump { self.survey().await } else { self.look().await }
+        self.settle().await?;
+        self.body().zero_force();
+        self.body().touch.is_expected = false;
+        if self.body().lookout.expects_bump && is_free {
+            self.survey().await?;
+        } else if is_free {
+            self.look_twice().await?;
+        }
+        Ok(())
     }
 
     async fn regain_path(&mut self, stopped_at_rad: &Joints) -> Step {

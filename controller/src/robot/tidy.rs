@@ -57,7 +57,7 @@ impl Robot {
                 let sprung_m = EXPECTED_FORCE_N / tool::PROBE_SPRING_N_PER_M;
                 let pushed = self.push(&attempt, &lane, face_m, push_m + sprung_m).await?;
                 self.back_clear().await?;
-                self.look().await?;
+                self.look_twice().await?;
                 if pushed.slid_m < push_m / 2.0 {
                     break;
                 }

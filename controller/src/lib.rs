@@ -16,6 +16,7 @@ mod robot;
 pub mod routine;
 mod servos;
 mod sight;
+mod touch;
 
 pub use player::Player;
 pub use rig::{Rig, RigError};

@@ -6,7 +6,7 @@ use planner::{Attempt, Job};
 use tower::{Move, Slot};
 
 use super::{Robot, Step};
-use crate::event::{Command, Report};
+use crate::event::{Command, HAS_BLOCK, Report};
 
 /// Farther from the tower than the end of a pull, to leave room for fingers.
 const HELD_OUT_M: f64 = 0.02;
@@ -28,7 +28,7 @@ impl Robot {
     pub(super) async fn play_turn(&mut self, has_helper: bool) -> Step<Option<Taken>> {
         loop {
             self.despite_faults(Self::tidy).await?;
-            if self.body().requests.contains(&Command::Resign) {
+            if self.body().requests.iter().any(Command::interrupts_robot) {
                 return Ok(None);
             }
             let Some(attempt) = self.despite_faults(async |robot| robot.choose(has_helper).await).await? else {
@@ -54,7 +54,7 @@ impl Robot {
         if self.grasp.is_some() {
             let tip_m = self.tip().translation.vector;
             self.travel(End::Jaws, tip_m - Vector3::x() * HELD_OUT_M, None).await?;
-            self.ask_person("Please pull the block from the robot's jaws.".into(), vec!["I have it".into()]).await?;
+            self.ask_person("Please pull the block from the robot's jaws.".into(), vec![HAS_BLOCK.into()]).await?;
             self.grasp = None;
             self.body().held = None;
             self.moves += 1;

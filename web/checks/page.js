@@ -121,22 +121,30 @@ await step("a guest's phone stops the arm, and only the operator can go on", asy
   assert.deepEqual(await phone.getByRole("button").allInnerTexts(), ["Stop"]);
   await screenshot(phone, "phone");
   await phone.getByRole("button").tap();
-  await sees(page, "#headline", /stopped/i);
-  await screenshot(page, "stopped");
+  await sees(phone, "#headline", /^Stopped$/);
+  assert.deepEqual(await phone.getByRole("button").allInnerTexts(), ["Stop"]);
   await phone.close();
-  game.interrupt();
+  await screenshot(page, "stopped");
+  await press(page, "Resume");
+  await sees(page, "#headline", /The robot’s turn/);
+  await page.keyboard.press("Escape");
+  await sees(page, "#headline", /^Stopped$/);
+  await press(page, "Resign or end…");
+  await press(page, "End the game");
   const result = JSON.parse(await game.finish());
   assert.deepEqual([result.end, result.layers], ["stopped", 19]);
   await sees(page, "#lost", /The game is over/);
   await page.close();
 });
 
-await step("the replay jumps to the move, and scrubs back", async () => {
+await step("the replay jumps to the move and the stop, and scrubs back", async () => {
   const replay = startJenga("replay", log, "--page");
   const watching = await open(await replay.address("The page"), DESKTOP);
   await sees(watching, "#position", /^[\d:]+ \/ [\d:]+$/);
   await press(watching, /to layer 19 right/);
   await sees(watching, "#events", new RegExp(taken));
+  await press(watching, "Next");
+  await sees(watching, "#headline", /^Stopped$/);
   await screenshot(watching, "replay");
   await watching.getByLabel("Game time").press("Home");
   await sees(watching, "#headline", /Getting ready/);

@@ -6,12 +6,14 @@ import { axesOf, clamp, dot, plus } from "./geometry.js";
 
 /** From stuck to loose. It grows lighter all the way, so it reads without seeing colour. @type {Vector[]} */
 export const SCALE = [
-  [66, 98, 142],
-  [168, 152, 136],
-  [255, 200, 80],
+  [58, 96, 158],
+  [140, 120, 134],
+  [218, 160, 98],
+  [244, 198, 96],
+  [255, 236, 130],
 ];
 /** For a block that may not be taken, or that the robot has yet to judge. @type {Vector} */
-const PLAIN = [176, 182, 190];
+const PLAIN = [164, 170, 178];
 
 /** @type {(a: Slot, b: Slot | undefined) => boolean} */
 export const sameSlot = (a, b) => a.layer === b?.layer && a.slot === b.slot;

@@ -4,19 +4,24 @@
 /** @import { Region, Shot, Story } from "./types.js" */
 import { css, faces, looseness, sameSlot, tint } from "./blocks.js";
 import { blank, colour, find, penOf } from "./dom.js";
-import { throughCamera } from "./geometry.js";
+import { clamp, throughCamera } from "./geometry.js";
 
 /** The scene is compared in squares of this many camera pixels a side. */
 const CELL_PX = 16;
 /** Summed over red, green and blue: well above the noise that is left in a cell. */
 const CHANGED_LEVELS = 14;
+/** A close-up is this many towers high, and at least this share of that wide, to take in the tool and a hand. */
+const CLOSE_UP_TOWERS = 1.6;
+const CLOSE_UP_SHAPE = 0.7;
 /** A log may claim any size of picture. */
 const LARGEST_PX = 4096;
 
 const canvas = find("camera", HTMLCanvasElement);
+const closeUp = find("close-up", HTMLInputElement);
 const overlay = find("overlay", HTMLInputElement);
 const sharp = document.createElement("canvas");
-const layer = document.createElement("canvas");
+const changes = document.createElement("canvas");
+const outlines = document.createElement("canvas");
 const cells = document.createElement("canvas");
 cells.getContext("2d", { willReadFrequently: true });
 
@@ -24,6 +29,8 @@ cells.getContext("2d", { willReadFrequently: true });
 let shots = [];
 /** The newest shot in `sharp`. */
 let sharpId = 0;
+/** What is on `outlines`. @type {{ story: Story, source: string } | undefined} */
+let outlined;
 
 export const shotIds = () => shots.map((shot) => shot.id);
 
@@ -53,25 +60,50 @@ export function drawCamera(story) {
     pen.fillText("No picture yet", width / 2, height / 2);
     return;
   }
-  const scale = Math.min(width / width_px, height / height_px);
-  pen.translate((width - scale * width_px) / 2, (height - scale * height_px) / 2);
-  pen.scale(scale, scale);
-  pen.roundRect(0, 0, width_px, height_px, 6 / scale);
-  pen.clip();
+  const [left, top, scale] = framing(story, width, height);
+  pen.setTransform(new DOMMatrix().scale(devicePixelRatio).translate(left, top).scale(scale));
 
   updateSharp(width_px, height_px);
   pen.drawImage(sharp, 0, 0);
   const small = shots.find(({ region }) => region.shrink > 1);
   const whole = shots.find(({ region }) => isWhole(region));
   if (small?.picture && small.id > (whole?.id ?? 0)) {
-    const mask = changedCells(small.picture, small.region);
-    onLayer(pen, (over) => {
-      over.drawImage(mask, 0, 0, width_px, height_px);
-      over.globalCompositeOperation = "source-in";
-      if (small.picture) over.drawImage(small.picture, ...box(small.region));
-    });
+    const over = sheetFor(pen, changes);
+    over.drawImage(changedCells(small.picture, small.region), 0, 0, width_px, height_px);
+    over.globalCompositeOperation = "source-in";
+    over.drawImage(small.picture, ...box(small.region));
+    layOver(pen, changes);
   }
-  if (overlay.checked) onLayer(pen, (over) => drawBlocks(over, story, newest.table_angle_rad, scale));
+  if (!overlay.checked) return;
+  const source = [newest.table_angle_rad.toFixed(3), pen.getTransform(), canvas.width, canvas.height].join();
+  if (outlined?.story !== story || outlined.source !== source) {
+    drawBlocks(sheetFor(pen, outlines), story, newest.table_angle_rad, scale);
+    outlined = { story, source };
+  }
+  layOver(pen, outlines);
+}
+
+/**
+ * Where the picture's corner goes on the canvas, and its scale.
+ * @param {Story} story
+ * @param {number} width
+ * @param {number} height
+ * @returns {[number, number, number]}
+ */
+function framing({ camera, blocks }, width, height) {
+  const { width_px, height_px } = camera.intrinsics;
+  const { project } = throughCamera(camera, 0);
+  const topM = Math.max(0, ...blocks.map(({ pose }) => pose.translation[2]));
+  const [foot, head] = [project([0, 0, 0]), project([0, 0, topM])];
+  const wholeScale = Math.min(width / width_px, height / height_px);
+  const closeScale = Math.min(width / CLOSE_UP_SHAPE, height) / (CLOSE_UP_TOWERS * Math.abs(foot[1] - head[1]));
+  const scale = closeUp.checked && Number.isFinite(closeScale) ? Math.max(wholeScale, closeScale) : wholeScale;
+  /** @type {(room: number, whole: number, middle: number) => number} */
+  const start = (room, whole, middle) => {
+    const spare = room - scale * whole;
+    return spare >= 0 ? spare / 2 : clamp(room / 2 - scale * middle, spare, 0);
+  };
+  return [start(width, width_px, (foot[0] + head[0]) / 2), start(height, height_px, (foot[1] + head[1]) / 2), scale];
 }
 
 /** @type {(region: Region) => [number, number, number, number]} */
@@ -112,7 +144,8 @@ function changedCells(picture, region) {
   const before = pen.getImageData(0, 0, width, height).data;
   pen.drawImage(picture, ...box(region));
   const after = pen.getImageData(0, 0, width, height).data;
-  pen.reset();
+  pen.resetTransform();
+  pen.clearRect(0, 0, width, height);
   for (let cell = 0; cell < width * height; cell++) {
     let change = 0;
     for (let at = 4 * cell; at < 4 * cell + 4; at++) change += Math.abs((after[at] ?? 0) - (before[at] ?? 0));
@@ -122,17 +155,24 @@ function changedCells(picture, region) {
 }
 
 /**
- * Draws on a clear sheet, and lays that over the picture.
+ * Clears a sheet, and returns a pen that draws on it as `pen` does on the picture.
  * @param {CanvasRenderingContext2D} pen
- * @param {(over: CanvasRenderingContext2D) => void} draw
+ * @param {HTMLCanvasElement} sheet
  */
-function onLayer(pen, draw) {
-  Object.assign(layer, { width: canvas.width, height: canvas.height });
-  penOf(layer).setTransform(pen.getTransform());
-  draw(penOf(layer));
+function sheetFor(pen, sheet) {
+  const over = penOf(Object.assign(sheet, { width: canvas.width, height: canvas.height }));
+  over.setTransform(pen.getTransform());
+  return over;
+}
+
+/**
+ * @param {CanvasRenderingContext2D} pen
+ * @param {HTMLCanvasElement} sheet
+ */
+function layOver(pen, sheet) {
   pen.save();
   pen.resetTransform();
-  pen.drawImage(layer, 0, 0);
+  pen.drawImage(sheet, 0, 0);
   pen.restore();
 }
 

@@ -57,7 +57,7 @@ function whyLost(error) {
 
 const resizing = new ResizeObserver(redraw);
 for (const id of ["tower", "camera"]) resizing.observe(part(id));
-part("overlay").addEventListener("change", redraw);
+for (const id of ["close-up", "overlay"]) part(id).addEventListener("change", redraw);
 
 for (;;) {
   const began = performance.now();

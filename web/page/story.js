@@ -12,6 +12,7 @@ const ENDS = {
   max_moves: "The robot has made its moves",
   fault: "A fault ended the game",
   stopped: "The game was stopped",
+  done: "Done",
 };
 
 /** What the last sound was for. @type {string | undefined} */
@@ -83,12 +84,12 @@ function heading({ players, turn, ending, held, fault, doing }, { seat, role }) 
   if (held || fault) return { headline: held ? "Stopped" : "Fault", detail: "The arm is holding still", tone: "halt" };
   const [player, detail] = [turn === null ? undefined : players[turn], capitalised(doing)];
   if (!player) return { headline: "Getting ready", detail, tone: "plain" };
-  if (player.robot || !isSeated) {
-    return { headline: `${player.name}’s turn`, detail, tone: player.robot ? "robot" : "person" };
-  }
+  if (player.robot) return { headline: `${player.name}’s turn`, detail, tone: "robot" };
+  const aside = doing && `${players.some(({ robot }) => robot) ? "Robot" : "Referee"}: ${doing}`;
+  if (!isSeated) return { headline: `${player.name}’s turn`, detail: aside, tone: "person" };
   return {
     headline: "Your turn",
-    detail: seat.stage === "watching" ? "Waiting for the tower to stand" : detail,
+    detail: seat.stage === "watching" ? "Wait a moment, for the tower to stand still" : aside,
     tone: "person",
   };
 }

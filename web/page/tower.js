@@ -22,7 +22,7 @@ const canvas = find("tower", HTMLCanvasElement);
 const orbit = { yawRad: 0, pitchRad: 0.27 };
 /** @type {{ blocks: Drawn[], size: Size } | undefined} */
 let scene;
-/** @type {{ block: Drawn, path: Path2D }[]} */
+/** @type {{ block: Drawn, normal: Vector, path: Path2D }[]} */
 let painted = [];
 /** What is on the canvas. */
 let paintedFrom = "";
@@ -51,7 +51,7 @@ function paint() {
   const [{ blocks, size }, { pen, width, height }] = [scene, blank(canvas)];
   const layers = Math.max(6, ...blocks.filter(({ ghost }) => !ghost).map(({ slot }) => slot.layer + 1));
   // With room for a block that is carried over the top.
-  const [topM, radiusM] = [(layers + 2) * size.thickness_m, PLATTER_RADIUS * size.length_m];
+  const [topM, radiusM] = [(layers + 1.5) * size.thickness_m, PLATTER_RADIUS * size.length_m];
   const spanM = 1.04 * topM * Math.cos(orbit.pitchRad) + 2.2 * radiusM * Math.sin(orbit.pitchRad) + size.thickness_m;
   const pixelsPerMetre = Math.min(height / spanM, width / (2.3 * radiusM));
   const looking = { ...orbit, heightM: 0.44 * topM, distanceM: 4 * topM };
@@ -60,16 +60,19 @@ function paint() {
   if (blocks.length) numberLayers(pen, viewpoint, layers, size);
 
   const lamp = turnedAboutZ([0.55, -0.45, 0.7], orbit.yawRad);
-  const lit = faces(blocks, size, viewpoint);
-  for (const { block, normal, path } of lit) {
-    pen.fillStyle = css(block.tint, 0.72 + 0.4 * dot(normal, lamp), block.ghost ? 0.22 : 1);
+  painted = faces(blocks, size, viewpoint);
+  for (const { block, normal, path } of painted) {
+    pen.fillStyle = css(block.tint, 0.8 + 0.33 * dot(normal, lamp), block.ghost ? 0.22 : 1);
     pen.fill(path);
+    if (block.outline) {
+      pen.fillStyle = "#ffffff50";
+      pen.fill(path);
+    }
     pen.setLineDash(block.ghost && !block.outline ? [4, 3] : []);
     pen.strokeStyle = block.outline ?? (block.ghost ? css(block.tint) : "#14171cb0");
     pen.lineWidth = block.outline ? 3 : 1;
     pen.stroke(path);
   }
-  painted = lit;
 }
 
 /**
@@ -97,7 +100,7 @@ function paintPlatter(pen, { project }, radiusM, thicknessM) {
 function numberLayers(pen, { project }, layers, size) {
   Object.assign(pen, { fillStyle: colour("quiet"), textAlign: "right", textBaseline: "middle" });
   for (let layer = 0; layer < layers; layer += 2) {
-    const beside = turnedAboutZ([0, -0.82 * size.length_m, (layer + 0.5) * size.thickness_m], orbit.yawRad);
+    const beside = turnedAboutZ([0, -0.86 * size.length_m, (layer + 0.5) * size.thickness_m], orbit.yawRad);
     pen.fillText(String(layer + 1), ...project(beside));
   }
 }

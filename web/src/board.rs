@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use controller::event::{Command, Report};
+use controller::event::Report;
 use perception::{Frame, Region};
 use serde::Serialize;
 use tower::Pose;
@@ -18,7 +18,7 @@ const TRAIL_LENGTH: usize = 150;
 pub(crate) enum Happening {
     Report(Report),
     Frame(Frame),
-    Command(Command),
+    Hold,
     /// Vision has measured where the camera and the table really stand.
     Sighted {
         table_from_camera: Pose,
@@ -94,7 +94,7 @@ impl Board {
                 self.story_id += 1;
                 return self.story.hear(&self.setting, self.story_id, time_s, report);
             }
-            Happening::Command(command) => self.change_story().note(&command),
+            Happening::Hold => self.change_story().hold(),
             Happening::Frame(frame) => self.keep(frame),
             Happening::Sighted { table_from_camera, table_angle_rad } => {
                 self.story_id += 1;

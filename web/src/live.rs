@@ -80,7 +80,7 @@ impl Live {
     pub fn exchange(&self, now: Duration, inputs: &[Input], outputs: &[Output]) {
         let given = inputs.iter().filter_map(|input| match input {
             Input::Frame { frame, .. } => Some(Happening::Frame(frame.clone())),
-            Input::Command(command) => Some(Happening::Command(command.clone())),
+            Input::Command(Command::Hold) => Some(Happening::Hold),
             Input::Vision { answer: Answer::Tower(seen), .. } => Some(Happening::Sighted {
                 table_from_camera: seen.table_from_camera,
                 table_angle_rad: seen.table_angle_rad,

@@ -7,7 +7,7 @@ use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use controller::event::{Game, Report};
+use controller::event::{Command, Game, Report};
 use controller::{Rig, RigError};
 use perception::{Frame, Region};
 use record::{Entry, Header, LogError, Received, Tick};
@@ -142,7 +142,7 @@ impl Recording {
     fn take_in(&mut self, time_s: f64, tick: Tick) -> bool {
         let given = tick.inputs.into_iter().filter_map(|input| match input {
             Received::Frame { region, jpeg, .. } => Some(Happening::Frame(Frame { region, jpeg })),
-            Received::Command(command) => Some(Happening::Command(command)),
+            Received::Command(Command::Hold) => Some(Happening::Hold),
             Received::Vision { answer, .. } => Some(Happening::Sighted {
                 table_from_camera: parsed(&answer.get("Tower")?["table_from_camera"])?,
                 table_angle_rad: parsed(&answer["Tower"]["table_angle_rad"])?,

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::sync::mpsc::Sender;
 
 use controller::Rig;
-use controller::event::{Command, End, Game, Report, Seat};
+use controller::event::{End, Game, Report, Seat};
 use perception::Camera;
 use planner::{Decision, Probed};
 use serde::Serialize;
@@ -177,13 +177,9 @@ impl Story {
         None
     }
 
-    /// A command that has reached the player.
-    pub fn note(&mut self, command: &Command) {
-        match command {
-            Command::Hold => self.held = self.ending.is_none(),
-            Command::Resume => self.held = false,
-            _ => {}
-        }
+    /// A person's stop has reached the player, which will report it as a fault.
+    pub fn hold(&mut self) {
+        self.held |= self.ending.is_none() && self.fault.is_none();
     }
 
     pub fn end(&mut self, ending: Ending) {

@@ -25,7 +25,7 @@ pub enum Wish {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stage {
-    /// It is not a person's turn.
+    /// It is not a person's turn, or the table is not yet still.
     Watching,
     Choosing,
     /// The hand is carrying out a wish.

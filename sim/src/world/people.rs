@@ -18,10 +18,10 @@ impl World {
 
     /// What the guide sees, and may do now. This is the truth, so it is not for the player.
     pub fn offer(&self) -> Offer {
-        self.person.offer(&self.tower, &self.referee.slots(), self.referee.next_up() == Some(Seat::Human))
+        self.person.offer(&self.tower, &self.referee.slots(), self.person_may_begin())
     }
 
-    /// False if that is not on offer. The hand sets out once the table is still.
+    /// False if that is not on offer.
     pub fn wish(&mut self, wish: Wish) -> bool {
         self.person.grant(wish, &self.offer())
     }
@@ -30,10 +30,13 @@ impl World {
         if self.machine.turntable.is_turning() {
             self.table_turned_at = self.now;
         }
-        let may_begin = self.referee.next_up() == Some(Seat::Human) && self.now > self.table_turned_at + PERSON_WAITS;
-        if may_begin && self.person.is_done() {
+        if self.person_may_begin() && self.person.is_done() {
             self.person.begin_turn(&self.tower, &self.referee.slots());
         }
         self.person.step(&mut self.tower, &self.machine.turntable.pose());
+    }
+
+    fn person_may_begin(&self) -> bool {
+        self.referee.next_up() == Some(Seat::Human) && self.now > self.table_turned_at + PERSON_WAITS
     }
 }

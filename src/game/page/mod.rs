@@ -65,6 +65,12 @@ struct Served {
     interrupt: Option<Interrupt>,
 }
 
+impl Served {
+    fn is_attended(&self) -> bool {
+        self.seated || self.live.is_attended()
+    }
+}
+
 impl LivePage {
     pub fn start(args: &Args, rig: &Rig, game: &Game, simulated: bool, json: bool) -> Result<Self, Failure> {
         let has_human = game.players.contains(&Seat::Human);
@@ -115,9 +121,9 @@ impl LivePage {
         commands
     }
 
-    /// Whether someone at the page may clear a fault.
+    /// Whether someone at the page may clear a fault. One who has a seat is waited for, even with the page closed.
     pub fn is_attended(&self) -> bool {
-        self.0.as_ref().is_some_and(|page| page.live.is_attended())
+        self.0.as_ref().is_some_and(Served::is_attended)
     }
 
     /// Once a tick in simulation, before the world steps. It keeps the world to real time for those who watch, and
@@ -126,7 +132,7 @@ impl LivePage {
         let Some(page) = &mut self.0 else { return };
         loop {
             let persons_move = page.seated && seat::attend(&page.live, world);
-            let operators_move = page.live.awaits_operator() && (page.seated || page.live.is_attended());
+            let operators_move = page.live.awaits_operator() && page.is_attended();
             if !(persons_move || operators_move) {
                 page.pace.stir(world.now());
             }

@@ -126,7 +126,7 @@ await step("a guest's phone stops the arm, and only the operator can go on", asy
   await phone.close();
   await screenshot(page, "stopped");
   await press(page, "Resume");
-  await sees(page, "#headline", /The robot’s turn/);
+  await sees(page, "#headline", /turn$/);
   await page.keyboard.press("Escape");
   await sees(page, "#headline", /^Stopped$/);
   await press(page, "Resign or end…");

@@ -29,6 +29,8 @@ cells.getContext("2d", { willReadFrequently: true });
 let shots = [];
 /** The newest shot in `sharp`. */
 let sharpId = 0;
+/** The mean colour of each of its cells, once that has been asked for. @type {Uint8ClampedArray | undefined} */
+let sharpCells;
 /** What is on `outlines`. @type {{ story: Story, source: string } | undefined} */
 let outlined;
 
@@ -120,12 +122,12 @@ function updateSharp(width, height) {
   const wentBack = !shots.some(({ id, region }) => region.shrink === 1 && id >= sharpId);
   if (wentBack || sharp.width !== width || sharp.height !== height) {
     Object.assign(sharp, { width, height });
-    sharpId = 0;
+    [sharpId, sharpCells] = [0, undefined];
   }
   for (const { id, region, picture } of shots) {
     if (id <= sharpId || region.shrink > 1 || !picture) continue;
     penOf(sharp).drawImage(picture, ...box(region));
-    sharpId = id;
+    [sharpId, sharpCells] = [id, undefined];
   }
 }
 
@@ -140,15 +142,17 @@ function changedCells(picture, region) {
   const pen = penOf(cells);
   pen.imageSmoothingQuality = "high";
   pen.scale(width / sharp.width, height / sharp.height);
-  pen.drawImage(sharp, 0, 0);
-  const before = pen.getImageData(0, 0, width, height).data;
+  if (!sharpCells) {
+    pen.drawImage(sharp, 0, 0);
+    sharpCells = pen.getImageData(0, 0, width, height).data;
+  }
   pen.drawImage(picture, ...box(region));
   const after = pen.getImageData(0, 0, width, height).data;
   pen.resetTransform();
   pen.clearRect(0, 0, width, height);
   for (let cell = 0; cell < width * height; cell++) {
     let change = 0;
-    for (let at = 4 * cell; at < 4 * cell + 4; at++) change += Math.abs((after[at] ?? 0) - (before[at] ?? 0));
+    for (let at = 4 * cell; at < 4 * cell + 4; at++) change += Math.abs((after[at] ?? 0) - (sharpCells[at] ?? 0));
     if (change > CHANGED_LEVELS) pen.fillRect((cell % width) - 1, Math.floor(cell / width) - 1, 3, 3);
   }
   return cells;

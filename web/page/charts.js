@@ -50,21 +50,24 @@ function chart(id, points, [leftEnd, rightEnd], ink) {
   const peakN = Math.max(0, ...points.map(([, force]) => force));
   const fullN = FULL_SCALES_N.find((scale) => scale >= peakN) ?? peakN;
   const line = 1.3 * Number.parseFloat(pen.font);
-  const [top, bottom] = [line, height - line - 2];
+  const [top, floor] = [line, height - line];
+  // The probe's own weight pulls on the load cell when the wrist tilts.
+  const zero = floor - (floor - top) / 7;
 
   pen.fillStyle = colour("raised");
-  for (const y of [top, (top + bottom) / 2, bottom]) pen.fillRect(0, Math.round(y), width, 1);
+  for (const y of [top, (top + zero) / 2, zero]) pen.fillRect(0, Math.round(y), width, 1);
   pen.fillStyle = colour("quiet");
   pen.fillText(`${fullN} N`, 0, top - 4);
   pen.fillText(leftEnd, 0, height - 2);
   pen.textAlign = "right";
   pen.fillText(rightEnd, width, height - 2);
 
-  for (const [share, force] of points) pen.lineTo(share * width, bottom - (force / fullN) * (bottom - top));
+  for (const [share, force] of points)
+    pen.lineTo(share * width, Math.min(zero - (force / fullN) * (zero - top), floor));
   Object.assign(pen, { strokeStyle: ink, lineWidth: 2 });
   pen.stroke();
-  pen.lineTo((points.at(-1)?.[0] ?? 0) * width, bottom);
-  pen.lineTo((points[0]?.[0] ?? 0) * width, bottom);
+  pen.lineTo((points.at(-1)?.[0] ?? 0) * width, zero);
+  pen.lineTo((points[0]?.[0] ?? 0) * width, zero);
   Object.assign(pen, { fillStyle: ink, globalAlpha: 0.15 });
   pen.fill();
 }

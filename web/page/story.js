@@ -57,7 +57,7 @@ export function showStory(story, view, silent) {
   );
   write("reason", capitalised(decision?.reason ?? "Nothing has been chosen yet."));
   part("forces").hidden = !hasRobot && !view.seat;
-  write("clock", clock(view.now.time_s));
+  write("clock", view.timeline ? "" : clock(view.now.time_s));
   fill("events", events, () => events.map(eventItem).reverse());
 
   part("score").hidden = !scoreboard;

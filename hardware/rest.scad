@@ -9,6 +9,7 @@ part = "all";
 
 // From the dowel to the middle of the wrist.
 shelf_reach = 70;
+shelf_half_depth = 22;
 // Between each end of the dowel and the outer face of its part.
 end_wall = 6;
 socket_depth = 34;
@@ -24,7 +25,7 @@ module shelf() {
     socket();
     along_z([0, end_wall]) hull() {
         circle(d = dowel_diameter + 10);
-        rectangle(around(shelf_reach, 60), around(0, 44));
+        rectangle(around(shelf_reach, 60), around(0, 2 * shelf_half_depth));
     }
     along_y(around(0, 6)) polygon([[dowel_diameter / 2 + 2, 0], [shelf_reach + 25, 0], [shelf_reach + 25, end_wall],
         [dowel_diameter / 2 + 2, end_wall + socket_depth]]);

@@ -37,7 +37,7 @@ module allowed_space() intersection() {
     union() {
         box([-200, card_half_side], around(0, 2 * card_face), [-card_half_side, 200]);
         box([0, body_length + 2 * hair], around(0, 2 * jaws_body_half_width), [carriage_z[0], 200]);
-        box([0, jaws_reach + pad_half.x], around(0, jaws_open + 4 * pad_half.y), around(0, 2 * pad_half.z));
+        box([0, jaws_reach + pad_half.x + 2 * hair], around(0, jaws_open + 4 * pad_half.y), around(0, 2 * pad_half.z));
         box(around(0, 2 * probe_half_width), around(0, 2 * probe_half_width), [-probe_reach, 0]);
     }
     at_flange() translate([0, 0, 250 - hair]) cube(500, center = true);

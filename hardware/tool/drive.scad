@@ -14,7 +14,8 @@ module drum() translate([servo_axis.x, drum_y[1], servo_axis.y]) rotate([90, 0, 
         rectangle([drum_radius - 0.5, rim + 1], around(0, 1));
         discs([[drum_radius - 3, 0]], m2_tap);
     }
-    // The screws' heads sink in, to clear the right plate.
+    // The screws' heads sink in, to clear the card.
+    along_z([width - 1.6, width + 1]) discs([[drum_radius - 3, 0]], 4.4);
     along_z([2.5, width + 1]) offset(1.3) horn_holes([1, 1] * horn_circle(jaws_servo), horn_hole(jaws_servo));
 }
 

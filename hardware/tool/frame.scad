@@ -42,8 +42,8 @@ module frame() difference() {
             bars([[servo_x[0], 29], [servo_x[0], servo_z[1]], mount_screws[1]], bar_width);
         }
         cradle();
-        along_y(between_plates) for (post = posts) translate(post) square(post_size, center = true);
-        along_y(between_plates) rectangle(around(servo_axis.x + drum_radius - 1, post_size), around(tube_post.y, post_size));
+        along_y([-plate_y[0], plate_y[1]])
+            for (post = [each posts, [tube_path[0].x - 1, tube_post.y]]) translate(post) square(post_size, center = true);
         along_z(cell_ledge_z) difference() {
             rectangle(cell_ledge_x, [cell_y[0], plate_y[0]]);
             cell_holes(middle(cell_x) + cell_hole_spacing.x / 2);

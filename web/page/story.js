@@ -12,6 +12,7 @@ const ENDS = {
   max_moves: "The robot has made its moves",
   fault: "A fault ended the game",
   stopped: "The game was stopped",
+  time: "Time is up",
   done: "Done",
 };
 
@@ -72,17 +73,19 @@ export function showStory(story, view, silent) {
  * @param {View} view
  * @returns {{ headline: string, detail: string, tone: "person" | "robot" | "halt" | "plain" }}
  */
-function heading({ players, turn, ending, held, fault, doing }, { seat, role }) {
+function heading({ players, turn, loser: decided, ending, held, fault, doing }, { seat, role }) {
   const isSeated = seat !== null && role === "operator" && players.filter(({ robot }) => !robot).length === 1;
+  const loser = players.length < 2 ? undefined : players[(ending ? ending.loser : decided) ?? -1];
+  const lost = `${isSeated && !loser?.robot ? "You" : loser?.name} lost`;
   if (ending) {
-    const loser = ending.loser === null || players.length < 2 ? undefined : players[ending.loser];
     const what = ENDS[ending.end] ?? "The game is over";
     if (!loser) return { headline: what, detail: "", tone: ending.end === "fault" ? "halt" : "plain" };
-    const detail = ending.end === "collapse" ? what : "The game is over";
-    return { headline: `${isSeated && !loser.robot ? "You" : loser.name} lost`, detail, tone: "plain" };
+    const detail = ending.end === "stopped" ? "By resignation" : what;
+    return { headline: lost, detail, tone: "plain" };
   }
   if (held || fault) return { headline: held ? "Stopped" : "Fault", detail: "The arm is holding still", tone: "halt" };
   const [player, detail] = [turn === null ? undefined : players[turn], capitalised(doing)];
+  if (loser) return { headline: lost, detail, tone: "plain" };
   if (!player) return { headline: "Getting ready", detail, tone: "plain" };
   if (player.robot) return { headline: `${player.name}’s turn`, detail, tone: "robot" };
   const aside = doing && `${players.some(({ robot }) => robot) ? "Robot" : "Referee"}: ${doing}`;

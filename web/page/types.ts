@@ -44,6 +44,7 @@ export type Story = {
   held: boolean;
   fault: string | null;
   questions: Question[];
+  loser: number | null;
   ending: { end: string; loser: number | null } | null;
   scoreboard: { wins: [string, number][]; line: string } | null;
 };

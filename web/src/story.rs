@@ -113,6 +113,8 @@ pub(crate) struct Story {
     held: bool,
     pub fault: Option<String>,
     pub questions: Vec<Question>,
+    /// Known before the ending, while the arm parks.
+    loser: Option<usize>,
     pub ending: Option<Ending>,
     pub scoreboard: Option<Scoreboard>,
     #[serde(skip)]
@@ -125,8 +127,7 @@ pub(crate) struct Story {
 impl Story {
     /// `id` is used for nothing else. Returns the event that the report added, if any.
     pub fn hear(&mut self, setting: &Setting, id: u64, time_s: f64, report: Report) -> Option<&Event> {
-        let player_at = |index: usize| setting.players.get(index);
-        let name = |index| player_at(index).map_or("Someone", |player| &player.name);
+        let name = |index: usize| setting.players.get(index).map_or("Someone", |player| &player.name);
         let event = |kind, title, text| Event { time_s, kind, title, text, why: None };
         match report {
             Report::Saw(tower) => {
@@ -150,16 +151,14 @@ impl Story {
                 self.turns_are_announced = true;
             }
             Report::Moved { player, made, .. } => {
-                (self.moves, self.call) = (self.moves + 1, None);
-                let by_robot = player_at(player).is_some_and(|player| player.robot);
-                let why = self.decision.as_ref().filter(|_| by_robot).map(|decision| decision.reason.clone());
-                if !self.turns_are_announced {
-                    self.begin_turn(player.wrapping_add(1) % setting.players.len().max(1));
-                }
-                let title = format!("{}. {}", self.moves, name(player));
-                let text = format!("{} to {}", made.from, made.to);
-                return self.add(Event { why, ..event(Kind::Move, title, text) });
+                let moved = event(Kind::Move, name(player).into(), format!("{} to {}", made.from, made.to));
+                return self.add_move(setting, player, moved);
             }
+            Report::LaidAside { player, from, .. } => {
+                let moved = event(Kind::Move, name(player).into(), format!("{from}, laid aside"));
+                return self.add_move(setting, player, moved);
+            }
+            Report::Lost { player } => self.loser = Some(player),
             Report::Called { player, call } => {
                 self.call = Some(format!("{}: {call}", name(player)));
                 return self.add(event(Kind::Call, format!("Call against {}", name(player)), call));
@@ -204,6 +203,16 @@ impl Story {
 
     fn begin_turn(&mut self, player: usize) {
         (self.turn, self.turns, self.decided_now) = (Some(player), self.turns.wrapping_add(1), false);
+    }
+
+    fn add_move(&mut self, setting: &Setting, player: usize, moved: Event) -> Option<&Event> {
+        (self.moves, self.call) = (self.moves + 1, None);
+        let by_robot = setting.players.get(player).is_some_and(|player| player.robot);
+        let why = self.decision.as_ref().filter(|_| by_robot).map(|decision| decision.reason.clone());
+        if !self.turns_are_announced {
+            self.begin_turn(player.wrapping_add(1) % setting.players.len().max(1));
+        }
+        self.add(Event { title: format!("{}. {}", self.moves, moved.title), why, ..moved })
     }
 
     fn add(&mut self, event: Event) -> Option<&Event> {

@@ -11,12 +11,15 @@ use crate::event::TICK;
 
 /// Several times the lag at the highest speed that is planned.
 const LEAST_TOLERANCE_DEG: f64 = 3.0;
+/// Twice what a joint gains in a tick. A step in the path, as when a hold is moved to where the joint is, is no speed.
+const SPEED_GAIN_DEG_S: f64 = 2.0 * ACCELERATION_DEG_S2 * TICK.as_secs_f64();
 /// A joint that is stopped short overshoots and comes back, which is forgiven for a few seconds.
 const FORGIVEN_SHARE_PER_TICK: f64 = 0.995;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Lead {
     pub wanted_deg: f64,
+    speed_deg_s: f64,
     braking_deg: f64,
     /// The longest recent braking distance, fading.
     recent_braking_deg: f64,
@@ -29,8 +32,10 @@ impl Lead {
 
     /// Takes this tick's point of the path.
     pub fn advance(&mut self, wanted_deg: f64) {
-        let speed_deg_s = ((wanted_deg - self.wanted_deg) / TICK.as_secs_f64()).clamp(-SPEED_DEG_S, SPEED_DEG_S);
-        self.wanted_deg = wanted_deg;
+        let most_deg_s = (self.speed_deg_s + SPEED_GAIN_DEG_S).clamp(0.0, SPEED_DEG_S);
+        let least_deg_s = (self.speed_deg_s - SPEED_GAIN_DEG_S).clamp(-SPEED_DEG_S, 0.0);
+        let speed_deg_s = ((wanted_deg - self.wanted_deg) / TICK.as_secs_f64()).clamp(least_deg_s, most_deg_s);
+        (self.wanted_deg, self.speed_deg_s) = (wanted_deg, speed_deg_s);
         self.braking_deg = speed_deg_s * speed_deg_s.abs() / (2.0 * ACCELERATION_DEG_S2);
         self.recent_braking_deg = self.braking_deg.abs().max(self.recent_braking_deg * FORGIVEN_SHARE_PER_TICK);
     }

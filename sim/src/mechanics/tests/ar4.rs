@@ -77,6 +77,21 @@ fn without_its_host_it_only_brakes_and_a_hold_brings_it_back() {
 }
 
 #[test]
+fn a_step_in_the_path_is_not_taken_for_a_speed() {
+    let mut bench = ar4().holding();
+    let mut goals = bench.host.goals_counts();
+    for _ in 0..5 {
+        goals[0] += 500;
+        bench.host.set_goals(&goals);
+        bench.sent.clear();
+        bench.run(6);
+        for sent_deg in bench.lines_sent().filter_map(|line| line.strip_prefix("MTA")?.split('B').next()) {
+            assert!((sent_deg.parse::<f64>().unwrap() + 170.0 - f64::from(goals[0]) / 1000.0).abs() < 0.01);
+        }
+    }
+}
+
+#[test]
 fn the_firmware_runs_away_on_a_velocity_or_a_missing_letter() {
     for (command, joint) in [("MVA5B0C0D0E0F0\n", 0), ("MTA-170B91.7C129.2D180E60\n", 5)] {
         let mut bench = ar4().holding();

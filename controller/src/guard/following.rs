@@ -15,6 +15,8 @@ const LATE_S: f64 = 0.1;
 const STALLED_RAD: f64 = 0.006;
 const STALLED_DEAD_BANDS: f64 = 3.0;
 const STALLED_LOAD_NM: f64 = 0.3;
+/// Twice the longest wait seen in simulated games.
+const AR4_WAITS_RAD: f64 = 0.02;
 /// An encoder's last digit flickers.
 const FLICKER_RAD: f64 = 1.5 * COUNT_RAD;
 
@@ -36,12 +38,13 @@ impl Follower {
                 + STALLED_DEAD_BANDS * f64::from(dead_band_counts) * COUNT_RAD
                 + STALLED_LOAD_NM * droop_rad_per_nm
         };
-        // An AR4 cannot stop dead: it runs on past a hold, and comes back.
+        // An AR4 cannot stop dead: it runs on past a hold or a damaged goal, and then waits for the path or comes back.
         let braking_rad = rig.arm.max_speed_rad_s.powi(2) / (2.0 * rig.arm.max_acceleration_rad_s2);
-        let astray_rad = ASTRAY_RAD + if rig.arm.protocol == Protocol::Ar4 { braking_rad } else { 0.0 };
-        let joints = rig.arm.joints.iter();
-        let joints =
-            joints.map(|joint| (astray_rad, stalled_rad(joint.servo.dead_band_counts, joint.droop_rad_per_nm)));
+        let (run_on_rad, wait_rad) =
+            if rig.arm.protocol == Protocol::Ar4 { (braking_rad, AR4_WAITS_RAD) } else { (0.0, 0.0) };
+        let joints = rig.arm.joints.iter().map(|joint| {
+            (ASTRAY_RAD + run_on_rad, stalled_rad(joint.servo.dead_band_counts, joint.droop_rad_per_nm) + wait_rad)
+        });
         let follower = |((astray_rad, stalled_rad), angle_rad)| Self {
             expected_rad: VecDeque::from([angle_rad]),
             window: ((rig.arm.lag_s + LATE_S) / TICK.as_secs_f64()).round() as usize,

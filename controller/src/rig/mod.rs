@@ -230,6 +230,6 @@ impl Rig {
 
     /// What the planning thread runs in a game of this many players.
     pub fn planner(&self, players: usize) -> Planner {
-        Planner::new(self.blocks(), planner::Settings { players, level: self.play.level, ..Default::default() })
+        Planner::new(self.blocks(), self.play.planner_settings(players))
     }
 }

@@ -94,6 +94,21 @@ impl Variation {
         Self::within_ranges(size, |[low, high]| random.random_range(low..high))
     }
 
+    /// One block of such a box, whose lid says `size`.
+    pub fn draw_block(&self, size: BlockSize, random: &mut impl Rng) -> Block {
+        Block {
+            size: BlockSize {
+                length_m: size.length_m + self.outline_sd_m * bounded_normal(random),
+                width_m: size.width_m + self.outline_sd_m * bounded_normal(random),
+                thickness_m: size.thickness_m - self.undersize_m + self.thickness_sd_m * skewed(bounded_normal(random)),
+            },
+            taper_along_m: self.taper_sd_m * bounded_normal(random),
+            taper_across_m: self.taper_sd_m * size.width_m / size.length_m * bounded_normal(random),
+            mass_kg: self.mass_kg * (1.0 + MASS_SD_SHARE * bounded_normal(random)),
+            friction: self.friction * (1.0 + FRICTION_SPREAD_SHARE * random.random_range(-1.0..1.0)),
+        }
+    }
+
     fn within_ranges(size: BlockSize, mut pick: impl FnMut([f64; 2]) -> f64) -> Self {
         // An assumption: a saw's error grows with the cut, but more slowly.
         let tolerance = (size.thickness_m / BlockSize::CLASSIC.thickness_m).sqrt();
@@ -112,19 +127,7 @@ impl Variation {
 /// The true blocks of one box.
 pub fn draw_set(set: BlockSet, variation: Variation, seed: u64) -> Vec<Block> {
     let random = &mut stream(seed, Stream::Blocks);
-    let draw = |_| Block {
-        size: BlockSize {
-            length_m: set.size.length_m + variation.outline_sd_m * bounded_normal(random),
-            width_m: set.size.width_m + variation.outline_sd_m * bounded_normal(random),
-            thickness_m: set.size.thickness_m - variation.undersize_m
-                + variation.thickness_sd_m * skewed(bounded_normal(random)),
-        },
-        taper_along_m: variation.taper_sd_m * bounded_normal(random),
-        taper_across_m: variation.taper_sd_m * set.size.width_m / set.size.length_m * bounded_normal(random),
-        mass_kg: variation.mass_kg * (1.0 + MASS_SD_SHARE * bounded_normal(random)),
-        friction: variation.friction * (1.0 + FRICTION_SPREAD_SHARE * random.random_range(-1.0..1.0)),
-    };
-    (0..set.count).map(draw).collect()
+    (0..set.count).map(|_| variation.draw_block(set.size, random)).collect()
 }
 
 /// Separate random numbers for each use of one seed.

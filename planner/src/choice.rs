@@ -10,7 +10,7 @@ use crate::outlook::{Outlook, Prospect};
 use crate::placement::Place;
 use crate::rehearsal::Rehearsed;
 use crate::risk::{ROCKING_WIDTHS, SWAYING_WIDTHS};
-use crate::{Level, Settings};
+use crate::{Level, Probed, Settings};
 
 /// A block that held is pushed again only this much harder, unless its load has changed.
 const HARDER: f64 = 1.4;
@@ -28,6 +28,9 @@ const FALLING_IN_COMPANY: f64 = 80.0;
 /// A push that can give up is tried before a pull that cannot.
 const LAST_RESORT: f64 = 4.0;
 const WINNING: f64 = 40.0;
+/// Where the outcome comes from playouts, which weigh the risk too.
+const SEARCHED: f64 = 50.0;
+const FORCING: f64 = 0.04;
 /// Enough to choose among safe moves, and too little to fell the tower on purpose.
 const YIELDING: f64 = 10.0;
 /// Taking the centre ends a layer; taking a side may leave the other.
@@ -42,6 +45,8 @@ const LOOSE_FIRST: f64 = 2.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Touch {
+    /// A gentle push, made only to learn from it.
+    Feeling,
     /// Moves only a loose block.
     Gentle,
     /// Moves a lightly loaded one too, as long as nothing else moves.
@@ -63,6 +68,8 @@ pub(crate) struct Plan {
     pub blocks_above: f64,
     /// Against people: the chance of not losing, once this move has been made.
     pub outcome: Option<f64>,
+    /// Against people, while the end is too far off for that.
+    pub liking: f64,
     pub rehearsed: Option<Rehearsed>,
 }
 
@@ -71,7 +78,11 @@ pub(crate) fn plans(belief: &Belief, stack: &Stack, outlook: &Outlook, place: Pl
     let (slot, blocks_above) = (outlook.slot, stack.blocks_above(outlook.slot.layer));
     let most_n = settings.max_push_weights * Block::nominal(belief.tower().size).weight_n();
     let gentle_n = belief.sliding.gentle_limit_n();
-    let refusal = belief.refusal(stack, slot);
+    // A tower that is still swaying from the last push can make a free block seem to drag it.
+    let may_have_swayed = |old: &Probed| {
+        settings.precise_hand && old.force_n < belief.sliding.force_n() * HARDER && belief.pushes_refused(slot) == 1
+    };
+    let refusal = belief.refusal(stack, slot).filter(|old| !may_have_swayed(old));
     let size = belief.tower().size;
     let firm_shift_m =
         if settings.precise_hand { (ROCKING_WIDTHS * size.width_m).max(SEEN_SHIFT_M) } else { SEEN_SHIFT_M };
@@ -82,7 +93,18 @@ pub(crate) fn plans(belief: &Belief, stack: &Stack, outlook: &Outlook, place: Pl
         prospect.risk += (1.0 - prospect.risk) * place.p_topple;
         if prospect.p_slides > hopeless(settings) {
             let (place, outcome, rehearsed) = (place.slot, None, None);
-            plans.push(Plan { slot, place, touch, limit_n, shift_limit_m, prospect, blocks_above, outcome, rehearsed });
+            plans.push(Plan {
+                slot,
+                place,
+                touch,
+                limit_n,
+                shift_limit_m,
+                prospect,
+                blocks_above,
+                outcome,
+                liking: 0.0,
+                rehearsed,
+            });
         }
     };
     if refusal.is_none() {
@@ -100,7 +122,12 @@ pub(crate) fn plans(belief: &Belief, stack: &Stack, outlook: &Outlook, place: Pl
         let risk = if moved_m >= firm_shift_m { outlook.p_fall_if_dragging() } else { outlook.p_fall() };
         if refusal.is_none_or(|old| old.force_n < most_n) {
             let force_n = outlook.mean(|case| case.force_n);
-            offer(Touch::Forced, most_n, size.length_m, Prospect { p_slides: 1.0, risk, force_n });
+            offer(
+                Touch::Forced,
+                most_n,
+                size.length_m,
+                Prospect { p_slides: 1.0, p_free: outlook.p_loose(), risk, force_n },
+            );
         }
     }
     plans
@@ -129,9 +156,15 @@ pub(crate) fn last_resort(
         touch: Touch::Forced,
         limit_n,
         shift_limit_m: size.length_m,
-        prospect: Prospect { p_slides: 1.0, risk: risk + (1.0 - risk) * place.p_topple, force_n },
+        prospect: Prospect {
+            p_slides: 1.0,
+            p_free: outlook.p_loose(),
+            risk: risk + (1.0 - risk) * place.p_topple,
+            force_n,
+        },
         blocks_above: stack.blocks_above(slot.layer),
         outcome: None,
+        liking: 0.0,
         rehearsed: None,
     })
 }
@@ -154,12 +187,17 @@ impl Plan {
         let side = f64::from(!self.slot.is_centre());
         let style = match (settings.precise_hand, settings.players > 1) {
             (true, false) => SIDE_FIRST * side + HIGH_FIRST * self.slot.layer as f64,
-            (true, true) => 0.0,
+            (true, true) => self.liking,
             (false, _) => {
                 let loaded = f64::from(self.touch != Touch::Gentle);
                 -LIGHT_TOP / self.blocks_above.max(1.0).powi(2) - CENTRE_FIRST * side - LOOSE_FIRST * loaded
             }
         };
+        if let Some(outcome) = self.outcome.filter(|_| settings.precise_hand && settings.level == Level::Hard) {
+            // A push that fails costs next to nothing, so the best move is tried first, however unlikely.
+            let forced = f64::from(self.touch == Touch::Forced);
+            return SEARCHED * (outcome * (1.0 - risk) - FORCING * forced) + p_slides;
+        }
         let contest = match (self.outcome, settings.level) {
             (Some(outcome), Level::Hard) => WINNING * outcome * (1.0 - risk),
             (Some(outcome), Level::Easy) => -YIELDING * outcome,
@@ -184,6 +222,7 @@ impl Plan {
         let Self { slot, place, limit_n, prospect: Prospect { p_slides, risk, .. }, .. } = self;
         let (slides, risk) = (percent(*p_slides), percent(*risk));
         let mut line = match self.touch {
+            Touch::Feeling => format!("Feel {slot}, to count the moves that are left: {slides} likely to be loose"),
             Touch::Gentle => format!("Try {slot}: {slides} likely to be loose, and then {risk} to fell the tower"),
             Touch::Firm => format!(
                 "Press {slot} with up to {limit_n:.2} N: {slides} likely to slide, and then {risk} to fell the tower"

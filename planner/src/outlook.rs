@@ -1,11 +1,11 @@
 //! What the belief says of each block that the rules allow.
 
-use physics::Block;
 use physics::statics::Stack;
+use physics::{Block, End};
 use tower::Slot;
 
 use crate::belief::{Belief, Solved, p_below};
-use crate::risk;
+use crate::risk::{self, Slide};
 
 /// A block is loose if it bears less than this share of its own weight.
 const LOOSE_BELOW_WEIGHTS: f64 = 0.5;
@@ -54,24 +54,24 @@ impl Outlook {
         belief.solve_each(stack, |tower| {
             let fit: f64 = tower.weights.iter().product();
             if fit > best_fit {
-                (best_fit, likeliest) = (fit, tower.blocks.to_vec());
+                (best_fit, likeliest) = (fit, sliding.in_earnest(tower.blocks.iter(), tower.friction_scale));
             }
-            let strains = stack.strains(tower.blocks, tower.loads, &pulled);
+            let strains = stack.strains(tower.blocks, tower.loads, &pulled, precise_hand.then_some(End::Plus));
             for ((outlook, &at), mut strain) in outlooks.iter_mut().zip(&pulled).zip(strains) {
                 strain.force_n *= sliding.scale();
-                strain.tip *= sliding.friction_scale();
-                strain.rock *= sliding.friction_scale();
+                strain.tip *= tower.friction_scale;
+                strain.rock *= tower.friction_scale;
                 let loose = tower.loads.borne_n(at) < LOOSE_BELOW_WEIGHTS * tower.blocks[at].weight_n();
-                let (p_clean, risk_if_clean) = (risk::p_clean(&strain), risk::p_fall_if_clean(&strain));
+                let (p_clean, risk_if_clean) = (risk::p_clean(&strain), risk::p_fall(&strain, Slide::Clean));
                 let mut case = Case {
                     weight: tower.weights[outlook.slot.layer],
                     loose,
                     force_n: strain.force_n,
                     p_clean,
                     risk_if_clean,
-                    risk_if_dragging: risk::p_fall_if_dragging(&strain),
-                    p_sways: risk::p_sways(&strain),
-                    risk_if_swaying: risk::p_fall_if_swaying(&strain),
+                    risk_if_dragging: risk::p_fall(&strain, Slide::Dragging),
+                    p_sways: (risk::p_clean_or_swaying(&strain) - p_clean).max(0.0),
+                    risk_if_swaying: risk::p_fall(&strain, Slide::Swaying),
                 };
                 if !precise_hand && !loose {
                     case.p_clean *= risk::p_unseen(&strain);
@@ -87,7 +87,7 @@ impl Outlook {
             let total: f64 = outlook.cases.iter().map(|case| case.weight).sum();
             outlook.cases.iter_mut().for_each(|case| case.weight /= total);
         }
-        (outlooks, belief.in_earnest(&likeliest))
+        (outlooks, likeliest)
     }
 
     pub fn mean(&self, of: impl Fn(&Case) -> f64) -> f64 {
@@ -114,6 +114,7 @@ impl Outlook {
         let p_sways = self.mean(|case| case.p_sways).max(f64::EPSILON);
         Prospect {
             p_slides: p_sways / self.mean(|case| 1.0 - case.p_clean).max(p_sways),
+            p_free: 0.0,
             risk: self.mean(|case| case.p_sways * case.risk_if_swaying) / p_sways,
             force_n: self.mean(|case| case.p_sways * case.force_n) / p_sways,
         }
@@ -121,14 +122,15 @@ impl Outlook {
 
     /// What a push that gives up at `limit_n`, or when the layers above move, would bring.
     pub fn push(&self, limit_n: f64) -> Prospect {
-        let (mut p_slides, mut p_falls, mut force_n) = (f64::EPSILON, 0.0, 0.0);
+        let (mut p_slides, mut p_free, mut p_falls, mut force_n) = (f64::EPSILON, 0.0, 0.0, 0.0);
         for case in &self.cases {
             let p = case.weight * case.p_slides(limit_n);
             p_slides += p;
+            p_free += p * f64::from(case.loose);
             p_falls += p * case.risk_if_clean;
             force_n += p * case.force_n;
         }
-        Prospect { p_slides, risk: p_falls / p_slides, force_n: force_n / p_slides }
+        Prospect { p_slides, p_free: p_free / p_slides, risk: p_falls / p_slides, force_n: force_n / p_slides }
     }
 
     /// The force below which lie nine in ten of the loaded cases that would slide cleanly.
@@ -158,7 +160,8 @@ fn p_rider_falls(stack: &Stack, tower: &Solved, pulled: usize) -> f64 {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Prospect {
     pub p_slides: f64,
-    /// The chance of a fall, and the expected force, if it slides.
+    /// The chance that it bears nothing, that of a fall, and the expected force, if it slides.
+    pub p_free: f64,
     pub risk: f64,
     pub force_n: f64,
 }

@@ -37,12 +37,11 @@ pub(crate) fn best(belief: &Belief, from: Slot, outlooks: &[Outlook], settings: 
     }
     let open = open_slots(&tower.layout(), settings);
     let thickness_moves = MOVES_PER_THICKNESS_SCORE * (belief.thickness_score(from) - USUAL_THICKNESS_SCORE);
-    // In company, a freed block and a steady tower are the next player's to enjoy.
+    // In company, a freed block is the next player's to enjoy.
     let (freeing, steadying) = match (settings.players > 1, settings.level) {
         _ if !settings.precise_hand => (0.0, STEADYING_MOVES),
         (false, _) | (true, Level::Easy) => (FREEING_MOVES, 0.0),
-        (true, Level::Medium) => (0.0, STEADYING_MOVES),
-        (true, Level::Hard) => (-FREEING_MOVES, -STEADYING_MOVES),
+        (true, _) => (0.0, STEADYING_MOVES),
     };
     let place = |&to: &Slot| {
         let moved = after(tower, Move { from, to });
@@ -70,7 +69,7 @@ fn aside(tower: &Tower, from: Slot) -> Place {
 }
 
 /// The free slots that this hand can fill.
-fn open_slots(layout: &Layout, settings: &Settings) -> Vec<Slot> {
+pub(crate) fn open_slots(layout: &Layout, settings: &Settings) -> Vec<Slot> {
     let mut slots = layout.legal_places();
     let centre_is_due = settings.centre_first || (!settings.precise_hand && slots.len() == 2);
     if centre_is_due && slots.iter().any(Slot::is_centre) {

@@ -7,8 +7,8 @@ use tower::{BlockSet, Slot, Tower};
 use crate::belief::Belief;
 use crate::choice::{self, Plan, Touch};
 use crate::outlook::Outlook;
-use crate::rehearsal::Stage;
-use crate::strategy::Strategy;
+use crate::rehearsal::{Rehearsed, Stage};
+use crate::strategy::{Counts, Duel};
 use crate::{Attempt, Candidate, Decision, Job, Level, NoSafeMove, Settings, placement};
 
 const TOWERS: [usize; 2] = [16, 4096];
@@ -20,17 +20,19 @@ pub struct Planner {
     set: BlockSet,
     settings: Settings,
     belief: Option<Belief>,
-    strategy: Option<Strategy>,
+    counts: Option<Counts>,
+    is_only_feeling: bool,
 }
 
 impl Planner {
     pub fn new(set: BlockSet, settings: Settings) -> Self {
-        let competes = settings.players > 1 && settings.level != Level::Medium;
+        let counts = settings.players > 1 && settings.level != Level::Medium && !duels(&settings);
         Self {
             set,
             settings,
             belief: None,
-            strategy: competes.then(|| Strategy::new(settings.players, settings.rules)),
+            counts: counts.then(|| Counts::new(settings.players, settings.rules)),
+            is_only_feeling: false,
         }
     }
 
@@ -44,8 +46,8 @@ impl Planner {
         let (layout, stack) = (belief.tower().layout(), Stack::new(belief.tower()));
         let slots: Vec<_> = settings.rules.legal_takes(&layout).filter(|&slot| layout.stands_without(slot)).collect();
         let (outlooks, likeliest) = Outlook::of_all(belief, &stack, &slots, settings.precise_hand);
-        if let Some(strategy) = &mut self.strategy {
-            strategy.survey(&layout, &outlooks);
+        if let Some(counts) = &mut self.counts {
+            counts.survey(&layout, &outlooks);
         }
 
         let (mut candidates, mut plans, mut last_resorts) = (vec![], vec![], vec![]);
@@ -54,11 +56,18 @@ impl Planner {
             let p_collapse = 1.0 - (1.0 - outlook.p_fall()) * (1.0 - place.p_topple);
             candidates.push(Candidate { slot: outlook.slot, p_loose: outlook.p_loose(), p_collapse });
             for mut plan in choice::plans(belief, &stack, outlook, place, &settings) {
-                plan.outcome = self.strategy.as_mut().map(|strategy| strategy.value_after(outlook, plan.limit_n));
+                plan.outcome = self.counts.as_mut().map(|counts| counts.value_after(outlook, plan.limit_n));
                 plans.push(plan);
             }
             if settings.when_no_safe_move == NoSafeMove::BestRisk {
                 last_resorts.extend(choice::last_resort(belief, &stack, outlook, place, &settings));
+            }
+        }
+        if duels(&settings) && !plans.is_empty() {
+            let duel = Duel { belief, stack: &stack, outlooks: &outlooks, settings: &settings };
+            match duel.worth_feeling(&plans) {
+                Some(feeling) => plans = vec![feeling],
+                None => duel.appraise(&mut plans),
             }
         }
         if settings.when_no_safe_move == NoSafeMove::BestRisk {
@@ -86,8 +95,19 @@ impl Planner {
             Some(plan) => plan.reason(),
             None => why_not(slots.len(), candidates.len()),
         };
+        self.is_only_feeling = plans.first().is_some_and(|plan| plan.touch == Touch::Feeling);
         Decision { attempt, candidates, reason }
     }
+
+    /// Whether the last attempt was only to learn, so that a block that slides is best left, and the planner
+    /// asked again. Only a precise hand in company makes such attempts, and taking the block is safe all the same.
+    pub fn is_only_feeling(&self) -> bool {
+        self.is_only_feeling
+    }
+}
+
+fn duels(settings: &Settings) -> bool {
+    settings.players > 1 && settings.precise_hand && settings.level == Level::Hard
 }
 
 /// Best first. Alone, a game can end with the tower standing; against people, stopping is losing.
@@ -98,19 +118,31 @@ fn rank(plans: &mut Vec<Plan>, settings: &Settings) {
 
 /// Rehearses whichever plan leads, until one that has been rehearsed still does.
 fn rehearse(plans: &mut Vec<Plan>, tower: &Tower, blocks: Vec<Block>, settings: &Settings) {
-    let doubtful = |plan: &&mut Plan| {
-        plan.touch != Touch::Gentle && plan.prospect.risk > REHEARSE_ABOVE_RISK && plan.rehearsed.is_none()
-    };
-    if settings.rehearsals == 0 || settings.level == Level::Easy || plans.first_mut().filter(doubtful).is_none() {
+    if settings.rehearsals == 0 || settings.level == Level::Easy || !is_in_doubt(plans, settings) {
         return;
     }
     let Some(mut stage) = Stage::new(tower, blocks) else { return };
     for _ in 0..settings.rehearsals {
-        let Some(plan) = plans.first_mut().filter(doubtful) else { return };
-        let Some(rehearsed) = stage.pull(plan.slot, plan.shift_limit_m) else { return };
-        plan.learn(rehearsed);
+        let Some(rehearsed) = stage.pull(plans[0].slot, plans[0].shift_limit_m) else { return };
+        plans[0].learn(rehearsed);
         rank(plans, settings);
+        if !is_in_doubt(plans, settings) {
+            return;
+        }
     }
+}
+
+/// Whether the leading plan is risky, and a fall in rehearsal would put another block or none in its place.
+fn is_in_doubt(plans: &[Plan], settings: &Settings) -> bool {
+    let is_risky = |plan: &&Plan| {
+        let is_loaded = !matches!(plan.touch, Touch::Feeling | Touch::Gentle);
+        is_loaded && plan.prospect.risk > REHEARSE_ABOVE_RISK && plan.rehearsed.is_none()
+    };
+    let Some(leader) = plans.first().filter(is_risky) else { return false };
+    let mut if_it_fell = plans.to_vec();
+    if_it_fell[0].learn(Rehearsed::Fell);
+    rank(&mut if_it_fell, settings);
+    if_it_fell.first().is_none_or(|plan| plan.slot != leader.slot)
 }
 
 fn why_not(allowed: usize, within_reach: usize) -> String {

@@ -1,7 +1,7 @@
 //! From the strain of a pull to the chance that it goes wrong.
 //!
-//! The curves were drawn through about 220 pulls of loaded blocks by the ideal hand, in rapier towers
-//! at every stage of a game. Each is a soft step, given by its middle and its width.
+//! Each curve is a soft step, given by its middle and its width. They were fitted by likelihood to 316 pulls of
+//! loaded side blocks by the ideal hand, in rapier towers at every stage of a game. 64 centre blocks behaved alike.
 
 use physics::statics::Strain;
 
@@ -10,6 +10,9 @@ use physics::statics::Strain;
 pub const ROCKING_WIDTHS: f64 = 0.06;
 /// How far it lets them move in a second push, when that has been too little.
 pub const SWAYING_WIDTHS: f64 = 0.14;
+/// Past either of these, the curves leave a pull under 1% of hope.
+const HOPELESS_SHARE: f64 = 0.71;
+const HOPELESS_TIP: f64 = 1.4;
 /// An assumption: the added chance of a fall when a coarse gripper pulls a block that is under load.
 pub(crate) const COARSE_PULL: f64 = 0.1;
 /// Assumptions: the chance that a coarse gripper carries out an unloaded side block of the layer above, if that rests
@@ -27,44 +30,56 @@ fn either(a: f64, b: f64) -> f64 {
     a + b - a * b
 }
 
-/// The chance that the block slides before the layers above have moved by [`ROCKING_WIDTHS`].
-pub fn p_clean(strain: &Strain) -> f64 {
-    let drags = either(step(strain.drag, 2.6, 0.35), step(strain.share, 0.52, 0.03));
-    // How far a rocking tower goes before it is caught depends on gaps that the strain leaves out.
-    let tips = either(step(strain.tip, 0.98, 0.08), 0.5 * step(strain.rock, 1.15, 0.15));
-    (1.0 - tips) * (1.0 - drags) * (1.0 - step(strain.twist, 1.55, 0.15))
+/// The chance that neither the block's share of the load nor the strain of tipping is too much.
+fn bears(strain: &Strain, share: [f64; 2], tip: [f64; 2]) -> f64 {
+    (1.0 - step(strain.share, share[0], share[1])) * (1.0 - step(strain.tip, tip[0], tip[1]))
 }
 
-/// The chance that it does not, but slides before they have moved by [`SWAYING_WIDTHS`].
-pub fn p_sways(strain: &Strain) -> f64 {
-    let drags = either(step(strain.drag, 2.8, 0.35), step(strain.share, 0.53, 0.03));
-    let within = (1.0 - step(strain.tip, 1.02, 0.08)) * (1.0 - drags) * (1.0 - step(strain.twist, 1.6, 0.15));
-    (within - p_clean(strain)).max(0.0)
+/// How far the layers above move before a block slides.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Slide {
+    /// Less than [`ROCKING_WIDTHS`].
+    Clean,
+    /// Less than [`SWAYING_WIDTHS`].
+    Swaying,
+    Dragging,
 }
 
-/// The chance that they do not even move as far as a camera can see.
+pub(crate) fn p_clean(strain: &Strain) -> f64 {
+    bears(strain, [0.472, 0.05], [1.03, 0.07]) * (1.0 - step(strain.rock, 0.95, 0.115))
+}
+
+pub(crate) fn p_clean_or_swaying(strain: &Strain) -> f64 {
+    bears(strain, [0.47, 0.049], [0.946, 0.053]) * (1.0 - step(strain.rock, 1.94, 0.44))
+}
+
+/// The chance that the layers above do not even move as far as a camera can see.
 pub(crate) fn p_unseen(strain: &Strain) -> f64 {
     1.0 - step(strain.rock, 0.42, 0.12)
 }
 
-/// The chance of a fall once the block has been seen to slide cleanly.
-pub fn p_fall_if_clean(strain: &Strain) -> f64 {
-    let loaded = step(strain.share, 0.04, 0.008);
-    let side = 0.006 * loaded + 0.06 * step(strain.tip, 0.9, 0.12) + 0.06 * loaded * step(strain.drag, 2.2, 0.3);
-    // A centre block that is half out carries its load on a lever.
-    let centre = if strain.is_centre { 0.7 * loaded * step(strain.tip, 0.4, 0.1) } else { 0.0 };
-    either(side, centre)
+/// The chance of a fall if a block that slides in this way is pulled out.
+pub(crate) fn p_fall(strain: &Strain, slide: Slide) -> f64 {
+    1.0 - match slide {
+        Slide::Clean => bears(strain, [0.64, 0.06], [1.03, 0.05]),
+        Slide::Swaying => bears(strain, [0.53, 0.054], [0.99, 0.05]),
+        Slide::Dragging => bears(strain, [0.495, 0.046], [0.935, 0.097]),
+    }
 }
 
-/// The chance of a fall once it has slid with the tower swaying.
-pub fn p_fall_if_swaying(strain: &Strain) -> f64 {
-    either(0.08, p_fall_if_clean(strain))
-}
-
-/// The chance of a fall if the block is pulled on although other things move with it.
-pub fn p_fall_if_dragging(strain: &Strain) -> f64 {
-    let overturns = either(step(strain.tip, 0.95, 0.12), step(strain.share, 0.5, 0.05));
-    either(either(0.15, 0.95 * overturns), p_fall_if_clean(strain))
+/// How a block slides, for an even draw from 0 to 1, and the chance of a fall if it is pulled out.
+pub fn fate(strain: &Strain, luck: f64) -> (Slide, f64) {
+    if strain.share > HOPELESS_SHARE || strain.tip > HOPELESS_TIP {
+        return (Slide::Dragging, 1.0);
+    }
+    let slide = if luck < p_clean(strain) {
+        Slide::Clean
+    } else if luck < p_clean_or_swaying(strain) {
+        Slide::Swaying
+    } else {
+        Slide::Dragging
+    };
+    (slide, p_fall(strain, slide))
 }
 
 /// The chance that an unloaded side block rides out on a block below it, which bears `resting` of its weight.

@@ -101,10 +101,11 @@ fn the_level_decides_who_gets_the_last_safe_move() {
     // Taking the centre leaves the opponent nothing. Taking a side may leave the other.
     let tower = drawn("### ### #.# #.#");
     let news = [probed(Slot::new(2, 1), Verdict::Loose, 0.05)];
-    let take = |level| {
-        planner(Settings { level, ..Settings::ideal_hand(2) }).decide(&job(&tower, &news)).attempt.unwrap().take
-    };
-    assert!(take(Level::Hard).is_centre() && !take(Level::Easy).is_centre());
+    let take =
+        |level, hand| planner(Settings { level, players: 2, ..hand }).decide(&job(&tower, &news)).attempt.unwrap().take;
+    assert!(
+        take(Level::Hard, Settings::default()).is_centre() && !take(Level::Easy, Settings::ideal_hand(2)).is_centre()
+    );
     assert_eq!("Easy".parse(), Ok(Level::Easy));
     assert!("best".parse::<Level>().is_err());
 }
@@ -202,4 +203,18 @@ fn a_coarse_hand_fears_a_loose_side_block_above() {
         candidate(&decision, 2, 1).p_collapse
     };
     assert!(risk(Verdict::Loose, 0.05) > risk(Verdict::Stuck, 0.16) + 0.015);
+}
+
+#[test]
+fn in_an_ending_a_precise_hand_feels_first_and_then_leaves_the_last_side_loaded() {
+    // Only the third layer can spare a block. Its left one is loose, and its right one is not.
+    let tower = drawn("### ### #.# #.#");
+    let mut planner = planner(Settings::ideal_hand(2));
+    assert!(planner.decide(&job(&tower, &[])).attempt.is_some() && planner.is_only_feeling());
+    let news = [(0, Verdict::Loose, 0.05), (1, Verdict::Stuck, 0.16), (2, Verdict::Stuck, 0.16)]
+        .map(|(index, verdict, force_n)| probed(Slot::new(2, index), verdict, force_n));
+    let decision = planner.decide(&Job { out_of_reach: vec![Slot::new(2, 1)], ..job(&tower, &news) });
+    let attempt = decision.attempt.unwrap();
+    assert_eq!((attempt.take, attempt.place), (Slot::new(2, 0), Slot::new(4, 2)), "{}", decision.reason);
+    assert!(!planner.is_only_feeling());
 }

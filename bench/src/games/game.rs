@@ -1,9 +1,11 @@
 //! One game, played until the tower falls.
 
-use planner::{Level, News, Settings};
+use planner::risk::ROCKING_WIDTHS;
+use planner::{Level, News, Settings, Verdict};
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 use serde::{Deserialize, Serialize};
+use tower::{BlockSize, Move, Slot};
 
 use super::Policy;
 use super::policy::{Action, Player};
@@ -37,12 +39,30 @@ pub struct Game {
     pub moves: u32,
     pub probes: u32,
     pub won: Option<bool>,
+    /// For whoever lost.
+    pub ending: Ending,
     /// Processor time for each decision.
     pub decisions_ms: Vec<f64>,
     /// For each block that was pushed: `p_loose`, and whether it was.
     pub pushed: Vec<(f64, bool)>,
     /// The same for every candidate of every tenth decision.
     pub listed: Vec<(f64, bool)>,
+    /// The blocks that slid cleanly when this player last pushed them.
+    #[serde(skip)]
+    slid: Vec<Slot>,
+}
+
+/// How a player lost.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Ending {
+    #[default]
+    Resigned,
+    FellInAPush,
+    /// The block had slid with the layers above within a push's usual limit.
+    FellAfterACleanSlide,
+    /// It had not.
+    FellInAGamble,
 }
 
 const LISTED_EVERY: usize = 10;
@@ -66,32 +86,36 @@ impl Match {
         let mut games = vec![Game::default(); players.len()];
         let mut random = ChaCha8Rng::seed_from_u64(!seed);
         let mut turn = (seed % players.len() as u64) as usize;
-        while let Some(made) = take_turn(&mut players[turn], table, &mut games[turn], &mut random) {
+        let ending = loop {
+            let made = match take_turn(&mut players[turn], table, &mut games[turn], &mut random) {
+                Ok(made) => made,
+                Err(ending) => break ending,
+            };
             games[turn].moves += 1;
             players.iter_mut().for_each(|player| player.hear(News::Moved(made)));
             turn = (turn + 1) % players.len();
-        }
-        Game { won: self.against.map(|_| turn != 0), ..games.swap_remove(0) }
+        };
+        Game { won: self.against.map(|_| turn != 0), ending, ..games.swap_remove(0) }
     }
 }
 
-/// The move that was made, or none if the player lost.
+/// The move that was made, or how the player lost.
 fn take_turn(
     player: &mut Player,
     table: &mut dyn Table,
     game: &mut Game,
     random: &mut ChaCha8Rng,
-) -> Option<tower::Move> {
+) -> Result<Move, Ending> {
     for _ in 0..MOST_PUSHES_A_TURN {
         if let Some(made) = player.committed() {
-            return table.make(made).then_some(made);
+            return make(made, table, game);
         }
         let seen = look(table, random);
         let (action, took_s) = cpu_timed(|| player.act(seen, table, random));
         game.decisions_ms.push(1e3 * took_s);
         match action {
             Action::Resign => break,
-            Action::Take(made) => return table.make(made).then_some(made),
+            Action::Take(made) => return make(made, table, game),
             Action::Push(attempt, candidates) => {
                 let forecasts =
                     candidates.iter().map(|it| (it.p_loose, table.load_weights(it.slot) < LOOSE_BELOW_WEIGHTS));
@@ -100,10 +124,18 @@ fn take_turn(
                     game.listed.extend(forecasts);
                 }
                 game.probes += 1;
-                let probed = table.push(&attempt)?;
+                let probed = table.push(&attempt).ok_or(Ending::FellInAPush)?;
+                game.slid.retain(|&slot| slot != probed.slot);
+                let is_clean = probed.layers_above_moved_m < ROCKING_WIDTHS * BlockSize::CLASSIC.width_m;
+                game.slid.extend((probed.verdict == Verdict::Loose && is_clean).then_some(probed.slot));
                 player.hear(News::Probed(probed));
             }
         }
     }
-    None
+    Err(Ending::Resigned)
+}
+
+fn make(made: Move, table: &mut dyn Table, game: &Game) -> Result<Move, Ending> {
+    let ending = if game.slid.contains(&made.from) { Ending::FellAfterACleanSlide } else { Ending::FellInAGamble };
+    table.make(made).then_some(made).ok_or(ending)
 }

@@ -47,5 +47,6 @@ mod tests {
         let (first, second) = (report(), report());
         assert_eq!(first.moves, second.moves);
         assert!(first.win_rate.unwrap() >= 0.9);
+        assert!(first.opponent_endings[&game::Ending::FellInAGamble] >= 9);
     }
 }

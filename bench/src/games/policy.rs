@@ -101,7 +101,8 @@ impl Player {
         let chosen = match self {
             Self::Best { planner, news, slid } => {
                 let decision = planner.decide(&Job { news: std::mem::take(news), tower: seen, out_of_reach: vec![] });
-                *slid = decision.attempt.map(|attempt| Move { from: attempt.take, to: attempt.place });
+                let meant = decision.attempt.filter(|_| !planner.is_only_feeling());
+                *slid = meant.map(|attempt| Move { from: attempt.take, to: attempt.place });
                 return decision.attempt.map_or(Action::Resign, |attempt| Action::Push(attempt, decision.candidates));
             }
             Self::Random => takes.choose(random).copied(),

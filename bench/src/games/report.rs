@@ -8,7 +8,7 @@ use physics::{Variation, draw_set};
 use serde::Serialize;
 use tower::{BlockSet, Layout, Pose, Tower};
 
-use super::game::Game;
+use super::game::{Ending, Game};
 use super::{Match, Policy};
 use crate::stats::{self, Estimate};
 use crate::{Seeds, cpu_timed};
@@ -28,6 +28,9 @@ pub struct Report {
     pub probes_per_move: Option<f64>,
     /// None for a policy that plays alone.
     pub win_rate: Option<f64>,
+    /// How many games ended in each way: those that the policy lost or played alone, and those that it won.
+    pub own_endings: BTreeMap<Ending, usize>,
+    pub opponent_endings: BTreeMap<Ending, usize>,
     pub decision_ms_p95: Option<f64>,
     pub decision_ms_max: Option<f64>,
     /// The mean time to solve a full tower again after one block is taken out.
@@ -74,6 +77,13 @@ impl Report {
         let wins = wins.filter(|_| played.against.is_some());
         let decision_ms = |share| stats::quantile(games.iter().flat_map(|game| &game.decisions_ms).copied(), share);
         let named = [("median_moves", median), ("probes_per_move", probes), ("win_rate", wins)];
+        let endings = |won: bool| {
+            let mut counts = BTreeMap::new();
+            for game in games.iter().filter(|game| game.won.unwrap_or(false) == won) {
+                *counts.entry(game.ending).or_default() += 1;
+            }
+            counts
+        };
         Self {
             played,
             seeds,
@@ -82,6 +92,8 @@ impl Report {
             median_moves: median.map(|median| median.value),
             probes_per_move: probes.map(|probes| probes.value),
             win_rate: wins.map(|wins| wins.value),
+            own_endings: endings(false),
+            opponent_endings: endings(true),
             decision_ms_p95: decision_ms(0.95),
             decision_ms_max: decision_ms(1.0),
             warm_solve_ms: warm_solve_ms(),
@@ -144,6 +156,17 @@ fn warm_solve_ms() -> f64 {
     1e3 * (0..TIMED_SOLVES).map(time_s).sum::<f64>() / TIMED_SOLVES as f64
 }
 
+fn listed(endings: &BTreeMap<Ending, usize>) -> Option<String> {
+    let words = |ending: &Ending| match ending {
+        Ending::Resigned => "resigned",
+        Ending::FellInAPush => "fell in a push",
+        Ending::FellAfterACleanSlide => "fell after a clean slide",
+        Ending::FellInAGamble => "fell in a gamble",
+    };
+    let counts: Vec<_> = endings.iter().map(|(ending, count)| format!("{count} {}", words(ending))).collect();
+    (!counts.is_empty()).then(|| counts.join(", "))
+}
+
 impl fmt::Display for Report {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Match { policy, against, statics, .. } = self.played;
@@ -160,6 +183,8 @@ impl fmt::Display for Report {
         row("Blocks moved, median", interval("median_moves").map(|moves| format!("{moves:.1}")))?;
         row("Probes a move", interval("probes_per_move").map(|probes| format!("{probes:.2}")))?;
         row("Wins, %", interval("win_rate").map(|wins| format!("{:.0}", wins.times(100.0))))?;
+        row("Its own endings", listed(&self.own_endings))?;
+        row("The opponent's", listed(&self.opponent_endings))?;
         if let Some(Comparison { policy, more_moves, probes_ratio }) = &self.compared {
             row(&format!("Blocks more than {policy}, mean"), more_moves.map(|more| format!("{more:.1}")))?;
             row(

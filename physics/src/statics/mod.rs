@@ -2,7 +2,7 @@
 //!
 //! A [`Stack`] is where the blocks lie. Given what each block is like, it solves for their [`Loads`]:
 //! every block has a height and two tilts, and rests on one-sided springs at the corners of each
-//! overlap. Friction plays no part in that; [`Strain`] then says how near a pull comes to using it up.
+//! overlap. Friction plays no part in that; [`Strain`] then says how near a pull comes to moving the tower.
 //! A [`Section`] answers for one layer alone, far faster and a little less exactly.
 
 mod banded;
@@ -13,7 +13,7 @@ mod strain;
 #[cfg(test)]
 mod tests;
 
-pub use section::Section;
+pub use section::{Beam, Section};
 pub use solve::{Footing, Loads};
 pub use stack::Stack;
 pub use strain::Strain;

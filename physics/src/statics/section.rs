@@ -18,6 +18,15 @@ pub struct Section {
     width_m: f64,
 }
 
+/// How the layers above lie on a layer.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Beam {
+    /// Of their weight, for each slot.
+    pub shares: [f64; SLOTS_PER_LAYER],
+    /// Their rise toward the higher slots.
+    pub slope: f64,
+}
+
 impl Stack {
     /// None for a layer without blocks.
     pub fn section(&self, layer: usize) -> Option<Section> {
@@ -35,8 +44,17 @@ impl Stack {
 }
 
 impl Section {
+    pub fn new(offsets_m: [f64; SLOTS_PER_LAYER], blocks_above: f64, width_m: f64) -> Self {
+        Self { offsets_m, blocks_above, width_m }
+    }
+
     /// The share of the weight above that each slot bears. All are 0 if the weight lies beyond the blocks.
     pub fn shares(&self, blocks: [Option<&Block>; SLOTS_PER_LAYER]) -> [f64; SLOTS_PER_LAYER] {
+        self.beam(blocks).map_or([0.0; SLOTS_PER_LAYER], |beam| beam.shares)
+    }
+
+    /// None if the weight lies beyond the blocks.
+    pub fn beam(&self, blocks: [Option<&Block>; SLOTS_PER_LAYER]) -> Option<Beam> {
         // Each long edge: its slot, its place across the layer, and its height.
         let (mut edges, mut count) = ([(0, 0.0, 0.0); 2 * SLOTS_PER_LAYER], 0);
         for (index, block) in blocks.iter().enumerate() {
@@ -60,7 +78,7 @@ impl Section {
             }
         }
         let mut shares = [0.0; SLOTS_PER_LAYER];
-        let Some((left, right)) = rest else { return shares };
+        let (left, right) = rest?;
         let span_m = right.1 - left.1;
         shares[left.0] += right.1 / span_m;
         shares[right.0] -= left.1 / span_m;
@@ -73,6 +91,6 @@ impl Section {
             }
         }
         let total: f64 = shares.iter().sum();
-        shares.map(|share| share / total)
+        Some(Beam { shares: shares.map(|share| share / total), slope })
     }
 }

@@ -3,19 +3,23 @@
 //! Each spring has a squeeze and a gap, of which one must vanish. A step treats the spring as two-sided,
 //! with a stiffness set by their ratio. Stopping each spring short of zero by itself, instead of shortening
 //! the whole step, lets all layers settle at once.
+//!
+//! Every block's rise and tilt is a plane over one origin, so an overlap has the same stiffness for both its blocks.
 
 use std::array::from_fn;
 
-use nalgebra::{Matrix3, Point2, Vector2, Vector3};
+use nalgebra::{Isometry2, Point2, Vector2, Vector3};
 use tower::Tower;
 
-use super::banded::{self, Row};
+use super::banded::{self, Cell, Column, Row, cell_minus, cell_plus, minus, plus};
 use super::stack::{KEYS_PER_LAYER, Overlap};
 use super::{SINK_PER_BLOCK_M, Stack};
 use crate::Block;
 
 /// An open spring keeps this share of its stiffness, so that every step has one solution.
 const OPEN_STIFFNESS: f64 = 1e-9;
+/// A block with nothing under it must still have a solution: far below.
+const ADRIFT: Cell = [[1e-15, 0.0, 0.0, 0.0], [0.0, 1e-15, 0.0, 0.0], [0.0, 0.0, 1e-15, 0.0]];
 /// A spring that is wrong by this share of a block's weight is left as it is.
 const SLACK: f64 = 0.03;
 /// Thicknesses differ by hundreds of sinks, so a gap need not be as exact as a squeeze.
@@ -112,7 +116,11 @@ impl Stack {
         assert_eq!(blocks.len(), self.slots.len(), "one block for each slot");
         footing.springs.resize(self.under.len() * KEYS_PER_LAYER, Springs::default());
         let unit_n = Block::nominal(self.size).weight_n();
-        let weights: Vec<_> = blocks.iter().map(|block| block.weight_n() / unit_n).collect();
+        let centres: Vec<_> = self.poses.iter().map(|pose| pose.translation.vector - self.origin.coords).collect();
+        let weight = |(block, at): (&Block, &Vector2<f64>)| {
+            [1.0, at.x, at.y, 0.0].map(|lever| -lever * block.weight_n() / unit_n)
+        };
+        let weights: Vec<_> = blocks.iter().zip(&centres).map(weight).collect();
         let swells = self.swells(blocks);
         let mut linear = vec![Linear::default(); self.overlaps.len()];
         let mut squeezes = vec![[0.0; 4]; self.overlaps.len()];
@@ -126,10 +134,8 @@ impl Stack {
             let kept = if step <= BOLD_STEPS { KEPT } else { KEPT.sqrt() };
             let mut settled = true;
             for (at, overlap) in self.overlaps.iter().enumerate() {
-                let above = Levers::new(&overlap.in_upper).heights(&rows[overlap.upper].value);
-                let below =
-                    overlap.lower.map_or([0.0; 4], |lower| Levers::new(&overlap.in_lower).heights(&rows[lower].value));
-                let distance: [f64; 4] = from_fn(|corner| above[corner] - below[corner] - swells[at][corner]);
+                let apart = minus(rows[overlap.upper].value, overlap.lower.map_or([0.0; 4], |lower| rows[lower].value));
+                let distance = minus(overlap.levers.heights(apart), swells[at]);
                 let Linear { stiffness, preload } = linear[at];
                 squeezes[at] = from_fn(|corner| preload[corner] - stiffness[corner] * distance[corner]);
                 let gap = from_fn(|corner| distance[corner] + squeezes[at][corner]);
@@ -137,7 +143,12 @@ impl Stack {
                 settled &= errors.iter().fold(true, |settled, &error| settled & (error < SLACK));
             }
             if settled {
-                let lie: Vec<_> = rows.iter().map(|row| row.value * SINK_PER_BLOCK_M).collect();
+                let lie = |(at, row): (usize, &Row)| {
+                    let slope = Vector2::new(row.value[1], row.value[2]);
+                    let own = self.poses[at].rotation.inverse_transform_vector(&slope);
+                    Vector3::new(row.value[0] + slope.dot(&centres[at]), own.x, own.y) * SINK_PER_BLOCK_M
+                };
+                let lie: Vec<_> = rows.iter().enumerate().map(lie).collect();
                 let stands = lie.iter().all(|lie| lie.yz().norm() < FALLEN_TILT_RAD && lie.x > -self.size.length_m);
                 if stands {
                     return Some(self.loads(squeezes, unit_n, lie, step));
@@ -151,44 +162,35 @@ impl Stack {
 
     /// How far each pair of faces would overlap at each corner if no block rose or tilted.
     fn swells(&self, blocks: &[Block]) -> Vec<[f64; 4]> {
-        let shape = |block: &Block| {
+        let shape = |(block, pose): (&Block, &Isometry2<f64>)| {
             let (along, across) = (block.taper_along_m / self.size.length_m, block.taper_across_m / self.size.width_m);
-            Vector3::new(block.size.thickness_m - self.size.thickness_m, along, across) / (2.0 * SINK_PER_BLOCK_M)
+            let slope = pose.rotation * Vector2::new(along, across);
+            let extra_m = block.size.thickness_m - self.size.thickness_m;
+            let at_origin_m = extra_m + slope.dot(&(self.origin.coords - pose.translation.vector));
+            [at_origin_m, slope.x, slope.y, 0.0].map(|whole| whole / (2.0 * SINK_PER_BLOCK_M))
         };
-        let halves: Vec<_> = blocks.iter().map(shape).collect();
+        let halves: Vec<_> = blocks.iter().zip(&self.poses).map(shape).collect();
         let swell = |overlap: &Overlap| {
-            let below = overlap.lower.map_or(Vector3::zeros(), |lower| halves[lower]);
-            let (above, below) = (
-                Levers::new(&overlap.in_upper).heights(&halves[overlap.upper]),
-                Levers::new(&overlap.in_lower).heights(&below),
-            );
-            from_fn(|corner| above[corner] + below[corner])
+            overlap.levers.heights(plus(halves[overlap.upper], overlap.lower.map_or([0.0; 4], |lower| halves[lower])))
         };
         self.overlaps.iter().map(swell).collect()
     }
 
-    fn assemble(&self, rows: &mut [Row], weights: &[f64], swells: &[[f64; 4]], linear: &[Linear]) {
-        for (row, weight) in rows.iter_mut().zip(weights) {
-            row.left[..row.width].fill(Matrix3::zeros());
-            // A block with nothing under it must still have a solution: far below.
-            row.diagonal = Matrix3::identity() * 1e-15;
-            row.value = Vector3::new(-weight, 0.0, 0.0);
+    fn assemble(&self, rows: &mut [Row], weights: &[Column], swells: &[[f64; 4]], linear: &[Linear]) {
+        for (row, &weight) in rows.iter_mut().zip(weights) {
+            (row.left, row.diagonal, row.value) = (Default::default(), ADRIFT, weight);
         }
         for ((overlap, swell), &Linear { stiffness, preload }) in self.overlaps.iter().zip(swells).zip(linear) {
             let stiffness = from_fn(|corner| stiffness[corner] + OPEN_STIFFNESS);
-            let push = from_fn(|corner| preload[corner] + stiffness[corner] * swell[corner]);
-            let upper = Levers::new(&overlap.in_upper);
-            let weighted = upper.times(stiffness);
+            let push = overlap.levers.sum(from_fn(|corner| preload[corner] + stiffness[corner] * swell[corner]));
+            let cell = overlap.levers.moments(stiffness);
             let row = &mut rows[overlap.upper];
-            row.diagonal += weighted.outer(&upper);
-            row.value += upper.dot(push);
+            (row.diagonal, row.value) = (cell_plus(&row.diagonal, &cell), plus(row.value, push));
             if let Some(below) = overlap.lower {
-                let lower = Levers::new(&overlap.in_lower);
-                row.left[overlap.upper - below - 1] = -weighted.outer(&lower);
+                row.left[overlap.upper - below - 1] = cell_minus(&Cell::default(), &cell);
                 row.width = row.width.max(overlap.upper - below);
-                let weighted = lower.times(stiffness);
-                rows[below].diagonal += weighted.outer(&lower);
-                rows[below].value -= lower.dot(push);
+                let row = &mut rows[below];
+                (row.diagonal, row.value) = (cell_plus(&row.diagonal, &cell), minus(row.value, push));
             }
         }
     }
@@ -240,35 +242,38 @@ impl Stack {
     }
 }
 
-/// The levers of four corners, laid out so that the compiler works on all four at once.
-struct Levers([[f64; 4]; 3]);
+/// The levers of four corners about the origin, laid out so that the compiler works on four numbers at once.
+#[derive(Clone, Debug)]
+pub(super) struct Levers {
+    x: [f64; 4],
+    y: [f64; 4],
+    /// For each corner: 1, x and y.
+    columns: [Column; 4],
+}
 
 impl Levers {
-    #[inline(always)]
-    fn new(corners: &[Point2<f64>; 4]) -> Self {
-        Self([[1.0; 4], from_fn(|at| corners[at].x), from_fn(|at| corners[at].y)])
+    pub fn new(corners: &[Point2<f64>; 4], origin: &Point2<f64>) -> Self {
+        let at = corners.map(|corner| corner - origin);
+        Self { x: at.map(|at| at.x), y: at.map(|at| at.y), columns: at.map(|at| [1.0, at.x, at.y, 0.0]) }
     }
 
     /// Of a plane, given by its height and slopes, at each corner.
     #[inline(always)]
-    fn heights(&self, plane: &Vector3<f64>) -> [f64; 4] {
-        from_fn(|at| plane.x + plane.y * self.0[1][at] + plane.z * self.0[2][at])
+    fn heights(&self, plane: Column) -> [f64; 4] {
+        from_fn(|at| plane[0] + plane[1] * self.x[at] + plane[2] * self.y[at])
     }
 
+    /// The total of four forces, and their moments.
     #[inline(always)]
-    fn times(&self, by: [f64; 4]) -> Self {
-        let scaled = |row: [f64; 4]| [row[0] * by[0], row[1] * by[1], row[2] * by[2], row[3] * by[3]];
-        Self([scaled(self.0[0]), scaled(self.0[1]), scaled(self.0[2])])
+    fn sum(&self, of: [f64; 4]) -> Column {
+        let [a, b, c, d] = &self.columns;
+        from_fn(|at| (a[at] * of[0] + b[at] * of[1]) + (c[at] * of[2] + d[at] * of[3]))
     }
 
+    /// How four springs resist a rise and two tilts.
     #[inline(always)]
-    fn dot(&self, with: [f64; 4]) -> Vector3<f64> {
-        let sum = |row: [f64; 4]| (row[0] * with[0] + row[2] * with[2]) + (row[1] * with[1] + row[3] * with[3]);
-        Vector3::new(sum(self.0[0]), sum(self.0[1]), sum(self.0[2]))
-    }
-
-    #[inline(always)]
-    fn outer(&self, other: &Self) -> Matrix3<f64> {
-        Matrix3::from([self.dot(other.0[0]).into(), self.dot(other.0[1]).into(), self.dot(other.0[2]).into()])
+    fn moments(&self, stiffness: [f64; 4]) -> Cell {
+        let about = |lever: &[f64; 4]| self.sum(from_fn(|at| stiffness[at] * lever[at]));
+        [self.sum(stiffness), about(&self.x), about(&self.y)]
     }
 }

@@ -6,19 +6,24 @@ use nalgebra::{Isometry2, Point2, Vector2};
 use tower::geometry::yaw_rad;
 use tower::{BlockSize, SLOTS_PER_LAYER, Slot, Tower};
 
+use super::solve::Levers;
+
 /// A tower seen from above. Lists of one item for each block are in slot order, as [`Stack::slots`] is.
 #[derive(Clone, Debug)]
 pub struct Stack {
     pub(super) size: BlockSize,
     pub(super) slots: Vec<Slot>,
     pub(super) poses: Vec<Isometry2<f64>>,
+    /// The middle of all the blocks. Levers about it are short, which keeps the solver's digits.
+    pub(super) origin: Point2<f64>,
     pub(super) overlaps: Vec<Overlap>,
     /// For each layer, the overlaps on which it rests.
     pub(super) under: Vec<Range<usize>>,
     /// For each layer, how many blocks it and all above it have, and their centre.
     pub(super) burdens: Vec<(f64, Point2<f64>)>,
-    /// For each layer, how far that centre lies inside its support, along the layer's blocks and across them.
-    pub(super) least_rooms_m: Vec<[f64; 2]>,
+    /// For each layer, how far that centre may go back and forth before it passes its support: along the
+    /// layer's blocks, and across them.
+    pub(super) rooms_m: Vec<[[f64; 2]; 2]>,
 }
 
 /// The rectangle in which a block can touch one below it, or the table.
@@ -29,8 +34,7 @@ pub(super) struct Overlap {
     /// Names the pair by its slots, so that it outlives changes elsewhere in the tower.
     pub key: usize,
     pub corners: [Point2<f64>; 4],
-    pub in_upper: [Point2<f64>; 4],
-    pub in_lower: [Point2<f64>; 4],
+    pub levers: Levers,
 }
 
 pub(super) const KEYS_PER_LAYER: usize = SLOTS_PER_LAYER * SLOTS_PER_LAYER;
@@ -42,15 +46,17 @@ impl Stack {
         blocks.dedup_by_key(|block| block.slot);
         let slots: Vec<_> = blocks.iter().map(|block| block.slot).collect();
         let flat = |pose: &tower::Pose| Isometry2::new(pose.translation.vector.xy(), yaw_rad(pose));
-        let poses = blocks.iter().map(|block| flat(&block.pose)).collect();
+        let poses: Vec<_> = blocks.iter().map(|block| flat(&block.pose)).collect();
+        let sum: Vector2<f64> = poses.iter().map(|pose| pose.translation.vector).sum();
         let mut stack = Self {
             size: tower.size,
             slots,
+            origin: (sum / poses.len().max(1) as f64).into(),
             poses,
             overlaps: vec![],
             under: vec![],
             burdens: vec![],
-            least_rooms_m: vec![],
+            rooms_m: vec![],
         };
         for layer in 0..stack.slots.last().map_or(0, |top| top.layer + 1) {
             let start = stack.overlaps.len();
@@ -65,9 +71,7 @@ impl Stack {
             let sum: Vector2<f64> = burden.iter().map(|pose| pose.translation.vector).sum();
             stack.burdens.push((burden.len() as f64, (sum / burden.len() as f64).into()));
             let turn = burden[0].rotation;
-            stack
-                .least_rooms_m
-                .push([Vector2::x(), Vector2::y()].map(|axis| stack.least_room_m(layer, &(turn * axis))));
+            stack.rooms_m.push([Vector2::x(), Vector2::y()].map(|axis| stack.room_m(layer, &(turn * axis))));
         }
         stack
     }
@@ -91,10 +95,9 @@ impl Stack {
         let in_upper =
             [(low.x, low.y), (high.x, low.y), (low.x, high.y), (high.x, high.y)].map(|(x, y)| Point2::new(x, y));
         let corners = in_upper.map(|corner| upper_pose * corner);
-        let in_lower = lower.map_or(corners, |lower| corners.map(|at| self.poses[lower].inverse_transform_point(&at)));
         let Slot { layer, index } = self.slots[upper];
         let key = layer * KEYS_PER_LAYER + index * SLOTS_PER_LAYER + lower.map_or(0, |lower| self.slots[lower].index);
-        self.overlaps.push(Overlap { upper, lower, key, corners, in_upper, in_lower });
+        self.overlaps.push(Overlap { upper, lower, key, corners, levers: Levers::new(&corners, &self.origin) });
     }
 
     pub fn slots(&self) -> &[Slot] {
@@ -118,17 +121,17 @@ impl Stack {
 
     /// How far the weight of `layer` and all above it may shift either way along `direction` before
     /// it passes its support, if all blocks weigh the same.
-    fn least_room_m(&self, layer: usize, direction: &Vector2<f64>) -> f64 {
+    fn room_m(&self, layer: usize, direction: &Vector2<f64>) -> [f64; 2] {
         let corners = self.overlaps[self.under[layer].clone()].iter().flat_map(|overlap| &overlap.corners);
         let reaches = corners.map(|corner| (corner - self.burdens[layer].1).dot(direction));
         // A layer with nothing under it is as lost as one that is a block's length out.
         let nowhere = (-self.size.length_m, -self.size.length_m);
         let (back, forth) = reaches.fold(nowhere, |(back, forth), reach| (back.max(-reach), forth.max(reach)));
-        back.min(forth)
+        [back, forth]
     }
 
     /// For each layer, how far its weight and that above lie inside their support. Negative means a fall.
     pub fn margins_m(&self) -> impl DoubleEndedIterator<Item = f64> + ExactSizeIterator + '_ {
-        self.least_rooms_m.iter().map(|[along, across]| along.min(*across))
+        self.rooms_m.iter().map(|rooms_m| rooms_m.as_flattened().iter().copied().fold(f64::INFINITY, f64::min))
     }
 }

@@ -3,7 +3,7 @@ use tower::geometry::upright;
 use tower::{BlockSet, BlockSize, Layout, PlacedBlock, Slot, Tower};
 
 use super::*;
-use crate::{Block, Sloppiness, TowerWorld, Variation, draw_set};
+use crate::{Block, End, Sloppiness, TowerWorld, Variation, draw_set};
 
 const SIZE: BlockSize = BlockSize::CLASSIC;
 
@@ -30,7 +30,7 @@ fn shares_follow_the_lever_rule() {
         let (stack, blocks) = uneven_layer(extra_mm);
         let loads = stack.solve(&blocks, &mut Footing::default()).unwrap();
         let alone = stack.section(1).unwrap().shares([3, 4, 5].map(|at| Some(&blocks[at])));
-        for (index, strain) in stack.strains(&blocks, &loads, &[3, 4, 5]).iter().enumerate() {
+        for (index, strain) in stack.strains(&blocks, &loads, &[3, 4, 5], None).iter().enumerate() {
             assert!((strain.share - expected[index]).abs() < 0.01, "{extra_mm:?}: {strain:?}");
             assert!((alone[index] - expected[index]).abs() < 0.01, "{extra_mm:?}: {alone:?}");
         }
@@ -38,15 +38,31 @@ fn shares_follow_the_lever_rule() {
 }
 
 #[test]
-fn a_light_side_slides_out_where_a_heavy_one_drags_the_top() {
+fn the_strain_of_a_pull_grows_with_the_load() {
     let (stack, blocks) = uneven_layer([0.3, 0.0, 0.1]);
     let loads = stack.solve(&blocks, &mut Footing::default()).unwrap();
-    let [heavy, loose, light] = stack.strains(&blocks, &loads, &[3, 4, 5])[..] else { panic!() };
-    assert!(heavy.drag > 3.0 && light.drag < 1.0 && loose.drag == 0.0);
+    let [heavy, loose, light] = stack.strains(&blocks, &loads, &[3, 4, 5], None)[..] else { panic!() };
+    assert!(heavy.tip > 2.0 * light.tip && light.tip > 5.0 * loose.tip);
     assert!((loose.force_n - blocks[4].friction * blocks[4].weight_n()).abs() < 1e-9);
     let on_heavy_n: f64 = (6..9).map(|upper| stack.pressing_n(&loads, upper, 3)).sum();
     assert!((on_heavy_n - loads.borne_n(3)).abs() < 1e-9 && stack.pressing_n(&loads, 9, 3) == 0.0);
     assert!((light.force_n / loose.force_n - 7.0).abs() < 0.1);
+}
+
+#[test]
+fn a_tower_tips_more_easily_toward_a_missing_side() {
+    for narrow in [1, 2] {
+        let mut layout = Layout::full(9);
+        layout.set(Slot::new(narrow, 0), false);
+        let (tower, pulled) = (built(&layout), Slot::new(narrow + 3, 0));
+        let (stack, blocks) = (Stack::new(&tower), [Block::nominal(SIZE); 26]);
+        let loads = stack.solve(&blocks, &mut Footing::default()).unwrap();
+        let tip = |toward| stack.strains(&blocks, &loads, stack.find(pulled).as_slice(), toward)[0].tip;
+        let axis = |slot, axis| tower.block(slot).unwrap().pose * axis;
+        let plus_is_away = axis(pulled, Vector3::x()).dot(&axis(Slot::new(narrow, 1), Vector3::y())) > 0.0;
+        let [away, toward] = if plus_is_away { [End::Plus, End::Minus] } else { [End::Minus, End::Plus] };
+        assert!(tip(Some(toward)) > 1.5 * tip(Some(away)) && tip(None) == tip(Some(toward)));
+    }
 }
 
 #[test]

@@ -1,18 +1,15 @@
 //! What is believed of the blocks: many possible sets, each of which explains all that has been seen.
-//!
-//! A finding tells of one layer only. So instead of discarding the sets that it contradicts, which would
-//! soon leave one, each such set has that layer's blocks drawn again by Metropolis steps.
 
 mod evidence;
+mod redraw;
 mod sliding;
 
 use std::collections::BTreeMap;
 
 use physics::statics::{Footing, Loads, Section, Stack};
 use physics::{Block, Variation};
-use rand::{Rng, SeedableRng};
+use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
-use rand_distr::StandardNormal;
 use tower::{BlockSize, Move, PlacedBlock, SLOTS_PER_LAYER, Slot, Tower};
 
 pub(crate) use evidence::p_below;
@@ -22,11 +19,6 @@ pub(crate) use sliding::Sliding;
 use crate::judge::SEEN_SHIFT_M;
 use crate::{News, Probed, Verdict};
 
-/// Enough to find an explanation that one set in fifteen has, nineteen times in twenty.
-const METROPOLIS_STEPS: usize = 45;
-const FINDINGS_PER_SPREAD_STEP: usize = 6;
-const MASS_SD_SHARE: f64 = 0.1;
-const FRICTION_SD_SHARE: f64 = 0.06;
 /// Once the load on a layer has shifted this share of a block's width, its old pushes say less of the present.
 const STALE_SHIFT_WIDTHS: f64 = 0.1;
 
@@ -35,6 +27,8 @@ type Members = [Option<usize>; SLOTS_PER_LAYER];
 /// One possible set. Its friction and mass are nominal on average; [`Sliding`] scales them.
 struct Guess {
     variation: Variation,
+    /// How much heavier than nominal it would be, before any push. Pushes show only friction times mass.
+    heft: f64,
     /// By id.
     blocks: Vec<Block>,
     footing: Footing,
@@ -47,6 +41,8 @@ pub(crate) struct Solved<'a> {
     pub loads: &'a Loads,
     /// For each layer, how well these loads explain its pushes.
     pub weights: &'a [f64],
+    /// Its friction over that of `blocks`.
+    pub friction_scale: f64,
 }
 
 /// The last push on a block, if the block held.
@@ -75,7 +71,8 @@ impl Belief {
     /// Meets a tower. Its gaps are evidence too: the blocks that left them were probably loose.
     pub fn new(tower: &Tower, nominal: BlockSize, guesses: usize) -> Self {
         let guess = |seed| Guess {
-            variation: Variation::draw(nominal, seed as u64),
+            variation: draw_variation(nominal, seed as u64),
+            heft: Variation::draw(nominal, seed as u64).mass_kg / Block::nominal(nominal).mass_kg,
             blocks: vec![],
             footing: Footing::default(),
         };
@@ -181,8 +178,7 @@ impl Belief {
     /// Learns from a block having come out, and gives its id.
     fn taken(&mut self, from: Slot) -> Option<usize> {
         let (id, members) = (*self.ids.get(&from)?, self.members(from.layer));
-        let was_felt = self.evidence.iter().any(|old| old.members == members && old.index == from.index);
-        if let Some(section) = self.section(from.layer).filter(|_| !was_felt) {
+        if let Some(section) = self.section(from.layer).filter(|_| !self.was_pushed(from)) {
             self.learn(from.layer, Evidence { members, index: from.index, section, finding: Finding::Taken });
         }
         self.refusals.remove(&id);
@@ -199,66 +195,9 @@ impl Belief {
 
     fn add_block(&mut self) -> usize {
         for guess in &mut self.guesses {
-            guess.blocks.push(draw_block(self.tower.size, &guess.variation, &mut self.random));
+            guess.blocks.push(guess.variation.draw_block(self.tower.size, &mut self.random));
         }
         self.guesses.first().map_or(0, |guess| guess.blocks.len() - 1)
-    }
-
-    fn learn(&mut self, layer: usize, new: Evidence) {
-        let ids: Vec<usize> = new.members.into_iter().flatten().collect();
-        self.evidence.push(new.clone());
-        let related: Vec<_> = self.evidence.iter().filter(|old| ids.iter().any(|&id| old.concerns(id))).collect();
-        let scale = self.sliding.scale();
-        let likelihood = |blocks: &[Block]| related.iter().map(|old| old.likelihood(blocks, scale)).product::<f64>();
-        for guess in &mut self.guesses {
-            // Sets kept with this chance are an exact sample of the new belief.
-            if self.random.random::<f64>() < new.likelihood(&guess.blocks, scale) {
-                continue;
-            }
-            let mut now = likelihood(&guess.blocks);
-            for step in 0..METROPOLIS_STEPS {
-                let redrawn = if step % 3 == 2 { &ids[step / 3 % ids.len()..][..1] } else { &ids[..] };
-                let mut before = [guess.blocks[ids[0]]; SLOTS_PER_LAYER];
-                for (&id, before) in redrawn.iter().zip(&mut before) {
-                    let fresh = draw_block(self.tower.size, &guess.variation, &mut self.random);
-                    *before = std::mem::replace(&mut guess.blocks[id], fresh);
-                }
-                let next = likelihood(&guess.blocks);
-                if self.random.random::<f64>() * now < next {
-                    now = next;
-                } else {
-                    redrawn.iter().zip(before).for_each(|(&id, before)| guess.blocks[id] = before);
-                }
-            }
-            guess.footing.forget(layer);
-        }
-        if self.evidence.len().is_multiple_of(FINDINGS_PER_SPREAD_STEP) {
-            self.reconsider_spread();
-        }
-    }
-
-    /// One Metropolis step on how uneven each set is. In an even set, more layers have no loose block.
-    fn reconsider_spread(&mut self) {
-        let (size, scale) = (self.tower.size, self.sliding.scale());
-        for guess in &mut self.guesses {
-            let variation = Variation::draw(size, self.random.random());
-            let stretch = variation.thickness_sd_m / guess.variation.thickness_sd_m;
-            let stretched = |block: &Block| Block {
-                size: BlockSize {
-                    thickness_m: size.thickness_m + stretch * (block.size.thickness_m - size.thickness_m),
-                    ..size
-                },
-                taper_along_m: stretch * block.taper_along_m,
-                taper_across_m: stretch * block.taper_across_m,
-                ..*block
-            };
-            let blocks: Vec<_> = guess.blocks.iter().map(stretched).collect();
-            let odds =
-                self.evidence.iter().map(|old| old.likelihood(&blocks, scale) / old.likelihood(&guess.blocks, scale));
-            if self.random.random::<f64>() < odds.product() {
-                (guess.variation, guess.blocks) = (variation, blocks);
-            }
-        }
     }
 
     /// Solves every possible tower, and shows `visit` those that stand.
@@ -284,7 +223,8 @@ impl Belief {
                 let alone = push.likelihood(&guess.blocks, scale);
                 weights[layer] *= (push.likelihood_at(share, &guess.blocks, scale) / alone.max(0.5)).min(1.0);
             }
-            visit(Solved { blocks: &blocks, loads: &loads, weights: &weights });
+            let friction_scale = self.sliding.friction_scale(guess.heft);
+            visit(Solved { blocks: &blocks, loads: &loads, weights: &weights, friction_scale });
         }
     }
 
@@ -313,12 +253,19 @@ impl Belief {
         refusal.filter(|old| old.members == self.members(slot.layer)).map_or(0, |old| old.pushes)
     }
 
-    /// A set's blocks in slot order, with the set's own friction and mass: one tower to rehearse in.
-    pub fn in_earnest(&self, blocks: &[Block]) -> Vec<Block> {
-        let (scale, rubs) = (self.sliding.scale(), self.sliding.friction_scale());
-        let scaled =
-            |block: &Block| Block { friction: block.friction * rubs, mass_kg: block.mass_kg * scale / rubs, ..*block };
-        blocks.iter().map(scaled).collect()
+    /// Whether this block has been pushed since its layer last changed.
+    pub fn was_pushed(&self, slot: Slot) -> bool {
+        let members = self.members(slot.layer);
+        self.evidence.iter().any(|old| old.members == members && old.index == slot.index)
+    }
+
+    /// Each possible set, in slot order and with its own friction and mass.
+    pub fn sets(&self) -> Vec<Vec<Block>> {
+        let set = |guess: &Guess| {
+            let blocks = self.ids.values().map(|&id| &guess.blocks[id]);
+            self.sliding.in_earnest(blocks, self.sliding.friction_scale(guess.heft))
+        };
+        self.guesses.iter().map(set).collect()
     }
 
     /// How much thicker than its set's mean a block is expected to be, in standard deviations.
@@ -340,14 +287,8 @@ pub(crate) fn after(tower: &Tower, Move { from, to }: Move) -> Tower {
     tower
 }
 
-fn draw_block(size: BlockSize, variation: &Variation, random: &mut ChaCha8Rng) -> Block {
-    let mut normal = || random.sample::<f64, _>(StandardNormal);
-    let nominal = Block::nominal(size);
-    Block {
-        size: BlockSize { thickness_m: size.thickness_m + variation.thickness_sd_m * normal(), ..size },
-        taper_along_m: variation.taper_sd_m * normal(),
-        taper_across_m: variation.taper_sd_m * normal(),
-        mass_kg: nominal.mass_kg * (1.0 + MASS_SD_SHARE * normal()),
-        friction: nominal.friction * (1.0 + FRICTION_SD_SHARE * normal()),
-    }
+/// One of the range of real sets, but of nominal size, mass and friction on average.
+fn draw_variation(size: BlockSize, seed: u64) -> Variation {
+    let Block { mass_kg, friction, .. } = Block::nominal(size);
+    Variation { undersize_m: 0.0, outline_sd_m: 0.0, mass_kg, friction, ..Variation::draw(size, seed) }
 }

@@ -47,9 +47,17 @@ impl Sliding {
         self.mean.exp()
     }
 
-    /// Friction in this set over that of a nominal block.
-    pub fn friction_scale(&self) -> f64 {
-        (self.mean * FRICTION_SHARE).exp()
+    /// Friction in this set over that of a nominal block, if its blocks were thought `heft` times as heavy before any push.
+    pub fn friction_scale(&self, heft: f64) -> f64 {
+        (self.scale() / heft).powf(FRICTION_SHARE)
+    }
+
+    /// Gives nominal blocks this set's own friction and mass.
+    pub fn in_earnest<'a>(&self, blocks: impl Iterator<Item = &'a Block>, friction_scale: f64) -> Vec<Block> {
+        let heft = self.scale() / friction_scale;
+        blocks
+            .map(|block| Block { friction: block.friction * friction_scale, mass_kg: block.mass_kg * heft, ..*block })
+            .collect()
     }
 
     pub fn force_n(&self) -> f64 {

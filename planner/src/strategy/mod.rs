@@ -1,91 +1,11 @@
 //! Playing against people: what each move does to the chance that someone else fells the tower.
 
+mod counts;
+mod duel;
+mod habits;
+mod playouts;
 mod search;
+mod sketch;
 
-use tower::{Layout, Rules, SLOTS_PER_LAYER, Slot};
-
-use crate::outlook::{Case, Outlook};
-use search::{Odds, Search, Stock};
-
-/// A loaded block counts as a move if it is this likely to slide cleanly, and no likelier than the next to fell the tower.
-const LIKELY_CLEAN: f64 = 0.5;
-const BEARABLE_RISK: f64 = 0.2;
-
-#[derive(Clone, Copy, Default, PartialEq)]
-enum Grade {
-    Loose,
-    Light,
-    /// Or missing, or out of reach.
-    #[default]
-    Heavy,
-}
-
-type Grades = [Grade; SLOTS_PER_LAYER];
-
-pub(crate) struct Strategy {
-    search: Search,
-    on_top: usize,
-    /// For each possible tower: its blocks layer by layer, and all the moves that they offer.
-    towers: Vec<(Vec<Grades>, Stock)>,
-}
-
-impl Strategy {
-    pub fn new(players: usize, rules: Rules) -> Self {
-        let odds = if rules.restack { Odds::REAL } else { Odds { new_layer: &[(1.0, Stock::NONE)], ..Odds::REAL } };
-        Self { search: Search::new(odds, players), on_top: 0, towers: vec![] }
-    }
-
-    /// Counts the moves that can really be made in each possible tower.
-    pub fn survey(&mut self, layout: &Layout, outlooks: &[Outlook]) {
-        self.on_top = SLOTS_PER_LAYER - layout.legal_places().len();
-        let tower = |at: usize| {
-            let mut layers = vec![Grades::default(); layout.height()];
-            for Outlook { slot, cases } in outlooks {
-                layers[slot.layer][slot.index] = grade(&cases[at]);
-            }
-            let stock = layers.iter().map(stock_of).fold(Stock::NONE, Stock::plus);
-            (layers, stock)
-        };
-        self.towers = (0..outlooks.first().map_or(0, |outlook| outlook.cases.len())).map(tower).collect();
-    }
-
-    /// The chance of not losing, if this block slides within `limit_n` and the tower survives the move.
-    pub fn value_after(&mut self, outlook: &Outlook, limit_n: f64) -> f64 {
-        let (mut sum, mut total) = (0.0, 0.0);
-        for (case, (layers, stock)) in outlook.cases.iter().zip(&self.towers) {
-            let grades = &layers[outlook.slot.layer];
-            let elsewhere = stock.minus(stock_of(grades)).unwrap_or_default();
-            let weight = case.weight * (case.p_slides(limit_n) + f64::EPSILON);
-            sum += weight * self.search.after_chance(left_in_layer(grades, outlook.slot), elsewhere, self.on_top, 0);
-            total += weight;
-        }
-        if total > 0.0 { sum / total } else { 0.0 }
-    }
-}
-
-fn grade(case: &Case) -> Grade {
-    match (case.p_clean > LIKELY_CLEAN && case.risk_if_clean < BEARABLE_RISK, case.loose) {
-        (false, _) => Grade::Heavy,
-        (true, true) => Grade::Loose,
-        (true, false) => Grade::Light,
-    }
-}
-
-fn stock_of(&[left, centre, right]: &Grades) -> Stock {
-    let sides = |grade| u16::from(left == grade) + u16::from(right == grade);
-    match (centre, sides(Grade::Loose), sides(Grade::Light)) {
-        (Grade::Loose, 0, 0) => Stock::SURE,
-        (Grade::Loose, ..) => Stock::OPEN,
-        (Grade::Light, 0, 0) => Stock::RISKY,
-        (_, loose, light) => Stock::new(0, loose, light.min(1)),
-    }
-}
-
-fn left_in_layer(grades: &Grades, taken: Slot) -> &'static [(f64, Stock)] {
-    match (taken.is_centre(), grades[1], grades[2 - taken.index]) {
-        (false, Grade::Loose, _) => Odds::REAL.after_side,
-        (false, _, Grade::Loose) => &[(1.0, Stock::SURE)],
-        (false, _, Grade::Light) => &[(1.0, Stock::RISKY)],
-        _ => &[(1.0, Stock::NONE)],
-    }
-}
+pub(crate) use counts::Counts;
+pub(crate) use duel::Duel;

@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 
 use nalgebra::Vector3;
 use physics::statics::{Footing, Loads, Stack, Strain};
-use physics::{Block, Sloppiness, Variation, draw_set};
-use planner::{Attempt, Probed, Verdict, risk};
+use physics::{Block, End, Sloppiness, Variation, draw_set};
+use planner::risk::{self, Slide};
+use planner::{Attempt, Probed, Verdict};
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use tower::geometry::upright;
@@ -54,20 +55,18 @@ impl StaticTable {
 
     fn strain(&self, slot: Slot) -> Strain {
         let (_, stack, loads) = &self.solved;
-        stack.strains(&self.blocks(), loads, stack.find(slot).as_slice())[0]
+        stack.strains(&self.blocks(), loads, stack.find(slot).as_slice(), Some(End::Plus))[0]
     }
 
     /// How far the layers above move before the block slides, and the chance of a fall if it is taken.
     fn fate(&self, slot: Slot) -> (f64, f64) {
-        let (strain, width_m) = (self.strain(slot), self.upright.size.width_m);
-        let past_clean = self.pieces[&slot].luck[0] - risk::p_clean(&strain);
-        if past_clean < 0.0 {
-            (0.0, risk::p_fall_if_clean(&strain))
-        } else if past_clean < risk::p_sways(&strain) {
-            ((risk::ROCKING_WIDTHS + risk::SWAYING_WIDTHS) / 2.0 * width_m, risk::p_fall_if_swaying(&strain))
-        } else {
-            (width_m, risk::p_fall_if_dragging(&strain))
-        }
+        let (slide, p_fall) = risk::fate(&self.strain(slot), self.pieces[&slot].luck[0]);
+        let widths = match slide {
+            Slide::Clean => 0.0,
+            Slide::Swaying => (risk::ROCKING_WIDTHS + risk::SWAYING_WIDTHS) / 2.0,
+            Slide::Dragging => 1.0,
+        };
+        (widths * self.upright.size.width_m, p_fall)
     }
 }
 
@@ -85,7 +84,7 @@ impl Table for StaticTable {
         let (slot, strain) = (attempt.take, self.strain(attempt.take));
         let drags = self.fate(slot).0 > attempt.shift_limit_m;
         // Even a block that bears everything must slide on its lower face, which takes half the force.
-        let worst = strain.drag.clamp(1.0, 2.0).max(strain.twist).max(strain.tip);
+        let worst = (2.0 * strain.share).max(strain.tip).max(1.0);
         let gives_n = if drags { strain.force_n / worst } else { strain.force_n };
         let force_n =
             gives_n * (1.0 + FORCE_SD_SHARE * normal(&mut self.random)) + FORCE_SD_N * normal(&mut self.random);

@@ -244,11 +244,11 @@ fn spare([low, centre, high]: [bool; SLOTS_PER_LAYER]) -> [bool; SLOTS_PER_LAYER
 
 /// How far a point lies toward the higher slots of a layer.
 fn across_m([x_m, y_m]: [f64; 2], layer: usize) -> f64 {
-    if layer % 2 == 0 { y_m } else { -x_m }
+    if layer.is_multiple_of(2) { y_m } else { -x_m }
 }
 
 fn shifted([x_m, y_m]: [f64; 2], layer: usize, across_m: f64) -> [f64; 2] {
-    if layer % 2 == 0 { [x_m, y_m + across_m] } else { [x_m - across_m, y_m] }
+    if layer.is_multiple_of(2) { [x_m, y_m + across_m] } else { [x_m - across_m, y_m] }
 }
 
 #[cfg(test)]

@@ -35,8 +35,8 @@ const GRIP_TIME: Duration = Duration::from_millis(150);
 const SLIPPED_WITHIN_M: f64 = 0.03;
 /// Layers that follow the block this far are being dragged, not just rocked.
 const DRAGGING_M: f64 = 0.002;
-/// Past this the tower is settling onto its other blocks, and the block would no longer go back under it.
-const LAST_CHANCE_M: f64 = 0.03;
+/// With less of it still inside, a block is better out. A tapered one often tugs as it leaves, and going back would ram the tower.
+const LAST_CHANCE_M: f64 = 0.018;
 const TRIES: usize = 2;
 /// The jaws stand this much farther back while the camera measures the block's end, so as not to hide it.
 const OUT_OF_THE_WAY_M: f64 = 0.02;
@@ -154,7 +154,7 @@ impl Robot {
         }
         let (start_m, back) = (self.planned_tip().translation.vector, run.at(-1.0, 0.0) - run.at(0.0, 0.0));
         self.start_stroke(start_m + back * ((self.clear_x_m(End::Jaws) - start_m.x) / back.x).max(0.0), PULL_PACE)?;
-        let mut dragging = false;
+        let (mut dragging, near_face_m) = (false, far_face_m(&tower, &lane.reversed()));
         self.until(|body| {
             let view = body.viewer();
             let job_for = |frame| Job::Track { view: view(frame) };
@@ -162,9 +162,9 @@ impl Robot {
                 tracker.as_mut().and_then(|feed| feed.poll(body.now, &mut body.mail, job_for))
             {
                 let tip = body.model.table_from_tool(&body.arm.at) * End::Jaws.tool_from_tip();
-                let pulled_m = -grip.ahead_m - run.local_m(&tip).x;
-                tracing::debug!("pulled {:.1} mm: {motion:?}", pulled_m * 1e3);
-                if is_riding(&motion) || (motion.layers_above_m > DRAGGING_M && pulled_m < LAST_CHANCE_M) {
+                let inside_m = run.local_m(&tip).x + grip.ahead_m + tower.size.length_m / 2.0 + near_face_m;
+                tracing::debug!("{:.1} mm inside: {motion:?}", inside_m * 1e3);
+                if (is_riding(&motion) || motion.layers_above_m > DRAGGING_M) && inside_m > LAST_CHANCE_M {
                     dragging = true;
                     body.arm.abandon();
                 }

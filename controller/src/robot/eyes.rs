@@ -70,8 +70,7 @@ impl Robot {
     /// The same from two sides, which one view cannot match for a block that has been moved. The tool must be clear.
     pub(super) async fn look_twice(&mut self) -> Step {
         let first = self.whole_view().await?;
-        let now_rad = self.body().table.at.x;
-        self.turn_table(now_rad - FRAC_PI_2.copysign(now_rad));
+        self.turn_quarter();
         let views = vec![first, self.whole_view().await?];
         match self.ask(Job::Look { views, expected: self.tower(), unsure: self.touched.clone() }).await? {
             Answer::Tower(sighting) if sighting.change != Change::Collapsed => {
@@ -81,6 +80,12 @@ impl Robot {
             }
             _ => self.look().await,
         }
+    }
+
+    /// Starts a quarter turn, away from the nearer end of the table's travel.
+    pub(super) fn turn_quarter(&self) {
+        let now_rad = self.body().table.at.x;
+        self.turn_table(now_rad - FRAC_PI_2.copysign(now_rad));
     }
 
     /// Measures the tower without believing the result yet.

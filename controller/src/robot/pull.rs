@@ -5,7 +5,7 @@ use std::time::Duration;
 use arm::tool::{self, End};
 use nalgebra::Vector3;
 use perception::live::{Answer, Change, Job};
-use tower::{Cuboid, PlacedBlock, Pose};
+use tower::{Cuboid, PlacedBlock, Pose, Tower};
 
 use super::lane::Lane;
 use super::probe::far_face_m;
@@ -206,13 +206,19 @@ impl Robot {
         expected.put(*block);
         let sighting = self.glance_at(expected, &[block.slot]).await?;
         // A block that could not be seen comes back just as it was expected.
-        let is_there = |seen: &PlacedBlock| {
-            seen.pose != block.pose && block.pose.inv_mul(&seen.pose).translation.vector.norm() < SLIPPED_WITHIN_M
+        let is_there = |tower: &Tower| {
+            let is_near = |seen: &PlacedBlock| block.pose.inv_mul(&seen.pose).translation.vector.norm() < SLIPPED_WITHIN_M;
+            tower.block(block.slot).is_some_and(|seen| seen.pose != block.pose && is_near(seen))
         };
-        let slipped =
-            sighting.tower.block(block.slot).is_some_and(is_there) && !sighting.doubtful.contains(&block.slot);
-        if sighting.change == Change::Collapsed {
-            self.look().await?;
+        let mut slipped = is_there(&sighting.tower);
+        if slipped || sighting.change == Change::Collapsed {
+            // To open the jaws on a mistake would lose the game, so look from other sides, with the slot away from them.
+            self.body().tower.put(*block);
+            self.back_clear().await?;
+            self.turn_quarter();
+            self.touched.push(block.slot);
+            self.look_twice().await?;
+            slipped = is_there(&self.tower());
         } else {
             self.believe(sighting);
             self.touched.clear();

@@ -120,6 +120,9 @@ impl Robot {
 
     /// A feed of the layers above the block, if the camera can follow them.
     pub(super) async fn start_tracking(&self, tower: &Tower, pushed: Slot, run: &Run) -> Step<Option<Feed>> {
+        if tower.layer(pushed.layer + 1).next().is_none() {
+            return Ok(None);
+        }
         let (height_m, thickness_m) = (run.table_from_lane.translation.z, tower.size.thickness_m);
         let heights_m = [height_m - 1.5 * thickness_m, height_m + (WATCHED_LAYERS + 0.5) * thickness_m];
         let side_m = tower.size.length_m * 0.6;

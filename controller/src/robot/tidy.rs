@@ -13,7 +13,7 @@ use super::{Robot, Step};
 
 /// Less than this does no harm, and may be only the camera's error.
 const OUT_ALONG_M: f64 = 0.004;
-const OUT_ACROSS_M: f64 = 0.003;
+const OUT_ACROSS_M: f64 = 0.004;
 /// These blocks have slid before, so they should take no more than any loose one.
 const EXPECTED_FORCE_N: f64 = 0.07;
 const FORCE_LIMIT_N: f64 = 0.22;

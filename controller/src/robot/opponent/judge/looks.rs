@@ -1,0 +1,285 @@
+//! Rulings on what the camera saw. Nothing is ruled on one frame, or while a hand is at the tower.
+
+use std::time::Duration;
+
+use tower::{IllegalMove, Layout, Slot};
+
+use super::super::question::Question;
+use super::super::reading::{Play, Reading};
+use super::{Judge, STAND_FOR, Stage};
+use crate::event::{End, Seat};
+
+// How long the tower must have looked the same, with no hand at it.
+/// For a block on top to be a move.
+const MOVE_SHOWN: Duration = Duration::from_secs(1);
+/// For a block or the tower to be gone, which a hand that went unseen can also make it seem.
+const LOSS_SHOWN: Duration = Duration::from_secs(3);
+/// Before a question: most doubts clear when the person finishes their move.
+const PATIENCE: Duration = Duration::from_secs(20);
+/// For putting a foul right.
+const FOUL_STANDS_AFTER: Duration = Duration::from_secs(15);
+/// A tower that has stood this long seldom falls untouched.
+const STOOD: Duration = Duration::from_secs(3);
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Seen {
+    Tower(Layout),
+    Collapsed,
+    Hidden,
+}
+
+#[derive(Clone, Debug)]
+pub struct Look {
+    pub seen: Seen,
+    /// Slots that might be either way.
+    pub doubtful: Vec<Slot>,
+    pub block_on_table: bool,
+    pub with_hand: bool,
+    /// From four sides, and not from one.
+    pub all_round: bool,
+}
+
+pub(super) struct Sight {
+    look: Look,
+    since: Duration,
+    foul_called_at: Option<Duration>,
+    /// A person has said to wait.
+    pub is_excused: bool,
+}
+
+impl Sight {
+    pub fn layout(&self) -> Option<&Layout> {
+        if let Seen::Tower(layout) = &self.look.seen { Some(layout) } else { None }
+    }
+
+    /// Takes a person's word for the tower.
+    pub fn overrule(&mut self, layout: &Layout) {
+        self.look.seen = Seen::Tower(layout.clone());
+    }
+}
+
+impl Judge {
+    /// Whether the table should be turned now, to see the tower from four sides.
+    pub fn wants_all_round(&self, now: Duration) -> bool {
+        let (Some(sight), Some(reading)) = (&self.sight, self.reading()) else { return false };
+        if !self.can_turn() || self.question.is_some() || sight.is_excused {
+            return false;
+        }
+        let quiet = now.saturating_sub(self.left_alone_at());
+        match self.stage {
+            Stage::Placed { at } if reading.is_empty() => !self.is_person(self.next()) && now >= at + STAND_FOR,
+            Stage::Waiting | Stage::Playing if reading.is_empty() => !self.is_persons_turn() && quiet >= LOSS_SHOWN,
+            _ if sight.look.all_round => false,
+            _ if reading.play(self.house.rules()).is_some() => quiet >= STAND_FOR,
+            _ => quiet >= PATIENCE,
+        }
+    }
+
+    /// Whether a ruling may hang on the next look.
+    pub fn is_deciding(&self, now: Duration) -> bool {
+        let is_due = matches!(self.stage, Stage::Placed { at } if now >= at + STAND_FOR);
+        is_due || (self.question.is_none() && self.reading().is_none_or(|reading| !reading.is_empty()))
+    }
+
+    pub fn see(&mut self, now: Duration, mut look: Look) {
+        if let Seen::Tower(layout) = &mut look.seen {
+            if look.with_hand {
+                // It stands, and that is all that can be said.
+                return drop(self.sight.take_if(|sight| sight.layout().is_none()));
+            }
+            self.overruled.retain(|&slot| layout.has(slot) != self.layout.has(slot));
+            self.overruled.iter().for_each(|&slot| layout.set(slot, self.layout.has(slot)));
+        }
+        let is_fresh_all_round = look.all_round;
+        self.note(now, look);
+        match self.sight.as_ref().map(|sight| sight.look.seen.clone()) {
+            Some(Seen::Tower(seen)) => self.rule_on_tower(now, seen, is_fresh_all_round),
+            _ => self.rule_on_no_tower(now),
+        }
+    }
+
+    /// The missing blocks fell.
+    pub(super) fn rule_fallen(&mut self, now: Duration, seen: Layout) {
+        let lost = Reading::between(&self.layout, &seen).lost(self.house.rules());
+        let (at_fault, what) = match self.sight.as_ref().map_or(self.turn, |sight| self.turn_at(sight.since)) {
+            player if lost > 1 => (player, format!("{lost} blocks fell")),
+            player => (player, "a block fell".into()),
+        };
+        if !self.house.forgives(self.fallen, lost) {
+            return self.lose(at_fault, End::Collapse, &what);
+        }
+        self.fallen += lost;
+        self.call(at_fault, format!("{what}, which makes {} of {} allowed. Clear the table", self.fallen, self.house.may_fall));
+        self.rewrite(seen);
+        (self.stage, self.table_was_clear) = (Stage::Placed { at: now }, false);
+    }
+
+    /// The turn's move is made. The robot's turn must wait for a look from all round anyway, so then the move does too.
+    pub(super) fn accept(&mut self, play: Play, after: Layout, at: Duration, is_certain: bool) {
+        self.withdraw_question();
+        self.announce_unchecked();
+        let before = std::mem::replace(&mut self.layout, after);
+        self.stage = Stage::Placed { at };
+        if is_certain || self.is_person(self.next()) {
+            self.announce(play);
+            self.say("waiting for the tower to stand".into());
+        } else {
+            self.unchecked = Some((play, before));
+            self.say("waiting for the tower to stand. Keep clear: the table will turn".into());
+        }
+    }
+
+    fn can_turn(&self) -> bool {
+        self.game.players.contains(&Seat::Robot)
+    }
+
+    /// Since when the tower has looked as it does with no hand at it.
+    fn left_alone_at(&self) -> Duration {
+        self.sight.as_ref().map(|sight| sight.since).max(self.hand_at).unwrap_or_default()
+    }
+
+    fn note(&mut self, now: Duration, look: Look) {
+        match &mut self.sight {
+            Some(sight) if sight.look.seen == look.seen => {
+                let all_round = look.all_round || sight.look.all_round;
+                let doubtful = if look.all_round || !all_round { look.doubtful } else { sight.look.doubtful.clone() };
+                sight.look = Look { all_round, doubtful, ..look };
+            }
+            _ => {
+                // The tower that four views show was there before the table turned.
+                let since = if look.all_round { self.left_alone_at() } else { now };
+                self.sight = Some(Sight { look, since, foul_called_at: None, is_excused: false });
+            }
+        }
+    }
+
+    fn rule_on_no_tower(&mut self, now: Duration) {
+        let Some(sight) = self.sight.as_ref().filter(|sight| !sight.is_excused) else { return };
+        let (since, is_plain) = (sight.since, sight.look.seen == Seen::Collapsed && !sight.look.with_hand);
+        // A heap of blocks can pass for a hand that never leaves.
+        let is_lasting = sight.look.seen == Seen::Collapsed && now >= since + STAND_FOR;
+        if (is_plain && now >= since + LOSS_SHOWN) || is_lasting {
+            let between_people = self.is_persons_turn() && self.is_person(self.next()) && self.next() != self.turn;
+            match self.stage {
+                Stage::Placed { at } if between_people && (at + STOOD..at + STAND_FOR).contains(&since) => {
+                    self.ask(Question::who_felled_it([self.turn, self.next()].map(|player| (player, self.game.name(player)))))
+                }
+                _ => self.collapse(since),
+            }
+        } else if now >= since + PATIENCE {
+            self.ask(Question::has_it_fallen(self.turn_at(since)));
+        }
+    }
+
+    fn rule_on_tower(&mut self, now: Duration, seen: Layout, all_round: bool) {
+        let quiet = now.saturating_sub(self.left_alone_at());
+        let mut reading = Reading::between(&self.layout, &seen);
+        if reading.is_empty() {
+            return self.rule_on_same_tower(now, seen, all_round);
+        }
+        if quiet < MOVE_SHOWN && !all_round {
+            return;
+        }
+        if let Some((_, before)) = self.unchecked.take() {
+            // The move was misread, or has been changed since.
+            (self.layout, self.stage) = (before, Stage::Playing);
+            reading = Reading::between(&self.layout, &seen);
+        }
+        let top = self.layout.height().saturating_sub(1);
+        let is_next_players = reading.emptied.iter().any(|slot| slot.layer < top) && self.is_person(self.next());
+        if matches!(self.stage, Stage::Placed { .. }) && is_next_players {
+            self.pass_turn(now);
+        }
+        self.note_begun();
+        match reading.play(self.house.rules()) {
+            Some(play) if !matches!(self.stage, Stage::Placed { .. }) => self.rule_on_play(now, play, seen),
+            _ if reading.is_empty() => {}
+            _ => self.rule_on_no_play(now, &reading, seen),
+        }
+    }
+
+    fn rule_on_same_tower(&mut self, now: Duration, seen: Layout, all_round: bool) {
+        self.withdraw_question();
+        self.table_was_clear = self.sight.as_ref().is_some_and(|sight| !sight.look.block_on_table);
+        if all_round {
+            self.announce_unchecked();
+            self.touched = self.is_persons_turn() && !matches!(self.stage, Stage::Placed { .. });
+            if seen != self.layout {
+                self.rewrite(seen);
+            }
+        }
+        match self.stage {
+            Stage::Placed { at } if now >= at + STAND_FOR && (all_round || self.is_person(self.next())) => self.pass_turn(now),
+            // The block that the robot handed over has been put back where it was.
+            Stage::Playing if all_round && !self.is_persons_turn() => self.stage = Stage::Waiting,
+            _ => {}
+        }
+    }
+
+    fn rule_on_play(&mut self, now: Duration, play: Play, seen: Layout) {
+        let (rules, left_alone_at) = (self.house.rules(), self.left_alone_at());
+        let Some(sight) = &self.sight else { return };
+        let (quiet, all_round) = (now.saturating_sub(left_alone_at), sight.look.all_round);
+        let is_last_word = all_round || (!self.can_turn() && quiet >= LOSS_SHOWN);
+        if play.to.is_none() && quiet < LOSS_SHOWN && !all_round {
+            return;
+        }
+        let suspects = self.suspects();
+        let is_in_doubt = suspects.len() > 1 && suspects.contains(&play.from);
+        match (play.foul(rules, &self.layout), sight.foul_called_at) {
+            // The robot's own look comes soon enough to settle it.
+            (None, _) if !is_in_doubt || (!self.is_person(self.next()) && !all_round) => {
+                self.accept(play, seen, left_alone_at, all_round)
+            }
+            _ if !is_last_word => {}
+            (None, _) => {
+                let others = suspects.into_iter().filter(|&slot| slot != play.from);
+                let suspects: Vec<_> = [play.from].into_iter().chain(others).collect();
+                self.ask(Question::which_block(&self.name(), &suspects, play.to));
+            }
+            (Some(foul), None) => {
+                self.withdraw_question();
+                self.sight.iter_mut().for_each(|sight| sight.foul_called_at = Some(now));
+                self.call(self.turn, format!("{foul}. Put it right, or it stands"));
+            }
+            (Some(_), Some(called_at)) if now >= called_at.max(left_alone_at) + FOUL_STANDS_AFTER => {
+                self.accept(play, seen, left_alone_at, true)
+            }
+            (Some(_), Some(_)) => {}
+        }
+    }
+
+    fn rule_on_no_play(&mut self, now: Duration, reading: &Reading, seen: Layout) {
+        let (rules, quiet) = (self.house.rules(), now.saturating_sub(self.left_alone_at()));
+        let Some(sight) = &self.sight else { return };
+        // Blocks that are laid aside lie on the table too.
+        let has_fallen = sight.look.block_on_table && self.table_was_clear && rules.restack;
+        if reading.lost(rules) > 0 && has_fallen && quiet >= LOSS_SHOWN {
+            self.withdraw_question();
+            return self.rule_fallen(now, seen);
+        }
+        if quiet < PATIENCE || sight.is_excused || (self.can_turn() && !sight.look.all_round) {
+            return;
+        }
+        let question = match (&reading.emptied[..], &reading.filled[..]) {
+            (&[from], []) => Question::where_is(from, rules, &self.layout),
+            ([], &[to]) => Question::which_block(&self.name(), &self.suspects(), Some(to)),
+            _ => {
+                let next = Some(self.next()).filter(|&next| self.is_person(next) && next != self.turn);
+                Question::what_happened(reading, rules, &self.name(), next.map(|next| self.game.name(next)))
+            }
+        };
+        if let (&[from], [], true) = (&reading.emptied[..], &reading.filled[..], self.question.as_ref() != Some(&question)) {
+            self.call(self.turn, IllegalMove::NotPutBack(from).to_string());
+        }
+        self.ask(question);
+    }
+
+    /// Blocks that could have been taken, and whose slots the camera is unsure or has been wrong about.
+    fn suspects(&self) -> Vec<Slot> {
+        let doubtful = self.sight.as_ref().map_or(&[][..], |sight| &sight.look.doubtful);
+        let is_suspect = |slot: &Slot| doubtful.contains(slot) || self.overruled.contains(slot);
+        let takes = self.house.rules().legal_takes(&self.layout);
+        takes.filter(|&slot| self.layout.stands_without(slot)).filter(is_suspect).collect()
+    }
+}

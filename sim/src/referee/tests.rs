@@ -1,0 +1,108 @@
+use std::f64::consts::PI;
+
+use nalgebra::Vector3;
+use tower::geometry::upright;
+
+use super::*;
+
+const SIZE: BlockSize = BlockSize::CLASSIC;
+
+/// The referee and the poses at 2 s, after the first player has carried a block to `pose` and let go.
+fn after_carrying(block: usize, pose: Pose) -> (Referee, Vec<Pose>) {
+    carried_in(&[Seat::Robot, Seat::Human], PlaySection::default(), block, pose)
+}
+
+fn carried_in(players: &[Seat], house: PlaySection, block: usize, pose: Pose) -> (Referee, Vec<Pose>) {
+    let tower = Tower::ideal(SIZE, &Layout::full(6), &Pose::identity());
+    let mut poses: Vec<_> = tower.blocks.iter().map(|block| block.pose).collect();
+    let mut referee = Referee::new(SIZE, players.into(), tower.blocks);
+    referee.agree(house, 0);
+    poses[block] *= Pose::translation(0.08, 0.0, 0.0);
+    referee.watch(Duration::from_secs(1), &poses, true);
+    poses[block] = pose;
+    referee.watch(Duration::from_secs(2), &poses, false);
+    (referee, poses)
+}
+
+fn on_top() -> Pose {
+    Tower::ideal_pose(SIZE, Slot::new(6, 0)) * upright(Vector3::zeros(), PI)
+}
+
+#[test]
+fn a_move_counts_after_ten_seconds() {
+    let (mut referee, poses) = after_carrying(4, on_top());
+    referee.watch(Duration::from_millis(11_900), &poses, false);
+    assert_eq!((referee.score().robot_moves, referee.next_up()), (0, None));
+    referee.watch(Duration::from_secs(12), &poses, false);
+    assert_eq!(referee.score(), Score { robot_moves: 1, layers: 7, standing: true, loser: None });
+    assert_eq!(referee.next_up(), Some(Seat::Human));
+}
+
+#[test]
+fn a_fall_within_ten_seconds_voids_the_move_and_is_the_last_toucher_s_loss() {
+    for (touched, loser) in [(false, 0), (true, 1)] {
+        let (mut referee, mut poses) = after_carrying(4, on_top());
+        poses[10].translation.z -= 0.012;
+        referee.note_person(touched);
+        referee.watch(Duration::from_secs(8), &poses, touched);
+        referee.watch(Duration::from_secs(30), &poses, false);
+        assert_eq!(referee.score(), Score { robot_moves: 0, layers: 7, standing: false, loser: Some(loser) });
+    }
+}
+
+#[test]
+fn overhanging_protected_and_dropped_blocks_do_not_count() {
+    let overhanging = on_top() * Pose::translation(0.02, 0.0, 0.0);
+    for (block, pose, standing) in
+        [(4, overhanging, true), (16, on_top(), true), (4, Pose::translation(0.1, 0.0, -0.12), false)]
+    {
+        let (mut referee, poses) = after_carrying(block, pose);
+        referee.watch(Duration::from_secs(30), &poses, false);
+        assert_eq!((referee.score().robot_moves, referee.score().standing), (0, standing));
+    }
+}
+
+#[test]
+fn the_robot_loses_by_its_own_last_touches_and_once_a_persons_turn_is_over() {
+    for (players, touched, at_s) in [([Seat::Robot, Seat::Human], true, 20), ([Seat::Human, Seat::Robot], false, 13)] {
+        let (mut referee, mut poses) = carried_in(&players, PlaySection::default(), 4, on_top());
+        poses[10].translation.z -= 0.012;
+        referee.watch(Duration::from_secs(at_s), &poses, touched);
+        assert_eq!(referee.score().loser.map(|loser| players[loser]), Some(Seat::Robot));
+    }
+}
+
+#[test]
+fn a_foul_stands_for_a_person_and_never_counts_for_the_robot() {
+    let three = PlaySection { protected_layers: 3, ..PlaySection::default() };
+    let (robots, _) = carried_in(&[Seat::Robot], three.clone(), 10, on_top());
+    assert!(robots.moves().is_empty());
+    let (persons, _) = carried_in(&[Seat::Human], three, 10, on_top());
+    let foul = TrueMove { player: 0, from: Slot::new(3, 1), to: Some(Slot::new(6, 0)), is_foul: true };
+    assert_eq!(persons.moves(), [foul]);
+}
+
+#[test]
+fn a_block_that_a_person_takes_from_the_robot_counts_only_where_none_go_back() {
+    for (restack, robot_moves) in [(true, 0), (false, 1)] {
+        let house = PlaySection { restack, ..PlaySection::default() };
+        let (mut referee, mut poses) = carried_in(&[Seat::Robot], house, 4, Pose::translation(-0.2, 0.0, 0.1));
+        referee.note_person(true);
+        referee.watch(Duration::from_secs(3), &poses, true);
+        if restack { poses[4] = on_top() } else { referee.lay_aside(4) }
+        referee.note_person(false);
+        [4, 30].into_iter().for_each(|at_s| referee.watch(Duration::from_secs(at_s), &poses, false));
+        assert_eq!((referee.moves().len(), referee.score().robot_moves), (1, robot_moves));
+    }
+}
+
+#[test]
+fn forgiven_blocks_leave_the_game_and_the_next_one_ends_it() {
+    let house = PlaySection { may_fall: 1, ..PlaySection::default() };
+    let (mut referee, mut poses) = carried_in(&[Seat::Human, Seat::Human], house, 4, Pose::translation(0.1, 0.0, -0.12));
+    [5, 20].into_iter().for_each(|at_s| referee.watch(Duration::from_secs(at_s), &poses, false));
+    assert_eq!((referee.clear_fallen(), referee.slots().len(), referee.player()), (vec![4], 17, 1));
+    poses[15].translation.z = -0.12;
+    referee.watch(Duration::from_secs(40), &poses, false);
+    assert_eq!(referee.score().loser, Some(1));
+}

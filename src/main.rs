@@ -17,7 +17,7 @@ use tracing_subscriber::filter::LevelFilter;
 use tracing_subscriber::prelude::*;
 
 use commands::{
-    advise, bench_planner, bench_robot, bench_sight, bench_tower, event, manual, play, replay, rig, see, serve,
+    advise, bench_planner, bench_referee, bench_robot, bench_sight, bench_tower, event, manual, play, replay, rig, see, serve,
 };
 
 /// Lets a hobby robot arm play Jenga: for real, in simulation, or from a log.
@@ -73,6 +73,8 @@ enum BenchCommand {
     Games(bench_robot::GamesArgs),
     /// Short games with one fault each, and whether the robot goes on
     Faults(bench_robot::FaultsArgs),
+    /// Games against the simulated person: how well they are refereed, and who wins
+    Referee(bench_referee::Args),
 }
 
 fn main() -> ExitCode {
@@ -85,6 +87,7 @@ fn main() -> ExitCode {
         Command::Rig(command) => rig::run(command, json, &trace),
         Command::Bench(BenchCommand::Games(args)) => bench_robot::games(args, json),
         Command::Bench(BenchCommand::Faults(args)) => bench_robot::faults(args, json),
+        Command::Bench(BenchCommand::Referee(args)) => bench_referee::run(args, json),
         Command::See(args) => see::run(args, json),
         Command::Advise(args) => advise::run(args, json),
         Command::Replay(args) => replay::run(args, json),

@@ -1,6 +1,7 @@
 //! Scoring, baselines and the oracle.
 
 pub mod games;
+pub mod referee;
 pub mod robot;
 mod runner;
 mod seeds;

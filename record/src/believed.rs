@@ -1,7 +1,9 @@
-//! The tower as the player believed it to be, for the simulator to play on from.
+//! The tower and the turn as the player believed them to be, for playing on from.
 
+use std::time::Duration;
+
+use controller::event::{End, Game, Report};
 use serde::Deserialize;
-use serde_json::Value;
 use tower::{Layout, Tower};
 
 use crate::{Entry, LogError, Reader};
@@ -17,6 +19,53 @@ pub enum BelievedError {
     NoSuchMove { wanted: u32, latest: u32 },
     #[error("the player never found a tower in this log. Use the log of a game that began.")]
     NoTower,
+    #[error("that game is over. Build the tower again, and begin a new one.")]
+    Over,
+}
+
+/// How a game stood when its log ends.
+pub struct Stood {
+    /// After the last ruling.
+    pub layout: Layout,
+    /// As last measured, with that layout if it ever was.
+    pub tower: Tower,
+    /// Who is to move.
+    pub player: usize,
+    pub fallen: usize,
+    /// Since the first turn began.
+    pub played: Duration,
+}
+
+/// Reads as much as is readable: the log of a game that crashed is cut short.
+pub fn how_it_stood(game: &Game, log: Reader) -> Result<Stood, BelievedError> {
+    let players = game.players.len().max(1);
+    let (mut layout, mut fallen) = game.resumed.clone().map_or((None, 0), |was| (Some(was.layout), was.fallen));
+    let (mut player, mut began, mut now) = (game.first_player % players, None, Duration::ZERO);
+    let (mut latest, mut agreed) = (None::<Tower>, None);
+    for entry in log.map_while(Result::ok) {
+        let Entry::Tick(tick) = entry else { continue };
+        now = tick.time();
+        for report in tick.outputs.iter().filter_map(|output| Report::deserialize(output.get("report")?).ok()) {
+            match report {
+                Report::Saw(tower) if is_sound(&tower) => latest = Some(tower),
+                Report::Turn { player: next } => {
+                    (player, began) = (next % players, began.or(Some(now)));
+                    layout = layout.or_else(|| latest.as_ref().map(Tower::layout));
+                }
+                Report::Moved { player: mover, layout: after, .. } | Report::LaidAside { player: mover, layout: after, .. } => {
+                    (player, layout) = ((mover % players + 1) % players, Some(after));
+                }
+                Report::Corrected { layout: after, fallen: in_all } => (layout, fallen) = (Some(after), in_all),
+                Report::Lost { .. } => return Err(BelievedError::Over),
+                Report::Ended(outcome) if outcome.end == End::Collapse => return Err(BelievedError::Over),
+                _ => continue,
+            }
+            agreed = latest.clone().filter(|tower| Some(tower.layout()) == layout).or(agreed);
+        }
+    }
+    let tower = agreed.or(latest).ok_or(BelievedError::NoTower)?;
+    let layout = layout.filter(|layout| (1..=MAX_LAYERS).contains(&layout.height())).unwrap_or_else(|| tower.layout());
+    Ok(Stood { layout, tower, player, fallen, played: now.saturating_sub(began.unwrap_or(now)) })
 }
 
 /// The tower at the start of a move, counted from 1 over all players, or by default of the last move begun.
@@ -32,8 +81,9 @@ pub fn tower_before_move(log: Reader, wanted: Option<u32>) -> Result<(u32, Tower
         };
         for (kind, report) in tick.reports() {
             match kind {
-                "saw" => seen = sound_tower(report),
-                "moved" => (current, after_last_move) = (current + 1, Layout::deserialize(&report["layout"]).ok()),
+                "saw" => seen = Tower::deserialize(report).ok().filter(is_sound),
+                "corrected" => after_last_move = Layout::deserialize(&report["layout"]).ok(),
+                "moved" | "laid_aside" => (current, after_last_move) = (current + 1, Layout::deserialize(&report["layout"]).ok()),
                 _ => continue,
             }
             // The look that shows a move may be reported before the move or after it.
@@ -55,7 +105,6 @@ pub fn tower_before_move(log: Reader, wanted: Option<u32>) -> Result<(u32, Tower
     }
 }
 
-fn sound_tower(report: &Value) -> Option<Tower> {
-    let tower = Tower::deserialize(report).ok()?;
-    (!tower.blocks.is_empty() && tower.blocks.iter().all(|block| block.slot.layer < MAX_LAYERS)).then_some(tower)
+fn is_sound(tower: &Tower) -> bool {
+    !tower.blocks.is_empty() && tower.blocks.iter().all(|block| block.slot.layer < MAX_LAYERS)
 }

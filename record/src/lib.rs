@@ -14,7 +14,7 @@ mod until;
 mod video;
 mod write;
 
-pub use believed::{BelievedError, tower_before_move};
+pub use believed::{BelievedError, Stood, how_it_stood, tower_before_move};
 pub use export::export;
 pub use forces::{Forces, ForcesError, Push, judge_forces};
 pub use format::{FORMAT_VERSION, Header, Received, Tick};

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use controller::event::{Report, Seat};
+use controller::event::{Game, Report, Seat};
 use planner::{Probed, PushSample, Verdict};
 use tower::{Layout, Move, SLOTS_PER_LAYER, Slot};
 
@@ -12,7 +12,9 @@ const CURVE_COLUMNS: usize = 16;
 const LEAST_FULL_SCALE_N: f64 = 0.2;
 
 pub struct Narrator {
-    players: Vec<Seat>,
+    game: Game,
+    /// Whether a decision now is a hint, and not the robot's own.
+    is_persons_turn: bool,
     moves: u32,
     reason: String,
     tower_shown: bool,
@@ -20,7 +22,13 @@ pub struct Narrator {
 
 impl Narrator {
     pub fn new(players: Vec<Seat>) -> Self {
-        Self { players, moves: 0, reason: String::new(), tower_shown: false }
+        let game = Game { players, ..Game::default() };
+        Self { game, is_persons_turn: false, moves: 0, reason: String::new(), tower_shown: false }
+    }
+
+    pub fn with_names(mut self, names: Vec<String>) -> Self {
+        self.game.names = names;
+        self
     }
 
     /// What to print for a report, if anything.
@@ -29,23 +37,26 @@ impl Narrator {
             Report::Saw(tower) if !self.tower_shown => {
                 self.tower_shown = true;
                 let layout = tower.layout();
-                format!("Found {} blocks in {} layers.\n{}", tower.blocks.len(), layout.height(), draw(&layout, None))
+                format!("Found {} blocks in {} layers.\n{}", tower.blocks.len(), layout.height(), draw(&layout, None, None))
             }
+            Report::Turn { player } => {
+                self.is_persons_turn = self.game.players.get(*player) == Some(&Seat::Human);
+                (self.game.players.len() > 1).then(|| format!("{}'s turn.", self.game.name(*player)))?
+            }
+            Report::Decided(decision) if self.is_persons_turn => match decision.attempt {
+                Some(attempt) => format!("Hint: try {}. {}", attempt.take, decision.reason),
+                None => format!("Hint: {}", decision.reason),
+            },
             Report::Decided(decision) if decision.attempt.is_none() => format!("No move: {}", decision.reason),
             Report::Decided(decision) => {
                 self.reason.clone_from(&decision.reason);
                 return None;
             }
             Report::Probed { probed, samples } => probe(probed, samples),
-            Report::Moved { player, made, layout } => {
-                self.moves += 1;
-                let (who, why) = match self.players.get(*player) {
-                    Some(Seat::Robot) => ("the robot".into(), format!("\n       Why: {}", self.reason)),
-                    _ => (format!("player {}", player + 1), String::new()),
-                };
-                let Move { from, to } = made;
-                format!("Move {}: {who} took {from} to {to}.{why}\n{}", self.moves, draw(layout, Some(*made)))
-            }
+            Report::Moved { player, made: Move { from, to }, layout } => self.moved(*player, *from, Some(*to), layout),
+            Report::LaidAside { player, from, layout } => self.moved(*player, *from, None, layout),
+            Report::Corrected { layout, .. } => format!("The tower is now:\n{}", draw(layout, None, None)),
+            Report::Called { player, call } => format!("{}: {call}.", self.game.name(*player)),
             Report::Fault(cause) => format!("Fault: {cause}"),
             Report::Asked { question, options } if options.len() == 1 => format!("{question} Press Enter."),
             Report::Asked { question, options } => {
@@ -56,6 +67,16 @@ impl Narrator {
             _ => return None,
         };
         Some(format!("{:>5}  {text}", clock(now)))
+    }
+
+    fn moved(&mut self, player: usize, from: Slot, to: Option<Slot>, layout: &Layout) -> String {
+        self.moves += 1;
+        let is_robot = self.game.players.get(player) == Some(&Seat::Robot);
+        let why = if is_robot { format!("\n       Why: {}", self.reason) } else { String::new() };
+        let is_named = self.game.names.get(player).is_some_and(|name| !name.is_empty());
+        let who = if is_named { self.game.name(player) } else { self.game.name(player).to_lowercase() };
+        let whither = to.map_or("and laid it aside".into(), |to| format!("to {to}"));
+        format!("Move {}: {who} took {from} {whither}.{why}\n{}", self.moves, draw(layout, Some(from), to))
     }
 }
 
@@ -86,12 +107,12 @@ fn curve(forces_n: &[f64]) -> String {
     (0..columns).map(bar).collect()
 }
 
-fn draw(layout: &Layout, last: Option<Move>) -> String {
+fn draw(layout: &Layout, from: Option<Slot>, to: Option<Slot>) -> String {
     let row = |layer: usize| {
         let cell = |index| if layout.has(Slot::new(layer, index)) { "[##]" } else { " .. " };
-        let note = match last {
-            Some(made) if made.to.layer == layer => "  <- placed",
-            Some(made) if made.from.layer == layer => "  -> taken",
+        let note = match (from, to) {
+            (_, Some(to)) if to.layer == layer => "  <- placed",
+            (Some(from), _) if from.layer == layer => "  -> taken",
             _ => "",
         };
         format!("{:>9} {}{note}\n", layer + 1, (0..SLOTS_PER_LAYER).map(cell).collect::<String>())
@@ -128,5 +149,17 @@ mod tests {
             "1 [##] .. [##]  -> taken",
         ];
         assert_eq!(told.lines().map(str::trim).collect::<Vec<_>>(), expected);
+    }
+
+    #[test]
+    fn people_are_told_turns_hints_and_calls_by_name() {
+        let mut narrator = Narrator::new(vec![Seat::Human; 2]).with_names(vec!["Ann".into()]);
+        let mut tell = |report| narrator.tell(Duration::ZERO, &report).unwrap();
+        assert!(tell(Report::Turn { player: 0 }).ends_with("Ann's turn."));
+        let decision = planner::Decision { attempt: None, candidates: vec![], reason: "none is safe".into() };
+        assert!(tell(Report::Decided(decision)).ends_with("Hint: none is safe"));
+        let aside = Report::LaidAside { player: 0, from: Slot::new(0, 1), layout: Layout::full(2) };
+        assert!(tell(aside).contains("Move 1: Ann took layer 1 centre and laid it aside."));
+        assert!(tell(Report::Called { player: 1, call: "a block fell".into() }).ends_with("Player 2: a block fell."));
     }
 }

@@ -3,6 +3,7 @@
 pub mod advise;
 pub mod bench_args;
 pub mod bench_planner;
+pub mod bench_referee;
 pub mod bench_robot;
 pub mod bench_sight;
 pub mod bench_tower;

@@ -43,7 +43,7 @@ impl<'a> Desk<'a> {
     pub fn open(game: &Game, real: bool, json: bool) -> Result<Self, Failure> {
         let keyboard = real && terminal::is_attended();
         let (reports, heard) = mpsc::channel::<Timed>();
-        let mut narrator = Narrator::new(game.players.clone());
+        let mut narrator = Narrator::new(game.players.clone()).with_names(game.names.clone());
         let teller = std::thread::spawn(move || {
             for (now, report) in heard {
                 if let Report::Doing(step) = &report {
@@ -86,14 +86,19 @@ impl<'a> Desk<'a> {
         commands.extend(self.page.as_mut().map(|page| page.commands()).unwrap_or_default());
         commands.extend(self.relay.iter().flat_map(|relay| relay.commands.try_iter()));
         // A line is taken even when it means nothing, or it would confirm the next fault before anyone had read it.
-        commands.extend(self.keyboard.then(terminal::typed).flatten().and_then(|line| match self.options {
-            _ if self.fault.is_some() => Some(Command::Resume),
-            Some(1) => Some(Command::Answer(0)),
-            options => {
-                Some(Command::Answer(line.trim().parse::<usize>().ok()?.checked_sub(1)?)).filter(|_| options.is_some())
-            }
-        }));
+        commands.extend(self.keyboard.then(terminal::typed).flatten().and_then(|line| self.meaning(&line)));
         commands
+    }
+
+    fn meaning(&self, line: &str) -> Option<Command> {
+        match (line.trim().to_lowercase().as_str(), self.options) {
+            _ if self.fault.is_some() => Some(Command::Resume),
+            ("hint", _) => Some(Command::Hint),
+            ("turn", _) => Some(Command::TurnTable),
+            ("resign", _) => Some(Command::Resign),
+            (_, Some(1)) => Some(Command::Answer(0)),
+            (number, options) => options.and(number.parse::<usize>().ok()?.checked_sub(1)).map(Command::Answer),
+        }
     }
 
     /// Shows and records both sides of a tick. It never waits.

@@ -5,5 +5,6 @@ mod bad_input;
 mod common;
 mod games;
 mod other_tools;
+mod people;
 mod samples;
 mod workspace;

@@ -63,7 +63,7 @@ pub trait Onlooker {
     /// After each tick, before the world steps.
     fn attend(&mut self, _world: &mut World) {}
 
-    /// Whether a real person is there to confirm faults, in place of the simulated one.
+    /// Whether a real person is there to confirm faults and answer questions, in place of the simulated one.
     fn confirms_faults(&self) -> bool {
         false
     }
@@ -103,7 +103,8 @@ pub struct DryRun {
 }
 
 impl DryRun {
-    pub fn new(world: World, game: Game) -> Result<Self, RigError> {
+    pub fn new(mut world: World, game: Game) -> Result<Self, RigError> {
+        world.seat(&game);
         let links =
             world.rig().ports().iter().map(|port| port.link).filter(|&link| game.devices().uses(link)).collect();
         Ok(Self {
@@ -129,8 +130,10 @@ impl DryRun {
         while outcome.is_none() {
             let now = self.world.now();
             let mut inputs = self.arrivals();
-            let answer = self.see_to_fault().filter(|_| !onlooker.confirms_faults());
-            inputs.extend(onlooker.commands().into_iter().chain(answer).map(Input::Command));
+            let mut said = Vec::from_iter(self.see_to_fault());
+            said.extend(self.world.speak());
+            said.retain(|_| !onlooker.confirms_faults() || (self.world.is_block_offered() && self.faults.is_empty()));
+            inputs.extend(onlooker.commands().into_iter().chain(said).map(Input::Command));
             let outputs = self.player.tick(now, inputs.clone());
             onlooker.exchange(now, inputs, &outputs);
             for output in outputs {
@@ -142,7 +145,7 @@ impl DryRun {
                 fell_at = Some(now);
             }
             let stalled = now > self.progress_at + STALLED_AFTER && !onlooker.confirms_faults();
-            if stalled || fell_at.is_some_and(|fell_at| now >= fell_at + FALL_SHOWN) {
+            if stalled || fell_at.is_some_and(|fell_at| now >= fell_at + FALL_SHOWN && !self.world.awaits_call()) {
                 break;
             }
             self.world.step();
@@ -201,6 +204,9 @@ impl DryRun {
     /// Does what the player asks. Returns its outcome, when that comes.
     fn carry_out(&mut self, output: Output) -> Option<Outcome> {
         let now = self.world.now();
+        if let Output::Report(report) = &output {
+            self.world.hear(report);
+        }
         match output {
             Output::Bytes { link, bytes } => self.world.write(link, &bytes),
             Output::Frame { ticket, region } => self.wanted_frames.push((ticket, region)),
@@ -210,7 +216,7 @@ impl DryRun {
             Output::Plan { ticket, job } => {
                 self.decisions.push(now, PLANNING_DELAY, Input::Plan { ticket, decision: self.planner.decide(&job) });
             }
-            Output::Report(report @ (Report::Probed { .. } | Report::Moved { .. })) => {
+            Output::Report(report @ (Report::Probed { .. } | Report::Moved { .. } | Report::LaidAside { .. })) => {
                 self.probes += u32::from(matches!(report, Report::Probed { .. }));
                 self.progress_at = now;
                 self.faults.clear();
@@ -238,8 +244,8 @@ impl DryRun {
             Some(end) => (end, None),
             None => (End::Fault, mistake("made no probe or move for a quarter of an hour")),
         };
-        // Giving up is the player's to say; who felled the tower is not.
-        let resigned = outcome.filter(|_| end == End::NoSafeMove).and_then(|outcome| outcome.loser);
+        // Giving up and running out of time are the player's to say; who felled the tower is not.
+        let resigned = outcome.filter(|_| matches!(end, End::NoSafeMove | End::Stopped | End::Time)).and_then(|outcome| outcome.loser);
         Played {
             robot_moves: truth.robot_moves,
             layers: truth.layers,

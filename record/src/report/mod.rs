@@ -9,7 +9,9 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use serde_json::Value;
+use controller::event::Game;
+use serde::Deserialize;
+use serde_json::{Value, json};
 
 use crate::format::items;
 use crate::narrate::clock;
@@ -138,6 +140,14 @@ impl<'a> Page<'a> {
                 "decided" => self.decision(report)?,
                 "probed" => self.probe(report)?,
                 "moved" => self.moved(report)?,
+                "laid_aside" => self.moved(&json!({
+                    "player": report["player"],
+                    "made": { "from": report["from"] },
+                    "layout": report["layout"],
+                }))?,
+                "called" => self.alarm(&self.name(&report["player"]), &html::value(&report["call"]))?,
+                "asked" => self.alarm("Question", &html::value(&report["question"]))?,
+                "corrected" => self.alarm("Correction", "the tower changed other than by a move.")?,
                 "fault" => self.alarm("Fault", &html::value(report))?,
                 _ => {}
             }
@@ -194,18 +204,21 @@ impl<'a> Page<'a> {
 
     fn moved(&mut self, moved: &Value) -> io::Result<()> {
         self.enter(Section::Move)?;
-        let who = match moved["player"].as_u64().and_then(|index| u8::try_from(index).ok()).map(usize::from) {
-            Some(index) if self.header.game["players"][index] == "robot" => "The robot".into(),
-            Some(index) => format!("Player {}", index + 1),
-            None => "A player".into(),
-        };
-        let (from, to) = (html::slot(&moved["made"]["from"]), html::slot(&moved["made"]["to"]));
-        writeln!(self.body, "<h3><time>{}</time> {who} took {from} to {to}</h3>", clock(self.now))?;
+        let (who, from, to) = (self.name(&moved["player"]), html::slot(&moved["made"]["from"]), &moved["made"]["to"]);
+        let whither = if to.is_null() { "and laid it aside".into() } else { format!("to {}", html::slot(to)) };
+        writeln!(self.body, "<h3><time>{}</time> {who} took {from} {whither}</h3>", clock(self.now))?;
         let picture = self.take_picture();
         writeln!(self.body, "<div class=row>{picture}{}</div></section>", html::tower(moved))?;
         self.moves += 1;
         self.open = None;
         Ok(())
+    }
+
+    /// Escaped.
+    fn name(&self, player: &Value) -> String {
+        let game = Game::deserialize(&self.header.game).unwrap_or_default();
+        let index = player.as_u64().and_then(|index| u8::try_from(index).ok());
+        index.map_or("A player".into(), |index| html::text(&game.name(index.into())))
     }
 
     fn alarm(&mut self, kind: &str, escaped: &str) -> io::Result<()> {
@@ -272,9 +285,7 @@ impl<'a> Page<'a> {
         ];
         let known = facts.into_iter().filter(|(_, key)| !self.result[key].is_null());
         rows.extend(known.map(|(name, key)| (name, html::value(&self.result[key]))));
-        rows.extend(
-            self.result["loser"].as_u64().map(|index| ("Loser", format!("player {}", index.saturating_add(1)))),
-        );
+        rows.extend(self.result["loser"].is_u64().then(|| ("Loser", self.name(&self.result["loser"]))));
         rows.push(("Recorded by", format!("jenga {}", html::text(program_version))));
         let rows: String = rows.iter().map(|(name, value)| format!("<tr><th>{name}<td>{value}\n")).collect();
         let trouble = trouble.map(|text| format!("<p class=fault>{}</p>", html::text(&text))).unwrap_or_default();

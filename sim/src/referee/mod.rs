@@ -162,9 +162,8 @@ impl Referee {
         self.player_in(self.turns.len())
     }
 
-    /// Whose turn it is, which outlasts their move.
-    pub fn player_at_stake(&self) -> usize {
-        self.player_in(self.turn_at_stake)
+    pub fn fallen(&self) -> usize {
+        self.fallen + self.down.len()
     }
 
     pub fn has_person(&self) -> bool {
@@ -211,6 +210,11 @@ impl Referee {
         let pose = self.standing_tower(poses).pose_on_layer_below(slot)?;
         self.person_had_it = true;
         Some((block, pose * Pose::translation(0.0, slot.side() * PUT_CLEAR_M, PUT_CLEAR_M / 2.0)))
+    }
+
+    /// People play on from a block that the robot has left askew on top. The move counts for nobody.
+    pub fn play_on(&mut self) {
+        self.person_had_it = true;
     }
 
     /// A person has carried this block away.

@@ -1,0 +1,52 @@
+//! `jenga bench referee`
+
+use bench::referee::{self, Settings};
+use bench::robot::games::GamesError;
+use controller::event::Seat;
+use sim::Errors;
+
+use super::bench_args::BenchArgs;
+use super::play::{house, players};
+use super::rig_args::SimulatedRig;
+use crate::failure::Failure;
+use crate::output::say;
+
+/// Four layers last a handful of moves.
+const QUICK_BLOCKS: usize = 12;
+
+#[derive(clap::Args)]
+#[group(id = "referee")]
+pub struct Args {
+    #[command(flatten)]
+    bench: BenchArgs,
+    #[command(flatten)]
+    rig: SimulatedRig,
+    /// What the simulated rig gets wrong: none, typical or harsh
+    #[arg(long, default_value = "typical")]
+    errors: Errors,
+    /// Who plays. Each seed lets the next of them begin
+    #[arg(long, value_delimiter = ',', default_value = "human,robot", value_parser = players::parse)]
+    players: Vec<players::Player>,
+    /// Begin with this many blocks already moved, at random and by nobody
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    moved: u8,
+    #[command(flatten)]
+    house: house::Args,
+}
+
+pub fn run(args: Args, json: bool) -> Result<(), Failure> {
+    let (mut rig, players) = (args.rig.load()?, players::game_of(&args.players)?.players);
+    if players.len() < 2 || !players.contains(&Seat::Human) {
+        return Err(Failure::bad_input("there is nothing to referee. Name two players or more, one of them `human`."));
+    }
+    if args.bench.quick {
+        rig.blocks.count = QUICK_BLOCKS;
+    }
+    let settings = Settings { rig: args.house.apply(rig)?, errors: args.errors, players, moved: args.moved.into() };
+    let report = referee::run(&args.bench.runner(), &settings, args.bench.seeds(12, 1)).map_err(|error| match error {
+        GamesError::Rig(error) => Failure::bad_input(error),
+        GamesError::Run(error) => Failure::not_done(error),
+    })?;
+    say(if json { serde_json::to_string(&report).map_err(Failure::not_done)? } else { report.to_string() });
+    Ok(())
+}

@@ -1,0 +1,159 @@
+//! `jenga event`: an evening of games, with a score and nobody at the keyboard.
+
+mod score;
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use controller::event::{End, Game, Seat};
+use controller::routine::Routine;
+use record::TraceTap;
+use serde_json::json;
+use sim::Setup;
+
+use super::play::sitting::{Log, Sitting};
+use super::play::table;
+use crate::failure::Failure;
+use crate::game::Desk;
+use crate::game::page::LivePage;
+use crate::game::real::RealGame;
+use crate::interrupt::Interrupt;
+use crate::output::{say, tell};
+use crate::terminal;
+use score::Score;
+
+/// Among people who do not know the arm.
+const SPEED_SHARE: f64 = 0.6;
+/// Twice what the robot usually takes at that speed.
+const TURN_LIMIT_S: f64 = 180.0;
+/// Simulated people never go home.
+const SIMULATED_GAMES: u32 = 3;
+const BUTTON_POLL: Duration = Duration::from_millis(50);
+
+#[derive(clap::Args)]
+#[group(id = "event")]
+pub struct Args {
+    /// Keep the score and one log a game here. An evening that is already there goes on
+    #[arg(long, value_name = "FOLDER", default_value = "event")]
+    dir: PathBuf,
+    /// End the evening after this many more games [default: when people end it, or 3 with simulated people]
+    #[arg(long, value_name = "N")]
+    games: Option<u32>,
+    #[command(flatten)]
+    table: table::Args,
+}
+
+pub fn run(args: Args, json: bool, trace: &TraceTap) -> Result<(), Failure> {
+    let game = args.table.new_game(vec![Seat::Human, Seat::Robot])?;
+    let mut sitting = args.table.seat_anew(Game { speed: Some(SPEED_SHARE), checks_tower: true, ..game }, json)?;
+    sitting.rig.play.turn_limit_s.get_or_insert(TURN_LIMIT_S);
+    let page = LivePage::start(&args.table.page, &sitting.rig, &sitting.game, sitting.setup.is_some(), json)?;
+    if sitting.setup.is_none() && !page.is_served() && !terminal::is_attended() {
+        return Err(Failure::bad_input("nobody could start a game, with no page and no terminal. Leave out --no-page."));
+    }
+    let is_simulated = sitting.setup.is_some() && !page.is_seated();
+    let score = Score::open(&args.dir, &sitting.game)?;
+    let mut evening = Evening { sitting, page, score, interrupt: Interrupt::catch()?, is_simulated, json };
+    let held = evening.hold(args.games.or(is_simulated.then_some(SIMULATED_GAMES)), trace);
+    evening.page.show_scoreboard(&evening.score.wins(), "The evening is over");
+    say(if json { json!(evening.score).to_string() } else { evening.score.to_string() });
+    evening.page.close();
+    held
+}
+
+struct Evening {
+    /// What all its games have in common.
+    sitting: Sitting,
+    page: LivePage,
+    score: Score,
+    interrupt: Interrupt,
+    /// Whether simulated people rebuild the tower and press the buttons.
+    is_simulated: bool,
+    json: bool,
+}
+
+impl Evening {
+    fn hold(&mut self, games: Option<u32>, trace: &TraceTap) -> Result<(), Failure> {
+        for _ in 0..games.unwrap_or(u32::MAX) {
+            let (number, log) = self.score.next_game();
+            self.page.show_scoreboard(&self.score.wins(), &format!("Game {number}"));
+            let clear = if self.sitting.game.devices().servos { " and stand clear: the arm and the table will move" } else { "" };
+            if !self.wait_for_button(&format!("Build the tower for game {number}{clear}."), "It is built") {
+                break;
+            }
+            let sitting = self.sitting_of(number);
+            self.page.begin_game(&sitting.rig, &sitting.game);
+            let played = match sitting.play(&Log::At(log), false, &mut self.page, self.json, trace) {
+                Ok(played) => played,
+                // A cable that has come out need not end the evening.
+                Err(Failure::BadInput(cause)) if self.score.has_games() && sitting.setup.is_none() => {
+                    tracing::warn!("{cause}");
+                    if self.wait_for_button(&format!("The game could not begin: {cause}"), "Try again") {
+                        continue;
+                    }
+                    break;
+                }
+                Err(failure) => return Err(failure),
+            };
+            played.print(&sitting.game, self.json);
+            self.score.add(number, &played);
+            tell(&self.score, self.json);
+            // A game that ends by its rules parks the arm, and a simulated arm begins each game on its rest.
+            let has_halted = played.was_interrupted() || played.summary.end == End::Fault;
+            let is_arm_out = has_halted && sitting.game.devices().servos && sitting.setup.is_none();
+            if self.interrupt.take() || (is_arm_out && !self.park()?) {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Each player begins in turn.
+    fn sitting_of(&self, number: u32) -> Sitting {
+        let (mut sitting, earlier_games) = (self.sitting.clone(), number - 1);
+        sitting.game.first_player = earlier_games as usize % sitting.game.players.len();
+        sitting.setup = sitting.setup.map(|setup| Setup { seed: setup.seed.wrapping_add(earlier_games.into()), ..setup });
+        sitting
+    }
+
+    /// False if the evening is to end instead.
+    fn park(&mut self) -> Result<bool, Failure> {
+        let mut is_out = true;
+        while is_out {
+            if !self.wait_for_button("The arm is holding still. Clear its reach, so that it can park.", "Park") {
+                tell("The arm is not parked. `jenga park` lays it on its rest.", self.json);
+                return Ok(false);
+            }
+            let game = Game { routine: Some(Routine::Park), speed: self.sitting.game.speed, ..Game::default() };
+            let desk = Desk::open(&game, true, self.json)?.with(None, Some(&mut self.page));
+            match RealGame::open(&self.sitting.rig, game) {
+                Ok(real) => is_out = real.play(desk).0.end != End::Done,
+                Err(Failure::BadInput(cause) | Failure::NotDone(cause)) => tracing::warn!("{cause}"),
+            }
+        }
+        Ok(true)
+    }
+
+    /// The button is on the page, and Enter is the same. False if the evening is to end instead.
+    fn wait_for_button(&mut self, request: &str, button: &str) -> bool {
+        if self.is_simulated {
+            return !self.interrupt.take();
+        }
+        let keyboard = terminal::is_attended();
+        // A line typed earlier was not meant for this.
+        while keyboard && terminal::typed().is_some() {}
+        let how = if keyboard { "Then press Enter, or the button on the page." } else { "Then press the button on the page." };
+        tell(format!("{request} {how}"), self.json);
+        self.page.ask(request, &[button, "End the evening"]);
+        let goes_on = loop {
+            match self.page.answer() {
+                _ if self.interrupt.take() => break false,
+                Some(option) => break option == 0,
+                None if keyboard && terminal::typed().is_some() => break true,
+                None => std::thread::sleep(BUTTON_POLL),
+            }
+        };
+        self.page.withdraw_question();
+        goes_on
+    }
+}

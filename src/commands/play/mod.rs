@@ -1,0 +1,68 @@
+//! `jenga play`: one game, on a real rig or a simulated one.
+
+mod camera;
+mod earlier;
+pub mod house;
+pub mod players;
+pub mod sitting;
+pub mod table;
+
+use std::path::PathBuf;
+
+use controller::event::End;
+use record::{CreateError, TraceTap};
+
+use crate::failure::Failure;
+use crate::game::page::LivePage;
+use earlier::Earlier;
+use sitting::Log;
+
+#[derive(clap::Args)]
+#[group(id = "play")]
+pub struct Args {
+    #[command(flatten)]
+    table: table::Args,
+    /// Play on from the tower as the player of this log believed it to be, by default with the log's rig, seed and errors
+    #[arg(long, value_name = "LOG", requires = "sim")]
+    from: Option<PathBuf>,
+    /// With --from: begin where this move began, counting all players' moves from 1 [default: the last]
+    #[arg(long = "move", value_name = "N", requires = "from")]
+    from_move: Option<u32>,
+    /// Go on with the interrupted game of this log: its players, rules and turn, and the tower as it now stands
+    #[arg(long, value_name = "LOG", conflicts_with_all = ["from", "players", "house", "preset", "camera", "demo"])]
+    resume: Option<PathBuf>,
+    /// Record to this new file [default: logs/game-TIME.mcap]
+    #[arg(long, value_name = "FILE")]
+    log: Option<PathBuf>,
+    /// Record nothing
+    #[arg(long, conflicts_with = "log")]
+    no_log: bool,
+    /// Do not ask before the arm first moves
+    #[arg(long)]
+    yes: bool,
+}
+
+pub fn run(args: Args, json: bool, trace: &TraceTap) -> Result<(), Failure> {
+    // Said before a person is asked to stand clear; creating the file is what makes sure of it.
+    if let Some(path) = args.log.as_ref().filter(|path| path.exists()) {
+        return Err(Failure::bad_input(CreateError::Exists(path.clone())));
+    }
+    let earlier = match (&args.from, &args.resume) {
+        (Some(log), _) => Some(Earlier::before_move(log, args.from_move, json)?),
+        (_, Some(log)) => Some(Earlier::interrupted(log, json)?),
+        (None, None) => None,
+    };
+    let sitting = args.table.sitting(earlier, json)?;
+    let log = if args.no_log { Log::None } else { args.log.map_or(Log::Usual, Log::At) };
+    let mut page = LivePage::start(&args.table.page, &sitting.rig, &sitting.game, sitting.setup.is_some(), json)?;
+    let played = sitting.play(&log, !args.yes, &mut page, json, trace)?;
+    played.print(&sitting.game, json);
+    page.close();
+    match played.summary.end {
+        End::Fault => {
+            let cause = played.summary.fault.as_deref().unwrap_or("the player named no cause.");
+            Err(Failure::not_done(format!("a fault ended the game: {cause}")))
+        }
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,61 @@
+//! Games with simulated people. They use small towers and no arm, to be quick.
+
+use std::fs;
+
+use serde_json::{Value, json};
+
+use crate::common::Folder;
+
+const PEOPLE: &str = "--sim --seed 2 --players human:Ann,human:Bo --blocks 24 --no-page --json";
+
+#[test]
+fn people_are_refereed_until_the_clock_rings_and_the_log_replays() {
+    let folder = Folder::new();
+    let run = folder.run(&format!("play {PEOPLE} --clock 50..60 --log game.mcap"));
+    let played = run.expect(0, &["Move 1: Ann took", "Bo's turn", "the clock rang"]).result();
+    assert_eq!((&played["end"], &played["layers"]), (&json!("time"), &json!(9)));
+    assert!(played["loser"].is_u64());
+
+    let replayed = folder.run("replay game.mcap --check --report game.html --json").expect(0, &[]).result();
+    assert_eq!(replayed["digest"], played["digest"]);
+    assert!(fs::read_to_string(folder.file("game.html")).unwrap().contains("Ann took layer"));
+    folder.run("play --resume game.mcap").expect(2, &["that game is over"]);
+
+    // As if the program had crashed before the clock rang.
+    let log = fs::read(folder.file("game.mcap")).unwrap();
+    fs::write(folder.file("cut.mcap"), &log[..log.len() * 3 / 4]).unwrap();
+    let resumed = folder.run("play --resume cut.mcap --no-page --no-log --json");
+    let resumed = resumed.expect(0, &["is to move", "Found 24 blocks in 9 layers", "the clock rang"]).result();
+    assert!(resumed["game_time_s"].as_f64() < Some(40.0));
+}
+
+#[test]
+fn an_evening_keeps_a_log_for_each_game_and_goes_on_with_its_score() {
+    let folder = Folder::new();
+    let evening = format!("event {PEOPLE} --clock 1 --games 1");
+    folder.run(&evening).expect(0, &["The tower is ready, and Ann begins"]);
+    let score = folder.run(&evening).expect(0, &["Bo begins"]).result();
+    assert_eq!((&score["wins"], &score["games"][1]["log"]), (&json!([1, 1]), &json!("game-002.mcap")));
+    assert_eq!(serde_json::from_slice::<Value>(&fs::read(folder.file("event/score.json")).unwrap()).unwrap(), score);
+    assert!(folder.file("event/game-001.mcap").exists());
+    folder.run("event --sim --no-page").expect(2, &["the score of Ann, Bo", "--dir"]);
+}
+
+#[test]
+fn rules_and_players_that_make_no_game_are_refused() {
+    let folder = Folder::new();
+    for (arguments, parts) in [
+        ("--sim --players human:Ann,robot:Ann", &["two players are called Ann"][..]),
+        ("--sim --blocks 50", &["multiple of 3"]),
+        ("--sim --blocks 9 --protected-layers 3", &["all 3 layers are protected"]),
+        ("--sim --clock 90..30", &["clock_s", "earliest"]),
+        ("--sim --clock soon", &["300..900"]),
+        ("--sim --turn-limit nan", &["turn_limit_s"]),
+        ("--camera no-camera --players human,robot", &["a camera alone cannot play"]),
+        ("--camera no-camera", &["no-camera"]),
+        ("--resume gone.mcap", &["gone.mcap"]),
+        ("--resume gone.mcap --no-restack", &["--resume", "--no-restack"]),
+    ] {
+        folder.run(&format!("play {arguments}")).expect(2, parts);
+    }
+}

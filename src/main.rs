@@ -17,7 +17,8 @@ use tracing_subscriber::filter::LevelFilter;
 use tracing_subscriber::prelude::*;
 
 use commands::{
-    advise, bench_planner, bench_referee, bench_robot, bench_sight, bench_tower, event, manual, play, replay, rig, see, serve,
+    advise, bench_planner, bench_referee, bench_robot, bench_sight, bench_tower, event, manual, play, replay, rig, see,
+    serve,
 };
 
 /// Lets a hobby robot arm play Jenga: for real, in simulation, or from a log.

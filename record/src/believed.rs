@@ -52,7 +52,8 @@ pub fn how_it_stood(game: &Game, log: Reader) -> Result<Stood, BelievedError> {
                     (player, began) = (next % players, began.or(Some(now)));
                     layout = layout.or_else(|| latest.as_ref().map(Tower::layout));
                 }
-                Report::Moved { player: mover, layout: after, .. } | Report::LaidAside { player: mover, layout: after, .. } => {
+                Report::Moved { player: mover, layout: after, .. }
+                | Report::LaidAside { player: mover, layout: after, .. } => {
                     (player, layout) = ((mover % players + 1) % players, Some(after));
                 }
                 Report::Corrected { layout: after, fallen: in_all } => (layout, fallen) = (Some(after), in_all),
@@ -83,7 +84,9 @@ pub fn tower_before_move(log: Reader, wanted: Option<u32>) -> Result<(u32, Tower
             match kind {
                 "saw" => seen = Tower::deserialize(report).ok().filter(is_sound),
                 "corrected" => after_last_move = Layout::deserialize(&report["layout"]).ok(),
-                "moved" | "laid_aside" => (current, after_last_move) = (current + 1, Layout::deserialize(&report["layout"]).ok()),
+                "moved" | "laid_aside" => {
+                    (current, after_last_move) = (current + 1, Layout::deserialize(&report["layout"]).ok())
+                }
                 _ => continue,
             }
             // The look that shows a move may be reported before the move or after it.

@@ -37,7 +37,12 @@ impl Narrator {
             Report::Saw(tower) if !self.tower_shown => {
                 self.tower_shown = true;
                 let layout = tower.layout();
-                format!("Found {} blocks in {} layers.\n{}", tower.blocks.len(), layout.height(), draw(&layout, None, None))
+                format!(
+                    "Found {} blocks in {} layers.\n{}",
+                    tower.blocks.len(),
+                    layout.height(),
+                    draw(&layout, None, None)
+                )
             }
             Report::Turn { player } => {
                 self.is_persons_turn = self.game.players.get(*player) == Some(&Seat::Human);

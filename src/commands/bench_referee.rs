@@ -43,10 +43,11 @@ pub fn run(args: Args, json: bool) -> Result<(), Failure> {
         rig.blocks.count = QUICK_BLOCKS;
     }
     let settings = Settings { rig: args.house.apply(rig)?, errors: args.errors, players, moved: args.moved.into() };
-    let report = referee::run(&args.bench.runner(), &settings, args.bench.seeds(12, 1)).map_err(|error| match error {
-        GamesError::Rig(error) => Failure::bad_input(error),
-        GamesError::Run(error) => Failure::not_done(error),
-    })?;
+    let report =
+        referee::run(&args.bench.runner(), &settings, args.bench.seeds(12, 1)).map_err(|error| match error {
+            GamesError::Rig(error) => Failure::bad_input(error),
+            GamesError::Run(error) => Failure::not_done(error),
+        })?;
     say(if json { serde_json::to_string(&report).map_err(Failure::not_done)? } else { report.to_string() });
     Ok(())
 }

@@ -105,7 +105,8 @@ impl Settings {
         let mut random = ChaCha8Rng::seed_from_u64(seed);
         random.set_stream(START_STREAM);
         let start = (self.moved > 0).then(|| self.mid_game(&mut random));
-        let ends_after_s = self.rig.play.clock_s.map(|[earliest_s, latest_s]| random.random_range(earliest_s..=latest_s));
+        let ends_after_s =
+            self.rig.play.clock_s.map(|[earliest_s, latest_s]| random.random_range(earliest_s..=latest_s));
         let game = Game { players: players.clone(), first_player, ends_after_s, ..Game::default() };
         let setup = Setup { seed, errors: self.errors, players, start, ..Setup::default() };
         DryRun::new(World::new(&self.rig, setup.for_game(&self.rig, &game))?, game)
@@ -136,22 +137,33 @@ impl Settings {
 
 impl fmt::Display for Report {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let who = |player: Option<usize>| player.map_or("nobody".into(), |at| format!("{:?} {}", self.players[at], at + 1));
+        let who =
+            |player: Option<usize>| player.map_or("nobody".into(), |at| format!("{:?} {}", self.players[at], at + 1));
         let percent = |interval: Option<[f64; 2]>| {
             interval.map(|[low, high]| format!(" ({:.1}–{:.1}%)", low * 100.0, high * 100.0)).unwrap_or_default()
         };
-        writeln!(out, "Simulated games against the simulated person\n\n seed  robot  read   asked  end         loser    named")?;
+        writeln!(
+            out,
+            "Simulated games against the simulated person\n\n seed  robot  read   asked  end         loser    named"
+        )?;
         for Row { seed, played, tally, .. } in &self.seeds {
             let (read, end) = (format!("{}/{}", tally.read_correctly, tally.people_moves), format!("{:?}", played.end));
-            let (moves, asked, loser, named) = (played.robot_moves, tally.questions, who(played.loser), who(tally.named_loser));
+            let (moves, asked, loser, named) =
+                (played.robot_moves, tally.questions, who(played.loser), who(tally.named_loser));
             writeln!(out, "{seed:>5}  {moves:>5}  {read:<5}  {asked:>5}  {end:<10}  {loser:<7}  {named}")?;
             tally.mistakes.iter().chain(&played.fault).try_for_each(|mistake| writeln!(out, "         {mistake}"))?;
         }
         let Self { read_correctly, people_moves, false_moves, questions, fouls, fouls_called, false_fouls, .. } = self;
-        writeln!(out, "\nPeople's moves read by the camera alone: {read_correctly} of {people_moves}{}", percent(self.read_interval))?;
+        writeln!(
+            out,
+            "\nPeople's moves read by the camera alone: {read_correctly} of {people_moves}{}",
+            percent(self.read_interval)
+        )?;
         writeln!(out, "Moves that nobody made: {false_moves}. Questions: {questions}.")?;
         writeln!(out, "Fouls called: {fouls_called} of {fouls}, and {false_fouls} that were none")?;
-        let Self { losers_named_correctly, decided, collapses, motions, motions_begun_with_hand_in_view, games, .. } = self;
+        let Self {
+            losers_named_correctly, decided, collapses, motions, motions_begun_with_hand_in_view, games, ..
+        } = self;
         write!(out, "Losers named correctly: {losers_named_correctly} of {decided}, with {collapses} by a fall")?;
         if let Some(wins) = self.robot_wins {
             writeln!(out, "\nMotions begun with a hand in view: {motions_begun_with_hand_in_view} of {motions}")?;

@@ -108,7 +108,8 @@ impl Scorer {
         let made: Vec<_> = world.true_moves().filter(|made| self.players[made.player] == Seat::Human).collect();
         for made in made {
             let heard = unpaired.iter().position(|heard| heard.made.from == made.from).map(|at| unpaired.remove(at));
-            let is_right = heard.as_ref().is_some_and(|heard| (heard.made.player, heard.made.to) == (made.player, made.to));
+            let is_right =
+                heard.as_ref().is_some_and(|heard| (heard.made.player, heard.made.to) == (made.player, made.to));
             let was_called = heard.as_ref().is_some_and(|heard| heard.made.is_foul);
             self.tally.people_moves += 1;
             self.tally.read_correctly += usize::from(is_right && heard.as_ref().is_some_and(|heard| !heard.had_help));

@@ -245,7 +245,9 @@ impl DryRun {
             None => (End::Fault, mistake("made no probe or move for a quarter of an hour")),
         };
         // Giving up and running out of time are the player's to say; who felled the tower is not.
-        let resigned = outcome.filter(|_| matches!(end, End::NoSafeMove | End::Stopped | End::Time)).and_then(|outcome| outcome.loser);
+        let resigned = outcome
+            .filter(|_| matches!(end, End::NoSafeMove | End::Stopped | End::Time))
+            .and_then(|outcome| outcome.loser);
         Played {
             robot_moves: truth.robot_moves,
             layers: truth.layers,

@@ -122,7 +122,7 @@ impl Person {
         let layout = &view.layout;
         let (mut takes, mut places) = (Vec::new(), Vec::new());
         match stage {
-            Stage::Choosing => takes.extend(layout.legal_takes().filter_map(|slot| view.block_in(slot))),
+            Stage::Choosing => takes.extend(self.rules.legal_takes(layout).filter_map(|slot| view.block_in(slot))),
             Stage::Holding(_) => {
                 let top = view.tower(world);
                 let posed = |slot| Some((slot, top.pose_on_layer_below(slot)?));

@@ -10,7 +10,7 @@ use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rand_distr::StandardNormal;
 use tower::geometry::upright;
-use tower::{BlockSize, Pose, Slot};
+use tower::{BlockSize, Pose, Rules, Slot};
 
 use super::sight::View;
 
@@ -18,6 +18,11 @@ pub(super) const NUDGE_S: f64 = 0.5;
 
 /// Keeps the person's random numbers apart from other uses of the seed.
 const STREAM: u64 = 201;
+const MANNERS_STREAM: u64 = 202;
+/// That the next person reaches in before the last one's ten seconds are up.
+const EAGER_CHANCE: f64 = 0.3;
+/// For each tap: that they overlook the rule about the top of the tower.
+const FOUL_CHANCE: f64 = 0.02;
 /// For each of the two waits of a turn: before reaching in, and with the hand in the air.
 const DAWDLE_CHANCE: f64 = 0.1;
 /// That they still know, a turn later, that a block was stuck.
@@ -44,14 +49,19 @@ pub(super) struct Tap {
 
 pub(super) struct Habits {
     random: ChaCha8Rng,
+    /// For how they treat the rules, which leaves their skill as it is.
+    manners: ChaCha8Rng,
     pub blunder_chance: f64,
+    pub foul_chance: f64,
 }
 
 impl Habits {
     pub fn new(seed: u64) -> Self {
         let mut random = ChaCha8Rng::seed_from_u64(seed);
         random.set_stream(STREAM);
-        Self { random, blunder_chance: BLUNDER_CHANCE }
+        let mut manners = random.clone();
+        manners.set_stream(MANNERS_STREAM);
+        Self { random, manners, blunder_chance: BLUNDER_CHANCE, foul_chance: FOUL_CHANCE }
     }
 
     /// Across the table from the arm and the camera, but not right behind the tower.
@@ -74,6 +84,10 @@ impl Habits {
         self.random.random_range(0.1..0.7)
     }
 
+    pub fn is_eager(&mut self) -> bool {
+        self.manners.random_bool(EAGER_CHANCE)
+    }
+
     pub fn remembers(&mut self) -> bool {
         self.random.random_bool(MEMORY_CHANCE)
     }
@@ -92,9 +106,16 @@ impl Habits {
     }
 
     /// The next block to tap, unless the rules allow none.
-    pub fn pick(&mut self, view: &View, tapped: &[usize], felt_stuck: &[usize]) -> Option<usize> {
+    pub fn pick(&mut self, view: &View, rules: Rules, tapped: &[usize], felt_stuck: &[usize]) -> Option<usize> {
+        let forbidden = Slot::new(rules.first_protected_layer(&view.layout), 1);
+        let is_tempting = forbidden.layer + 1 < view.layout.height() && view.layout.stands_without(forbidden);
+        if let Some(block) =
+            view.block_in(forbidden).filter(|_| is_tempting && self.manners.random_bool(self.foul_chance))
+        {
+            return Some(block);
+        }
         let takes: Vec<(usize, Slot)> =
-            view.layout.legal_takes().filter_map(|slot| Some((view.block_in(slot)?, slot))).collect();
+            rules.legal_takes(&view.layout).filter_map(|slot| Some((view.block_in(slot)?, slot))).collect();
         let appeal = |(block, slot): &(usize, Slot)| {
             let dislikes = [
                 (!view.layout.stands_without(*slot), 1e-9),

@@ -5,17 +5,21 @@
 //! A real person can take over the choices, and leave the same hand to carry them out: see [`Wish`].
 
 mod body;
+mod ears;
 mod guided;
 mod habits;
 mod sight;
 #[cfg(test)]
 mod tests;
 
+use nalgebra::Vector3;
 use physics::{End, Hand, STEP_S, TowerWorld};
-use tower::{Pose, Slot};
+use tower::{Pose, Rules, Slot};
 
+pub use crate::referee::TrueMove;
 use crate::render::Part;
 use body::{Body, Reach};
+pub(crate) use ears::{Ears, Facts};
 use guided::Guide;
 pub use guided::{Felt, Offer, Stage, Wish};
 use habits::Habits;
@@ -27,6 +31,12 @@ const FALLING_SHARE: f64 = 0.3;
 const MOST_TAPS: u32 = 20;
 /// Of making room on top, and of setting a block down.
 const MOST_TRIES: u32 = 4;
+/// A block is drawn out of the robot's jaws by this share of its length.
+const FROM_JAWS_SHARE: f64 = 0.37;
+const FROM_JAWS_SPEED_M_S: f64 = 0.04;
+/// A block that is not put back is carried this far, in this time, and is then out of the world.
+const ASIDE_M: f64 = 0.25;
+const ASIDE_S: f64 = 1.2;
 
 pub struct Person {
     habits: Habits,
@@ -36,6 +46,12 @@ pub struct Person {
     felt_stuck: Vec<usize>,
     /// Present once a real person makes the choices.
     guide: Option<Guide>,
+    pub(crate) rules: Rules,
+    pub(crate) ears: Ears,
+    /// Whether whoever plays next begins without waiting out the ten seconds.
+    pub(crate) is_eager: bool,
+    /// A block that has just been carried away.
+    pub(crate) laid_aside: Option<usize>,
 }
 
 struct Turn {
@@ -44,6 +60,8 @@ struct Turn {
     tapped: Vec<usize>,
     taps: u32,
     tries: u32,
+    /// A block in the robot's jaws, which they are to take instead of choosing one.
+    offered: Option<usize>,
 }
 
 enum Doing {
@@ -86,6 +104,7 @@ enum Touch {
         before: Vec<Pose>,
     },
     Pulling,
+    CarryingAway,
     Placing {
         pose: Pose,
     },
@@ -94,16 +113,41 @@ enum Touch {
 impl Person {
     pub fn new(seed: u64) -> Self {
         let mut habits = Habits::new(seed);
-        Self { body: Body::seated_at(habits.seat_rad()), habits, turn: None, felt_stuck: Vec::new(), guide: None }
+        Self {
+            body: Body::seated_at(habits.seat_rad()),
+            habits,
+            turn: None,
+            felt_stuck: Vec::new(),
+            guide: None,
+            rules: Rules::default(),
+            ears: Ears::default(),
+            is_eager: false,
+            laid_aside: None,
+        }
     }
 
     /// `slots` says which block lies in which slot. Does nothing during a turn.
     pub fn begin_turn(&mut self, world: &TowerWorld, slots: &[(usize, Slot)]) {
         if self.turn.is_none() && self.guide.as_ref().is_none_or(Guide::has_wish) {
             self.felt_stuck.retain(|_| self.habits.remembers());
-            let doing = Doing::Thinking { seconds: self.habits.thinking_s() };
-            self.turn = Some(Turn { view: View::new(world, slots), doing, tapped: Vec::new(), taps: 0, tries: 0 });
+            self.is_eager = self.habits.is_eager();
+            self.set_out(world, slots, None);
         }
+    }
+
+    /// Takes a block from the robot's jaws, and does with it what the rules ask. Does nothing during a turn.
+    pub(crate) fn help(&mut self, world: &TowerWorld, slots: &[(usize, Slot)], block: usize) {
+        if self.turn.is_none() {
+            self.set_out(world, slots, Some(block));
+        }
+    }
+
+    fn set_out(&mut self, world: &TowerWorld, slots: &[(usize, Slot)], offered: Option<usize>) {
+        let doing = Doing::Thinking {
+            seconds: if offered.is_some() { self.habits.pause_s() } else { self.habits.thinking_s() },
+        };
+        let (view, tapped) = (View::new(world, slots), Vec::new());
+        self.turn = Some(Turn { view, doing, tapped, taps: 0, tries: 0, offered });
     }
 
     /// Whether their hand is back in their lap.
@@ -161,12 +205,14 @@ impl Moment<'_> {
             let reach = self.person.body.reach_beside(self.turn.view.tower(self.world).top_m(), self.world.size());
             return Doing::Reaching { reach, then: None };
         }
-        let Person { guide, habits, felt_stuck, .. } = self.person;
-        let makes_room = self.turn.tries < MOST_TRIES && guide.as_ref().is_none_or(Guide::wants_to_take);
+        let Person { guide, habits, felt_stuck, rules, .. } = self.person;
+        let makes_room =
+            rules.restack && self.turn.tries < MOST_TRIES && guide.as_ref().is_none_or(Guide::wants_to_take);
         let (block, shift_to) = match (self.turn.view.place(self.world, None, &Pose::identity()), guide) {
+            _ if self.turn.offered.is_some() => (self.turn.offered, None),
             (Some(Place::TooNarrow { neighbour, shift_to, .. }), _) if makes_room => (Some(neighbour), Some(shift_to)),
             (_, Some(guide)) => (guide.wished_block(), None),
-            (_, None) => (habits.pick(&self.turn.view, &self.turn.tapped, felt_stuck), None),
+            (_, None) => (habits.pick(&self.turn.view, *rules, &self.turn.tapped, felt_stuck), None),
         };
         let Some(block) = block else { return self.leave() };
         let end = Body::nearer_end(&(self.table_from_platter * self.world.pose(block)));
@@ -180,6 +226,9 @@ impl Moment<'_> {
             self.turn.tries += 1;
             hand.move_to(&pose, habits::NUDGE_S);
             Touch::MakingRoom
+        } else if self.turn.offered.is_some() {
+            hand.slide(end, FROM_JAWS_SHARE * self.world.size().length_m, FROM_JAWS_SPEED_M_S);
+            Touch::Pulling
         } else if self.person.guide.is_some() {
             self.begin_wish(&mut hand, end)
         } else {
@@ -218,7 +267,17 @@ impl Moment<'_> {
         let touch = match touch {
             Touch::MakingRoom => return self.let_go(*hand),
             Touch::Feeling { .. } => return self.end_tap(*hand, true),
-            Touch::Pulling if self.person.guide.as_mut().is_some_and(Guide::keeps_holding) => Touch::Pulling,
+            Touch::Pulling if !self.person.rules.restack => self.carry_away(&mut hand, end),
+            Touch::CarryingAway => {
+                hand.release(self.world);
+                self.person.laid_aside = Some(block);
+                return self.leave();
+            }
+            Touch::Pulling
+                if self.turn.offered.is_none() && self.person.guide.as_mut().is_some_and(Guide::keeps_holding) =>
+            {
+                Touch::Pulling
+            }
             Touch::Tapping { .. } if may_give_up && self.person.habits.passes_over() => return self.let_go(*hand),
             Touch::Tapping { .. } => {
                 self.turn.tries = 0;
@@ -247,6 +306,15 @@ impl Moment<'_> {
         }
         hand.place_at(self.world, &pose, self.person.habits.pace());
         Touch::Placing { pose }
+    }
+
+    /// Straight on from the tower, or sideways from between it and the robot.
+    fn carry_away(&mut self, hand: &mut Hand, end: End) -> Touch {
+        let pose = self.world.pose(hand.block());
+        let sideways = Pose::from(self.table_from_platter.inverse_transform_vector(&(Vector3::y() * ASIDE_M))) * pose;
+        let onward = pose * Pose::translation(end.sign() * ASIDE_M, 0.0, 0.0);
+        hand.move_to(if self.turn.offered.is_some() { &sideways } else { &onward }, ASIDE_S);
+        Touch::CarryingAway
     }
 
     fn let_go(&mut self, hand: Hand) -> Doing {

@@ -25,7 +25,7 @@ fn play(person: &mut Person, world: &mut TowerWorld, slots: &[(usize, Slot)]) ->
 
 fn careful(seed: u64) -> Person {
     let mut person = Person::new(seed);
-    person.habits.blunder_chance = 0.0;
+    (person.habits.blunder_chance, person.habits.foul_chance) = (0.0, 0.0);
     person
 }
 
@@ -73,6 +73,15 @@ fn they_make_room_between_blocks_that_lie_too_close_and_either_way_round() {
     play(&mut careful(1), &mut world, &slots);
     let (block, _) = raised(&world, &slots, 6);
     assert!(world.pose(block).translation.vector.xy().norm() < 0.004);
+}
+
+#[test]
+fn without_restacking_they_carry_a_block_away() {
+    let (mut world, mut person) = (TowerWorld::build(SET, 1, Sloppiness::TYPICAL), careful(1));
+    person.rules = Rules { protected_layers: 5, restack: false };
+    play(&mut person, &mut world, &first_slots());
+    let block = person.laid_aside.unwrap();
+    assert!(block < 6 && world.pose(block).translation.vector.xy().norm() > 0.25);
 }
 
 #[test]

@@ -298,10 +298,12 @@ impl Referee {
         let (tower, pose, layout) = (self.standing_tower(poses), poses[block], self.layout());
         let by_person = self.seat(self.turns.len()) == Seat::Human || (self.person_had_it && !self.forgives_drop);
         let is_allowed = |&to: &Slot| {
-            let is_legal = |home: PlacedBlock| self.rules().play(&mut layout.clone(), Move { from: home.slot, to }).is_ok();
+            let is_legal =
+                |home: PlacedBlock| self.rules().play(&mut layout.clone(), Move { from: home.slot, to }).is_ok();
             by_person || self.homes[block].is_some_and(is_legal)
         };
-        let lies_in = |to| placed::lies_in(&tower, to, &pose, if by_person { placed::ROUGHLY } else { placed::SQUARELY });
+        let lies_in =
+            |to| placed::lies_in(&tower, to, &pose, if by_person { placed::ROUGHLY } else { placed::SQUARELY });
         if let Some(home) = layout.legal_places().into_iter().filter(is_allowed).find_map(lies_in) {
             self.record(block, Some(home));
         } else if released_for > DROPPED_AFTER
@@ -314,7 +316,8 @@ impl Referee {
     }
 
     fn standing_tower(&self, poses: &[Pose]) -> Tower {
-        let now = |(block, home): (usize, PlacedBlock)| PlacedBlock { pose: facing_like(&poses[block], &home.pose), ..home };
+        let now =
+            |(block, home): (usize, PlacedBlock)| PlacedBlock { pose: facing_like(&poses[block], &home.pose), ..home };
         Tower { size: self.size, blocks: self.standing().map(now).collect() }
     }
 }

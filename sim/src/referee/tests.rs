@@ -89,7 +89,11 @@ fn a_block_that_a_person_takes_from_the_robot_counts_only_where_none_go_back() {
         let (mut referee, mut poses) = carried_in(&[Seat::Robot], house, 4, Pose::translation(-0.2, 0.0, 0.1));
         referee.note_person(true);
         referee.watch(Duration::from_secs(3), &poses, true);
-        if restack { poses[4] = on_top() } else { referee.lay_aside(4) }
+        if restack {
+            poses[4] = on_top()
+        } else {
+            referee.lay_aside(4)
+        }
         referee.note_person(false);
         [4, 30].into_iter().for_each(|at_s| referee.watch(Duration::from_secs(at_s), &poses, false));
         assert_eq!((referee.moves().len(), referee.score().robot_moves), (1, robot_moves));
@@ -99,7 +103,8 @@ fn a_block_that_a_person_takes_from_the_robot_counts_only_where_none_go_back() {
 #[test]
 fn forgiven_blocks_leave_the_game_and_the_next_one_ends_it() {
     let house = PlaySection { may_fall: 1, ..PlaySection::default() };
-    let (mut referee, mut poses) = carried_in(&[Seat::Human, Seat::Human], house, 4, Pose::translation(0.1, 0.0, -0.12));
+    let (mut referee, mut poses) =
+        carried_in(&[Seat::Human, Seat::Human], house, 4, Pose::translation(0.1, 0.0, -0.12));
     [5, 20].into_iter().for_each(|at_s| referee.watch(Duration::from_secs(at_s), &poses, false));
     assert_eq!((referee.clear_fallen(), referee.slots().len(), referee.player()), (vec![4], 17, 1));
     poses[15].translation.z = -0.12;

@@ -1,16 +1,104 @@
 //! The people at the simulated table.
 
+use std::f64::consts::{FRAC_PI_2, FRAC_PI_4};
 use std::time::Duration;
 
-use controller::event::Seat;
+use controller::Rig;
+use controller::event::{Command, Game, Report, Seat};
+use physics::rapier::prelude::RigidBodyType;
+use physics::to_rapier_pose;
+use tower::geometry::{table_from_platter, wrap_to, yaw_rad};
+use tower::{Pose, SLOTS_PER_LAYER, Slot, Tower};
 
-use super::World;
-use crate::person::{Offer, Wish};
+use super::{Setup, World, build_tower};
+use crate::person::{Facts, Offer, TrueMove, Wish};
 
-/// A person waits for the table to have been still this long, which is longer than the robot's pauses while it surveys.
-const PERSON_WAITS: Duration = Duration::from_secs(5);
+/// A person waits for the table to have been still this long.
+const PERSON_WAITS: Duration = Duration::from_secs(2);
+/// An eager person begins this long after the last one's hand is back.
+const EAGER_AFTER: Duration = Duration::from_secs(2);
+/// After a fall, people wait this long for the referee to name the loser.
+const CALL_AWAITED: Duration = Duration::from_secs(150);
+/// Asked to show the camera a corner, people miss by up to this share of the way to a face: 15°.
+const OFF_CORNER_SHARE: f64 = 1.0 / 3.0;
+/// Blocks that have left the game are kept under the floor.
+const STOWED_Z_M: f64 = -2.0;
+
+impl Setup {
+    /// With no table to turn, people build the tower with a corner toward the camera, as the manual asks.
+    pub fn for_game(self, rig: &Rig, game: &Game) -> Self {
+        if game.devices().servos {
+            return self;
+        }
+        let (world, mut blocks) = build_tower(rig, &self);
+        let [x_m, y_m, _] = rig.camera.position_m;
+        let yaw_rad = blocks.first().map_or(0.0, |block| yaw_rad(&block.pose));
+        let off_corner_rad = wrap_to(yaw_rad - y_m.atan2(x_m) - FRAC_PI_4, FRAC_PI_2);
+        let turn = table_from_platter(-off_corner_rad * (1.0 - OFF_CORNER_SHARE));
+        blocks.iter_mut().for_each(|block| block.pose = turn * block.pose);
+        Self { start: Some(Tower { size: world.size(), blocks }), ..self }
+    }
+}
 
 impl World {
+    /// Tells the people, and the simulator's referee, the house rules and who begins.
+    pub fn seat(&mut self, game: &Game) {
+        let fallen = game.resumed.as_ref().map_or(0, |resumed| resumed.fallen);
+        let may_fall = self.rig.play.may_fall.saturating_sub(fallen);
+        self.referee.agree(controller::rig::PlaySection { may_fall, ..self.rig.play.clone() }, game.first_player);
+        self.person.rules = self.referee.rules();
+        self.person.ears.game = game.clone();
+    }
+
+    /// People hear all that the player announces.
+    pub fn hear(&mut self, report: &Report) {
+        if let Report::Saw(tower) = report {
+            self.person.ears.is_mirrored = self.referee.is_mirrored_in(tower);
+        }
+        self.person.ears.hear(self.now, report);
+    }
+
+    /// Their answers and objections. A hand that is at the tower presses no button.
+    pub fn speak(&mut self) -> Vec<Command> {
+        if !self.person.is_done() {
+            return Vec::new();
+        }
+        let (referee, is_mirrored) = (&self.referee, self.person.ears.is_mirrored);
+        self.person.ears.speak(self.now, || Facts {
+            layout: referee.layout().slots().map(|slot| numbered(slot, is_mirrored)).collect(),
+            to_move: referee.player(),
+            loser: referee.score().loser,
+            has_block_out: referee.has_block_out(),
+            fallen: referee.fallen(),
+            since_persons_move: referee.since_persons_move(),
+        })
+    }
+
+    /// Whether the robot holds a block out, which the simulated person takes even from a real one's seat.
+    pub fn is_block_offered(&self) -> bool {
+        self.person.ears.is_offered_a_block()
+    }
+
+    /// Whether the tower has fallen, and people have yet to be told who lost.
+    pub fn awaits_call(&self) -> bool {
+        let has_rivals = self.referee.has_person() && self.person.ears.game.players.len() > 1;
+        has_rivals && !self.person.ears.is_over && self.referee.since_fall().is_some_and(|since| since < CALL_AWAITED)
+    }
+
+    /// Every move so far, with its slots numbered as the player numbers them.
+    pub fn true_moves(&self) -> impl ExactSizeIterator<Item = TrueMove> {
+        let numbered = |slot| numbered(slot, self.person.ears.is_mirrored);
+        self.referee.moves().iter().map(move |made| TrueMove {
+            from: numbered(made.from),
+            to: made.to.map(numbered),
+            ..*made
+        })
+    }
+
+    pub fn platter_pose(&self) -> Pose {
+        self.machine.turntable.pose()
+    }
+
     /// From now on the person does only what [`Self::wish`] asks, in every human seat.
     pub fn guide_person(&mut self) {
         self.person.take_guide();
@@ -18,10 +106,10 @@ impl World {
 
     /// What the guide sees, and may do now. This is the truth, so it is not for the player.
     pub fn offer(&self) -> Offer {
-        self.person.offer(&self.tower, &self.referee.slots(), self.person_may_begin())
+        self.person.offer(&self.tower, &self.referee.slots(), self.is_person_up())
     }
 
-    /// False if that is not on offer.
+    /// False if that is not on offer. The hand sets out once the table is still.
     pub fn wish(&mut self, wish: Wish) -> bool {
         self.person.grant(wish, &self.offer())
     }
@@ -30,13 +118,47 @@ impl World {
         if self.machine.turntable.is_turning() {
             self.table_turned_at = self.now;
         }
-        if self.person_may_begin() && self.person.is_done() {
-            self.person.begin_turn(&self.tower, &self.referee.slots());
+        if self.person.is_done() {
+            self.set_person_going();
         }
         self.person.step(&mut self.tower, &self.machine.turntable.pose());
+        self.referee.note_person(!self.person.is_done());
+        if let Some(block) = self.person.laid_aside.take() {
+            self.referee.lay_aside(block);
+            self.stow(block);
+        }
+        self.referee.clear_fallen().into_iter().for_each(|block| self.stow(block));
     }
 
-    fn person_may_begin(&self) -> bool {
-        self.referee.next_up() == Some(Seat::Human) && self.now > self.table_turned_at + PERSON_WAITS
+    fn set_person_going(&mut self) {
+        let ears = &self.person.ears;
+        let is_announced = ears.turn.is_some_and(|player| ears.game.players.get(player) == Some(&Seat::Human));
+        match self.referee.block_out().filter(|_| self.referee.since_fall().is_none()) {
+            Some(block) if ears.is_offered_a_block() => self.person.help(&self.tower, &self.referee.slots(), block),
+            Some(_) if is_announced => self.referee.play_on(),
+            _ if self.is_person_up() && !ears.is_asked() && self.now > self.table_turned_at + PERSON_WAITS => {
+                self.person.begin_turn(&self.tower, &self.referee.slots());
+            }
+            _ => {}
+        }
     }
+
+    fn is_person_up(&self) -> bool {
+        let is_called = self.person.ears.turn == Some(self.referee.player()) && self.referee.next_up().is_some();
+        let cannot_wait = self.person.is_eager && self.referee.since_persons_move() > Some(EAGER_AFTER);
+        let is_next = self.referee.next_to_touch() == Some(Seat::Human) && !self.person.ears.is_over;
+        is_next && (is_called || cannot_wait || !self.person.is_done())
+    }
+
+    fn stow(&mut self, block: usize) {
+        let (handle, length_m) = (self.tower.body(block), self.tower.size().length_m);
+        self.tower.wake(block);
+        let body = &mut self.tower.rapier_mut().bodies[handle];
+        body.set_body_type(RigidBodyType::Fixed, false);
+        body.set_position(to_rapier_pose(&Pose::translation(0.0, 0.0, STOWED_Z_M - block as f64 * length_m)), false);
+    }
+}
+
+fn numbered(slot: Slot, is_mirrored: bool) -> Slot {
+    if is_mirrored { Slot::new(slot.layer, SLOTS_PER_LAYER - 1 - slot.index) } else { slot }
 }

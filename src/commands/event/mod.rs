@@ -49,7 +49,9 @@ pub fn run(args: Args, json: bool, trace: &TraceTap) -> Result<(), Failure> {
     sitting.rig.play.turn_limit_s.get_or_insert(TURN_LIMIT_S);
     let page = LivePage::start(&args.table.page, &sitting.rig, &sitting.game, sitting.setup.is_some(), json)?;
     if sitting.setup.is_none() && !page.is_served() && !terminal::is_attended() {
-        return Err(Failure::bad_input("nobody could start a game, with no page and no terminal. Leave out --no-page."));
+        return Err(Failure::bad_input(
+            "nobody could start a game, with no page and no terminal. Leave out --no-page.",
+        ));
     }
     let is_simulated = sitting.setup.is_some() && !page.is_seated();
     let score = Score::open(&args.dir, &sitting.game)?;
@@ -77,7 +79,11 @@ impl Evening {
         for _ in 0..games.unwrap_or(u32::MAX) {
             let (number, log) = self.score.next_game();
             self.page.show_scoreboard(&self.score.wins(), &format!("Game {number}"));
-            let clear = if self.sitting.game.devices().servos { " and stand clear: the arm and the table will move" } else { "" };
+            let clear = if self.sitting.game.devices().servos {
+                " and stand clear: the arm and the table will move"
+            } else {
+                ""
+            };
             if !self.wait_for_button(&format!("Build the tower for game {number}{clear}."), "It is built") {
                 break;
             }
@@ -112,7 +118,8 @@ impl Evening {
     fn sitting_of(&self, number: u32) -> Sitting {
         let (mut sitting, earlier_games) = (self.sitting.clone(), number - 1);
         sitting.game.first_player = earlier_games as usize % sitting.game.players.len();
-        sitting.setup = sitting.setup.map(|setup| Setup { seed: setup.seed.wrapping_add(earlier_games.into()), ..setup });
+        sitting.setup =
+            sitting.setup.map(|setup| Setup { seed: setup.seed.wrapping_add(earlier_games.into()), ..setup });
         sitting
     }
 
@@ -142,7 +149,11 @@ impl Evening {
         let keyboard = terminal::is_attended();
         // A line typed earlier was not meant for this.
         while keyboard && terminal::typed().is_some() {}
-        let how = if keyboard { "Then press Enter, or the button on the page." } else { "Then press the button on the page." };
+        let how = if keyboard {
+            "Then press Enter, or the button on the page."
+        } else {
+            "Then press the button on the page."
+        };
         tell(format!("{request} {how}"), self.json);
         self.page.ask(request, &[button, "End the evening"]);
         let goes_on = loop {

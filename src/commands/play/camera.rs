@@ -47,7 +47,8 @@ impl Args {
         let mut rig = Rig::preset(DEFAULT_PRESET).map_err(Failure::bad_input)?;
         let intrinsics = self.camera_info.as_deref().map(load_calibration).transpose().map_err(Failure::bad_input)?;
         let [width_px, height_px] = self.camera_size.unwrap_or(USUAL_SIZE_PX);
-        let frame = first_frame(source, &intrinsics.unwrap_or(Intrinsics { width_px, height_px, ..rig.camera.intrinsics }))?;
+        let frame =
+            first_frame(source, &intrinsics.unwrap_or(Intrinsics { width_px, height_px, ..rig.camera.intrinsics }))?;
         let picture = Picture::decode(&frame.jpeg, Path::new(source)).map_err(Failure::not_done)?;
         let seen = see(&picture, &Known { intrinsics, table_from_camera: None })
             .map_err(|error| Failure::not_done(format!("{source}: {error}")))?;

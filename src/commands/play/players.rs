@@ -20,7 +20,11 @@ pub fn parse(text: &str) -> Result<Player, String> {
     let seat = match seat.trim().to_lowercase().as_str() {
         "robot" => Seat::Robot,
         "human" => Seat::Human,
-        _ => return Err("each player is `robot` or `human`, with or without a name, as in --players robot,human:Ann".into()),
+        _ => {
+            return Err(
+                "each player is `robot` or `human`, with or without a name, as in --players robot,human:Ann".into()
+            );
+        }
     };
     if name.trim().chars().count() > LONGEST_NAME || name.contains(char::is_control) {
         return Err(format!("a name is one line of up to {LONGEST_NAME} characters"));
@@ -41,7 +45,10 @@ pub fn game_of(players: &[Player]) -> Result<Game, Failure> {
     let (names, seats) = ((1..).zip(players).map(name).collect(), players.iter().map(|player| player.seat).collect());
     let game = Game { players: seats, names, ..Game::default() };
     match (0..players.len()).find(|&player| (0..player).any(|other| game.name(other) == game.name(player))) {
-        Some(twin) => Err(Failure::bad_input(format!("two players are called {}. Give each a name of their own.", game.name(twin)))),
+        Some(twin) => Err(Failure::bad_input(format!(
+            "two players are called {}. Give each a name of their own.",
+            game.name(twin)
+        ))),
         None => Ok(game),
     }
 }

@@ -43,7 +43,14 @@ pub struct Played {
 
 impl Sitting {
     /// `asks_first` is for a person to allow a real arm's first motion.
-    pub fn play(&self, log: &Log, asks_first: bool, page: &mut LivePage, json: bool, trace: &TraceTap) -> Result<Played, Failure> {
+    pub fn play(
+        &self,
+        log: &Log,
+        asks_first: bool,
+        page: &mut LivePage,
+        json: bool,
+        trace: &TraceTap,
+    ) -> Result<Played, Failure> {
         let game = self.game_with_clock();
         let mut started = Instant::now();
         let (summary, control_loop, log) = if let Some(setup) = &self.setup {
@@ -60,12 +67,15 @@ impl Sitting {
             let (real, has_arm) = (RealGame::open(&self.rig, game.clone())?, game.devices().servos);
             if asks_first && has_arm {
                 let port = &self.rig.arm.port;
-                confirm(&format!("The arm on {port} is about to move. Clear its reach and keep its power switch at hand."))?;
+                confirm(&format!(
+                    "The arm on {port} is about to move. Clear its reach and keep its power switch at hand."
+                ))?;
             }
             started = Instant::now();
             let desk = Desk::open(&game, true, json)?;
             let log = log.start(&self.rig, &game, Value::Null, trace)?;
-            let playing = "Playing. Ctrl-C holds the arm still and ends the game; `jenga park` then lays it on its rest.";
+            let playing =
+                "Playing. Ctrl-C holds the arm still and ends the game; `jenga park` then lays it on its rest.";
             tell(if has_arm { playing } else { "Refereeing. Ctrl-C ends the game." }, json);
             let (summary, punctuality) = real.play(desk.with(log.as_ref(), Some(page)));
             (summary, json!(punctuality), log)

@@ -100,8 +100,12 @@ impl Args {
             (rig.play, rig.blocks.count) = (play, blocks.count);
         }
         let rig = self.house.apply(rig)?;
-        if self.faults.iter().any(|fault| fault.kind == FaultKind::StopButton) && rig.force.board != ForceBoardKind::Nano {
-            return Err(Failure::bad_input("this rig has no stop button. Give a --rig whose `force.board` is \"nano\"."));
+        if self.faults.iter().any(|fault| fault.kind == FaultKind::StopButton)
+            && rig.force.board != ForceBoardKind::Nano
+        {
+            return Err(Failure::bad_input(
+                "this rig has no stop button. Give a --rig whose `force.board` is \"nano\".",
+            ));
         }
         let setup = Setup {
             seed: self.seed.or(recorded["seed"].as_u64()).unwrap_or(DEFAULT_SEED),

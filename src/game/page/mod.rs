@@ -160,8 +160,17 @@ impl LivePage {
     }
 }
 
-#[allow(dead_code, reason = "for several games on one page")]
+/// For several games on one page.
 impl LivePage {
+    pub fn is_served(&self) -> bool {
+        self.0.is_some()
+    }
+
+    /// Whether the person at the page plays the simulator's human seats.
+    pub fn is_seated(&self) -> bool {
+        self.0.as_ref().is_some_and(|page| page.seated)
+    }
+
     /// Clears the last game away. The address and the scoreboard stay.
     pub fn begin_game(&mut self, rig: &Rig, game: &Game) {
         if let Some(page) = &mut self.0 {

@@ -27,7 +27,10 @@ pub fn flaw_in_new(tower: &Tower, count: usize) -> Option<String> {
     let (seen, wanted) = (tower.layout(), Layout::full(count / SLOTS_PER_LAYER));
     if seen != wanted {
         let (blocks, layers) = (tower.blocks.len(), seen.height());
-        return Some(format!("The camera sees {blocks} blocks in {layers} layers, not {count} in {}.", wanted.height()));
+        return Some(format!(
+            "The camera sees {blocks} blocks in {layers} layers, not {count} in {}.",
+            wanted.height()
+        ));
     }
     let beyond_m = tower.radius_m() - Tower::ideal(tower.size, &wanted, &Pose::identity()).radius_m();
     (beyond_m > UNTIDY_SHARE * tower.size.length_m)

@@ -11,12 +11,16 @@ const MOST_SUSPECTS: usize = 4;
 pub enum Meaning {
     Played(Play),
     /// The tower is as the camera sees it, and this many turns have been played.
-    AsSeen { turns: usize },
+    AsSeen {
+        turns: usize,
+    },
     /// The tower is as it was.
     Misread,
     /// The blocks that are missing fell.
     Fell,
-    Collapsed { loser: usize },
+    Collapsed {
+        loser: usize,
+    },
     /// Ask again only when the tower looks different.
     Wait,
 }
@@ -50,7 +54,8 @@ impl Question {
     }
 
     pub fn which_block(name: &str, suspects: &[Slot], to: Option<Slot>) -> Self {
-        let taken = suspects.iter().take(MOST_SUSPECTS).map(|&from| (from.to_string(), Meaning::Played(Play { from, to })));
+        let taken =
+            suspects.iter().take(MOST_SUSPECTS).map(|&from| (from.to_string(), Meaning::Played(Play { from, to })));
         Self::new(
             format!("Which block did {name} take? If it is not here, correct the tower."),
             taken.chain([("None yet".into(), Meaning::Misread)]),
@@ -87,6 +92,9 @@ impl Question {
             Some(("The camera is wrong".into(), Meaning::Misread)),
         ];
         let (gone, new) = (list(&reading.emptied), list(&reading.filled));
-        Self::new(format!("This is not one move. Gone: {gone}. New: {new}. What happened?"), options.into_iter().flatten())
+        Self::new(
+            format!("This is not one move. Gone: {gone}. New: {new}. What happened?"),
+            options.into_iter().flatten(),
+        )
     }
 }

@@ -12,7 +12,9 @@ pub struct Play {
 impl Play {
     pub fn foul(self, rules: Rules, before: &Layout) -> Option<IllegalMove> {
         let (from, layout) = (self.from, &mut before.clone());
-        self.to.map_or_else(|| rules.lay_aside(&mut before.clone(), from), |to| rules.play(layout, Move { from, to })).err()
+        self.to
+            .map_or_else(|| rules.lay_aside(&mut before.clone(), from), |to| rules.play(layout, Move { from, to }))
+            .err()
     }
 
     /// The layout that it leaves, legal or not.

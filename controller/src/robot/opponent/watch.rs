@@ -10,9 +10,9 @@ use planner::News;
 use super::belief::{conformed, is_face_on};
 use super::judge::{Judge, Look, Seen};
 use super::pulse::Pulse;
-use crate::robot::{Robot, Step};
 use crate::body::Halt;
 use crate::event::{Command, Report, TICK};
+use crate::robot::{Robot, Step};
 
 /// Between looks while a ruling hangs on them or the tower has stirred, and otherwise.
 const KEEN_PERIOD: Duration = Duration::from_secs(1);
@@ -42,7 +42,15 @@ pub struct Referee<'a> {
 impl<'a> Referee<'a> {
     pub fn new(judge: Judge, pulse: &'a Pulse, has_robot: bool) -> Self {
         let looked_at = pulse.now.get();
-        Self { judge, pulse, has_robot, must_stand_back: has_robot, wants_table_turned: false, looked_at, sighting: None }
+        Self {
+            judge,
+            pulse,
+            has_robot,
+            must_stand_back: has_robot,
+            wants_table_turned: false,
+            looked_at,
+            sighting: None,
+        }
     }
 
     pub fn hear(&mut self, request: Command) {
@@ -153,7 +161,9 @@ impl Robot {
             match self.ask(Job::Survey { views: vec![self.view_now().await?] }).await? {
                 Answer::Tower(sighting) => {
                     if is_face_on(&sighting.tower, &sighting.table_from_camera) {
-                        tracing::warn!("the camera sees little but one face, and will miss moves. Turn a corner toward it, and start again.");
+                        tracing::warn!(
+                            "the camera sees little but one face, and will miss moves. Turn a corner toward it, and start again."
+                        );
                     }
                     self.believe(sighting);
                     self.body().lookout.expects_bump = false;
@@ -203,7 +213,14 @@ impl Robot {
         Ok(())
     }
 
-    fn show_judge(&mut self, referee: &mut Referee<'_>, began: Duration, sighting: Option<Sighting>, hand: bool, all_round: bool) {
+    fn show_judge(
+        &mut self,
+        referee: &mut Referee<'_>,
+        began: Duration,
+        sighting: Option<Sighting>,
+        hand: bool,
+        all_round: bool,
+    ) {
         let now = referee.pulse.now.get();
         let hand_at = referee.pulse.hand_at.get().filter(|&at| at >= began);
         hand_at.into_iter().for_each(|at| referee.judge.see_hand(at));
@@ -214,7 +231,10 @@ impl Robot {
         };
         let (with_hand, block_on_table) = (hand || hand_at.is_some(), self.body().lookout.scene.fallen_block);
         let change = sighting.as_ref().map(|sighting| &sighting.change);
-        tracing::debug!("{:.1} s of play: {change:?}, doubting {doubtful:?}; {with_hand} {block_on_table}", now.as_secs_f64());
+        tracing::debug!(
+            "{:.1} s of play: {change:?}, doubting {doubtful:?}; {with_hand} {block_on_table}",
+            now.as_secs_f64()
+        );
         if matches!(seen, Seen::Tower(_)) && !with_hand {
             referee.sighting = sighting;
         }

@@ -109,7 +109,10 @@ impl Judge {
             return self.lose(at_fault, End::Collapse, &what);
         }
         self.fallen += lost;
-        self.call(at_fault, format!("{what}, which makes {} of {} allowed. Clear the table", self.fallen, self.house.may_fall));
+        self.call(
+            at_fault,
+            format!("{what}, which makes {} of {} allowed. Clear the table", self.fallen, self.house.may_fall),
+        );
         self.rewrite(seen);
         (self.stage, self.table_was_clear) = (Stage::Placed { at: now }, false);
     }
@@ -161,9 +164,9 @@ impl Judge {
         if (is_plain && now >= since + LOSS_SHOWN) || is_lasting {
             let between_people = self.is_persons_turn() && self.is_person(self.next()) && self.next() != self.turn;
             match self.stage {
-                Stage::Placed { at } if between_people && (at + STOOD..at + STAND_FOR).contains(&since) => {
-                    self.ask(Question::who_felled_it([self.turn, self.next()].map(|player| (player, self.game.name(player)))))
-                }
+                Stage::Placed { at } if between_people && (at + STOOD..at + STAND_FOR).contains(&since) => self.ask(
+                    Question::who_felled_it([self.turn, self.next()].map(|player| (player, self.game.name(player)))),
+                ),
                 _ => self.collapse(since),
             }
         } else if now >= since + PATIENCE {
@@ -209,7 +212,9 @@ impl Judge {
             }
         }
         match self.stage {
-            Stage::Placed { at } if now >= at + STAND_FOR && (all_round || self.is_person(self.next())) => self.pass_turn(now),
+            Stage::Placed { at } if now >= at + STAND_FOR && (all_round || self.is_person(self.next())) => {
+                self.pass_turn(now)
+            }
             // The block that the robot handed over has been put back where it was.
             Stage::Playing if all_round && !self.is_persons_turn() => self.stage = Stage::Waiting,
             _ => {}
@@ -269,7 +274,9 @@ impl Judge {
                 Question::what_happened(reading, rules, &self.name(), next.map(|next| self.game.name(next)))
             }
         };
-        if let (&[from], [], true) = (&reading.emptied[..], &reading.filled[..], self.question.as_ref() != Some(&question)) {
+        if let (&[from], [], true) =
+            (&reading.emptied[..], &reading.filled[..], self.question.as_ref() != Some(&question))
+        {
             self.call(self.turn, IllegalMove::NotPutBack(from).to_string());
         }
         self.ask(question);

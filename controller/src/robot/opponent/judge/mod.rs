@@ -37,7 +37,9 @@ enum Stage {
     Waiting,
     Playing,
     /// The move is made, and the tower has been left alone since then.
-    Placed { at: Duration },
+    Placed {
+        at: Duration,
+    },
 }
 
 pub struct Judge {
@@ -123,7 +125,8 @@ impl Judge {
     }
 
     pub fn robot_may_start(&self) -> bool {
-        !self.is_persons_turn() && !self.touched && self.stage == Stage::Waiting && self.question.is_none()
+        let is_settled = !self.touched && self.question.is_none() && self.verdict.is_none();
+        is_settled && !self.is_persons_turn() && self.stage == Stage::Waiting
     }
 
     /// When the turn's time is up, by its limit or by the clock.
@@ -146,6 +149,7 @@ impl Judge {
             return self.lose(self.turn, End::Time, "the clock rang");
         }
         match self.stage {
+            _ if self.verdict.is_some() => {}
             Stage::Placed { .. } if !self.touched && !self.is_person(self.next()) => self.pass_turn(now),
             Stage::Placed { .. } => {}
             Stage::Waiting | Stage::Playing => self.keep_turn_limit(now),
@@ -157,7 +161,9 @@ impl Judge {
         (self.hand_at, self.touched) = (Some(now), true);
         match &mut self.stage {
             // It can only be the mover, setting the block straight.
-            Stage::Placed { at } if self.game.players[(self.turn + 1) % self.game.players.len()] == Seat::Robot => *at = now,
+            Stage::Placed { at } if self.game.players[(self.turn + 1) % self.game.players.len()] == Seat::Robot => {
+                *at = now
+            }
             Stage::Placed { .. } => self.pass_turn(now),
             Stage::Waiting | Stage::Playing => {}
         }

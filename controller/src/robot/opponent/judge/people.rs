@@ -26,7 +26,8 @@ impl Judge {
     /// A correction that differs from the tower by one legal move is that move.
     pub fn correct_tower(&mut self, now: Duration, layout: Layout) {
         if !(2..=MOST_LAYERS).contains(&layout.height()) || layout.layers().contains(&[false; SLOTS_PER_LAYER]) {
-            return self.say(format!("ignoring a correction: a tower has 2 to {MOST_LAYERS} layers, and none is empty"));
+            return self
+                .say(format!("ignoring a correction: a tower has 2 to {MOST_LAYERS} layers, and none is empty"));
         }
         self.withdraw_question();
         if let Some((_, before)) = self.unchecked.take() {
@@ -34,7 +35,8 @@ impl Judge {
         }
         self.overrule(&layout);
         let rules = self.house.rules();
-        let play = Reading::between(&self.layout, &layout).play(rules).filter(|play| play.foul(rules, &self.layout).is_none());
+        let play =
+            Reading::between(&self.layout, &layout).play(rules).filter(|play| play.foul(rules, &self.layout).is_none());
         let is_moving = self.stage == Stage::Playing || (self.stage == Stage::Waiting && self.is_persons_turn());
         match play {
             Some(play) if is_moving => self.accept(play, layout, now, true),

@@ -416,7 +416,9 @@ fn corrections_outweigh_a_camera_that_keeps_to_its_view() {
 fn a_resumed_game_counts_the_move_made_meanwhile_even_from_the_other_side() {
     let plays = [(slot(0, 0), slot(8, 1)), (slot(1, 0), slot(8, 0)), (slot(2, 0), slot(8, 2))];
     let after = |moves: usize| {
-        plays[..moves].iter().fold(Layout::full(LAYERS), |layout, &(from, to)| Play { from, to: Some(to) }.after(&layout))
+        plays[..moves]
+            .iter()
+            .fold(Layout::full(LAYERS), |layout, &(from, to)| Play { from, to: Some(to) }.after(&layout))
     };
     let resumed = Some(Resumed { layout: after(2), fallen: 0 });
     let game = Game { players: vec![Robot, Human], first_player: 1, resumed, ..Game::default() };

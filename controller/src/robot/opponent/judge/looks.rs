@@ -150,7 +150,8 @@ impl Judge {
             }
             _ => {
                 // The tower that four views show was there before the table turned.
-                let since = if look.all_round { self.left_alone_at() } else { now };
+                let since =
+                    if look.all_round && matches!(look.seen, Seen::Tower(_)) { self.left_alone_at() } else { now };
                 self.sight = Some(Sight { look, since, foul_called_at: None, is_excused: false });
             }
         }

@@ -41,6 +41,9 @@ impl Robot {
         let verdict = self.take_turns(game, pulse).await?;
         *loser = verdict.loser;
         if has_robot {
+            if game.players.contains(&Seat::Human) {
+                self.despite_faults(async |robot| robot.let_hands_leave(pulse).await).await?;
+            }
             self.despite_faults(Self::park).await?;
         }
         Ok(verdict.end)

@@ -244,7 +244,8 @@ impl Moment<'_> {
     fn touch(&mut self, mut hand: Box<Hand>, end: End, touch: Touch) -> Doing {
         let block = hand.block();
         self.person.body.put_fingertip(&self.fingertip(block, end));
-        if self.tower_is_going(Some(block)) {
+        // A guide who has asked for a block gets it, or a fallen tower.
+        if self.person.guide.is_none() && self.tower_is_going(Some(block)) {
             hand.release(self.world);
             return self.leave();
         }

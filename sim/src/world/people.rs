@@ -109,7 +109,7 @@ impl World {
         self.person.offer(&self.tower, &self.referee.slots(), self.is_person_up())
     }
 
-    /// False if that is not on offer. The hand sets out once the table is still.
+    /// False if that is not on offer.
     pub fn wish(&mut self, wish: Wish) -> bool {
         self.person.grant(wish, &self.offer())
     }
@@ -136,7 +136,7 @@ impl World {
         match self.referee.block_out().filter(|_| self.referee.since_fall().is_none()) {
             Some(block) if ears.is_offered_a_block() => self.person.help(&self.tower, &self.referee.slots(), block),
             Some(_) if is_announced => self.referee.play_on(),
-            _ if self.is_person_up() && !ears.is_asked() && self.now > self.table_turned_at + PERSON_WAITS => {
+            _ if self.is_person_up() && !ears.is_asked() => {
                 self.person.begin_turn(&self.tower, &self.referee.slots());
             }
             _ => {}
@@ -147,7 +147,8 @@ impl World {
         let is_called = self.person.ears.turn == Some(self.referee.player()) && self.referee.next_up().is_some();
         let cannot_wait = self.person.is_eager && self.referee.since_persons_move() > Some(EAGER_AFTER);
         let is_next = self.referee.next_to_touch() == Some(Seat::Human) && !self.person.ears.is_over;
-        is_next && (is_called || cannot_wait || !self.person.is_done())
+        let is_still = self.now > self.table_turned_at + PERSON_WAITS;
+        is_next && is_still && (is_called || cannot_wait || !self.person.is_done())
     }
 
     fn stow(&mut self, block: usize) {

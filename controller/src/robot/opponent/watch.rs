@@ -117,6 +117,12 @@ impl Robot {
         self.settle_in_view().await
     }
 
+    /// People reach for a tower once its game is over. A heap can pass for a hand, which is then the guard's affair.
+    pub(in crate::robot) async fn let_hands_leave(&self, pulse: &Pulse) -> Step {
+        let since = pulse.now.get();
+        self.until(|_| (is_clear(pulse, since) || pulse.now.get() >= since + LONGEST_STIR).then_some(())).await
+    }
+
     /// Tells the judge of hands, requests and the time, and publishes its rulings.
     async fn hear_people(&mut self, referee: &mut Referee<'_>) -> Step {
         let now = referee.pulse.now.get();

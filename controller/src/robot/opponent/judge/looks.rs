@@ -6,6 +6,7 @@ use tower::{IllegalMove, Layout, Slot};
 
 use super::super::question::Question;
 use super::super::reading::{Play, Reading};
+use super::sight::{Look, Seen, Sight};
 use super::{Judge, STAND_FOR, Stage};
 use crate::event::{End, Seat};
 
@@ -16,47 +17,14 @@ const MOVE_SHOWN: Duration = Duration::from_secs(1);
 const LOSS_SHOWN: Duration = Duration::from_secs(3);
 /// Before a question: most doubts clear when the person finishes their move.
 const PATIENCE: Duration = Duration::from_secs(20);
+/// For weighing doubts about where a new block on top came from.
+const SOURCE_SOUGHT: Duration = Duration::from_secs(6);
 /// For putting a foul right.
 const FOUL_STANDS_AFTER: Duration = Duration::from_secs(15);
 /// A tower that has stood this long seldom falls untouched.
 const STOOD: Duration = Duration::from_secs(3);
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Seen {
-    Tower(Layout),
-    Collapsed,
-    Hidden,
-}
-
-#[derive(Clone, Debug)]
-pub struct Look {
-    pub seen: Seen,
-    /// Slots that might be either way.
-    pub doubtful: Vec<Slot>,
-    pub block_on_table: bool,
-    pub with_hand: bool,
-    /// From four sides, and not from one.
-    pub all_round: bool,
-}
-
-pub(super) struct Sight {
-    look: Look,
-    since: Duration,
-    foul_called_at: Option<Duration>,
-    /// A person has said to wait.
-    pub is_excused: bool,
-}
-
-impl Sight {
-    pub fn layout(&self) -> Option<&Layout> {
-        if let Seen::Tower(layout) = &self.look.seen { Some(layout) } else { None }
-    }
-
-    /// Takes a person's word for the tower.
-    pub fn overrule(&mut self, layout: &Layout) {
-        self.look.seen = Seen::Tower(layout.clone());
-    }
-}
+/// A slot is in doubt once this share of looks doubts it. Noise does that to a few looks.
+const IN_DOUBT_SHARE: f64 = 0.5;
 
 impl Judge {
     /// Whether the table should be turned now, to see the tower from four sides.
@@ -70,7 +38,7 @@ impl Judge {
             Stage::Placed { at } if reading.is_empty() => !self.is_person(self.next()) && now >= at + STAND_FOR,
             Stage::Waiting | Stage::Playing if reading.is_empty() => !self.is_persons_turn() && quiet >= LOSS_SHOWN,
             _ if sight.look.all_round => false,
-            _ if reading.play(self.house.rules()).is_some() => quiet >= STAND_FOR,
+            _ if !reading.filled.is_empty() || reading.play(self.house.rules()).is_some() => quiet >= STAND_FOR,
             _ => quiet >= PATIENCE,
         }
     }
@@ -143,16 +111,12 @@ impl Judge {
 
     fn note(&mut self, now: Duration, look: Look) {
         match &mut self.sight {
-            Some(sight) if sight.look.seen == look.seen => {
-                let all_round = look.all_round || sight.look.all_round;
-                let doubtful = if look.all_round || !all_round { look.doubtful } else { sight.look.doubtful.clone() };
-                sight.look = Look { all_round, doubtful, ..look };
-            }
+            Some(sight) if sight.look.seen == look.seen => sight.add(look),
             _ => {
                 // The tower that four views show was there before the table turned.
                 let since =
                     if look.all_round && matches!(look.seen, Seen::Tower(_)) { self.left_alone_at() } else { now };
-                self.sight = Some(Sight { look, since, foul_called_at: None, is_excused: false });
+                self.sight = Some(Sight::new(look, since));
             }
         }
     }
@@ -230,7 +194,7 @@ impl Judge {
         if play.to.is_none() && quiet < LOSS_SHOWN && !all_round {
             return;
         }
-        let suspects = self.suspects();
+        let suspects = self.chief_suspects();
         let is_in_doubt = suspects.len() > 1 && suspects.contains(&play.from);
         match (play.foul(rules, &self.layout), sight.foul_called_at) {
             // The robot's own look comes soon enough to settle it.
@@ -264,12 +228,24 @@ impl Judge {
             self.withdraw_question();
             return self.rule_fallen(now, seen);
         }
-        if quiet < PATIENCE || sight.is_excused || (self.can_turn() && !sight.look.all_round) {
+        let is_sourceless = reading.emptied.is_empty() && reading.filled.len() == 1 && rules.restack;
+        let patience = if is_sourceless { SOURCE_SOUGHT } else { PATIENCE };
+        if quiet < patience || sight.is_excused || (self.can_turn() && !sight.look.all_round) {
             return;
         }
+        // The new block came from somewhere, and one view can all but miss a gap in the middle of a layer.
+        if let (true, &[from], Stage::Playing) = (is_sourceless, &self.chief_suspects()[..], self.stage) {
+            let play = Play { from, to: Some(reading.filled[0]) };
+            if play.foul(rules, &self.layout).is_none() {
+                let (after, at) = (play.after(&self.layout), self.left_alone_at());
+                self.overrule(&after);
+                return self.accept(play, after, at, true);
+            }
+        }
+        let suspects = self.suspects();
         let question = match (&reading.emptied[..], &reading.filled[..]) {
             (&[from], []) => Question::where_is(from, rules, &self.layout),
-            ([], &[to]) => Question::which_block(&self.name(), &self.suspects(), Some(to)),
+            ([], &[to]) if !suspects.is_empty() => Question::which_block(&self.name(), &suspects, Some(to)),
             _ => {
                 let next = Some(self.next()).filter(|&next| self.is_person(next) && next != self.turn);
                 Question::what_happened(reading, rules, &self.name(), next.map(|next| self.game.name(next)))
@@ -283,11 +259,21 @@ impl Judge {
         self.ask(question);
     }
 
-    /// Blocks that could have been taken, and whose slots the camera is unsure or has been wrong about.
+    fn doubted_share(&self, slot: Slot) -> f64 {
+        self.sight.as_ref().map_or(0.0, |sight| sight.doubted_share(slot))
+    }
+
+    /// Blocks that could have been taken, and whose slots the camera is unsure or has been wrong about. Likeliest first.
     fn suspects(&self) -> Vec<Slot> {
-        let doubtful = self.sight.as_ref().map_or(&[][..], |sight| &sight.look.doubtful);
-        let is_suspect = |slot: &Slot| doubtful.contains(slot) || self.overruled.contains(slot);
-        let takes = self.house.rules().legal_takes(&self.layout);
-        takes.filter(|&slot| self.layout.stands_without(slot)).filter(is_suspect).collect()
+        let takes = self.house.rules().legal_takes(&self.layout).filter(|&slot| self.layout.stands_without(slot));
+        let mut suspects: Vec<_> =
+            takes.filter(|&slot| self.doubted_share(slot) > 0.0 || self.overruled.contains(&slot)).collect();
+        suspects.sort_by(|&one, &other| self.doubted_share(other).total_cmp(&self.doubted_share(one)));
+        suspects
+    }
+
+    fn chief_suspects(&self) -> Vec<Slot> {
+        let is_chief = |slot: &Slot| self.doubted_share(*slot) > IN_DOUBT_SHARE || self.overruled.contains(slot);
+        self.suspects().into_iter().filter(is_chief).collect()
     }
 }

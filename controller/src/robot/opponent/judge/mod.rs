@@ -4,6 +4,7 @@
 
 mod looks;
 mod people;
+mod sight;
 #[cfg(test)]
 mod tests;
 
@@ -15,8 +16,8 @@ use super::question::Question;
 use super::reading::{Play, Reading, differences, half_turned};
 use crate::event::{End, Game, Report, Seat};
 use crate::rig::PlaySection;
-use looks::Sight;
-pub use looks::{Look, Seen};
+use sight::Sight;
+pub use sight::{Look, Seen};
 
 /// A turn ends this long after its block was placed, unless the next player touches the tower first.
 const STAND_FOR: Duration = Duration::from_secs(10);
@@ -55,7 +56,6 @@ pub struct Judge {
     was_warned: bool,
     clock_rings: Option<Duration>,
     fallen: usize,
-    /// The latest run of looks that agree.
     sight: Option<Sight>,
     hand_at: Option<Duration>,
     /// Whether people may have touched the tower since it was seen from all round.

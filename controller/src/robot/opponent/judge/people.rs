@@ -90,7 +90,7 @@ impl Judge {
     }
 
     /// Wherever the camera now disagrees with `truth`, it is ignored until it has come to agree.
-    fn overrule(&mut self, truth: &Layout) {
+    pub(super) fn overrule(&mut self, truth: &Layout) {
         let Some(sight) = &mut self.sight else { return };
         self.overruled.extend(differences(sight.layout().unwrap_or(truth), truth));
         sight.overrule(truth);

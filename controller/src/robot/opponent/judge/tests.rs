@@ -277,6 +277,23 @@ fn a_doubtful_source_is_looked_at_from_all_round_or_else_asked_about() {
 }
 
 #[test]
+fn a_new_block_on_top_is_traced_to_the_one_slot_in_lasting_doubt_or_else_asked_about() {
+    for (doubtful, begins) in [
+        (vec![slot(2, 1)], FIRST_MOVE),
+        (vec![slot(2, 1), slot(4, 1)], "Which block did Player 1 take?"),
+        (vec![], "Which block did Player 1 take?"),
+    ] {
+        let mut table = table(&[Human, Human]);
+        table.layout().set(slot(8, 1), true);
+        table.shown.doubtful = vec![slot(5, 1)];
+        table.wait(2);
+        table.shown.doubtful = doubtful;
+        let rulings = table.wait(8);
+        assert!(matches!(&rulings[..], [ruling] if ruling.starts_with(begins)), "{rulings:?}");
+    }
+}
+
+#[test]
 fn two_moves_at_once_are_asked_about() {
     let mut table = table(&[Human, Human, Human]);
     table.shift(slot(2, 1), slot(8, 1));

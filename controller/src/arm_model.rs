@@ -9,6 +9,8 @@ use nalgebra::{Matrix3, Matrix6, SMatrix, SVector, Translation3, UnitQuaternion,
 use perception::live::ToolSighting;
 use tower::{Cuboid, Pose};
 
+use crate::Rig;
+
 const ZERO: usize = 0;
 const DROOP: usize = 6;
 const BASE: usize = 12;
@@ -22,6 +24,8 @@ const DROOP_SD_SHARE: f64 = 0.3;
 const BEND_SD_RAD_PER_NM: f64 = 0.003;
 const BASE_SD_M: f64 = 0.004;
 const BASE_SD_RAD: f64 = 0.008;
+/// What calibration leaves of the doubt about zeros and droop. That about the base stays: a survey moves the table frame.
+const CALIBRATED_SD_SHARE: f64 = 0.15;
 /// Play of a quarter degree, at the tool.
 const WANDER_SD_M: f64 = 0.0009;
 const WANDER_SD_RAD: f64 = 0.003;
@@ -41,11 +45,17 @@ pub struct ArmModel {
 }
 
 impl ArmModel {
-    pub fn for_rig(rig: &crate::Rig, nominal: Arm) -> Self {
-        Self::new(nominal, rig.per_joint(|joint| joint.droop_rad_per_nm))
+    /// `drawn` is the arm as the URDF has it. A calibrated rig's model starts from what was measured, and is surer of it.
+    pub fn for_rig(rig: &Rig, drawn: Arm) -> Self {
+        let droop_rad_per_nm = rig.per_joint(|joint| joint.droop_rad_per_nm);
+        let Some(measured) = rig.measured else { return Self::new(drawn, droop_rad_per_nm) };
+        let mut model = Self::new(measured.corrected(drawn), droop_rad_per_nm);
+        model.state.fixed_rows_mut::<6>(DROOP).copy_from(&(droop_rad_per_nm + Joints::from(measured.bends_rad_per_nm)));
+        model.covariance.fixed_view_mut::<BASE, BASE>(ZERO, ZERO).scale_mut(CALIBRATED_SD_SHARE.powi(2));
+        model
     }
 
-    pub fn new(nominal: Arm, droop_rad_per_nm: Joints) -> Self {
+    fn new(nominal: Arm, droop_rad_per_nm: Joints) -> Self {
         let mut state = SVector::<f64, STATES>::zeros();
         state.fixed_rows_mut::<6>(DROOP).copy_from(&droop_rad_per_nm);
         let mut sd = SVector::<f64, STATES>::repeat(ZERO_SD_RAD);
@@ -161,7 +171,6 @@ fn nudged(pose: &Pose, twist: &Vector6<f64>) -> Pose {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Rig;
 
     #[test]
     fn a_few_sightings_predict_a_bent_arm_elsewhere() {

@@ -2,6 +2,7 @@
 
 mod arm_model;
 mod body;
+pub mod calibration;
 pub mod drivers;
 pub mod event;
 mod guard;
@@ -15,6 +16,7 @@ pub mod rig;
 mod robot;
 pub mod routine;
 mod servos;
+pub mod setup;
 mod sight;
 mod touch;
 

@@ -1,7 +1,11 @@
 //! What the player can be asked to do in place of a game.
 
-use serde::{Deserialize, Serialize};
+use std::fmt;
 
+use serde::{Deserialize, Serialize};
+use tower::Slot;
+
+use crate::calibration::Calibration;
 use crate::event::Devices;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -11,6 +15,20 @@ pub enum Routine {
     Park,
     /// Take the torque off wherever the arm is.
     Release,
+    /// Check each device, the stop, and the direction of each joint.
+    Doctor,
+    /// Measure the whole rig, with the tower off and a known weight at hand.
+    Calibrate { weight_kg: f64 },
+    /// Find the camera again, by a calibrated arm. The tower may stay.
+    CalibrateCamera,
+    /// Move the tool a step at a time, as a person chooses.
+    Jog { step_m: f64 },
+    /// Report the force on the probe, for this long or until stopped.
+    Feel { seconds: Option<f64> },
+    /// Bring the probe up to each of these blocks as a game would, without touching them.
+    Aim { slots: Vec<Slot> },
+    /// Feel whether one block is loose.
+    Probe { slot: Slot },
 }
 
 impl Routine {
@@ -18,10 +36,107 @@ impl Routine {
         match self {
             // It may be the camera or the load cell whose failure left the arm out.
             Self::Park | Self::Release => Devices { servos: true, force: false, camera: false },
+            Self::Jog { .. } => Devices { camera: false, ..Devices::ALL },
+            Self::Feel { .. } => Devices { servos: false, force: true, camera: false },
+            _ => Devices::ALL,
         }
     }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Finding {}
+pub enum Finding {
+    /// A person must do this.
+    Needs(Chore),
+    /// A line of progress.
+    Progress(String),
+    Checked(Check),
+    /// A result that is good enough to keep.
+    Calibrated(Box<Calibration>),
+    /// From the load cell's zero at the start.
+    Force {
+        force_n: f64,
+    },
+    /// The probe stands still on this block's line, believed to be `gap_m` short of it.
+    Aimed {
+        slot: Slot,
+        gap_m: f64,
+    },
+    Probed(planner::Probed),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Chore {
+    PressStop,
+    ReleaseStop,
+    SwitchOff,
+    SwitchOn,
+    PressProbe,
+    StandClear,
+    LayBoard,
+    HangWeight { kg: f64 },
+    TakeWeightOff,
+    BuildTower,
+}
+
+impl Chore {
+    /// Whether it is also put as a question, since no sensor tells when it is done.
+    pub fn is_asked_about(self) -> bool {
+        matches!(self, Self::StandClear | Self::LayBoard | Self::HangWeight { .. } | Self::TakeWeightOff)
+    }
+}
+
+impl fmt::Display for Chore {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(match self {
+            Self::PressStop => "Press the stop button.",
+            Self::ReleaseStop => "Release the stop button.",
+            Self::SwitchOff => "Switch the arm's power off, with the switch that you will keep at hand.",
+            Self::SwitchOn => "Switch the arm's power on again.",
+            Self::PressProbe => "Push the probe's tip in by a few millimetres with a finger, and let go.",
+            Self::StandClear => "Stand clear: each joint is about to move by 3°.",
+            Self::LayBoard => {
+                "Take the tower off, tape the printed board flat on the middle of the platter, and stand clear."
+            }
+            Self::HangWeight { kg } => {
+                return write!(
+                    out,
+                    "Hang the {:.1} g weight from the probe, so that it touches nothing else.",
+                    kg * 1e3
+                );
+            }
+            Self::TakeWeightOff => "Take the weight off, and stand clear.",
+            Self::BuildTower => "Take the board off, and build the tower on the middle of the platter.",
+        })
+    }
+}
+
+/// One thing that `jenga doctor` has looked at.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Check {
+    pub part: String,
+    pub health: Health,
+    /// What was found, and the remedy if one is needed.
+    pub text: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Health {
+    Sound,
+    /// It will play, but could be better.
+    Doubtful,
+    Failed,
+}
+
+impl fmt::Display for Check {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mark = match self.health {
+            Health::Sound => "ok",
+            Health::Doubtful => "note",
+            Health::Failed => "FAIL",
+        };
+        write!(out, "{mark:<5}{}: {}", self.part, self.text)
+    }
+}

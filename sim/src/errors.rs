@@ -58,6 +58,8 @@ pub(crate) enum Source {
     Arm = 1,
     Turntable,
     Camera,
+    Assembly,
+    Board,
 }
 
 /// Draws errors at the chosen scale.
@@ -87,10 +89,13 @@ impl Dice {
         self.scale * typical * self.between(0.75, 1.25)
     }
 
+    pub fn direction(&mut self) -> Vector3<f64> {
+        self.random.sample::<[f64; 3], _>(UnitSphere).into()
+    }
+
     /// The pose, shifted and turned by the whole pose error in random directions.
     pub fn misplace(&mut self, pose: &Pose) -> Pose {
-        let mut vector =
-            |length: f64| Vector3::from(self.random.sample::<[f64; 3], _>(UnitSphere)) * length * self.scale;
+        let mut vector = |length: f64| self.direction() * length * self.scale;
         let position_m = pose.translation.vector + vector(POSE_ERROR_M);
         Pose::from_parts(position_m.into(), UnitQuaternion::new(vector(POSE_ERROR_DEG.to_radians())) * pose.rotation)
     }

@@ -11,6 +11,9 @@ const K2: [f64; 2] = [-0.02, 0.03];
 const FOCAL_SD_SHARE: f64 = 0.001;
 const CENTRE_SD_PX: f64 = 1.0;
 const K1_SD: f64 = 0.002;
+/// How far a webcam is from the field of view on its box, and its sensor from the lens's axis.
+const BOX_FOCAL_SD_SHARE: f64 = 0.03;
+const BOX_CENTRE_SD_PX: f64 = 6.0;
 
 /// Returns the true camera, and the intrinsics for the rig file. A planned camera with a perfect lens is given a real one.
 pub fn draw(planned: Camera, dice: &mut Dice) -> (Camera, Intrinsics) {
@@ -28,4 +31,17 @@ pub fn draw(planned: Camera, dice: &mut Dice) -> (Camera, Intrinsics) {
     };
     intrinsics.distortion[0] += dice.normal(K1_SD);
     (Camera { intrinsics, table_from_camera: dice.misplace(&planned.table_from_camera) }, calibrated)
+}
+
+/// Moves the true lens off its axis, and returns what its box says of it.
+pub fn by_the_box(truth: &mut Intrinsics, dice: &mut Dice) -> Intrinsics {
+    let middle_px = [truth.width_px, truth.height_px].map(|size_px| f64::from(size_px - 1) / 2.0);
+    truth.centre_px = middle_px.map(|middle| middle + dice.normal(BOX_CENTRE_SD_PX));
+    let zoom = 1.0 + dice.normal(BOX_FOCAL_SD_SHARE);
+    Intrinsics {
+        focal_px: truth.focal_px.map(|focal| (focal * zoom).round()),
+        centre_px: middle_px,
+        distortion: [0.0; 5],
+        ..*truth
+    }
 }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use controller::Rig;
 use sim::serve::{ServeError, Server};
-use sim::{Errors, Setup, World};
+use sim::{Errors, Mistake, Setup, World};
 
 use crate::failure::Failure;
 use crate::output::say;
@@ -28,6 +28,12 @@ pub struct Args {
     /// What the simulated rig gets wrong: none, typical or harsh
     #[arg(long, default_value = "typical")]
     errors: Errors,
+    /// Put in the rig file only what a ruler and the parts' boxes tell, so that it needs `jenga calibrate`
+    #[arg(long)]
+    uncalibrated: bool,
+    /// Build it wrongly: reversed-joint, wrong-id, small-board, small-print, loose-camera or backwards-cell. May be given again
+    #[arg(long = "mistake", value_name = "KIND", requires = "uncalibrated")]
+    mistakes: Vec<Mistake>,
 }
 
 /// Standard output holds only the result, as JSON, with or without `--json`.
@@ -37,13 +43,16 @@ pub fn run(args: Args, _json: bool) -> Result<(), Failure> {
         None => Rig::preset(&args.preset).map_err(Failure::bad_input)?,
     };
     let setup = Setup { seed: args.seed, errors: args.errors, ..Setup::default() };
-    let world = World::new(&rig, setup).map_err(Failure::bad_input)?;
+    let world =
+        if args.uncalibrated { World::as_assembled(&rig, setup, &args.mistakes) } else { World::new(&rig, setup) };
+    let world = world.map_err(Failure::bad_input)?;
     let server = Server::start(world, &args.dir).map_err(failure)?;
     note(format_args!(
         "Serving a simulated rig, seed {}, errors {}. Ctrl-C ends it and prints the true score.\n  \
-         Play:  jenga play --rig {}\n  Watch: {}",
+         {} --rig {}\n  Watch: {}",
         args.seed,
         args.errors,
+        if args.uncalibrated { "Begin: jenga doctor" } else { "Play:  jenga play" },
         server.rig_path().display(),
         server.camera_url()
     ));

@@ -1,7 +1,13 @@
 //! The whole robot in the simulator, through frames and serial bytes.
 
+mod calibrated;
+pub mod calibration;
 mod dry_run;
 pub mod faults;
 pub mod games;
+pub mod owner;
+#[cfg(test)]
+mod routine_tests;
 
+pub use calibrated::calibrated_world;
 pub use dry_run::{DryRun, Onlooker, Played};

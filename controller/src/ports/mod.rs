@@ -24,6 +24,13 @@ pub struct PortError {
     problem: Problem,
 }
 
+impl PortError {
+    /// For a port whose device is not known yet.
+    pub(crate) fn about_any_device(&self) -> String {
+        format!("cannot open {}: {}", self.path, self.problem)
+    }
+}
+
 #[derive(Debug, thiserror::Error)]
 enum Problem {
     #[error("it does not exist. Plug the device in, or correct the port in the rig file. {}", ports_present())]

@@ -17,6 +17,7 @@ impl Rig {
         self.check_blocks()?;
         within("turntable.travel_rad", [self.turntable.travel_rad], 3.0..=PI)?;
         self.play.check()?;
+        self.as_built().check()?;
         self.force.check()
     }
 

@@ -17,6 +17,11 @@ const MAX_FILE_BYTES: u64 = 1_000_000;
 pub struct RigError(String);
 
 impl RigError {
+    /// For a simulated rig, which is calibrated before it plays.
+    pub fn uncalibrated(cause: &str) -> Self {
+        Self(format!("the simulated rig could not be calibrated: {cause}"))
+    }
+
     pub(crate) fn key(key: &str, problem: impl Display) -> Self {
         Self(format!("`{key}`: {problem}"))
     }
@@ -24,10 +29,14 @@ impl RigError {
 
 impl Rig {
     pub fn preset(name: &str) -> Result<Self, RigError> {
+        Self::from_toml(Self::preset_text(name)?)
+    }
+
+    pub(crate) fn preset_text(name: &str) -> Result<&'static str, RigError> {
         match name {
-            "wx250s" => Self::from_toml(include_str!("../../presets/wx250s.toml")),
-            "so101" => Self::from_toml(include_str!("../../presets/so101.toml")),
-            "ar4" => Self::from_toml(include_str!("../../presets/ar4.toml")),
+            "wx250s" => Ok(include_str!("../../presets/wx250s.toml")),
+            "so101" => Ok(include_str!("../../presets/so101.toml")),
+            "ar4" => Ok(include_str!("../../presets/ar4.toml")),
             _ => Err(RigError(format!(
                 "there is no preset named `{name}`. Use `wx250s`, `so101` or `ar4`, or give a rig file."
             ))),

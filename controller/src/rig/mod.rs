@@ -3,27 +3,31 @@
 mod bus;
 mod check;
 mod check_buses;
+mod edit;
 mod file;
 mod force;
 #[cfg(test)]
 mod layout_tests;
 mod lerobot;
+mod measured;
 mod play;
 
 use std::f64::consts::TAU;
 
-use arm::{Arm, Joints, Mount, tool};
+use arm::{Arm, Joints, Mount};
 use nalgebra::{Quaternion, UnitQuaternion};
-use perception::live::{Marker, Vision};
+use perception::live::Vision;
 use perception::{Camera, Intrinsics};
 use planner::Planner;
 use serde::{Deserialize, Serialize};
 use tower::geometry::upright;
 use tower::{BlockSet, BlockSize, Pose};
 
+use crate::calibration::board;
 pub use bus::{Ar4Section, Bus, BusSection, Homing, PortSpec, Protocol};
 pub use file::RigError;
 pub use force::*;
+pub use measured::MeasuredSection;
 pub use play::*;
 
 /// One step of a bus servo's encoder.
@@ -43,6 +47,8 @@ pub struct Rig {
     pub blocks: BlocksSection,
     #[serde(default)]
     pub play: PlaySection,
+    /// `None` until the rig has been calibrated.
+    pub measured: Option<MeasuredSection>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -224,8 +230,7 @@ impl Rig {
 
     /// What the vision thread runs.
     pub fn vision(&self) -> Vision {
-        let marker = |(id, tool_from_marker)| Marker { id, side_m: tool::MARKER_SIDE_M, tool_from_marker };
-        Vision::new(self.camera.model(), self.blocks(), tool::markers().map(marker).collect())
+        Vision::new(self.camera.model(), self.blocks(), board::tool_markers(self.as_built().print_scale).collect())
     }
 
     /// What the planning thread runs in a game of this many players.

@@ -11,6 +11,6 @@ mod turntable;
 
 pub use joint::Joint;
 pub use machine::{Machine, describe_as_perfect};
-pub use tool_bodies::ToolBodies;
+pub use tool_bodies::{ToolBodies, TrueProbe};
 pub use true_arm::{ArmPose, TrueArm};
 pub use turntable::Turntable;

@@ -32,7 +32,21 @@ const TOUCH_N: f64 = 0.005;
 /// The robot's parts do not collide with each other.
 const ROBOT: Group = Group::GROUP_2;
 
+#[derive(Clone, Copy)]
+pub struct TrueProbe {
+    pub tool_from_tip: Pose,
+    pub spring_n_per_m: f64,
+}
+
+impl Default for TrueProbe {
+    /// As drawn.
+    fn default() -> Self {
+        Self { tool_from_tip: End::Probe.tool_from_tip(), spring_n_per_m: tool::PROBE_SPRING_N_PER_M }
+    }
+}
+
 pub struct ToolBodies {
+    probe: TrueProbe,
     links: Vec<RigidBodyHandle>,
     tool: RigidBodyHandle,
     rod: RigidBodyHandle,
@@ -45,7 +59,7 @@ pub struct ToolBodies {
 }
 
 impl ToolBodies {
-    pub fn new(world: &mut TowerWorld, platter_from_table: &Pose, arm: &ArmPose, gap_m: f64) -> Self {
+    pub fn new(world: &mut TowerWorld, platter_from_table: &Pose, arm: &ArmPose, gap_m: f64, probe: TrueProbe) -> Self {
         let mut colliders = Vec::new();
         let mut add = |body: RigidBodyBuilder, pose: Pose, parts: &[(Cuboid, f64, f64)]| {
             let rapier = world.rapier_mut();
@@ -63,7 +77,7 @@ impl ToolBodies {
         let links = arm.links.iter().map(link).collect();
         let at = platter_from_table * arm.table_from_tool;
         let tool = add(driven(), at, &[tool::body().map(hard), tool::cards().map(hard)].concat());
-        let rod = add(sprung(), at * End::Probe.tool_from_tip(), &[(tool::rod(), ROD_KG, HARD_FRICTION)]);
+        let rod = add(sprung(), at * probe.tool_from_tip, &[(tool::rod(), ROD_KG, HARD_FRICTION)]);
         let jaws = at * End::Jaws.tool_from_tip();
         let pad_mass = MassProperties::new(Vector::ZERO, PAD_KG, Vector::splat(PAD_KG * PAD_GYRATION_RADIUS_M.powi(2)));
         let pad = [(centred(tool::PAD_HALF_EXTENTS_M), 0.0, PAD_FRICTION), hard(tool::finger())];
@@ -76,12 +90,12 @@ impl ToolBodies {
         });
 
         let rapier = world.rapier_mut();
-        rapier.insert_impulse_joint(tool, rod, probe_slide());
+        rapier.insert_impulse_joint(tool, rod, probe_slide(&probe));
         let grip =
             GenericJointBuilder::new(JointAxesMask::empty()).motor_model(JointAxis::LinY, MotorModel::ForceBased);
         let grip = rapier.insert_impulse_joint(pads[0], pads[1], grip);
         let pads = pads.map(|pad| (pad, rapier.insert_impulse_joint(tool, pad, half_flexure())));
-        let bodies = Self { links, tool, rod, pads, grip, colliders };
+        let bodies = Self { probe, links, tool, rod, pads, grip, colliders };
         bodies.follow(world, platter_from_table, arm, gap_m);
         bodies
     }
@@ -111,8 +125,8 @@ impl ToolBodies {
 
     /// What the load cell behind the probe's spring feels, the rod's own weight included.
     pub fn probe_force_n(&self, world: &TowerWorld) -> f64 {
-        let free_tip = pose_of(world, self.tool) * End::Probe.tool_from_tip();
-        -free_tip.inv_mul(&pose_of(world, self.rod)).translation.x * tool::PROBE_SPRING_N_PER_M
+        let free_tip = pose_of(world, self.tool) * self.probe.tool_from_tip;
+        -free_tip.inv_mul(&pose_of(world, self.rod)).translation.x * self.probe.spring_n_per_m
     }
 
     pub fn touches_something(&self, world: &TowerWorld) -> bool {
@@ -147,11 +161,11 @@ fn damping(stiffness: f64, inertia: f64) -> f64 {
     2.0 * DAMPING_RATIO * (stiffness * inertia).sqrt()
 }
 
-fn probe_slide() -> GenericJointBuilder {
-    let stiffness = tool::PROBE_SPRING_N_PER_M;
+fn probe_slide(probe: &TrueProbe) -> GenericJointBuilder {
+    let stiffness = probe.spring_n_per_m;
     GenericJointBuilder::new(JointAxesMask::all() - JointAxesMask::LIN_X)
         .motor_model(JointAxis::LinX, MotorModel::ForceBased)
-        .local_frame1(to_rapier_pose(&End::Probe.tool_from_tip()))
+        .local_frame1(to_rapier_pose(&probe.tool_from_tip))
         .motor_position(JointAxis::LinX, 0.0, stiffness, damping(stiffness, ROD_KG))
         .limits(JointAxis::LinX, [-tool::PROBE_TRAVEL_M, tool::PROBE_TRAVEL_M])
 }

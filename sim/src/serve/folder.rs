@@ -7,13 +7,14 @@ use std::path::{Path, PathBuf};
 use controller::event::Link;
 use tower::files;
 
-use super::ServeError;
+use super::{OWNER_PORT, ServeError};
 
 const RIG_FILE: &str = "rig.toml";
 const MAX_RIG_FILE_BYTES: u64 = 4_000_000;
-const LINKS: [Link; 4] = [Link::Arm, Link::Force, Link::Jaws, Link::Table];
+const LINKS: [&str; 5] =
+    [link_name(Link::Arm), link_name(Link::Force), link_name(Link::Jaws), link_name(Link::Table), OWNER_PORT];
 
-fn link_name(link: Link) -> &'static str {
+pub(super) const fn link_name(link: Link) -> &'static str {
     match link {
         Link::Arm => "sim-arm",
         Link::Force => "sim-force",
@@ -46,7 +47,7 @@ impl Folder {
             rig.is_file()
                 && files::read_text(rig, MAX_RIG_FILE_BYTES).is_ok_and(|text| text.contains(link_name(Link::Arm)))
         };
-        let links = LINKS.map(|link| path.join(link_name(link))).map(|link| (link.is_symlink(), link));
+        let links = LINKS.map(|link| path.join(link)).map(|link| (link.is_symlink(), link));
         let mut left = Vec::from(links);
         left.push((served(&path.join(RIG_FILE)), path.join(RIG_FILE)));
         left.retain(|(_, file)| file.symlink_metadata().is_ok());
@@ -58,8 +59,8 @@ impl Folder {
     }
 
     /// Returns the port's name for the rig file.
-    pub fn link(&self, link: Link, pty: &Path) -> Result<String, ServeError> {
-        let port = self.path.join(link_name(link));
+    pub fn link(&self, link: &str, pty: &Path) -> Result<String, ServeError> {
+        let port = self.path.join(link);
         std::os::unix::fs::symlink(pty, &port)
             .map_err(|cause| ServeError::Folder { path: self.path.clone(), cause })?;
         Ok(port.display().to_string())
@@ -77,7 +78,7 @@ impl Folder {
 impl Drop for Folder {
     fn drop(&mut self) {
         for link in LINKS {
-            let _ = fs::remove_file(self.path.join(link_name(link)));
+            let _ = fs::remove_file(self.path.join(link));
         }
     }
 }
@@ -91,7 +92,7 @@ mod tests {
         let parent = tempfile::tempdir().unwrap();
         let path = parent.path().join("served");
         let first = Folder::claim(&path).unwrap();
-        let port = first.link(Link::Arm, parent.path()).unwrap();
+        let port = first.link(link_name(Link::Arm), parent.path()).unwrap();
         first.publish(&format!("port = {port:?}")).unwrap();
         assert!(matches!(Folder::claim(&path), Err(ServeError::Taken(_))));
         drop(first);

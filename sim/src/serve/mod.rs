@@ -6,6 +6,7 @@
 mod camera;
 mod folder;
 mod network;
+mod owner;
 mod pace;
 mod pty;
 
@@ -19,8 +20,10 @@ use serde::Serialize;
 use crate::devices::LinkQuality;
 use crate::{Score, World};
 use camera::Webcam;
-use folder::Folder;
+use folder::{Folder, link_name};
 use network::Network;
+pub use owner::OWNER_PORT;
+use owner::Owner;
 use pace::Pace;
 pub use pace::Shortfall;
 use pty::Pty;
@@ -62,6 +65,7 @@ pub struct Server {
     folder: Folder,
     arm: Pty,
     others: Vec<(Link, Pty)>,
+    owner: Owner,
     network: Network,
     webcam: Webcam,
 }
@@ -78,16 +82,18 @@ impl Server {
         let mut open = |link: Link| -> Result<_, ServeError> {
             let pty = Pty::open().map_err(system(link.device()))?;
             if let Some(port) = rig.port_mut(link) {
-                *port = folder.link(link, pty.path())?;
+                *port = folder.link(link_name(link), pty.path())?;
             }
             Ok((link, pty))
         };
         let (_, arm) = open(Link::Arm)?;
         let links = world.rig().ports().into_iter().map(|port| port.link).filter(|&link| link != Link::Arm);
         let others = links.map(open).collect::<Result<_, _>>()?;
+        let owner = Owner::new(Pty::open().map_err(system("owner"))?);
+        folder.link(OWNER_PORT, owner.pty.path())?;
         rig.camera.source = network.url();
         folder.publish(&rig.to_toml())?;
-        Ok(Self { world, folder, arm, others, network, webcam })
+        Ok(Self { world, folder, arm, others, owner, network, webcam })
     }
 
     pub fn rig_path(&self) -> PathBuf {
@@ -132,6 +138,7 @@ impl Server {
         for (link, pty) in &mut self.others {
             self.world.write(*link, &pty.receive(Duration::ZERO)?);
         }
+        self.owner.attend(&mut self.world)?;
         self.world.step();
         for (link, pty) in &mut self.others {
             pty.send(&self.world.read(*link))?;

@@ -1,5 +1,6 @@
 //! The true world, one control period at a time. The player meets it only as bytes and frames.
 
+mod assembly;
 mod people;
 #[cfg(test)]
 mod tests;
@@ -23,8 +24,10 @@ use crate::faults::{Faults, NoisyLine};
 use crate::mechanics::{Machine, ToolBodies, describe_as_perfect};
 use crate::person::Person;
 use crate::referee::Referee;
-use crate::render::{Disc, Look, Material, Part, PlacedMarker, Renderer, Scene};
+use crate::render::{Disc, Look, Material, Part, Renderer, Scene};
 use crate::{Errors, Fault, FaultKind, Score, lens};
+use assembly::Assembly;
+pub use assembly::Mistake;
 
 /// A frame shows the world as it was 80 ms before.
 const CAMERA_DELAY_TICKS: usize = 8;
@@ -42,8 +45,16 @@ pub struct Setup {
     pub faults: Vec<Fault>,
 }
 
+impl Setup {
+    fn seats(&self) -> Vec<Seat> {
+        if self.players.is_empty() { vec![Seat::Robot] } else { self.players.clone() }
+    }
+}
+
 pub struct World {
+    /// As the player is told it.
     rig: Rig,
+    assembly: Assembly,
     camera: Camera,
     look: Look,
     now: Duration,
@@ -65,25 +76,32 @@ pub struct World {
 }
 
 impl World {
+    /// A rig whose file is right to 2 mm and half a degree, as if by a careful person's hand.
     pub fn new(rig: &Rig, setup: Setup) -> Result<Self, RigError> {
+        let (camera, calibrated) =
+            lens::draw(rig.camera.model(), &mut Dice::new(setup.seed, setup.errors, Source::Camera));
+        let assembly = Assembly::as_drawn(rig, &setup);
+        let mut told = assembly.built.clone();
+        told.camera.intrinsics = calibrated;
+        Self::build(assembly, told, camera, setup)
+    }
+
+    fn build(assembly: Assembly, mut rig: Rig, camera: Camera, setup: Setup) -> Result<Self, RigError> {
         let Setup { seed, errors, .. } = setup;
-        let machine = Machine::new(rig, seed, errors)?;
-        let (camera, calibrated) = lens::draw(rig.camera.model(), &mut Dice::new(seed, errors, Source::Camera));
-        let mut rig = rig.clone();
-        rig.camera.intrinsics = calibrated;
+        let machine = Machine::new(&assembly.built, seed, errors)?;
         if errors == Errors::None {
             describe_as_perfect(&mut rig);
         }
 
         let (mut tower, homes) = build_tower(&rig, &setup);
-        let bodies =
-            ToolBodies::new(&mut tower, &machine.turntable.pose().inverse(), &machine.arm.pose(), machine.gap_m());
-        let players = if setup.players.is_empty() { vec![Seat::Robot] } else { setup.players };
+        let (platter_from_table, arm) = (machine.turntable.pose().inverse(), machine.arm.pose());
+        let bodies = ToolBodies::new(&mut tower, &platter_from_table, &arm, machine.gap_m(), assembly.probe);
+        let players = setup.seats();
         let mut world = Self {
             camera,
             look: Look { seed, noise: errors.scale(), baseboard_z_m: BASEBOARD_Z_M, block_size: tower.size() },
             now: Duration::ZERO,
-            force_board: ForceBoard::new(&rig.force, errors, seed),
+            force_board: ForceBoard::new(&assembly.built.force, errors, seed),
             person: Person::new(seed),
             table_turned_at: Duration::ZERO,
             referee: Referee::new(tower.size(), players, homes),
@@ -93,6 +111,7 @@ impl World {
             tool_speed_m_s: 0.0,
             scenes: VecDeque::new(),
             rig,
+            assembly,
             tower,
             machine,
             bodies,
@@ -122,6 +141,7 @@ impl World {
         let tool_before = self.machine.arm.pose().table_from_tool;
         self.tower.set_platter_motion(self.machine.step(self.now));
         self.time_tool(&tool_before);
+        self.shake_camera();
         let gap_m = self.gap_m();
         self.bodies.follow(&mut self.tower, &self.machine.turntable.pose().inverse(), &self.machine.arm.pose(), gap_m);
         self.step_person();
@@ -152,12 +172,13 @@ impl World {
 
     /// Where an end of the tool really is.
     pub fn tip(&self, end: End) -> Pose {
-        self.machine.arm.pose().table_from_tool * end.tool_from_tip()
+        let tool_from_tip = if end == End::Probe { self.assembly.probe.tool_from_tip } else { end.tool_from_tip() };
+        self.machine.arm.pose().table_from_tool * tool_from_tip
     }
 
     /// The true force on the probe.
     pub fn probe_force_n(&self) -> f64 {
-        self.bodies.probe_force_n(&self.tower) + self.obstacle_force_n()
+        self.bodies.probe_force_n(&self.tower) + self.obstacle_force_n() + self.chore_force_n()
     }
 
     pub fn is_tool_touching(&self) -> bool {
@@ -220,7 +241,7 @@ impl World {
             )
         };
         let pedestal = stand(Vector3::z() * -platter.thickness_m, platter.pedestal_radius_m);
-        let riser = stand(self.rig.arm.base_position_m.into(), RISER_HALF_WIDTH_M);
+        let riser = stand(self.assembly.built.arm.base_position_m.into(), RISER_HALF_WIDTH_M);
 
         let mut parts = Vec::new();
         let mut add = |material, cuboids: &mut dyn Iterator<Item = Cuboid>| {
@@ -231,17 +252,13 @@ impl World {
         add(Material::Paper, &mut tool::cards().into_iter().map(|card| card.moved(&tool)));
         add(Material::Plastic, &mut self.bodies.sprung_parts(&self.tower).map(|part| part.moved(&table_from_platter)));
         parts.extend(self.person.parts().into_iter().chain(self.stray_hand()));
-        let place = |(id, marker): (u32, Pose)| PlacedMarker {
-            id,
-            side_m: tool::MARKER_SIDE_M,
-            table_from_marker: tool * marker,
-        };
-        Scene {
+        let scene = Scene {
             blocks: self.blocks(),
             platter: Disc { pose: table_from_platter, radius_m: platter.radius_m, thickness_m: platter.thickness_m },
             parts,
-            markers: tool::markers().map(place).collect(),
-        }
+            markers: Vec::new(),
+        };
+        self.as_printed_and_seen(scene, &tool)
     }
 }
 

@@ -1,0 +1,64 @@
+//! A routine in lock-step, with the simulated owner doing its chores.
+
+use std::time::Duration;
+
+use controller::RigError;
+use controller::event::{Command, Game, Input, Output, Report};
+use controller::routine::{Chore, Finding, Routine};
+use sim::World;
+
+use super::{DryRun, Onlooker, Played};
+
+pub struct Performed {
+    pub played: Played,
+    pub findings: Vec<Finding>,
+    pub world: World,
+}
+
+struct Owner<F> {
+    findings: Vec<Finding>,
+    /// How many of them have been seen to.
+    attended: usize,
+    is_asked: bool,
+    on_finding: F,
+}
+
+/// `on_finding` sees each finding beside the truth of that moment. Every question gets its first option.
+pub fn perform(
+    world: World,
+    routine: Routine,
+    on_finding: impl FnMut(&Finding, &World),
+) -> Result<Performed, RigError> {
+    let mut run = DryRun::new(world, Game { routine: Some(routine), ..Game::default() })?;
+    let mut owner = Owner { findings: Vec::new(), attended: 0, is_asked: false, on_finding };
+    let played = run.play(&mut owner);
+    Ok(Performed { played, findings: owner.findings, world: run.world })
+}
+
+impl<F: FnMut(&Finding, &World)> Onlooker for Owner<F> {
+    fn commands(&mut self) -> Vec<Command> {
+        Vec::from_iter(std::mem::take(&mut self.is_asked).then_some(Command::Answer(0)))
+    }
+
+    fn exchange(&mut self, _now: Duration, _inputs: Vec<Input>, outputs: &[Output]) {
+        for output in outputs {
+            match output {
+                Output::Report(Report::Found(finding)) => self.findings.push(finding.clone()),
+                Output::Report(Report::Asked { .. }) => self.is_asked = true,
+                _ => {}
+            }
+        }
+    }
+
+    fn attend(&mut self, world: &mut World) {
+        for finding in &self.findings[std::mem::replace(&mut self.attended, self.findings.len())..] {
+            (self.on_finding)(finding, world);
+            match *finding {
+                // It is the last thing asked for, and a game has a world of its own.
+                Finding::Needs(Chore::BuildTower) => {}
+                Finding::Needs(chore) => world.do_chore(chore),
+                _ => {}
+            }
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! Each routine against the simulated rig, with the mistakes that builders make.
+
+use controller::Rig;
+use controller::event::End;
+use controller::routine::{Finding, Health, Routine};
+use sim::{Mistake, Setup, World};
+use tower::{Pose, Slot, Tower};
+
+use super::calibrated::{WEIGHT_KG, calibrated_world_in};
+use super::owner::{Performed, perform};
+
+const CALIBRATE: Routine = Routine::Calibrate { weight_kg: WEIGHT_KG };
+
+/// With no tower, which is the dearest part of a world.
+fn assembled(preset: &str, seed: u64, mistakes: &[Mistake]) -> World {
+    let rig = Rig::preset(preset).unwrap();
+    let start = Some(Tower { size: rig.blocks().size, blocks: Vec::new() });
+    World::as_assembled(&rig, Setup { seed, start, ..Setup::default() }, mistakes).unwrap()
+}
+
+fn run(world: World, routine: Routine) -> Performed {
+    perform(world, routine, |_, _| {}).unwrap()
+}
+
+fn complaints(performed: &Performed) -> String {
+    let failed = performed.findings.iter().filter_map(|finding| match finding {
+        Finding::Checked(check) if check.health != Health::Sound => Some(check.to_string()),
+        _ => None,
+    });
+    failed.chain(performed.played.fault.clone()).collect()
+}
+
+#[test]
+fn the_doctor_passes_a_sound_rig_of_each_preset() {
+    for preset in ["wx250s", "so101", "ar4"] {
+        let examined = run(assembled(preset, 1, &[]), Routine::Doctor);
+        assert_eq!((complaints(&examined).as_str(), examined.played.end), ("", End::Done), "{preset}");
+        for part in ["stop", "camera delay"] {
+            assert!(
+                examined
+                    .findings
+                    .iter()
+                    .any(|finding| matches!(finding, Finding::Checked(check) if check.part == part))
+            );
+        }
+    }
+}
+
+#[test]
+fn the_doctor_names_each_mistake() {
+    let named = [
+        // The waist shows only to the camera, and the elbow already on the rest.
+        (6, Mistake::ReversedJoint, ["waist", "`reversed = true`"]),
+        (2, Mistake::ReversedJoint, ["elbow", "`reversed = true`"]),
+        (1, Mistake::WrongId, ["no answer", "turntable"]),
+        (1, Mistake::LooseCamera, ["camera is loose", "Tighten"]),
+        (1, Mistake::BackwardsCell, ["load cell", "wired backwards"]),
+    ];
+    for (seed, mistake, words) in named {
+        let said = complaints(&run(assembled("wx250s", seed, &[mistake]), Routine::Doctor));
+        assert!(words.iter().all(|word| said.contains(word)), "{mistake:?}: {said}");
+    }
+}
+
+#[test]
+fn calibration_corrects_a_small_print_and_a_backwards_cell_and_then_repairs_a_bumped_camera() {
+    let calibrated = run(assembled("wx250s", 2, &[Mistake::SmallPrint, Mistake::BackwardsCell]), CALIBRATE);
+    let (found, truth) = (calibrated.calibration().unwrap(), calibrated.world.true_calibration());
+    assert_eq!(calibrated.played.end, End::Done);
+    assert!((found.measured.print_scale - 0.96).abs() < 0.005, "{found:?}");
+    assert!(found.newtons_per_unit < 0.0 && (found.newtons_per_unit / truth.newtons_per_unit - 1.0).abs() < 0.01);
+    assert!((found.measured.probe_spring_n_per_m / truth.measured.probe_spring_n_per_m - 1.0).abs() < 0.08);
+
+    let (mut world, mut bumped) = (calibrated.world, found.clone());
+    bumped.camera.table_from_camera *= Pose::new([0.01, -0.005, 0.005].into(), [0.03, 0.05, 0.02].into());
+    world.hand_over(bumped.applied_to(world.rig()));
+    let started_s = world.now().as_secs_f64();
+    let repaired = run(world, Routine::CalibrateCamera);
+    let off = found.camera.table_from_camera.inv_mul(&repaired.calibration().unwrap().camera.table_from_camera);
+    assert!(off.translation.vector.norm() < 0.002 && off.rotation.angle() < 0.004, "{off}");
+    assert!(repaired.played.game_time_s - started_s < 30.0);
+}
+
+#[test]
+fn calibration_refuses_what_it_cannot_correct() {
+    for (mistake, words) in [
+        (Mistake::SmallBoard, "printed at 96%"),
+        (Mistake::LooseCamera, "camera is loose"),
+        (Mistake::ReversedJoint, "wrist_angle turns the wrong way"),
+    ] {
+        let refusal = run(assembled("wx250s", 4, &[mistake]), CALIBRATE).calibration().unwrap_err().to_string();
+        assert!(refusal.contains(words), "{mistake:?}: {refusal}");
+    }
+}
+
+#[test]
+fn a_kept_calibration_is_the_one_that_was_found_and_lets_the_probe_feel_a_block() {
+    let (cache, rig) = (tempfile::tempdir().unwrap(), Rig::preset("wx250s").unwrap());
+    let world = || calibrated_world_in(Some(cache.path()), &rig, Setup { seed: 3, ..Setup::default() }).unwrap();
+    let (cold, warm) = (world(), world());
+    assert_eq!((cold.rig(), std::fs::read_dir(cache.path()).unwrap().count()), (warm.rig(), 1));
+    let probed = run(warm, Routine::Probe { slot: Slot::new(8, 1) });
+    assert_eq!((probed.played.end, probed.played.probes), (End::Done, 1), "{:?}", probed.played.fault);
+}

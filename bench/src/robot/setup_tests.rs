@@ -1,0 +1,147 @@
+//! `jenga setup` and `jenga restore` against emulated devices.
+
+use std::time::Duration;
+
+use controller::Rig;
+use controller::event::{Link, TICK};
+use controller::setup::{self, Backup, Device, SetupError, Wires, Wishes};
+use firmware_proto::dynamixel::{Instruction, registers};
+use sim::devices::{Board, DynamixelBus, FeetechBus, LinkQuality, ServoSetup};
+use sim::{Mistake, Setup, World};
+use tower::Tower;
+
+/// A whole simulated rig, whose ports are heard only at their own baud rates.
+struct Plugged {
+    world: World,
+    link: Option<Link>,
+}
+
+impl Plugged {
+    fn new(rig: &Rig, mistakes: &[Mistake]) -> Self {
+        let start = Some(Tower { size: rig.blocks().size, blocks: Vec::new() });
+        Self { world: World::as_assembled(rig, Setup { start, ..Setup::default() }, mistakes).unwrap(), link: None }
+    }
+}
+
+impl Wires for Plugged {
+    fn connect(&mut self, path: &str, baud: u32) -> Result<(), SetupError> {
+        self.link =
+            self.world.rig().ports().iter().find(|port| (port.path, port.baud) == (path, baud)).map(|port| port.link);
+        Ok(())
+    }
+
+    fn exchange(&mut self, bytes: &[u8]) -> Result<Vec<u8>, SetupError> {
+        self.link.inspect(|&link| self.world.write(link, bytes));
+        self.world.step();
+        Ok(self.link.map(|link| self.world.read(link)).unwrap_or_default())
+    }
+}
+
+/// One bus of servos.
+struct Bus<B> {
+    board: B,
+    now: Duration,
+    set_baud: fn(&mut B, u32),
+}
+
+impl<B: Board> Wires for Bus<B> {
+    fn connect(&mut self, _path: &str, baud: u32) -> Result<(), SetupError> {
+        (self.set_baud)(&mut self.board, baud);
+        Ok(())
+    }
+
+    fn exchange(&mut self, bytes: &[u8]) -> Result<Vec<u8>, SetupError> {
+        self.board.write(self.now, bytes);
+        self.now += TICK;
+        self.board.step(self.now);
+        Ok(self.board.read(self.now))
+    }
+}
+
+const LOSSY: LinkQuality = LinkQuality { baud: 1_000_000, loss: 0.02 };
+
+#[test]
+fn each_preset_is_recognised_on_any_ports() {
+    for name in ["wx250s", "so101", "ar4"] {
+        let mut rig = Rig::preset(name).unwrap();
+        for link in [Link::Arm, Link::Force, Link::Jaws, Link::Table] {
+            rig.port_mut(link).into_iter().for_each(|port| *port = format!("/by-id/{link:?}"));
+        }
+        let wires = &mut Plugged::new(&rig, &[]);
+        let paths = rig.ports().into_iter().rev().map(|port| port.path).chain(["/by-id/modem"]);
+        let found: Vec<_> = paths.map(|path| (path.to_owned(), setup::identify(wires, path).unwrap())).collect();
+        let wishes =
+            Wishes { camera: rig.camera.source.clone(), ar4_fork: Some("ycheng517".into()), ..Wishes::default() };
+        let (described, text) = setup::describe(&found, &wishes).unwrap();
+        assert_eq!((&described, &Rig::from_toml(&text).unwrap()), (&rig, &rig));
+        assert!(text.starts_with('#'));
+
+        let folder = tempfile::tempdir().unwrap();
+        let backup = &mut Backup::beside(&folder.path().join("rig.toml")).unwrap();
+        assert_eq!(setup::prepare_servos(wires, &rig, backup).unwrap(), [""; 0]);
+        assert!(backup.path().exists());
+        let without_cell: Vec<_> =
+            found.into_iter().filter(|(_, device)| !matches!(device, Device::LoadCell(_))).collect();
+        assert!(setup::describe(&without_cell, &wishes).unwrap_err().to_string().contains("no load cell"));
+    }
+}
+
+#[test]
+fn a_servo_with_a_wrong_id_is_found() {
+    let rig = Rig::preset("wx250s").unwrap();
+    assert_eq!(setup::stray_servos(&mut Plugged::new(&rig, &[Mistake::WrongId]), &rig).unwrap(), [21]);
+}
+
+#[test]
+fn a_borrowed_arm_is_prepared_and_then_restored() {
+    let rig = Rig::preset("wx250s").unwrap();
+    let setup = |id, model, secondary_id: Option<u8>, position_counts| ServoSetup {
+        id,
+        model,
+        secondary_id,
+        reversed: secondary_id.is_some(),
+        position_counts,
+        pwm_mode: false,
+    };
+    let with_twin = |(_, servo): (_, controller::rig::Servo)| {
+        let twin =
+            servo.twin_id.map(|twin| setup(twin, servo.model, Some(servo.id), 2000.0 + 40.0 * f64::from(twin % 5)));
+        twin.into_iter().chain([setup(servo.id, servo.model, None, 2000.0)])
+    };
+    let board = DynamixelBus::new(rig.servos().flat_map(with_twin).collect(), LOSSY, 1);
+    let wires = &mut Bus { board, now: Duration::ZERO, set_baud: DynamixelBus::set_baud };
+    // The turntable's servo goes back to the factory's 57600 baud and id 1.
+    for (baud, register) in [(1_000_000, registers::BAUD), (57_600, registers::ID)] {
+        let mut packet = Vec::new();
+        Instruction::Write { address: register.address(), data: &[1] }.encode(10, &mut packet).unwrap();
+        wires.connect("bus", baud).unwrap();
+        (0..3).for_each(|_| drop(wires.exchange(&packet)));
+    }
+
+    let folder = tempfile::tempdir().unwrap();
+    let backup_for = |name: &str| Backup::beside(&folder.path().join(name)).unwrap();
+    let done = setup::prepare_servos(wires, &rig, &mut backup_for("first.toml")).unwrap();
+    assert!(
+        done.len() == 2 && done[0].contains("id 10") && done[1].contains("shoulder's two servos, which were 120"),
+        "{done:?}"
+    );
+    assert_eq!(setup::prepare_servos(wires, &rig, &mut backup_for("first.toml")).unwrap(), [""; 0]);
+
+    assert_eq!(backup_for("first.toml").restore(wires).unwrap().len(), 2);
+    assert_eq!(setup::prepare_servos(wires, &rig, &mut backup_for("second.toml")).unwrap(), done);
+    let [first, second] = ["first.toml", "second.toml"].map(|name| std::fs::read(backup_for(name).path()).unwrap());
+    assert_eq!(first, second);
+}
+
+#[test]
+fn a_lone_new_feetech_servo_becomes_the_turntable() {
+    let wires = &mut Bus { board: FeetechBus::new([(1, 2048.0)], LOSSY, 1), now: Duration::ZERO, set_baud: |_, _| {} };
+    let folder = tempfile::tempdir().unwrap();
+    let backup = &mut Backup::beside(&folder.path().join("rig.toml")).unwrap();
+    let ids = |wires: &mut dyn Wires| setup::identify(wires, "bus").unwrap().to_string();
+    let found = [("bus".to_owned(), setup::identify(wires, "bus").unwrap())];
+    assert!(setup::number_lone_servo(wires, &found, backup).unwrap().is_some());
+    assert_eq!(ids(wires), "Feetech servos with ids 7");
+    backup.restore(wires).unwrap();
+    assert_eq!(ids(wires), "Feetech servos with ids 1");
+}

@@ -1,0 +1,153 @@
+//! With the probe pointing down: a weight gives the load cell's scale, and the platter gives the spring and the tip.
+
+use std::time::Duration;
+
+use arm::tool::{self, End};
+use nalgebra::Vector3;
+use tower::GRAVITY_M_S2;
+
+use super::tour::{Care, Tour};
+use super::{Robot, Step, refuse};
+use crate::calibration::{Calibration, Fit};
+use crate::motion::Pace;
+use crate::robot::travel::NEAR_PACE;
+use crate::routine::Chore;
+
+/// Leaves half a millinewton of noise.
+pub(super) const AVERAGE_FOR: Duration = Duration::from_millis(500);
+/// On the platter, and within the guard's workspace.
+const TOUCH_X_M: f64 = -0.05;
+/// Room for the weight to hang.
+const WEIGHING_Z_M: f64 = 0.1;
+/// The platter is felt for from this far above it to this far below.
+const SEARCH_M: f64 = 0.018;
+const CREEP_PACE: Pace = Pace { speed: 0.006, acceleration: 0.2 };
+const CONTACT_N: f64 = 0.06;
+/// Each press adds about 0.12 N, and they end well short of the guard's limit.
+const PRESS_M: f64 = 0.001_2;
+const PRESSES: usize = 5;
+const HARDEST_N: f64 = 0.6;
+/// A cell of another rating reads up to this many times too much or too little.
+const MOST_SCALE_ERROR: f64 = 5.0;
+/// A probe is built better than this, so more is the board's doing.
+const MOST_REACH_ERROR_M: f64 = 0.004;
+const TOOL_VIEW_M: f64 = 0.07;
+
+impl Robot {
+    /// `level_force_n` is what the cell read with the probe level.
+    pub(super) async fn measure_probe(
+        &mut self,
+        tour: &mut Tour,
+        fit: &Fit,
+        calibration: &mut Calibration,
+        weight_kg: f64,
+        level_force_n: f64,
+    ) -> Step {
+        let over_rad =
+            self.solve(End::Jaws, &self.rig.per_joint(|joint| joint.park_rad), &jaws_for_probe_at(WEIGHING_Z_M));
+        let Some(over_rad) = over_rad else { return refuse(OUT_OF_REACH) };
+        if !self.swing_to(tour, &over_rad, Care::FITTED).await? {
+            return refuse(OUT_OF_REACH);
+        }
+        self.end = End::Jaws;
+        self.body().touch.is_expected = true;
+        let (zero_n, gain) = self.weigh(weight_kg).await?;
+        calibration.newtons_per_unit *= gain;
+
+        let presses = self.press_platter(fit, |reading_n| (reading_n - zero_n) * gain).await?;
+        self.stroke(jaws_for_probe_at(WEIGHING_Z_M), NEAR_PACE).await?;
+        self.body().touch.is_expected = false;
+        let Some((spring_n_per_m, touch_z_m)) = spring_and_touch(&presses) else {
+            return refuse(
+                "the probe did not meet the platter where the board put it. Check that the board was printed at the same size as \
+                 the tool's cards, and that the rod slides freely.",
+            );
+        };
+        // Pointing down, the rod hangs out by its own weight.
+        let longer_m = touch_z_m - (level_force_n - zero_n) * gain / spring_n_per_m;
+        if longer_m.abs() > MOST_REACH_ERROR_M {
+            let share = 1.0 - longer_m / calibration.camera.table_from_camera.translation.z;
+            return refuse(format!(
+                "the probe met the platter {:.1} mm from where the board put it, as if the board were printed at {:.0}% of its size. \
+                 Print `jenga print` again at 100%, and use the board and the cards of one print. If they are right, set the probe \
+                 to reach {:.0} mm.",
+                longer_m.abs() * 1e3,
+                share * calibration.measured.print_scale * 100.0,
+                tool::PROBE_REACH_M * 1e3,
+            ));
+        }
+        calibration.measured.probe_reach_m = tool::PROBE_REACH_M + longer_m;
+        calibration.measured.probe_spring_n_per_m = spring_n_per_m;
+        Ok(())
+    }
+
+    /// The cell's reading with nothing on it, and what its readings must be multiplied by.
+    async fn weigh(&self, weight_kg: f64) -> Step<(f64, f64)> {
+        let mut readings_n = [0.0; 3];
+        for (reading_n, chore) in
+            readings_n.iter_mut().zip([None, Some(Chore::HangWeight { kg: weight_kg }), Some(Chore::TakeWeightOff)])
+        {
+            if let Some(chore) = chore {
+                self.have_done(chore).await?;
+            }
+            self.wait(AVERAGE_FOR).await?;
+            *reading_n = self.mean_force_n(AVERAGE_FOR).await?;
+        }
+        let [before_n, loaded_n, after_n] = readings_n;
+        let (weight_n, felt_n) = (weight_kg * GRAVITY_M_S2, (before_n + after_n) / 2.0 - loaded_n);
+        let gain = weight_n / felt_n;
+        let came_back = (before_n - after_n).abs() < 0.1 * felt_n.abs();
+        if !came_back || !(1.0 / MOST_SCALE_ERROR..MOST_SCALE_ERROR).contains(&gain.abs()) {
+            return refuse(format!(
+                "a weight of {weight_n:.2} N read as {felt_n:.2} N, and left the zero {:.2} N from where it was. Check that it hangs \
+                 free from the rod, that the rod slides freely, and `force.newtons_per_unit`.",
+                (before_n - after_n).abs()
+            ));
+        }
+        Ok((after_n, gain))
+    }
+
+    /// At each of a few depths: the height at which the camera puts a tip of the usual reach, and the force.
+    async fn press_platter(&self, fit: &Fit, force_n: impl Fn(f64) -> f64) -> Step<Vec<(f64, f64)>> {
+        self.stroke(jaws_for_probe_at(SEARCH_M), NEAR_PACE).await?;
+        self.start_stroke(jaws_for_probe_at(-SEARCH_M), CREEP_PACE)?;
+        self.until(|body| {
+            if body.load_cell.latest().is_some_and(|reading| force_n(reading.force_n) > CONTACT_N) {
+                body.arm.abandon();
+            }
+            body.arm.is_idle().then_some(())
+        })
+        .await?;
+        let mut presses = Vec::new();
+        for _ in 0..PRESSES {
+            let shot = self.shoot_tool(self.around_tool(TOOL_VIEW_M)).await?;
+            let felt_n = force_n(self.mean_force_n(AVERAGE_FOR).await?);
+            if felt_n > CONTACT_N / 2.0 && shot.markers.len() >= 2 {
+                presses.push(((fit.locate(&shot) * End::Probe.tool_from_tip()).translation.z, felt_n));
+            }
+            if !(CONTACT_N / 2.0..HARDEST_N).contains(&felt_n) {
+                break;
+            }
+            self.stroke(self.planned_tip().translation.vector - Vector3::z() * PRESS_M, CREEP_PACE).await?;
+        }
+        tracing::debug!(?presses, "pressed the platter");
+        Ok(presses)
+    }
+}
+
+const OUT_OF_REACH: &str =
+    "the arm cannot hold the probe over the platter's edge. Move its base nearer, as docs/rig.md shows.";
+
+/// Where the jaws work while the idle probe's tip is at this height over the platter's edge.
+fn jaws_for_probe_at(z_m: f64) -> Vector3<f64> {
+    Vector3::new(TOUCH_X_M + tool::JAWS_REACH_M, 0.0, z_m + tool::PROBE_REACH_M)
+}
+
+/// The straight line through the presses: its stiffness, and the height at which its force is zero.
+fn spring_and_touch(presses: &[(f64, f64)]) -> Option<(f64, f64)> {
+    let mean = |of: &dyn Fn(&(f64, f64)) -> f64| presses.iter().map(of).sum::<f64>() / presses.len() as f64;
+    let (z_m, force_n) = (mean(&|press| press.0), mean(&|press| press.1));
+    let spring_n_per_m =
+        -mean(&|press| (press.1 - force_n).powi(2)) / mean(&|press| (press.0 - z_m) * (press.1 - force_n));
+    (presses.len() >= 2 && spring_n_per_m > 0.0).then_some((spring_n_per_m, z_m + force_n / spring_n_per_m))
+}

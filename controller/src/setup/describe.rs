@@ -1,0 +1,87 @@
+//! From the devices that were found to a rig file.
+
+use firmware_proto::ar4::Fork;
+
+use super::{Device, Result, SetupError};
+use crate::Rig;
+use crate::event::Link;
+use crate::rig::Protocol;
+
+/// What cannot be found by asking the devices.
+#[derive(Clone, Debug, Default)]
+pub struct Wishes {
+    /// `None` to go by what answers.
+    pub preset: Option<String>,
+    pub camera: String,
+    pub blocks: Option<usize>,
+    pub ar4_fork: Option<String>,
+}
+
+/// A preset with these ports, and its file with the preset's comments.
+pub fn describe(found: &[(String, Device)], wishes: &Wishes) -> Result<(Rig, String)> {
+    let invalid = |error: crate::RigError| SetupError(error.to_string());
+    let arms: Vec<_> = found.iter().filter_map(|(path, device)| Some((path, preset_for(device)?))).collect();
+    let chosen = arms.iter().filter(|(_, name)| wishes.preset.as_ref().is_none_or(|wished| wished == name));
+    let &(arm_path, name) =
+        only(chosen, "arm", "Check its power and its cable. For an arm that is not a preset, see docs/arms.md.")?;
+    let (preset, text) = (Rig::preset(name).map_err(invalid)?, Rig::preset_text(name).map_err(invalid)?);
+    let mut rig = preset.clone();
+    rig.arm.port.clone_from(arm_path);
+
+    let cells = found
+        .iter()
+        .filter_map(|(path, device)| if let Device::LoadCell(board) = device { Some((path, *board)) } else { None });
+    let (path, board) =
+        only(cells, "load cell", "Flash or set up its board as docs/load-cell.md says, and check its cable.")?;
+    (rig.force.port, rig.force.board, rig.force.newtons_per_unit) =
+        (path.clone(), board, board.usual_newtons_per_unit());
+
+    for bus in preset.buses().into_iter().filter(|bus| bus.link != Link::Arm) {
+        let fits = |(path, device): &&(String, Device)| match device {
+            Device::Servos(protocol, _) => *protocol == bus.protocol && path != arm_path,
+            device => *device == Device::Ar4Gripper && bus.protocol == Protocol::Ar4Gripper,
+        };
+        let (path, _) = only(found.iter().filter(fits), bus.link.device(), "Check its power and its cable.")?;
+        rig.port_mut(bus.link).into_iter().for_each(|port| port.clone_from(path));
+    }
+    if let (Some(ar4), Some((_, Device::Ar4(model)))) =
+        (&mut rig.arm.ar4, found.iter().find(|(path, _)| path == arm_path))
+    {
+        ar4.model = *model;
+        ar4.fork = match wishes.ar4_fork.as_deref() {
+            Some("ycheng517") => Fork::Ycheng517,
+            Some("annin") => Fork::Annin,
+            _ => {
+                return Err(SetupError(
+                    "the AR4's two firmwares answer alike, but take the same angles 40° to 180° apart. Say which it runs, with \
+                     --ar4-fork ycheng517 or --ar4-fork annin: see docs/arms.md."
+                        .into(),
+                ));
+            }
+        };
+    }
+    rig.camera.source.clone_from(&wishes.camera);
+    rig.blocks.count = wishes.blocks.unwrap_or(rig.blocks.count);
+    let text = rig.written_over(text, &preset).map_err(invalid)?;
+    Ok((rig, text))
+}
+
+/// One servo by itself is a turntable's.
+fn preset_for(device: &Device) -> Option<&'static str> {
+    match device {
+        Device::Servos(Protocol::Dynamixel, servos) if servos.len() > 1 => Some("wx250s"),
+        Device::Servos(Protocol::Feetech, servos) if servos.len() > 1 => Some("so101"),
+        Device::Ar4(_) => Some("ar4"),
+        _ => None,
+    }
+}
+
+fn only<T>(mut candidates: impl Iterator<Item = T>, what: &str, remedy: &str) -> Result<T> {
+    match (candidates.next(), candidates.next()) {
+        (Some(one), None) => Ok(one),
+        (None, _) => Err(SetupError(format!("no {what} was found. {remedy}"))),
+        _ => Err(SetupError(format!(
+            "more than one {what} was found. Unplug the others, or name this rig's ports with --port."
+        ))),
+    }
+}

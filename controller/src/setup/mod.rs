@@ -1,0 +1,21 @@
+//! `jenga setup` and `jenga restore`: finding the devices, and changing what servos remember. Nothing here moves anything.
+
+mod backup;
+mod describe;
+mod discover;
+mod prepare;
+mod talk;
+mod wires;
+
+pub use backup::Backup;
+pub use describe::{Wishes, describe};
+pub use discover::{Device, identify, stray_servos};
+pub use prepare::{number_lone_servo, prepare_servos};
+pub use wires::{SerialWires, Wires};
+
+/// Says what went wrong and what to do.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct SetupError(pub String);
+
+type Result<T = ()> = std::result::Result<T, SetupError>;

@@ -1,0 +1,68 @@
+//! `jenga doctor`
+
+use std::path::PathBuf;
+
+use controller::Rig;
+use controller::calibration::Coverage;
+use controller::routine::{Check, Finding, Health, Routine};
+use record::TraceTap;
+use serde_json::json;
+
+use super::session::{Manner, Session};
+use crate::failure::Failure;
+use crate::output::{say, tell};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The rig file
+    #[arg(long, value_name = "FILE", required_unless_present = "preset")]
+    rig: Option<PathBuf>,
+    /// Only say which layers the arm would reach and the camera would see, which opens no device
+    #[arg(long)]
+    plan: bool,
+    /// The same for a built-in rig
+    #[arg(long, conflicts_with = "rig")]
+    preset: Option<String>,
+    #[command(flatten)]
+    manner: Manner,
+}
+
+pub fn run(Args { rig, plan, preset, manner }: Args, json: bool, trace: &TraceTap) -> Result<(), Failure> {
+    let plan = plan || preset.is_some();
+    let rig = rig.map_or_else(|| Rig::preset(&preset.unwrap_or_default()), |path| Rig::load(&path));
+    let rig = rig.map_err(Failure::bad_input)?;
+    let coverage = Coverage::of(&rig).map_err(Failure::bad_input)?;
+    let health = match coverage.is_playable() {
+        true => Health::Sound,
+        // A few degrees of error in the camera's aim are enough to put the bottom layer out of the picture.
+        false if !plan && rig.measured.is_none() => Health::Doubtful,
+        false => Health::Failed,
+    };
+    let mut checks = vec![Check { part: "layout".into(), health, text: coverage.to_string() }];
+    tell(&checks[0], json);
+    let mut stopped_by = None;
+    if !plan {
+        let performed = Session { rig: &rig, manner: &manner, json, trace }.perform(Routine::Doctor)?;
+        let servos_answer = !performed.findings.is_empty();
+        stopped_by = performed.failure();
+        checks.extend(performed.findings.into_iter().filter_map(|finding| match finding {
+            Finding::Checked(check) => Some(check),
+            _ => None,
+        }));
+        if let Some(cause) = stopped_by.as_mut().filter(|cause| !servos_answer && cause.contains("(id ")) {
+            cause.extend(super::setup::stray_servos(&rig));
+        }
+    }
+    checks.extend(stopped_by.map(|text| Check { part: "stopped at".into(), health: Health::Failed, text }));
+    let failed: Vec<_> = checks.iter().filter(|check| check.health == Health::Failed).map(Check::to_string).collect();
+    if json {
+        say(json!({ "sound": failed.is_empty(), "checks": checks, "coverage": coverage }));
+    }
+    if !failed.is_empty() {
+        return Err(Failure::not_done(format!("the rig is not ready.\n{}", failed.join("\n"))));
+    }
+    if !plan {
+        tell(if rig.measured.is_some() { "All is sound." } else { "All is sound. Next: `jenga calibrate`." }, json);
+    }
+    Ok(())
+}

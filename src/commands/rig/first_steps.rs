@@ -1,0 +1,96 @@
+//! `jenga jog`, `jenga force` and `jenga probe`
+
+use std::path::PathBuf;
+
+use controller::Rig;
+use controller::event::End;
+use controller::routine::Routine;
+use record::TraceTap;
+use serde_json::json;
+use tower::Slot;
+
+use super::session::{self, Manner, Session};
+use crate::failure::Failure;
+use crate::output::{say, tell};
+use crate::terminal::is_attended;
+
+#[derive(clap::Args)]
+pub struct JogArgs {
+    #[command(flatten)]
+    session: session::Args,
+    /// The length of a step, from 1 to 50 millimetres
+    #[arg(long, value_name = "MM", default_value_t = 20, value_parser = clap::value_parser!(u8).range(1..=50))]
+    step: u8,
+}
+
+#[derive(clap::Args)]
+pub struct ForceArgs {
+    /// The rig whose load cell it is
+    #[arg(long, value_name = "FILE")]
+    rig: PathBuf,
+    /// End after this long [default: at Ctrl-C]
+    #[arg(long)]
+    seconds: Option<u32>,
+}
+
+#[derive(clap::Args)]
+pub struct ProbeArgs {
+    /// Counted from 1 at the bottom
+    #[arg(value_parser = clap::value_parser!(u8).range(1..=72))]
+    layer: u8,
+    /// left, centre or right, as the terminal draws the tower
+    #[arg(value_parser = slot_index)]
+    slot: usize,
+    /// Stop a few millimetres short of the block
+    #[arg(long)]
+    air: bool,
+    #[command(flatten)]
+    session: session::Args,
+}
+
+fn slot_index(name: &str) -> Result<usize, &'static str> {
+    match name.to_lowercase().as_str() {
+        "left" => Ok(0),
+        "centre" | "center" => Ok(1),
+        "right" => Ok(2),
+        _ => Err("say left, centre or right"),
+    }
+}
+
+pub fn jog(JogArgs { session, step }: JogArgs, json: bool, trace: &TraceTap) -> Result<(), Failure> {
+    let rig = Rig::load(&session.rig).map_err(Failure::bad_input)?;
+    if !is_attended() {
+        return Err(Failure::not_done("nobody is there to choose the steps. Run this in a terminal."));
+    }
+    if rig.measured.is_none() {
+        tell(
+            "This rig is not calibrated, so the tool may be 50 mm from where it is thought to be. Take the tower off.",
+            true,
+        );
+    }
+    let routine = Routine::Jog { step_m: f64::from(step) / 1e3 };
+    Session { rig: &rig, manner: &session.manner, json, trace }.perform(routine)?.succeeded()
+}
+
+pub fn force(ForceArgs { rig, seconds }: ForceArgs, json: bool, trace: &TraceTap) -> Result<(), Failure> {
+    let rig = Rig::load(&rig).map_err(Failure::bad_input)?;
+    tell("The force on the probe: a push is positive, and a loose block takes about 0.07 N. Ctrl-C ends it.", true);
+    let routine = Routine::Feel { seconds: seconds.map(f64::from) };
+    let performed = Session { rig: &rig, manner: &Manner::UNRECORDED, json, trace }.perform(routine)?;
+    tell("", true);
+    if performed.summary.end == End::Stopped { Ok(()) } else { performed.succeeded() }
+}
+
+pub fn probe(ProbeArgs { layer, slot, air, session }: ProbeArgs, json: bool, trace: &TraceTap) -> Result<(), Failure> {
+    let rig = Rig::load(&session.rig).map_err(Failure::bad_input)?;
+    let slot = Slot::new(usize::from(layer) - 1, slot);
+    let routine = if air { Routine::Aim { slots: vec![slot] } } else { Routine::Probe { slot } };
+    let performed = Session { rig: &rig, manner: &session.manner, json, trace }.perform(routine)?;
+    performed.succeeded()?;
+    if json {
+        say(json!({ "findings": performed.findings }));
+    } else if !air {
+        say("The arm is on its rest. A loose block now stands a few millimetres out: push it back.");
+    }
+    Ok(())
+}

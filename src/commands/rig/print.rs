@@ -1,0 +1,33 @@
+//! `jenga print`
+
+use std::path::PathBuf;
+
+use controller::calibration::sheet_pdf;
+use serde_json::json;
+use tower::files;
+
+use crate::failure::Failure;
+use crate::output::say;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The PDF to write
+    #[arg(default_value = "jenga-markers.pdf", value_name = "FILE")]
+    out: PathBuf,
+}
+
+pub fn run(Args { out }: Args, json: bool) -> Result<(), Failure> {
+    let (sheet, name) = (sheet_pdf(), out.display().to_string());
+    if out.exists() && !files::read_bytes(&out, sheet.len() as u64).is_ok_and(|bytes| bytes == sheet) {
+        return Err(Failure::bad_input(format!(
+            "{name} exists already, and would be lost. Move it, or give another name."
+        )));
+    }
+    files::write_atomically(&out, &sheet).map_err(Failure::bad_input)?;
+    if json {
+        say(json!({ "file": name }));
+    } else {
+        say(format!("Wrote {name}. Print it at 100% on matt A4 or Letter paper, and check its ruler."));
+    }
+    Ok(())
+}

@@ -1,0 +1,189 @@
+//! `jenga setup` and `jenga restore`
+
+use std::path::{Path, PathBuf};
+
+use controller::Rig;
+use controller::calibration::Coverage;
+use controller::setup::{self, Backup, Device, SerialWires, Wishes};
+use serde_json::json;
+use tower::files;
+
+use crate::failure::Failure;
+use crate::output::{say, tell};
+use crate::terminal::{ask, confirm, is_attended};
+
+/// Each takes a few seconds to ask.
+const MOST_PORTS: usize = 16;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The rig file to write, which must be new
+    #[arg(long, value_name = "FILE", default_value = "rig.toml")]
+    rig: PathBuf,
+    /// The kind of arm: wx250s, so101 or ar4 [default: the one that answers]
+    #[arg(long)]
+    preset: Option<String>,
+    /// Ask only this serial port. May be given again [default: every one in --serial-dir]
+    #[arg(long = "port", value_name = "PATH")]
+    ports: Vec<PathBuf>,
+    /// Where the serial ports' stable names are
+    #[arg(long, value_name = "FOLDER", default_value = "/dev/serial/by-id")]
+    serial_dir: PathBuf,
+    /// The camera's source, as in the rig file [default: the one in --camera-dir, on its side]
+    #[arg(long, value_name = "SOURCE")]
+    camera: Option<String>,
+    /// Where the cameras' stable names are
+    #[arg(long, value_name = "FOLDER", default_value = "/dev/v4l/by-id")]
+    camera_dir: PathBuf,
+    /// How many blocks to play with [default: the preset's]
+    #[arg(long, value_name = "N")]
+    blocks: Option<usize>,
+    /// Whose firmware an AR4 runs
+    #[arg(long, value_parser = ["ycheng517", "annin"])]
+    ar4_fork: Option<String>,
+    /// Ask nothing
+    #[arg(long)]
+    yes: bool,
+}
+
+#[derive(clap::Args)]
+pub struct RestoreArgs {
+    /// The rig file that `jenga setup` wrote
+    #[arg(long, value_name = "FILE")]
+    rig: PathBuf,
+    /// Do not ask first
+    #[arg(long)]
+    yes: bool,
+}
+
+pub fn run(args: Args, json: bool) -> Result<(), Failure> {
+    let name = args.rig.display().to_string();
+    if args.rig.symlink_metadata().is_ok() {
+        return Err(Failure::bad_input(format!(
+            "{name} exists already, and would be lost. Move it, or give --rig another name."
+        )));
+    }
+    args.preset.as_deref().map(Rig::preset).transpose().map_err(Failure::bad_input)?;
+    let (ports, camera) = (args.ports()?, args.camera()?);
+    let mut backup = Backup::beside(&args.rig).map_err(Failure::bad_input)?;
+    if !args.yes {
+        confirm(&format!(
+            "Setup is about to send questions to these ports, and may change what the servos remember:\n  {}\nLay the arm on its \
+             rest, switch it on, and unplug any device that is not the rig's. Only an AR4's jaws will move.",
+            ports.join("\n  ")
+        ))?;
+    }
+    let wires = &mut SerialWires::default();
+    let identify = |path: String| {
+        let device = setup::identify(wires, &path);
+        tell(device.as_ref().map_or_else(ToString::to_string, |device| format!("{path}: {device}")), true);
+        (path, device.unwrap_or(Device::Unknown))
+    };
+    let found: Vec<_> = ports.into_iter().map(identify).collect();
+    if let Some(line) = setup::number_lone_servo(wires, &found, &mut backup).map_err(Failure::not_done)? {
+        say(if json { json!({ "rig": null, "changes": [line] }).to_string() } else { line });
+        return Ok(());
+    }
+
+    let wishes = Wishes { preset: args.preset, camera, blocks: args.blocks, ar4_fork: args.ar4_fork };
+    let (rig, text) = setup::describe(&found, &wishes).map_err(Failure::not_done)?;
+    let changes = setup::prepare_servos(wires, &rig, &mut backup).map_err(Failure::not_done)?;
+    let coverage = Coverage::of(&rig).map_err(Failure::bad_input)?;
+    files::write_atomically(&args.rig, text.as_bytes()).map_err(Failure::bad_input)?;
+    let backup = backup.path().display().to_string();
+    if json {
+        say(json!({ "rig": name, "arm": rig.arm.urdf, "backup": backup, "changes": changes, "coverage": coverage }));
+    } else {
+        changes.iter().for_each(say);
+        say(format!(
+            "{coverage}\nWrote {name}, and the servos' earlier settings to {backup}.\nIf the arm or the camera stands over 10 mm or 5° \
+             from where docs/rig.md puts it, correct the file. Next: `jenga doctor --rig {name}`."
+        ));
+    }
+    Ok(())
+}
+
+impl Args {
+    fn ports(&self) -> Result<Vec<String>, Failure> {
+        let ports = if self.ports.is_empty() {
+            links_in(&self.serial_dir)
+        } else {
+            self.ports.iter().map(|port| absolute(port)).collect()
+        };
+        match ports.len() {
+            0 => Err(Failure::not_done(format!(
+                "no serial device is listed in {}. Plug in the arm and the load cell, or name their ports with --port.",
+                self.serial_dir.display()
+            ))),
+            1..=MOST_PORTS => Ok(ports),
+            count => Err(Failure::bad_input(format!(
+                "there are {count} ports, and at most {MOST_PORTS} are asked. Name the rig's with --port."
+            ))),
+        }
+    }
+
+    fn camera(&self) -> Result<String, Failure> {
+        if let Some(source) = &self.camera {
+            return Ok(source.clone());
+        }
+        // A webcam's other names are for its metadata.
+        let cameras: Vec<_> = links_in(&self.camera_dir).into_iter().filter(|name| name.ends_with("index0")).collect();
+        let listed: String = (1..).zip(&cameras).map(|(number, name)| format!("\n  {number}: {name}")).collect();
+        let chosen = match cameras.len() {
+            0 | 1 => cameras.first(),
+            _ if self.yes || !is_attended() => None,
+            _ => ask(&format!("Which camera watches the tower? Type a number.{listed}"))
+                .and_then(|answer| cameras.get(answer.trim().parse::<usize>().ok()?.checked_sub(1)?)),
+        };
+        chosen.map(|name| format!("{name}#rotate=90")).ok_or_else(|| {
+            let (count, folder) = (cameras.len(), self.camera_dir.display());
+            Failure::not_done(format!(
+                "{count} cameras are listed in {folder}. Plug in one, or name it with --camera.{listed}"
+            ))
+        })
+    }
+}
+
+/// In order. A folder that is missing has none: the system removes it with its last device.
+fn links_in(folder: &Path) -> Vec<String> {
+    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    let mut names: Vec<_> = entries.filter(|path| path.is_symlink()).map(|path| absolute(&path)).collect();
+    names.sort();
+    names
+}
+
+fn absolute(path: &Path) -> String {
+    std::path::absolute(path).as_deref().unwrap_or(path).display().to_string()
+}
+
+pub fn restore(RestoreArgs { rig, yes }: RestoreArgs, json: bool) -> Result<(), Failure> {
+    let backup = Backup::beside(&rig).map_err(Failure::bad_input)?;
+    let name = backup.path().display();
+    if backup.is_empty() {
+        return Err(Failure::bad_input(format!(
+            "there is no backup at {name}. Give --rig the file that `jenga setup` wrote."
+        )));
+    }
+    if !yes {
+        confirm(&format!(
+            "The servos are about to get the settings in {name}. Lay the arm on its rest, and switch it on."
+        ))?;
+    }
+    let changes = backup.restore(&mut SerialWires::default()).map_err(Failure::not_done)?;
+    if json {
+        say(json!({ "changes": changes }));
+    } else {
+        changes.iter().for_each(say);
+        say("Restored. Switch the arm off and on, which also clears the gains that a game sets.");
+    }
+    Ok(())
+}
+
+/// A sentence to add to the news that a servo is silent.
+pub fn stray_servos(rig: &Rig) -> Option<String> {
+    tell("Looking for servos with other ids.", true);
+    let ids: Vec<_> = setup::stray_servos(&mut SerialWires::default(), rig).ok()?.iter().map(u8::to_string).collect();
+    (!ids.is_empty()).then(|| {
+        format!(" A servo answers to id {}, which the rig file does not name: a wrong id is likely. Correct it in the file.", ids.join(" and "))
+    })
+}

@@ -58,6 +58,7 @@ pub struct Game {
 pub enum Ending {
     #[default]
     Resigned,
+    /// One that was ready to give up.
     FellInAPush,
     /// The block had slid with the layers above within a push's usual limit.
     FellAfterACleanSlide,
@@ -124,7 +125,9 @@ fn take_turn(
                     game.listed.extend(forecasts);
                 }
                 game.probes += 1;
-                let probed = table.push(&attempt).ok_or(Ending::FellInAPush)?;
+                let is_forced = attempt.shift_limit_m >= BlockSize::CLASSIC.length_m;
+                let probed =
+                    table.push(&attempt).ok_or(if is_forced { Ending::FellInAGamble } else { Ending::FellInAPush })?;
                 game.slid.retain(|&slot| slot != probed.slot);
                 let is_clean = probed.layers_above_moved_m < ROCKING_WIDTHS * BlockSize::CLASSIC.width_m;
                 game.slid.extend((probed.verdict == Verdict::Loose && is_clean).then_some(probed.slot));

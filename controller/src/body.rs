@@ -278,7 +278,7 @@ impl Body {
         if self.mail.camera_silence(self.now) > CAMERA_SILENT_AFTER {
             return Some(format!("the camera {} has stopped sending frames. Check its cable.", self.rig.camera.source));
         }
-        if !self.is_idle() && self.lookout.hand_seen_for(self.now) > Some(LONGEST_WAIT_FOR_HAND) {
+        if self.guard.is_some() && self.lookout.hand_seen_for(self.now) > Some(LONGEST_WAIT_FOR_HAND) {
             return Some(
                 "something has stayed near the tower for two minutes. Clear it out of the camera's view.".into(),
             );

@@ -93,6 +93,7 @@ impl Lookout {
     /// Forgets the frames that were on their way, and keeps the arm still until a new one has been judged.
     pub fn restart(&mut self, rig: &Rig, now: Duration) {
         let expects_bump = self.expects_bump || self.scene.trouble == Some(CameraTrouble::Bumped);
-        *self = Self { expects_bump, hand: self.hand, saw_at: Duration::ZERO, ..Self::new(rig, now) };
+        *self =
+            Self { expects_bump, hand: self.hand.map(|_| (now, now)), saw_at: Duration::ZERO, ..Self::new(rig, now) };
     }
 }

@@ -68,17 +68,19 @@ impl Robot {
     }
 
     /// The same from two sides, which one view cannot match for a block that has been moved. The tool must be clear.
-    pub(super) async fn look_twice(&mut self) -> Step {
+    /// Returns the slots that are still in doubt, or None if it had to make do with one view.
+    pub(super) async fn look_twice(&mut self) -> Step<Option<Vec<Slot>>> {
         let first = self.whole_view().await?;
         self.turn_quarter();
         let views = vec![first, self.whole_view().await?];
         match self.ask(Job::Look { views, expected: self.tower(), unsure: self.touched.clone() }).await? {
             Answer::Tower(sighting) if sighting.change != Change::Collapsed => {
+                let doubtful = sighting.doubtful.clone();
                 self.believe(sighting);
                 self.touched.clear();
-                Ok(())
+                Ok(Some(doubtful))
             }
-            _ => self.look().await,
+            _ => self.look().await.map(|()| None),
         }
     }
 

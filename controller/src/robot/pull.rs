@@ -32,7 +32,7 @@ const PULL_PACE: Pace = Pace { speed: 0.035, acceleration: 0.15 };
 /// For the pads' springs to take up the grip, or to give it up.
 const GRIP_TIME: Duration = Duration::from_millis(150);
 /// A block that is nearer than this to where it was has slipped from the jaws.
-const SLIPPED_WITHIN_M: f64 = 0.03;
+const SLIPPED_WITHIN_M: f64 = 0.045;
 /// Layers that follow the block this far are being dragged, not just rocked.
 const DRAGGING_M: f64 = 0.002;
 /// With less of it still inside, a block is better out. A tapered one often tugs as it leaves, and going back would ram the tower.
@@ -205,20 +205,23 @@ impl Robot {
         let mut expected = self.tower();
         expected.put(*block);
         let sighting = self.glance_at(expected, &[block.slot]).await?;
-        // A block that could not be seen comes back just as it was expected.
-        let is_there = |tower: &Tower| {
-            let is_near = |seen: &PlacedBlock| block.pose.inv_mul(&seen.pose).translation.vector.norm() < SLIPPED_WITHIN_M;
-            tower.block(block.slot).is_some_and(|seen| seen.pose != block.pose && is_near(seen))
+        let still_there = |tower: &Tower| {
+            let is_near =
+                |seen: &PlacedBlock| block.pose.inv_mul(&seen.pose).translation.vector.norm() < SLIPPED_WITHIN_M;
+            tower.block(block.slot).copied().filter(is_near)
         };
-        let mut slipped = is_there(&sighting.tower);
-        if slipped || sighting.change == Change::Collapsed {
+        let mut slipped = false;
+        if let Some(seen) = still_there(&sighting.tower).filter(|_| sighting.change != Change::Collapsed) {
             // To open the jaws on a mistake would lose the game, so look from other sides, with the slot away from them.
-            self.body().tower.put(*block);
+            self.body().tower.put(seen);
             self.back_clear().await?;
             self.turn_quarter();
             self.touched.push(block.slot);
-            self.look_twice().await?;
-            slipped = is_there(&self.tower());
+            let doubtful = self.look_twice().await?;
+            slipped =
+                still_there(&self.tower()).is_some() && doubtful.is_some_and(|slots| !slots.contains(&block.slot));
+        } else if sighting.change == Change::Collapsed {
+            self.look().await?;
         } else {
             self.believe(sighting);
             self.touched.clear();

@@ -3,7 +3,7 @@
 use arm::tool::{self, End};
 use nalgebra::Vector3;
 use planner::{Attempt, Job};
-use tower::{Move, Slot};
+use tower::Slot;
 
 use super::{Robot, Step};
 use crate::event::{Command, HAS_BLOCK, Report};
@@ -19,10 +19,6 @@ pub struct Taken {
 }
 
 impl Robot {
-    pub(super) async fn take_turn(&mut self) -> Step<Option<Move>> {
-        Ok(self.play_turn(false).await?.and_then(|Taken { from, to }| Some(Move { from, to: to? })))
-    }
-
     /// One whole move, or None if no block can be taken safely. Each step can be begun again after a fault.
     /// `has_helper` says that a person is there to take a block which the robot cannot place.
     pub(super) async fn play_turn(&mut self, has_helper: bool) -> Step<Option<Taken>> {

@@ -74,6 +74,8 @@ enum BenchCommand {
     Games(bench_robot::GamesArgs),
     /// Short games with one fault each, and whether the robot goes on
     Faults(bench_robot::FaultsArgs),
+    /// Calibration from a ruler's rig file, and where the probe then goes
+    Calibration(rig::bench::Args),
     /// Games against the simulated person: how well they are refereed, and who wins
     Referee(bench_referee::Args),
 }
@@ -89,6 +91,7 @@ fn main() -> ExitCode {
         Command::Bench(BenchCommand::Games(args)) => bench_robot::games(args, json),
         Command::Bench(BenchCommand::Faults(args)) => bench_robot::faults(args, json),
         Command::Bench(BenchCommand::Referee(args)) => bench_referee::run(args, json),
+        Command::Bench(BenchCommand::Calibration(args)) => rig::bench::run(args, json),
         Command::See(args) => see::run(args, json),
         Command::Advise(args) => advise::run(args, json),
         Command::Replay(args) => replay::run(args, json),

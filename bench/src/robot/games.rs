@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use sim::{Errors, Setup, World};
 use tower::Tower;
 
-use super::{DryRun, Onlooker, Played};
+use super::{DryRun, Onlooker, Played, calibrated_world};
 use crate::stats::{self, Estimate};
 use crate::{RunError, Runner, Seeds, cpu_timed};
 
@@ -34,7 +34,10 @@ pub enum GamesError {
 impl Settings {
     pub(super) fn dry_run(&self, setup: Setup) -> Result<DryRun, RigError> {
         let game = Game { players: vec![Seat::Robot], max_moves: self.max_moves, ..Game::default() };
-        DryRun::new(World::new(&self.rig, Setup { errors: self.errors, start: self.start.clone(), ..setup })?, game)
+        DryRun::new(
+            calibrated_world(&self.rig, Setup { errors: self.errors, start: self.start.clone(), ..setup })?,
+            game,
+        )
     }
 }
 

@@ -53,6 +53,8 @@ pub struct Pushed {
 impl Robot {
     /// Pushes the face that lies `face_m` along a lane on by `push_m`, unless it proves stuck, and withdraws.
     pub(super) async fn push(&mut self, attempt: &Attempt, lane: &Lane, face_m: f64, push_m: f64) -> Step<Pushed> {
+        // A probe that is longer than drawn meets the face that much sooner.
+        let face_m = face_m - (self.rig.as_built().probe_reach_m - tool::PROBE_REACH_M);
         let table_rad = self.radial_angle_rad(lane);
         let run = self.run_at(lane, table_rad);
         let standoff_m = run.at_x(self.clear_x_m(End::Probe), 0.0);
@@ -63,7 +65,7 @@ impl Robot {
 
         let gap_m = face_m - run.local_m(&self.tip()).x;
         let (probed, samples) = self.creep(attempt, run, face_m + push_m).await?;
-        let sprung_m = probed.map_or(f64::INFINITY, |probed| probed.force_n / tool::PROBE_SPRING_N_PER_M);
+        let sprung_m = probed.map_or(f64::INFINITY, |probed| probed.force_n / self.rig.as_built().probe_spring_n_per_m);
         let slid_m = (run.local_m(&self.tip()).x - face_m - sprung_m).max(0.0);
         self.believe_slid(*lane, slid_m);
         self.stroke(run.at_x(self.clear_x_m(End::Probe).min(standoff_m.x), 0.0), NEAR_PACE).await?;
@@ -76,7 +78,7 @@ impl Robot {
     async fn creep(&self, attempt: &Attempt, run: Run, end_m: f64) -> Step<(Option<Probed>, Vec<PushSample>)> {
         self.settle_in_view().await?;
         let mut tracker = self.start_tracking(&self.tower(), attempt.take, &run).await?;
-        let mut push = Push::new(attempt, self.tare().await?, run);
+        let mut push = Push::new(attempt, self.tare().await?, run, self.rig.as_built().probe_spring_n_per_m);
         self.body().touch.is_expected = true;
         self.body().arm.throttle = CREEP_THROTTLE;
         self.start_stroke(run.at(end_m, 0.0), PUSH_PACE)?;
@@ -165,9 +167,9 @@ struct Push {
 }
 
 impl Push {
-    fn new(attempt: &Attempt, zero_n: f64, run: Run) -> Self {
+    fn new(attempt: &Attempt, zero_n: f64, run: Run, spring_n_per_m: f64) -> Self {
         let attempt = Attempt { force_limit_n: attempt.force_limit_n.min(HARDEST_PUSH_N), ..*attempt };
-        let judge = PushJudge::new(&attempt, tool::PROBE_SPRING_N_PER_M);
+        let judge = PushJudge::new(&attempt, spring_n_per_m);
         Self {
             attempt,
             judge,

@@ -3,12 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::time::{Instant, SystemTime};
 
-use bench::robot::DryRun;
+use bench::robot::{DryRun, calibrated_world};
 use controller::Rig;
 use controller::event::{End, Game};
 use record::{CreateError, Header, LogFile, Recorder, TraceTap};
 use serde_json::{Value, json};
-use sim::{Setup, World};
+use sim::Setup;
 
 use super::house::hidden_moment_s;
 use crate::failure::Failure;
@@ -57,7 +57,7 @@ impl Sitting {
             let setup = setup.clone().for_game(&self.rig, &game);
             let Setup { seed, errors, .. } = setup;
             let simulation = json!({ "seed": seed, "errors": errors, "start": setup.start, "faults": setup.faults });
-            let world = World::new(&self.rig, setup).map_err(Failure::bad_input)?;
+            let world = calibrated_world(&self.rig, setup).map_err(Failure::bad_input)?;
             let mut dry_run = DryRun::new(world, game.clone()).map_err(Failure::bad_input)?;
             let desk = Desk::open(&game, game.step, json)?;
             let log = log.start(dry_run.world.rig(), &game, simulation, trace)?;

@@ -1,5 +1,6 @@
 //! The commands that get a rig ready, and put it away.
 
+pub mod bench;
 mod calibrate;
 mod doctor;
 mod first_steps;

@@ -86,6 +86,11 @@ impl DynamixelBus {
         self.decoder = decoder;
     }
 
+    /// The host changes its port's baud rate. Only servos that are set to it hear.
+    pub fn set_baud(&mut self, baud: u32) {
+        self.wire.quality.baud = baud;
+    }
+
     /// The bytes that have reached the host by `now`.
     pub fn read(&mut self, now: Duration) -> Vec<u8> {
         self.wire.arrived(now)

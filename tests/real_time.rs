@@ -21,6 +21,11 @@ fn a_move_over_ports_and_a_stream_stands_and_replays_exactly() {
         folder.run("play --rig rig/rig.toml --yes --max-moves 1 --log game.mcap --json").expect(0, &[]).result();
     assert_eq!((&played["robot_moves"], &played["end"]), (&1.into(), &"max_moves".into()));
 
+    for command in ["park", "release"] {
+        let done = folder.run(&format!("{command} --rig rig/rig.toml --yes --json")).expect(0, &[]).result();
+        assert_eq!(done["torque"], false);
+    }
+
     let truth = rig.end_with(Signal::SIGTERM).expect(0, &[]).result();
     assert_eq!((&truth["robot_moves"], &truth["layers"], &truth["standing"]), (&1.into(), &19.into(), &true.into()));
 

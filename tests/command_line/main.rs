@@ -3,8 +3,10 @@
 mod bad_input;
 #[path = "../common/mod.rs"]
 mod common;
+mod faults;
 mod games;
 mod other_tools;
 mod people;
+mod rig_commands;
 mod samples;
 mod workspace;

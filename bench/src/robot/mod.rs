@@ -8,6 +8,8 @@ pub mod games;
 pub mod owner;
 #[cfg(test)]
 mod routine_tests;
+#[cfg(test)]
+mod setup_tests;
 
 pub use calibrated::calibrated_world;
 pub use dry_run::{DryRun, Onlooker, Played};

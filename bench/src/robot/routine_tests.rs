@@ -64,21 +64,21 @@ fn the_doctor_names_each_mistake() {
 
 #[test]
 fn calibration_corrects_a_small_print_and_a_backwards_cell_and_then_repairs_a_bumped_camera() {
-    let calibrated = run(assembled("wx250s", 2, &[Mistake::SmallPrint, Mistake::BackwardsCell]), CALIBRATE);
+    let mistakes = [Mistake::SmallPrint, Mistake::BackwardsCell];
+    let calibrated = run(assembled("wx250s", 2, &mistakes), CALIBRATE);
     let (found, truth) = (calibrated.calibration().unwrap(), calibrated.world.true_calibration());
     assert_eq!(calibrated.played.end, End::Done);
     assert!((found.measured.print_scale - 0.96).abs() < 0.005, "{found:?}");
     assert!(found.newtons_per_unit < 0.0 && (found.newtons_per_unit / truth.newtons_per_unit - 1.0).abs() < 0.01);
     assert!((found.measured.probe_spring_n_per_m / truth.measured.probe_spring_n_per_m - 1.0).abs() < 0.08);
 
-    let (mut world, mut bumped) = (calibrated.world, found.clone());
+    let (mut world, mut bumped) = (assembled("wx250s", 2, &mistakes), found.clone());
     bumped.camera.table_from_camera *= Pose::new([0.01, -0.005, 0.005].into(), [0.03, 0.05, 0.02].into());
     world.hand_over(bumped.applied_to(world.rig()));
-    let started_s = world.now().as_secs_f64();
     let repaired = run(world, Routine::CalibrateCamera);
     let off = found.camera.table_from_camera.inv_mul(&repaired.calibration().unwrap().camera.table_from_camera);
     assert!(off.translation.vector.norm() < 0.002 && off.rotation.angle() < 0.004, "{off}");
-    assert!(repaired.played.game_time_s - started_s < 30.0);
+    assert!(repaired.played.game_time_s < 30.0);
 }
 
 #[test]

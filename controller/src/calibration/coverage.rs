@@ -101,7 +101,8 @@ fn layers_of(rig: &Rig) -> Result<Vec<(bool, bool)>, RigError> {
         let shows_tool =
             poses.iter().flatten().all(|(end, joints_rad)| markers_shown(&camera, &model, *end, joints_rad, 0.0) >= 2);
         let shows_layer = slab.corners().iter().all(|corner| is_in_picture(&camera, corner, 0.0));
-        (hovers && poses.iter().all(Option::is_some), shows_tool && shows_layer)
+        let is_reached = hovers && poses.iter().all(Option::is_some);
+        (is_reached, shows_layer && (shows_tool || !is_reached))
     };
     Ok((0..MOST_LAYERS).map(layer).collect())
 }

@@ -20,6 +20,8 @@ const NUMBERS_A_MARKER: usize = 8;
 const SLOPE_STEP: f64 = 1e-5;
 /// Droop is found as if one more shot at this torque had borne the rig file out, so an unloaded joint keeps its figure.
 const DROOP_PRIOR_NM: f64 = 0.1;
+/// A smaller torque on a joint is only an error in the base's tilt, and tells nothing of droop.
+const LEAST_TORQUE_SHARE: f64 = 0.03;
 const MOST_DROOP_RAD_PER_NM: f64 = 0.5;
 /// For one shot by itself: how far the tool may be from where the arm puts it, in metres and in radians.
 const LOCATE_SDS: [f64; 2] = [0.01, 0.02];
@@ -121,6 +123,8 @@ impl Fit {
         for entry in &self.entries {
             if let Subject::Tool { measured_rad, commanded_rad } = entry.shot.subject {
                 let torques_nm = self.guess.arm.stance(&commanded_rad).gravity_torques_nm();
+                let least_nm = LEAST_TORQUE_SHARE * torques_nm.amax();
+                let torques_nm = torques_nm.map(|torque_nm| if torque_nm.abs() < least_nm { 0.0 } else { torque_nm });
                 squares += torques_nm.component_mul(&torques_nm);
                 products += torques_nm.component_mul(&(measured_rad - commanded_rad));
             }

@@ -121,7 +121,8 @@ mod tests {
         let mut bgr = vec![230; 3 * width * height];
         for cell in drawing().lines().filter_map(|line| line.strip_suffix(" re")) {
             let numbers: Vec<f64> = cell.split(' ').map(|number| number.parse::<f64>().unwrap() * PX_PER_MM).collect();
-            let span = |axis: usize| numbers[axis].round() as usize..(numbers[axis] + numbers[2]).round() as usize;
+            // Some edges lie on half pixels, where rounding would go either way.
+            let span = |axis: usize| (numbers[axis] + 0.25) as usize..(numbers[axis] + numbers[2] + 0.25) as usize;
             for row in span(1).map(|up| (height - 1 - up) * width) {
                 bgr[3 * (row + span(0).start)..3 * (row + span(0).end)].fill(20);
             }

@@ -32,13 +32,15 @@ pub fn run(Args { rig, plan, preset, manner }: Args, json: bool, trace: &TraceTa
     let rig = rig.map_or_else(|| Rig::preset(&preset.unwrap_or_default()), |path| Rig::load(&path));
     let rig = rig.map_err(Failure::bad_input)?;
     let coverage = Coverage::of(&rig).map_err(Failure::bad_input)?;
-    let health = match coverage.is_playable() {
-        true => Health::Sound,
+    let (health, excuse) = match coverage.is_playable() {
+        true => (Health::Sound, ""),
         // A few degrees of error in the camera's aim are enough to put the bottom layer out of the picture.
-        false if !plan && rig.measured.is_none() => Health::Doubtful,
-        false => Health::Failed,
+        false if !plan && rig.measured.is_none() => {
+            (Health::Doubtful, " The file may be what is wrong: look again once it is calibrated.")
+        }
+        false => (Health::Failed, ""),
     };
-    let mut checks = vec![Check { part: "layout".into(), health, text: coverage.to_string() }];
+    let mut checks = vec![Check { part: "layout".into(), health, text: format!("{coverage}{excuse}") }];
     tell(&checks[0], json);
     let mut stopped_by = None;
     if !plan {

@@ -45,7 +45,7 @@ impl Robot {
         self.prove_stop().await?;
 
         self.have_done(Chore::StandClear).await?;
-        self.take_hold().await?;
+        self.hold_on_rest().await?;
         let examined = self.examine_in_motion().await;
         if examined.is_ok() || self.was_refused(&examined) {
             self.settle().await?;

@@ -1,5 +1,7 @@
 //! Whether each joint turns the way that the rig file says, found before the arm leaves its rest.
 
+use std::time::Duration;
+
 use arm::Joints;
 use nalgebra::{DVector, Point3, Vector3};
 use perception::Region;
@@ -11,6 +13,7 @@ use crate::sight::region_around;
 
 /// An arm on its rest reads this near its park pose, even before its zeros are known.
 const ON_REST_RAD: f64 = 0.2;
+const SINKING_TIME: Duration = Duration::from_millis(1500);
 /// Well over any joint's play and droop, and under 20 mm at the tool.
 const NUDGE_RAD: f64 = 0.05;
 pub(super) const NUDGE_PACE: Pace = Pace { speed: 0.12, acceleration: 0.35 };
@@ -43,6 +46,12 @@ impl Robot {
             angle_rad.to_degrees(),
             joint.park_rad.to_degrees(),
         ))
+    }
+
+    /// Takes hold, and lets the arm sink by whatever droop the rig file does not know of.
+    pub(super) async fn hold_on_rest(&mut self) -> Step {
+        self.take_hold().await?;
+        self.wait(SINKING_TIME).await
     }
 
     /// The part of the picture in which the tool should be, even by a rig file that was filled in by eye.

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use arm::Joints;
 use arm::tool::{self, End};
 use nalgebra::Vector3;
 use tower::GRAVITY_M_S2;
@@ -15,8 +16,8 @@ use crate::routine::Chore;
 
 /// Leaves half a millinewton of noise.
 pub(super) const AVERAGE_FOR: Duration = Duration::from_millis(500);
-/// On the platter, and within the guard's workspace.
-const TOUCH_X_M: f64 = -0.05;
+/// Places on the platter's edge. The guard does not allow for droop, so a soft arm must touch farther out.
+const TOUCH_XS_M: [f64; 4] = [-0.05, -0.053, -0.056, -0.058];
 /// Room for the weight to hang.
 const WEIGHING_Z_M: f64 = 0.1;
 /// The platter is felt for from this far above it to this far below.
@@ -43,9 +44,10 @@ impl Robot {
         weight_kg: f64,
         level_force_n: f64,
     ) -> Step {
-        let over_rad =
-            self.solve(End::Jaws, &self.rig.per_joint(|joint| joint.park_rad), &jaws_for_probe_at(WEIGHING_Z_M));
-        let Some(over_rad) = over_rad else { return refuse(OUT_OF_REACH) };
+        let Some((x_m, over_rad)) = TOUCH_XS_M.into_iter().find_map(|x_m| Some((x_m, self.pose_over_platter(x_m)?)))
+        else {
+            return refuse(OUT_OF_REACH);
+        };
         if !self.swing_to(tour, &over_rad, Care::FITTED).await? {
             return refuse(OUT_OF_REACH);
         }
@@ -54,8 +56,8 @@ impl Robot {
         let (zero_n, gain) = self.weigh(weight_kg).await?;
         calibration.newtons_per_unit *= gain;
 
-        let presses = self.press_platter(fit, |reading_n| (reading_n - zero_n) * gain).await?;
-        self.stroke(jaws_for_probe_at(WEIGHING_Z_M), NEAR_PACE).await?;
+        let presses = self.press_platter(fit, x_m, |reading_n| (reading_n - zero_n) * gain).await?;
+        self.stroke(jaws_for_probe_at(x_m, WEIGHING_Z_M), NEAR_PACE).await?;
         self.body().touch.is_expected = false;
         let Some((spring_n_per_m, touch_z_m)) = spring_and_touch(&presses) else {
             return refuse(
@@ -79,6 +81,17 @@ impl Robot {
         calibration.measured.probe_reach_m = tool::PROBE_REACH_M + longer_m;
         calibration.measured.probe_spring_n_per_m = spring_n_per_m;
         Ok(())
+    }
+
+    /// The pose for weighing, if the guard would let the probe go from there all the way down.
+    fn pose_over_platter(&self, x_m: f64) -> Option<Joints> {
+        let park_rad = self.rig.per_joint(|joint| joint.park_rad);
+        let allowed = |x_m: f64, z_m: f64| {
+            let joints_rad = self.solve(End::Jaws, &park_rad, &jaws_for_probe_at(x_m, z_m))?;
+            (self.crowding_rig_m(&joints_rad) == 0.0).then_some(joints_rad)
+        };
+        let has_room = [-SEARCH_M, SEARCH_M, WEIGHING_Z_M].into_iter().all(|z_m| allowed(x_m + PRESS_M, z_m).is_some());
+        allowed(x_m, WEIGHING_Z_M).filter(|_| has_room)
     }
 
     /// The cell's reading with nothing on it, and what its readings must be multiplied by.
@@ -108,9 +121,9 @@ impl Robot {
     }
 
     /// At each of a few depths: the height at which the camera puts a tip of the usual reach, and the force.
-    async fn press_platter(&self, fit: &Fit, force_n: impl Fn(f64) -> f64) -> Step<Vec<(f64, f64)>> {
-        self.stroke(jaws_for_probe_at(SEARCH_M), NEAR_PACE).await?;
-        self.start_stroke(jaws_for_probe_at(-SEARCH_M), CREEP_PACE)?;
+    async fn press_platter(&self, fit: &Fit, x_m: f64, force_n: impl Fn(f64) -> f64) -> Step<Vec<(f64, f64)>> {
+        self.stroke(jaws_for_probe_at(x_m, SEARCH_M), NEAR_PACE).await?;
+        self.start_stroke(jaws_for_probe_at(x_m, -SEARCH_M), CREEP_PACE)?;
         self.until(|body| {
             if body.load_cell.latest().is_some_and(|reading| force_n(reading.force_n) > CONTACT_N) {
                 body.arm.abandon();
@@ -138,9 +151,9 @@ impl Robot {
 const OUT_OF_REACH: &str =
     "the arm cannot hold the probe over the platter's edge. Move its base nearer, as docs/rig.md shows.";
 
-/// Where the jaws work while the idle probe's tip is at this height over the platter's edge.
-fn jaws_for_probe_at(z_m: f64) -> Vector3<f64> {
-    Vector3::new(TOUCH_X_M + tool::JAWS_REACH_M, 0.0, z_m + tool::PROBE_REACH_M)
+/// Where the jaws work while the idle probe's tip is at this point.
+fn jaws_for_probe_at(x_m: f64, z_m: f64) -> Vector3<f64> {
+    Vector3::new(x_m + tool::JAWS_REACH_M, 0.0, z_m + tool::PROBE_REACH_M)
 }
 
 /// The straight line through the presses: its stiffness, and the height at which its force is zero.

@@ -7,7 +7,7 @@ use perception::live::{Answer, Change, Job, Sighting, View};
 use rand::Rng;
 use serde::{Deserialize, Serialize};
 use tower::geometry::{table_from_platter, upright};
-use tower::{SLOTS_PER_LAYER, Slot, Tower};
+use tower::{Pose, SLOTS_PER_LAYER, Slot, Tower};
 
 use super::eye::Eye;
 use super::studio::{BASEBOARD_Z_M, Studio};
@@ -19,6 +19,10 @@ pub struct Looks {
     /// The survey found exactly the right slots filled.
     pub layout_right: bool,
     pub block_errors_m: Vec<f64>,
+    /// The same when the views are taken toward the corners, and the error of the camera's distance both times.
+    pub corner_errors_m: Vec<f64>,
+    pub distance_errors_m: Vec<f64>,
+    pub corner_distance_errors_m: Vec<f64>,
     pub collapse_read: bool,
 }
 
@@ -49,7 +53,19 @@ pub fn survey(studio: &mut Studio, eye: &mut Eye, looks: &mut Looks) -> Option<T
         Some(((believed * block.pose).translation.vector - truth.translation.vector).norm())
     });
     looks.block_errors_m = errors.collect();
+    let distance_m = |camera: &Pose| camera.translation.vector.xy().norm();
+    looks.distance_errors_m =
+        vec![(distance_m(&seen.table_from_camera) - distance_m(&studio.camera.table_from_camera)).abs()];
     Some(seen.tower)
+}
+
+/// A survey afresh, with the table turned so that every view is toward a corner.
+pub fn survey_corners(studio: &mut Studio, looks: &mut Looks) {
+    studio.withdraw();
+    studio.line_up(studio.tower.blocks[0].slot);
+    let mut corners = Looks::default();
+    survey(studio, &mut Eye::new(studio.believed_camera), &mut corners);
+    (looks.corner_errors_m, looks.corner_distance_errors_m) = (corners.block_errors_m, corners.distance_errors_m);
 }
 
 pub fn look(eye: &mut Eye, views: &[View], believed: &Tower, unsure: &[Slot]) -> Option<Sighting> {

@@ -74,6 +74,7 @@ fn trial(seed: u64, settings: Settings) -> Trial {
         trial.drags = (0..settings.drags).map(|_| drags::drag(studio, &mut eye, &believed)).collect();
         trial.placings = (0..settings.drags.div_ceil(2)).map(|_| drags::placing(studio, &mut eye, &believed)).collect();
         trial.moves = (0..settings.moves).map(|_| moves::reading(studio, &mut eye, &believed)).collect();
+        looks::survey_corners(studio, &mut trial.looks);
         trial.looks.collapse_read = looks::collapse(studio, &mut eye, &believed);
     }
     Trial { times: eye.times, ..trial }

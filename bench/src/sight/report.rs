@@ -89,6 +89,9 @@ fn millimetres(trials: &[Trial]) -> Rows<Spread> {
         |look: usize| Spread::of(trials, |t| t.placings.iter().filter_map(|placing| placing.errors_m[look]).collect());
     Rows(vec![
         ("block", "Block centres from four views", Spread::of(trials, |trial| trial.looks.block_errors_m.clone())),
+        ("block_corners", "  toward the corners", Spread::of(trials, |trial| trial.looks.corner_errors_m.clone())),
+        ("distance", "Camera's distance from the axis", Spread::of(trials, |t| t.looks.distance_errors_m.clone())),
+        ("distance_corners", "  toward the corners", Spread::of(trials, |t| t.looks.corner_distance_errors_m.clone())),
         ("tip", "Tool tip, true camera", tools(|tool| tool.error_m.filter(|_| !tool.partly_hidden))),
         (
             "tip_partly_hidden",

@@ -7,7 +7,7 @@ use tower::{Cuboid, Pose, Slot, Tower};
 
 use super::eye::Eye;
 use super::studio::Studio;
-use super::{events, pushes, tools};
+use super::{drags, events, looks, moves, pushes, riders, tools};
 
 fn set_up(seed: u64) -> (Studio, Eye, Tower) {
     let studio = Studio::new(seed);
@@ -44,6 +44,24 @@ fn a_small_shift_is_seen_and_a_push_alone_is_not() {
         let probe = pushes::probe(&mut studio, &mut eye, &tower);
         assert!(probe.shift_seen() && !probe.false_alarm(), "{probe:?}");
     }
+}
+
+#[test]
+fn a_rider_is_named_on_a_push_and_a_pull_and_a_clean_stroke_has_none() {
+    let (mut studio, mut eye, tower) = set_up(2);
+    for pulled in [false, true] {
+        assert!(!riders::stroke(&mut studio, &mut eye, &tower, pulled, false).false_alarm);
+        let mut rides = (0..8).filter_map(|_| riders::stroke(&mut studio, &mut eye, &tower, pulled, true).ride);
+        assert!(rides.find(|ride| !ride.beside).unwrap().seen);
+    }
+}
+
+#[test]
+fn after_a_survey_looks_find_a_dragged_block_and_read_a_turn() {
+    let (mut studio, mut eye, _) = set_up(3);
+    let believed = looks::survey(&mut studio, &mut eye, &mut looks::Looks::default()).unwrap();
+    assert!(drags::drag(&mut studio, &mut eye, &believed).found[1]);
+    assert!(moves::reading(&mut studio, &mut eye, &believed).four.right);
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Moves a model until its edges lie on the picture's: robust Gauss-Newton over all unknowns at once.
 
-use nalgebra::Vector3;
+use nalgebra::{Point3, Vector2, Vector3};
 use tower::{Pose, Slot};
 
 use super::model::Model;
@@ -8,6 +8,7 @@ use super::outline::{Piece, Scene, twins};
 use super::prior::{Prior, Slack};
 use super::profile::Profile;
 use super::skyline::{Factor, Normal};
+use super::stereo;
 use super::unknowns::Unknowns;
 use super::{Shot, tolerance_px};
 
@@ -19,6 +20,8 @@ const OUTLINE_SD_M: f64 = 0.00016;
 const ALONE: f64 = 0.8;
 /// A peak that fits this well is as likely to be the piece's edge as not.
 const EVEN_FIT: f64 = 0.15;
+/// In rounds this fine, ends lie near enough to their places for their grain to be matched between views.
+const STEREO_M: f64 = 0.0007;
 /// Steps taken on one set of profiles.
 const STEPS: usize = 3;
 
@@ -58,9 +61,11 @@ pub(crate) fn adjust(model: &mut Model, shots: &[Shot], prior: &Prior, rounds: &
     for round in rounds {
         let sighted: Vec<_> =
             (0..shots.len()).map(|picture| sight(&Scene::new(model, shots, picture), round)).collect();
+        let depths =
+            if round.tolerance_m <= STEREO_M && shots.len() > 1 { stereo::measure(model, shots) } else { Vec::new() };
         let slack = prior.slack.scaled(round.layers, round.blocks);
         for _ in 0..STEPS {
-            posterior = Some(step(model, &sighted, prior, &slack, round)?);
+            posterior = Some(step(model, &sighted, &depths, prior, &slack, round)?);
         }
     }
     posterior
@@ -78,12 +83,22 @@ fn sight(scene: &Scene, round: &Round) -> Vec<Sighted> {
     sighted.collect()
 }
 
-fn step(model: &mut Model, sighted: &[Vec<Sighted>], prior: &Prior, slack: &Slack, round: &Round) -> Option<Posterior> {
+fn step(
+    model: &mut Model,
+    sighted: &[Vec<Sighted>],
+    depths: &[stereo::Pair],
+    prior: &Prior,
+    slack: &Slack,
+    round: &Round,
+) -> Option<Posterior> {
     let unknowns = Unknowns::of(model);
     let mut normal = unknowns.equations();
     prior.add_to(&mut normal, &unknowns, model, slack);
     for (picture, sighted) in sighted.iter().enumerate() {
         add_picture(&mut normal, &unknowns, model, prior, picture, sighted, round);
+    }
+    for pair in depths {
+        pair.add_to(&mut normal, &unknowns, model, prior);
     }
     let factor = normal.factor()?;
     unknowns.apply(&factor.step(), model);
@@ -101,21 +116,17 @@ fn add_picture(
     round: &Round,
 ) {
     let intrinsics = &model.camera.intrinsics;
-    let camera_from_platter = model.camera_from_platter(picture);
-    let table_from_platter = model.stances[picture].table_from_platter();
-    let camera_moves = prior.doubt.camera_m.max(prior.doubt.focal) > super::prior::FIXED;
-    let pivot_depth_m = unknowns.pivot_depth_m;
     let mut row = Vec::new();
     for of_block in sighted.chunk_by(|a, b| a.piece.slot == b.piece.slot) {
-        let slot = of_block[0].piece.slot;
-        let pose = model.block_pose(slot);
+        let frames = Frames::of(model, picture, of_block[0].piece.slot);
         for Sighted { piece, profile, share, middle_px } in of_block {
-            let point_m = pose * piece.point_m(model);
-            let seen_m = camera_from_platter * point_m;
+            let seen_m = frames.camera_from_platter * (frames.platter_from_block * piece.point_m(model));
             let Some(pixel) = intrinsics.project(&seen_m) else { continue };
             let across = piece.normal();
-            let is_outline = piece.is_contour && *share > ALONE;
-            let (skew, skew_px_per_m) = match (piece.axis == 2, *share > ALONE) {
+            // The foot meets the table in a seam like any other.
+            let is_alone = *share > ALONE && !(piece.slot.layer == 0 && piece.at.z == -1.0);
+            let is_outline = piece.is_contour && is_alone;
+            let (skew, skew_px_per_m) = match (piece.axis == 2, is_alone) {
                 (true, false) => (0, 0.0),
                 _ if is_outline => (0, 0.0),
                 (true, true) => (0, across.x * piece.px_per_m),
@@ -131,36 +142,74 @@ fn add_picture(
             let weight =
                 share * fit / (fit + EVEN_FIT) / (variance + (0.3 * tolerance_px).powi(2) + 0.2 * error_px.powi(2));
 
-            // Pixels across the edge for each metre that the point moves; the lens changes this too little to matter.
-            let from_centre = across.dot(&seen_m.coords.xy()) / seen_m.z;
-            let in_camera = across.push(-from_centre) * intrinsics.focal_px[0] / seen_m.z;
-            let slope = camera_from_platter.inverse_transform_vector(&in_camera);
-            let in_block = pose.inverse_transform_vector(&slope);
-            let in_table = table_from_platter * slope;
-            let on_table_m = table_from_platter * point_m;
-            let about_layer = (point_m.coords - model.layers[slot.layer].centre_m).cross(&slope);
-            let about_axis = on_table_m.coords.cross(&in_table);
+            let in_block = rigid_slopes(&mut row, unknowns, model, prior, &frames, &piece.point_m(model), across);
             let mut put = |first: usize, slopes: &[f64]| row.extend((first..).zip(slopes.iter().copied()));
-            put(unknowns.block(slot), &[in_block.x, in_block.y, piece.point_m(model).coords.cross(&in_block).z]);
-            put(unknowns.layer(slot.layer), &[slope.x, slope.y, slope.z, about_layer.z, about_layer.x, about_layer.y]);
-            if camera_moves {
-                put(unknowns.camera, (-in_table).as_slice());
-                put(unknowns.camera + 3, in_table.cross(&(on_table_m - unknowns.pivot_m)).as_slice());
-                put(unknowns.focal, &[from_centre * intrinsics.focal_px[0] * (1.0 - pivot_depth_m / seen_m.z)]);
-            }
             put(unknowns.thickness, &[in_block.z * piece.at.z / 2.0]);
             put(unknowns.width, &[in_block.y * piece.at.y / 2.0]);
-            put(unknowns.spacing, &[in_block.y * slot.side()]);
             if is_outline {
                 put(unknowns.bevel, &[in_block.dot(&piece.inset)]);
             } else {
                 put(unknowns.skews + skew, &[skew_px_per_m]);
             }
-            put(unknowns.stance(picture), &[about_axis.z, about_axis.x, about_axis.y]);
             normal.add(&row, error_px, weight);
             row.clear();
         }
     }
+}
+
+/// One block in one picture.
+pub(super) struct Frames {
+    picture: usize,
+    slot: Slot,
+    pub platter_from_block: Pose,
+    pub camera_from_platter: Pose,
+    table_from_platter: Pose,
+}
+
+impl Frames {
+    pub fn of(model: &Model, picture: usize, slot: Slot) -> Self {
+        Self {
+            picture,
+            slot,
+            platter_from_block: model.block_pose(slot),
+            camera_from_platter: model.camera_from_platter(picture),
+            table_from_platter: model.stances[picture].table_from_platter(),
+        }
+    }
+}
+
+/// Adds to `row` how far a point of a block moves `across` the picture, in pixels, with each unknown that moves
+/// the block whole. Returns the same for the point's own motion within the block.
+pub(super) fn rigid_slopes(
+    row: &mut Vec<(usize, f64)>,
+    unknowns: &Unknowns,
+    model: &Model,
+    prior: &Prior,
+    frames: &Frames,
+    within_m: &Point3<f64>,
+    across: Vector2<f64>,
+) -> Vector3<f64> {
+    let (slot, focal_px) = (frames.slot, model.camera.intrinsics.focal_px[0]);
+    let point_m = frames.platter_from_block * within_m;
+    let (seen_m, on_table_m) = (frames.camera_from_platter * point_m, frames.table_from_platter * point_m);
+    // The lens changes this too little to matter.
+    let from_centre = across.dot(&seen_m.coords.xy()) / seen_m.z;
+    let slope = frames.camera_from_platter.inverse_transform_vector(&(across.push(-from_centre) * focal_px / seen_m.z));
+    let (in_block, in_table) =
+        (frames.platter_from_block.inverse_transform_vector(&slope), frames.table_from_platter * slope);
+    let about_layer = (point_m.coords - model.layers[slot.layer].centre_m).cross(&slope);
+    let about_axis = on_table_m.coords.cross(&in_table);
+    let mut put = |first: usize, slopes: &[f64]| row.extend((first..).zip(slopes.iter().copied()));
+    put(unknowns.block(slot), &[in_block.x, in_block.y, within_m.coords.cross(&in_block).z]);
+    put(unknowns.layer(slot.layer), &[slope.x, slope.y, slope.z, about_layer.z, about_layer.x, about_layer.y]);
+    if prior.doubt.camera_m.max(prior.doubt.focal) > super::prior::FIXED {
+        put(unknowns.camera, (-in_table).as_slice());
+        put(unknowns.camera + 3, in_table.cross(&(on_table_m - unknowns.pivot_m)).as_slice());
+        put(unknowns.focal, &[from_centre * focal_px * (1.0 - unknowns.pivot_depth_m / seen_m.z)]);
+    }
+    put(unknowns.spacing, &[in_block.y * slot.side()]);
+    put(unknowns.stance(frames.picture), &[about_axis.z, about_axis.x, about_axis.y]);
+    in_block
 }
 
 impl Posterior {

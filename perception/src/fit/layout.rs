@@ -13,6 +13,8 @@ const UNBALANCED: f64 = 15.0;
 const AGAINST_RULES: f64 = 6.0;
 /// Of a top layer with both sides and no centre, which is rarer than a full one.
 const SPLIT_TOP: f64 = 1.5;
+/// Of an unfinished top layer on a tower with no gap that its blocks could have come from.
+const UNPLAYED_TOP: f64 = 3.0;
 /// Gaps are expected as often as the tower has them, as if this many gaps and blocks had been seen already.
 const GAPS_BEFORE: f64 = 1.0;
 const BLOCKS_BEFORE: f64 = 3.0;
@@ -56,6 +58,7 @@ impl Expectation {
         }
         if self.layout.is_none() {
             cost += SPLIT_TOP * f64::from(pattern(filled, top) == 0b101);
+            cost += UNPLAYED_TOP * f64::from(gaps == 0 && pattern(filled, top) != 0b111);
             let slots = f64::from((layers_set(bottom..top) & in_view).count_ones());
             let odds = |gap: f64| ((slots - gap + BLOCKS_BEFORE) / (gap + GAPS_BEFORE)).max(1.0);
             cost += GAP_WEIGHT * (0..gaps).map(|gap| odds(f64::from(gap))).product::<f64>().ln();

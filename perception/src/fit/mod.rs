@@ -2,25 +2,30 @@
 //! looking at it again differ only in where the fit starts and what it believes beforehand.
 
 mod adjust;
+mod album;
 mod colour;
+mod grain;
 mod layout;
 mod ledger;
 mod looks;
 mod model;
 mod outline;
 mod palette;
+mod plumb;
 mod prior;
 mod profile;
 mod seek;
 mod skyline;
 mod slide;
 mod snap;
+mod stereo;
 mod streak;
 mod unknowns;
 
 use tower::Cuboid;
 
 pub(crate) use adjust::{Round, adjust};
+pub(crate) use album::Album;
 pub(crate) use layout::{Expectation, Judge};
 pub(crate) use ledger::{Ledger, layers_set};
 pub(crate) use model::{Block, Layer, MAX_LAYERS, Model, SlotSet, Stance, bit};
@@ -31,6 +36,7 @@ pub(crate) use seek::{Shift, seek, suspects};
 pub(crate) use slide::{REACH_M as SLIDE_M, evidence, slide, slide_strays, support};
 
 pub(crate) use snap::snap;
+pub(crate) use stereo::gives_scale;
 
 use crate::raster::Raster;
 

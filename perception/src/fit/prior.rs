@@ -4,6 +4,7 @@ use nalgebra::Vector3;
 use tower::Slot;
 
 use super::model::{Block, Layer, Model};
+use super::plumb;
 use super::skyline::{Normal, Row};
 use super::unknowns::Unknowns;
 
@@ -32,6 +33,8 @@ pub(crate) struct Slack {
     pub along_m: f64,
     pub across_m: f64,
     pub block_yaw_rad: f64,
+    /// Whether the layers are also held to one straight line, which is safe once each has been found.
+    pub is_squared: bool,
 }
 
 impl Slack {
@@ -44,6 +47,7 @@ impl Slack {
         along_m: 0.0008,
         across_m: 0.0004,
         block_yaw_rad: 0.004,
+        is_squared: false,
     };
 
     /// With layers and blocks each this many times as free.
@@ -56,6 +60,7 @@ impl Slack {
             along_m: self.along_m * blocks,
             across_m: self.across_m * blocks,
             block_yaw_rad: self.block_yaw_rad * blocks,
+            ..*self
         }
     }
 }
@@ -108,6 +113,10 @@ impl Prior {
         self.add_rig(normal, unknowns, model);
         for layer in 0..model.layers.len() {
             self.add_layer(normal, unknowns, model, slack, layer);
+        }
+        (unknowns.plumb..unknowns.plumb + plumb::UNKNOWNS).for_each(|line| normal.add(&[(line, 1.0)], 0.0, FREE));
+        if self.slack.is_squared {
+            plumb::add_to(normal, unknowns, model);
         }
         for slot in model.slots() {
             let known = self.centre.layers.get(slot.layer).map(|layer| layer.blocks[slot.index]);
@@ -196,6 +205,6 @@ fn step_from_below(model: &Model, layer: usize) -> [f64; 6] {
 }
 
 /// The weight of a belief with Cauchy's heavy tails, when it is this far from being met.
-fn yielding(sd: f64, knock: f64) -> f64 {
+pub(super) fn yielding(sd: f64, knock: f64) -> f64 {
     1.0 / (sd * sd + (knock / KNOCKED_SD).powi(2))
 }

@@ -93,7 +93,7 @@ impl Profile {
     /// The peak that best fits an edge expected at `offset_px`, and how well from 0 to 1.
     pub fn nearest(&self, offset_px: f64, sd_px: f64) -> Option<(&Peak, f64)> {
         let near = self.peaks.iter().filter(|peak| (peak.offset_px - offset_px).abs() < 3.5 * sd_px);
-        near.map(|peak| (peak, peak.belief * (-0.5 * ((peak.offset_px - offset_px) / sd_px).powi(2)).exp()))
+        near.map(|peak| (peak, peak.belief * bell((peak.offset_px - offset_px) / sd_px)))
             .max_by(|a, b| a.1.total_cmp(&b.1))
     }
 
@@ -104,6 +104,11 @@ impl Profile {
         let chance = STRAY + clutter * 2.5 * sd_px / (2.0 * self.reach_px + 1.0);
         fit / chance
     }
+}
+
+/// Gauss's bell curve to within 0.01, at a fraction of the cost of `exp`.
+fn bell(sds: f64) -> f64 {
+    (1.0 - sds * sds / 64.0).max(0.0).powi(32)
 }
 
 /// The strength at which an edge is as likely real as not: above the tower's grain, and not far below its edges.

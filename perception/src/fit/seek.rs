@@ -9,7 +9,7 @@ use tower::{Cuboid, SLOTS_PER_LAYER, Slot};
 use super::model::{Block, Model, SlotSet, bit};
 use super::outline::{Scene, twins};
 use super::slide::evidence;
-use super::{Shot, tolerance_px};
+use super::{Album, Shot, tolerance_px};
 
 /// A change of a block's place: along and across in metres, and yaw in radians.
 pub(crate) type Shift = Vector3<f64>;
@@ -34,6 +34,8 @@ const SHIFT_COST: f64 = 0.6;
 const SUSPECT_TOLERANCE_M: f64 = 0.0006;
 /// Blocks whose missing edges weigh less than this are left alone.
 const SUSPECT: f64 = 1.5;
+/// The most that an end in its place excuses, since a block can turn about it.
+const KNOWN_END: f64 = 1.0;
 
 fn shifted(block: &Block, by: &Shift) -> Block {
     Block { along_m: block.along_m + by.x, across_m: block.across_m + by.y, yaw_rad: block.yaw_rad + by.z, ..*block }
@@ -50,7 +52,13 @@ fn grid(reach: [i32; 3]) -> impl Iterator<Item = Vector3<f64>> + Clone {
 
 /// The best place for a slot's block within `reach` of where the model has it, and the evidence that it
 /// gains there: over staying, and over being absent.
-pub(crate) fn seek(model: &Model, shots: &[Shot], slot: Slot, reach: &Shift) -> Option<(Block, [f64; 2])> {
+pub(crate) fn seek(
+    model: &Model,
+    shots: &[Shot],
+    album: &Album,
+    slot: Slot,
+    reach: &Shift,
+) -> Option<(Block, [f64; 2])> {
     let (mut near, first) = model.neighbourhood(slot.layer, NEIGHBOURS);
     let (slot, start) = (Slot::new(slot.layer - first, slot.index), Block { present: true, ..*model.block(slot) });
     let coarse_step = FINE_STEP.component_mul(&Vector3::from(FINE_SIDES).cast());
@@ -71,12 +79,28 @@ pub(crate) fn seek(model: &Model, shots: &[Shot], slot: Slot, reach: &Shift) -> 
         }));
     }
     places.sort_by(|a, b| b.1.total_cmp(&a.1));
+    let mut shortlist: Vec<_> = places.iter().take(SHORTLIST).map(|place| place.0).collect();
+
+    // Where edges are faint, the grain of its end may still be found along a straight drag.
+    let steps = |axis: usize| (reach[axis] / FINE_STEP[axis]) as i32;
+    let straight = grid([steps(0), 0, 0]).chain(grid([0, steps(1), 0])).map(|steps| steps.component_mul(&FINE_STEP));
+    let mut known = Vec::new();
+    for shift in straight {
+        *near.block_mut(slot) = shifted(&start, &shift);
+        if overlap_m(&near, slot) < OVERLAP_M {
+            known.push((shift, album.evidence_of(&near, shots, slot, first)));
+        }
+    }
+    known.sort_by(|a, b| b.1.total_cmp(&a.1));
+    shortlist.extend(known.iter().take(SHORTLIST).filter(|place| place.1 > 0.0).map(|place| place.0));
+
     let mut judge = |block: Block| {
         *near.block_mut(slot) = block;
-        evidence(&near, shots, SlotSet::MAX, |_| true)
+        let by_grain = if block.present { album.evidence_of(&near, shots, slot, first) } else { 0.0 };
+        evidence(&near, shots, SlotSet::MAX, |_| true) + by_grain
     };
     let others = [start, Block::default()].map(&mut judge);
-    let judged = places.iter().take(SHORTLIST).map(|(shift, _)| (shift, judge(shifted(&start, shift)) - cost(shift)));
+    let judged = shortlist.iter().map(|shift| (shift, judge(shifted(&start, shift)) - cost(shift)));
     let (shift, score) = judged.max_by(|a, b| a.1.total_cmp(&b.1))?;
     Some((shifted(&start, shift), others.map(|other| score - other)))
 }
@@ -126,9 +150,10 @@ fn votes(model: &Model, shots: &[Shot], slot: Slot) -> Vec<f64> {
     votes
 }
 
-/// The blocks some of whose edges are missing from the pictures, the worst first.
-pub(crate) fn suspects(model: &Model, shots: &[Shot]) -> Vec<Slot> {
-    let mut missing: Vec<_> = model.slots().map(|slot| (slot, 0.0)).collect();
+/// The blocks some of whose edges or ends are missing from the pictures, the worst first.
+pub(crate) fn suspects(model: &Model, shots: &[Shot], album: &Album) -> Vec<Slot> {
+    let mut missing: Vec<_> = album.evidence(model, shots);
+    missing.iter_mut().for_each(|(_, grain)| *grain = -grain.min(KNOWN_END));
     for picture in 0..shots.len() {
         let pieces = Scene::new(model, shots, picture).pieces(model.filled(), model.filled(), 0);
         for (piece, twins) in pieces.iter().zip(twins(&pieces)) {
@@ -137,7 +162,7 @@ pub(crate) fn suspects(model: &Model, shots: &[Shot]) -> Vec<Slot> {
             missing[piece.slot.layer * SLOTS_PER_LAYER + piece.slot.index].1 -= share * evidence.min(0.0);
         }
     }
-    missing.retain(|slot| slot.1 > SUSPECT);
+    missing.retain(|slot| slot.1 > SUSPECT && model.block(slot.0).present);
     missing.sort_by(|a, b| b.1.total_cmp(&a.1));
     missing.into_iter().map(|slot| slot.0).collect()
 }

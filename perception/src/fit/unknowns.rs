@@ -4,6 +4,7 @@ use nalgebra::{Point3, Translation3, UnitQuaternion, Vector2, Vector3};
 use tower::{SLOTS_PER_LAYER, Slot};
 
 use super::model::Model;
+use super::plumb;
 use super::skyline::Normal;
 
 /// Each block's along, across and yaw, then its layer's x, y, z, yaw and two tilts.
@@ -22,6 +23,8 @@ pub(super) struct Unknowns {
     pub spacing: usize,
     pub bevel: usize,
     pub skews: usize,
+    /// See [`super::plumb`]. They are worked out afresh for each step, and not kept.
+    pub plumb: usize,
     /// Turning the camera about the tower, rather than about itself, keeps large steps nearly linear.
     pub pivot_m: Point3<f64>,
     pub pivot_depth_m: f64,
@@ -42,8 +45,9 @@ impl Unknowns {
             skews: camera + 11,
             pivot_m: model.middle_m(),
             pivot_depth_m: model.camera.table_from_camera.inverse_transform_point(&model.middle_m()).z,
-            stances: camera + 14,
-            count: camera + 14 + PER_STANCE * model.stances.len(),
+            plumb: camera + 14,
+            stances: camera + 14 + plumb::UNKNOWNS,
+            count: camera + 14 + plumb::UNKNOWNS + PER_STANCE * model.stances.len(),
         }
     }
 

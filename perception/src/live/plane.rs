@@ -89,8 +89,9 @@ impl Plane {
 
     /// Blurred by weights of 1, 2 and 1 each way, but for a border of one pixel.
     pub fn smoothed(mut self) -> Self {
+        let mut source = Vec::new();
         for step in [1, self.width] {
-            let source = self.values.clone();
+            source.clone_from(&self.values);
             let (Some(middle), Some(after)) = (source.get(step..), source.get(2 * step..)) else { continue };
             for (((value, before), middle), after) in self.values[step..].iter_mut().zip(&source).zip(middle).zip(after)
             {

@@ -223,7 +223,7 @@ fn cut_side(model: &Model) -> Option<usize> {
 
 /// Settles the layout, and reads off the answer for the picture as it was before `turns`.
 fn conclude(found: Found, in_camera: bool, turns: usize) -> Option<Seen> {
-    let Found { mut model, shots, prior, .. } = found;
+    let Found { mut model, shots, mut prior, .. } = found;
     let expectation = Expectation { count: Some((tower::BlockSet::CLASSIC.count, MISCOUNT)), ..Expectation::default() };
     adjust(&mut model, &shots, &prior, &FINE[1..2])?;
     model.add_above(1);
@@ -239,6 +239,7 @@ fn conclude(found: Found, in_camera: bool, turns: usize) -> Option<Seen> {
     model.fill(judge.best(model.filled()));
     model.trim_above();
     let margins = judge.margins(model.filled());
+    prior.slack.is_squared = true;
     let posterior = adjust(&mut model, &shots, &prior, &FINE)?;
     let is_face_on = (ledger.facing.count_ones() as usize) < ledger.layers * 5 / 2;
     let mark = |slot: Slot| {

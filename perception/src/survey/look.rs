@@ -4,8 +4,8 @@ use tower::{SLOTS_PER_LAYER, Slot};
 
 use super::SurveyError;
 use crate::fit::{
-    self, Doubt, Expectation, Judge, Ledger, Model, Prior, ROUGH_TOLERANCE_M, Round, SLIDE_M, Shift, Shot, Slack,
-    SlotSet, adjust, bit, layers_set,
+    self, Album, Doubt, Expectation, Judge, Ledger, Model, Prior, ROUGH_TOLERANCE_M, Round, SLIDE_M, Shift, Shot,
+    Slack, SlotSet, adjust, bit, layers_set,
 };
 use crate::live::Change;
 
@@ -22,11 +22,12 @@ const MOST_LOST: u32 = 2;
 /// The evidence needed to move a block far from where it is expected: if it was touched, and if not.
 const MOVE_TOUCHED: f64 = 2.0;
 const MOVE_UNTOUCHED: f64 = 4.0;
-/// How far a block is sought that may have been dragged, and one that has been set on top.
+/// How far a block is sought that may have been dragged, one that has been pushed, and one that has been set on top.
 const DRAGGED: Shift = Shift::new(0.016, 0.016, 0.27);
+const PUSHED: Shift = Shift::new(SLIDE_M, 0.0, 0.0);
 const LAID: Shift = Shift::new(0.009, 0.009, 0.12);
 /// Few blocks are dragged at once, and each search takes milliseconds.
-const MOST_SUSPECTS: usize = 5;
+const MOST_SUSPECTS: usize = 3;
 /// A block is said to have moved beyond these.
 const MOVED_M: f64 = 0.002;
 const MOVED_RAD: f64 = 0.035;
@@ -48,6 +49,7 @@ const SLACK: Slack = Slack {
     along_m: 0.00015,
     across_m: 0.0001,
     block_yaw_rad: 0.0012,
+    is_squared: false,
 };
 /// Loose layers first, so that a shifted upper tower is caught before anything is held to its old place.
 const LAYERS: [Round; 2] = [Round::new(0.0025, 6.0, 1.0), Round::new(0.0012, 3.0, 1.0)];
@@ -56,6 +58,7 @@ const FINE: [Round; 2] = [Round::new(0.0007, 1.0, 1.5), Round::new(0.0003, 1.0, 
 
 pub(super) struct Outcome {
     pub model: Model,
+    pub album: Album,
     pub change: Change,
     pub moved: Vec<Slot>,
     pub doubtful: Vec<Slot>,
@@ -65,6 +68,7 @@ struct Look<'a> {
     shots: &'a [Shot],
     model: Model,
     prior: Prior,
+    album: Album,
     /// The slots that were expected to be filled, and the number of layers that they make.
     before: SlotSet,
     height: usize,
@@ -77,11 +81,11 @@ struct Verdict {
     score: f64,
 }
 
-pub(super) fn look(expected: &Model, shots: &[Shot], unsure: &[Slot]) -> Result<Outcome, SurveyError> {
+pub(super) fn look(expected: &Model, shots: &[Shot], album: &Album, unsure: &[Slot]) -> Result<Outcome, SurveyError> {
     let touched = expected.filled_slots().filter(|slot| unsure.contains(slot)).collect();
     let prior = Prior { centre: expected.clone(), doubt: DOUBT, slack: SLACK, touched };
     let (before, height) = (expected.filled(), expected.layers.len());
-    let mut look = Look { shots, model: expected.clone(), prior, before, height };
+    let mut look = Look { shots, model: expected.clone(), prior, album: album.clone(), before, height };
     look.fit_expected().ok_or(SurveyError::Hidden)?;
 
     look.model.add_above(2);
@@ -93,10 +97,11 @@ pub(super) fn look(expected: &Model, shots: &[Shot], unsure: &[Slot]) -> Result<
     let filled = verdict.filled;
     if filled.count_ones() + MOST_LOST < before.count_ones() || verdict.ledger.support(filled, filled).per_piece() < 0.0
     {
-        let model = expected.clone();
-        return Ok(Outcome { model, change: Change::Collapsed, moved: Vec::new(), doubtful: Vec::new() });
+        let (model, album) = (expected.clone(), album.clone());
+        return Ok(Outcome { model, album, change: Change::Collapsed, moved: Vec::new(), doubtful: Vec::new() });
     }
     look.find_dragged(&mut verdict);
+    look.find_left(&mut verdict);
     look.find_laid(&mut verdict);
     look.conclude(expected, &verdict).ok_or(SurveyError::Hidden)
 }
@@ -117,22 +122,24 @@ impl Look<'_> {
             fit::slide(&mut self.model, self.shots, slot, SLIDE_M, MOVE_TOUCHED);
         }
         self.adjust(&LAYERS)?;
+        self.album = self.album.opened(&self.model, self.shots, &touched);
         for &slot in &touched {
             *self.model.block_mut(slot) = *self.prior.centre.block(slot);
             let is_laid = slot.layer + 1 == self.height;
-            if !(is_laid && self.settle(slot)) {
-                fit::slide(&mut self.model, self.shots, slot, SLIDE_M, MOVE_TOUCHED);
+            if !(is_laid && self.settle(slot, &LAID, 0.0)) {
+                self.settle(slot, &PUSHED, MOVE_TOUCHED);
             }
         }
         if touched.is_empty() { Some(()) } else { self.adjust(&BLOCKS) }
     }
 
-    /// Moves a block on top to its best place nearby, and says whether the pictures show it there.
-    fn settle(&mut self, slot: Slot) -> bool {
-        let Some((block, [over_staying, over_absent])) = fit::seek(&self.model, self.shots, slot, &LAID) else {
+    /// Moves a block to its best place if that gains more than `cost`, and says whether the pictures show it there.
+    fn settle(&mut self, slot: Slot, reach: &Shift, cost: f64) -> bool {
+        let Some((block, [over_staying, over_absent])) = fit::seek(&self.model, self.shots, &self.album, slot, reach)
+        else {
             return false;
         };
-        if over_staying > 0.0 {
+        if over_staying > cost {
             *self.model.block_mut(slot) = block;
         }
         over_absent > CHANGE
@@ -145,8 +152,12 @@ impl Look<'_> {
 
     fn judge(&self) -> Verdict {
         let mut ledger = Ledger::measure(&self.model, self.shots, ROUGH_TOLERANCE_M);
-        for slot in self.among(!self.before & layers_set(0..self.height - 1)) {
-            ledger.favour(slot, -REFILLED);
+        for (slot, grain) in self.album.evidence(&self.model, self.shots) {
+            let is_old_gap = self.before & bit(slot) == 0 && slot.layer + 1 < self.height && !self.album.had(slot);
+            if (self.before & bit(slot) != 0) == (grain < 0.0) && grain.abs() > 1.0 {
+                tracing::trace!("the grain of {slot} says {grain:.1}");
+            }
+            ledger.favour(slot, grain - if is_old_gap { REFILLED } else { 0.0 });
         }
         let judge = Judge { ledger: &ledger, expectation: self.expectation() };
         let filled = judge.best(self.before);
@@ -176,7 +187,7 @@ impl Look<'_> {
         let mut suspects = self.among(self.before & !verdict.filled);
         let mut seen = self.model.clone();
         suspects.iter().for_each(|&slot| seen.block_mut(slot).present = false);
-        suspects.extend(fit::suspects(&seen, self.shots).into_iter().take(MOST_SUSPECTS));
+        suspects.extend(fit::suspects(&seen, self.shots, &self.album).into_iter().take(MOST_SUSPECTS));
         let mut found: Vec<_> =
             suspects.into_iter().filter_map(|slot| Some((slot, self.seek(slot, verdict)?))).collect();
         // A block out of place hides its neighbours' edges too, so the surest goes first and the rest are tried again.
@@ -196,9 +207,21 @@ impl Look<'_> {
             seen.block_mut(other).present = filled & bit(other) != 0;
         }
         let reach = if verdict.filled & bit(slot) == 0 { Shift::new(SLIDE_M, DRAGGED.y, DRAGGED.z) } else { DRAGGED };
-        let (block, [over_staying, over_absent]) = fit::seek(&seen, self.shots, slot, &reach)?;
+        let (block, [over_staying, over_absent]) = fit::seek(&seen, self.shots, &self.album, slot, &reach)?;
         tracing::trace!("{slot} may lie at {block:.4?}, which gains {over_staying:.1} and {over_absent:.1}");
         (over_staying > MOVE_UNTOUCHED && over_absent + CHANGE > 0.0).then_some((block, over_staying))
+    }
+
+    /// A block that is thought to have been drawn out since the last look may still stick out of its slot.
+    fn find_left(&mut self, verdict: &mut Verdict) {
+        for slot in self.among(!self.before & !verdict.filled) {
+            if self.album.had(slot)
+                && let Some((block, [_, over_absent])) = fit::seek(&self.model, self.shots, &self.album, slot, &PUSHED)
+                && over_absent > CHANGE
+            {
+                self.try_block(slot, block, verdict);
+            }
+        }
     }
 
     /// A block that has gone from its slot may lie too crookedly on top to have been noticed there.
@@ -208,7 +231,7 @@ impl Look<'_> {
         }
         let open = !self.before & layers_set(self.height - 1..self.model.layers.len().min(self.height + 1));
         let found = self.among(open).into_iter().filter_map(|slot| {
-            let (block, [_, over_absent]) = fit::seek(&self.model, self.shots, slot, &DRAGGED)?;
+            let (block, [_, over_absent]) = fit::seek(&self.model, self.shots, &self.album, slot, &DRAGGED)?;
             (over_absent > CHANGE).then_some((slot, block, over_absent))
         });
         if let Some((slot, block, _)) = found.max_by(|a, b| a.2.total_cmp(&b.2)) {
@@ -220,16 +243,15 @@ impl Look<'_> {
         let filled = without_obscured(&verdict.ledger, self.before, verdict.filled);
         let margins = Judge { ledger: &verdict.ledger, expectation: self.expectation() }.margins(filled);
         let is_doubtful = |slot: &Slot| margins[slot.layer * SLOTS_PER_LAYER + slot.index] < SURE;
-        let doubtful = self.model.slots().filter(is_doubtful).collect();
+        let doubtful: Vec<_> = self.model.slots().filter(is_doubtful).collect();
+        for slot in &doubtful {
+            tracing::trace!("{slot} is sure by only {:.1}", margins[slot.layer * SLOTS_PER_LAYER + slot.index]);
+        }
         let (emptied, added) = (self.among(self.before & !filled), self.among(filled & !self.before));
         self.model.fill(filled);
         self.model.trim_above();
         for &slot in &added {
-            if slot.layer + 1 < self.height {
-                fit::slide(&mut self.model, self.shots, slot, SLIDE_M, MOVE_TOUCHED);
-            } else {
-                self.settle(slot);
-            }
+            self.settle(slot, if slot.layer + 1 < self.height { &PUSHED } else { &LAID }, 0.0);
         }
         self.prior.touched.extend(&added);
         if !self.prior.touched.is_empty() {
@@ -243,7 +265,8 @@ impl Look<'_> {
         };
         let moved = self.among(filled & self.before).into_iter().filter(has_moved).collect();
         let change = if filled == self.before { Change::None } else { Change::Blocks { emptied, filled: added } };
-        Some(Outcome { model: self.model, change, moved, doubtful })
+        self.album.update(&self.model, self.shots, &doubtful);
+        Some(Outcome { model: self.model, album: self.album, change, moved, doubtful })
     }
 }
 

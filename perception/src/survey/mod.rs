@@ -11,8 +11,8 @@ use tower::geometry::table_from_platter;
 use tower::{BlockSet, BlockSize, Cuboid, Pose, Slot, Tower};
 
 use crate::fit::{
-    self, Doubt, Expectation, FINE, FREE, MAX_LAYERS, Model, Prior, ROUGH, ROUGH_TOLERANCE_M, Round, Shot, Slack,
-    SlotSet, Stance, adjust, bit,
+    self, Album, Doubt, Expectation, FINE, FREE, MAX_LAYERS, Model, Prior, ROUGH, ROUGH_TOLERANCE_M, Round, Shot,
+    Slack, SlotSet, Stance, adjust, bit,
 };
 use crate::live::{Change, Sighting, View};
 use crate::raster::Raster;
@@ -34,6 +34,8 @@ const MOST_FINISHED: usize = 3;
 const LEAST_SUPPORT: f64 = 0.15;
 /// The cost of a survey that finds another number of blocks than the set has.
 const MISCOUNT: f64 = 8.0;
+/// The doubt of the blocks' rounding, where the tower's size does not hang on it.
+const ANY_BEVEL_M: f64 = 0.0004;
 
 const SURVEY_DOUBT: Doubt = Doubt {
     camera_m: 0.003,
@@ -74,11 +76,12 @@ pub struct Surveyor {
     set: BlockSet,
     /// The blocks' width and rounding as they look to this camera.
     surveyed: Option<(f64, f64)>,
+    album: Album,
 }
 
 impl Surveyor {
     pub fn new(camera: Camera, set: BlockSet) -> Self {
-        Self { camera, set, surveyed: None }
+        Self { camera, set, surveyed: None, album: Album::default() }
     }
 
     /// The camera, as corrected by the last survey.
@@ -114,7 +117,9 @@ impl Surveyor {
             }
         }
         let (_, mut model) = finished.into_iter().max_by(|a, b| a.0.total_cmp(&b.0)).ok_or(SurveyError::NoTower)?;
-        adjust(&mut model, &shots, &prior, &FINE).ok_or(SurveyError::NoTower)?;
+        let bevel_m = if fit::gives_scale(&model, &shots) { ANY_BEVEL_M } else { SURVEY_DOUBT.bevel_m };
+        let (doubt, slack) = (Doubt { bevel_m, ..SURVEY_DOUBT }, Slack { is_squared: true, ..prior.slack });
+        adjust(&mut model, &shots, &Prior { doubt, slack, ..prior }, &FINE).ok_or(SurveyError::NoTower)?;
         let support = fit::support(&model, &shots);
         if model.layers.len() < 2 || support.per_piece() < LEAST_SUPPORT {
             return Err(SurveyError::NoTower);
@@ -122,6 +127,8 @@ impl Surveyor {
         tracing::debug!(model.bevel_m, model.size.width_m, model.spacing_m, ?support, "surveyed");
         self.camera.table_from_camera = model.camera.table_from_camera;
         self.surveyed = Some((model.size.width_m, model.bevel_m));
+        self.album = Album::default().opened(&model, &shots, &[]);
+        self.album.update(&model, &shots, &[]);
         // Heights tell the thickness better than the edges of single blocks do.
         let top = model.layers.len() - 1;
         model.size.thickness_m = (model.layers[top].centre_m.z - model.layers[0].centre_m.z) / top as f64;
@@ -151,7 +158,8 @@ impl Surveyor {
         let mut model = self.expected_model(expected, unsure)?;
         model.stances = stances(views);
         fit::learn_grain(&model, &mut shots);
-        let Outcome { model, change, moved, doubtful } = look::look(&model, &shots, unsure)?;
+        let Outcome { model, album, change, moved, doubtful } = look::look(&model, &shots, &self.album, unsure)?;
+        self.album = album;
         let seen = Sighting { moved, doubtful, ..self.sighting(&model, change) };
         Ok(if seen.change == Change::Collapsed { Sighting { tower: expected.clone(), ..seen } } else { seen })
     }

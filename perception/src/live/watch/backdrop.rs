@@ -17,6 +17,8 @@ const TINT: (f32, f32) = (0.035, 0.08);
 const LEARNING: f32 = 0.06;
 /// A pixel is still while the steps of its three colours between frames add up to less than this.
 const STILL_LEVELS: i16 = 24;
+/// Pixels that are compared at once, with vector instructions.
+const RUN: usize = 16;
 
 /// The offset keeps noise in the dark from looking like colour.
 static LOGARITHMS: LazyLock<[f32; 256]> = LazyLock::new(|| std::array::from_fn(|level| (level as f32 + 16.0).ln()));
@@ -92,8 +94,10 @@ impl Backdrop {
             *still = if step < STILL_LEVELS { still.saturating_add(1) } else { 0 };
         }
         self.latest.copy_from_slice(bgr);
-        for (pixel, &[blue, green, red]) in bgr.iter().enumerate().filter(|&(pixel, _)| !hidden.bits[pixel]) {
-            let now = [f32::from(blue) * undo_gain, f32::from(green) * undo_gain, f32::from(red) * undo_gain];
+        let unusual = (0..bgr.len()).step_by(RUN).filter(|&first| !self.learn_run(first, undo_gain));
+        let pixels = unusual.collect::<Vec<_>>().into_iter().flat_map(|first| first..bgr.len().min(first + RUN));
+        for pixel in pixels.filter(|&pixel| !hidden.bits[pixel]) {
+            let now = bgr[pixel].map(|level| f32::from(level) * undo_gain);
             let usual = &mut self.colours[pixel];
             let change = [now[0] - usual[0], now[1] - usual[1], now[2] - usual[2]];
             if !std::mem::replace(&mut self.known.bits[pixel], true) {
@@ -117,6 +121,28 @@ impl Backdrop {
         difference
     }
 
+    /// Learns a run of pixels at once, if all are known and hardly changed, as most are.
+    fn learn_run(&mut self, first: usize, undo_gain: f32) -> bool {
+        let (Some(known), Some(latest), Some(colours), Some(ages)) = (
+            self.known.bits[first..].first_chunk::<RUN>(),
+            self.latest.as_flattened()[3 * first..].first_chunk::<{ 3 * RUN }>(),
+            self.colours.as_flattened_mut()[3 * first..].first_chunk_mut::<{ 3 * RUN }>(),
+            self.ages[first..].first_chunk_mut::<RUN>(),
+        ) else {
+            return false;
+        };
+        let (mut changes, mut is_usual) = ([0.0; 3 * RUN], *known == [true; RUN]);
+        for at in 0..3 * RUN {
+            changes[at] = f32::from(latest[at]) * undo_gain - colours[at];
+            is_usual &= changes[at].abs() < NOISE_LEVELS;
+        }
+        if is_usual {
+            colours.iter_mut().zip(changes).for_each(|(usual, change)| *usual += LEARNING * change);
+            ages.iter_mut().for_each(|ages| *ages = [ages[0].saturating_add(1), ages[1]]);
+        }
+        is_usual
+    }
+
     /// Accepts these pixels' present look as the usual one.
     pub fn adopt(&mut self, pixels: impl IntoIterator<Item = usize>) {
         for pixel in pixels {
@@ -127,6 +153,10 @@ impl Backdrop {
             self.ages[pixel] = [0, usual_age.max(spare_age)];
             self.colours[pixel] = self.colour(pixel).map(|level| level / self.gain);
         }
+    }
+
+    pub fn is_brighter(&self, pixel: usize) -> bool {
+        self.colour(pixel)[1] / self.gain > self.colours[pixel][1]
     }
 
     /// How much two pixels differ in the frame, and in the backdrop.

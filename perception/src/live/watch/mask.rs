@@ -120,6 +120,18 @@ impl Mask {
         self
     }
 
+    /// Without the upright runs of pixels that are longer than `most`.
+    pub fn without_runs_down(mut self, most: usize) -> Self {
+        let tops = self.pixels().filter(|pixel| pixel.checked_sub(self.width).is_none_or(|above| !self.bits[above]));
+        for top in tops.collect::<Vec<_>>() {
+            let length = self.bits[top..].iter().step_by(self.width).take_while(|&&bit| bit).count();
+            if length > most {
+                self.bits[top..].iter_mut().step_by(self.width).take(length).for_each(|bit| *bit = false);
+            }
+        }
+        self
+    }
+
     /// The pixels left, right, above and below one, where there are any.
     pub fn around(&self, pixel: usize) -> [Option<usize>; 4] {
         let x = pixel % self.width;

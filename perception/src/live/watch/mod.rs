@@ -3,6 +3,7 @@
 mod backdrop;
 mod landmarks;
 mod mask;
+mod reach;
 mod things;
 mod zones;
 
@@ -77,9 +78,11 @@ impl Watcher {
         let window = Window::new(camera, &region);
         watcher.take_if(|watcher| watcher.region != region);
         let watcher = watcher.get_or_insert_with(|| Self::new(&window, region));
-        let kept = watcher.zones.take().filter(|(angle_rad, of, _)| *angle_rad == view.table_angle_rad && of == tower);
         let angle_rad = view.table_angle_rad;
-        let zones = kept.unwrap_or_else(|| (angle_rad, tower.clone(), Zones::new(&window, angle_rad, tower)));
+        let zones = match watcher.zones.take() {
+            Some(kept) if kept.0 == angle_rad && kept.1 == *tower => kept,
+            old => (angle_rad, tower.clone(), Zones::new(&window, angle_rad, tower, old.map(|old| old.2))),
+        };
         let state = watcher.judge(&window, bgr.as_chunks().0, view, &zones.2);
         watcher.zones = Some(zones);
         Ok(state)

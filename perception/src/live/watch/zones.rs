@@ -11,6 +11,8 @@ use crate::live::plane::{Window, grown};
 const TOWER_MARGIN_M: f64 = 0.006;
 /// An intruder this near the tower's outline counts.
 const NEAR_M: f64 = 0.08;
+/// And one that is known only by its shape, this near.
+const BESIDE_M: f64 = 0.03;
 /// In block lengths: how far the platter reaches behind the axis, and how far a block is pushed out.
 const PLATTER_LENGTHS: f64 = 0.9;
 const PUSHED_LENGTHS: f64 = 0.7;
@@ -23,12 +25,14 @@ pub struct Zones {
     pub tower: Mask,
     pub core: Mask,
     pub near: Mask,
+    pub beside: Mask,
     /// Where a block that is lined up with the arm may stick out.
     pub pushed: Mask,
     /// The platter and what lies below it.
     pub ground: Mask,
     /// Neither the tower nor the desk around it, where most shadows fall.
     pub aloft: Mask,
+    desk: Mask,
     /// At the tower.
     pub px_per_m: f64,
     pub thickness_m: f64,
@@ -39,7 +43,8 @@ impl Zones {
         ((size_m * self.px_per_m).round() as usize).min(self.tower.width)
     }
 
-    pub fn new(window: &Window, table_angle_rad: f64, tower: &Tower) -> Self {
+    /// `before` lends what the table's angle does not alter.
+    pub fn new(window: &Window, table_angle_rad: f64, tower: &Tower, before: Option<Self>) -> Self {
         let platter = table_from_platter(table_angle_rad);
         let blocks = || tower.blocks.iter().map(|block| tower.cuboid(block).moved(&platter));
         let stretched = |block: Cuboid| Cuboid {
@@ -53,13 +58,19 @@ impl Zones {
         let outline = Mask::of_boxes(window, blocks());
         let distance_m = window.eye().coords.xy().norm();
         let around = outline.clone().grown(px(TOWER_MARGIN_M));
+        let (desk, ground) = before.map(|before| (before.desk, before.ground)).unwrap_or_else(|| {
+            let platter_m = PLATTER_LENGTHS * tower.size.length_m;
+            (below(window, DESK_DISTANCES * distance_m), below(window, distance_m + platter_m))
+        });
         Self {
-            aloft: below(window, DESK_DISTANCES * distance_m).with(&around, |desk, tower| !desk & !tower),
+            aloft: desk.clone().with(&around, |desk, tower| !desk & !tower),
             tower: around,
             near: outline.clone().grown(px(NEAR_M)),
+            beside: outline.clone().grown(px(BESIDE_M)),
             core: outline.worn(1),
             pushed: Mask::of_boxes(window, low.map(|block| grown(&stretched(block), TOWER_MARGIN_M / 2.0))),
-            ground: below(window, distance_m + PLATTER_LENGTHS * tower.size.length_m),
+            ground,
+            desk,
             px_per_m,
             thickness_m: tower.size.thickness_m,
         }

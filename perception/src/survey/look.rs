@@ -53,7 +53,7 @@ const SLACK: Slack = Slack {
 };
 /// Loose layers first, so that a shifted upper tower is caught before anything is held to its old place.
 const LAYERS: [Round; 2] = [Round::new(0.0025, 6.0, 1.0), Round::new(0.0012, 3.0, 1.0)];
-const BLOCKS: [Round; 1] = [Round::new(0.001, 1.0, 1.0)];
+const BLOCKS: [Round; 2] = [Round::new(0.002, 1.0, 1.0), Round::new(0.001, 1.0, 1.0)];
 const FINE: [Round; 2] = [Round::new(0.0007, 1.0, 1.5), Round::new(0.0003, 1.0, 1.0)];
 
 pub(super) struct Outcome {

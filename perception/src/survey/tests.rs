@@ -51,7 +51,8 @@ fn a_look_measures_a_pushed_block_and_shifted_layers() {
     let sighting = look(&truth, &[pushed]);
     assert_eq!(sighting.change, Change::None);
     assert!(error_m(&sighting.tower, &truth, pushed) < 0.0015);
-    assert!(error_m(&sighting.tower, &truth, above) < 0.0015);
+    let off_m = error_m(&sighting.tower, &truth, above);
+    assert!(off_m < 0.0015, "{off_m} with {:?} moved", sighting.moved);
 }
 
 #[test]

@@ -77,9 +77,6 @@ fn millimetres(trials: &[Trial]) -> Rows<Spread> {
     let probes = |value: fn(&Probe) -> f64| Spread::of(trials, |trial| trial.probes.iter().map(value).collect());
     let travels =
         |trial: &Trial| trial.probes.iter().flat_map(|probe| &probe.block_errors_m).flatten().copied().collect();
-    let pulls = |trial: &Trial| {
-        trial.strokes.iter().filter(|stroke| stroke.pulled).flat_map(|stroke| stroke.block_errors_m.clone()).collect()
-    };
     let rides = |trial: &Trial| {
         trial.strokes.iter().flat_map(|stroke| &stroke.ride).flat_map(|ride| ride.errors_m.clone()).collect()
     };
@@ -102,7 +99,6 @@ fn millimetres(trials: &[Trial]) -> Rows<Spread> {
         ("shift_error", "Shift of the upper layers", probes(|probe| (probe.seen_shift_m - SHIFT_M).abs())),
         ("false_shift", "  most in a probe with none", probes(|probe| probe.false_shift_m)),
         ("block_travel", "Travel of the pushed block", Spread::of(trials, travels)),
-        ("pulled_travel", "  of the pulled block", Spread::of(trials, pulls)),
         ("rider_travel", "  of a rider", Spread::of(trials, rides)),
         ("false_ride", "  most in a stroke with none", Spread::of(trials, false_rides)),
         ("drag", "Dragged block, one view", drags(0)),

@@ -28,8 +28,6 @@ pub struct Stroke {
     pub false_alarm: bool,
     pub false_ride_m: f64,
     pub ride: Option<Ride>,
-    /// For each frame that gave the block's travel.
-    pub block_errors_m: Vec<f64>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -95,7 +93,6 @@ pub fn stroke(studio: &mut Studio, eye: &mut Eye, believed: &Tower, pulled: bool
             _ => Motion { layers_above_m: f64::INFINITY, ..Motion::default() },
         };
         let riding = motion.rider.filter(|rider| rider.travel_m.abs() > RIDING_M);
-        stroke.block_errors_m.extend(motion.block_m.map(|seen_m| (seen_m - (frame + 1) as f64 * step_m).abs()));
         if let Some(ride) = stroke.ride.as_mut().filter(|_| ride_m != 0.0) {
             let right = riding.filter(|riding| Some(riding.slot) == rider);
             ride.seen |= right.is_some() && ride_m.abs() <= NOTICE_M;

@@ -35,9 +35,8 @@ pub struct Tracker {
     window: Window,
     layers: LayerTracker,
     block: BlockTracker,
-    /// The pushed block as it lay, and its face, by which it is followed when it is pulled.
+    /// The pushed block as it lay.
     start: Cuboid,
-    face: Option<Face>,
     /// The blocks beside it and on it, as last found.
     riders: Vec<(Face, Rider)>,
     /// Where the arm's boxes were along x, and the farthest that any has gone back and forward since.
@@ -87,7 +86,6 @@ impl Tracker {
             region: view.frame.region,
             layers: LayerTracker::start(&picture, &window, &blocks, pushed.layer, &arm)?,
             block: BlockTracker::start(&picture, &window, &start, &around(pushed, 4)),
-            face: face(pushed, &start),
             riders: riders.collect(),
             arm_x_m: view.occluders.iter().map(|part| part.pose.translation.x).collect(),
             // With no word of the arm, the block may go as far as it is long.
@@ -108,12 +106,9 @@ impl Tracker {
             self.stroke_m = [self.stroke_m[0].min(advance_m).max(-longest_m), self.stroke_m[1].max(advance_m)];
         }
         let ([back_m, forward_m], mut arm) = (self.stroke_m, arm_boxes(view, &self.start));
-        let block_m = if back_m < -PULLING_M.max(forward_m) {
-            let range_m = back_m - OUTRUN_M..=0.0;
-            self.face.as_ref().and_then(|face| face.travel_m(&picture, &self.window, &arm, back_m, range_m))
-        } else {
-            self.block.travel_m(&picture, &self.window, &view.occluders, forward_m)
-        };
+        let is_pushed = back_m >= -PULLING_M.max(forward_m);
+        let block_m =
+            is_pushed.then(|| self.block.travel_m(&picture, &self.window, &view.occluders, forward_m)).flatten();
         arm.extend(self.drawn_out());
         Ok(Motion {
             layers_above_m: self.layers.shift_m(&picture, &self.window, &arm)?,

@@ -155,10 +155,6 @@ impl Backdrop {
         }
     }
 
-    pub fn is_brighter(&self, pixel: usize) -> bool {
-        self.colour(pixel)[1] / self.gain > self.colours[pixel][1]
-    }
-
     /// How much two pixels differ in the frame, and in the backdrop.
     pub fn contrasts(&self, a: usize, b: usize) -> (f32, f32) {
         let apart = |a: [f32; 3], b: [f32; 3]| (0..3).map(|channel| (a[channel] - b[channel]).abs()).sum::<f32>();

@@ -40,10 +40,6 @@ const OUTLINED_ALL_ROUND: f64 = 0.75;
 const BLOCK_AREA: Range<f64> = 1.0..60.0;
 /// How far its warmth and tint may be from the tower's.
 const BLOCK_HUE: [f32; 2] = [0.3, 0.1];
-/// The contrast between neighbouring pixels that it adds, in grey levels of all three colours and as a factor.
-const BLOCK_EDGES: (f32, f32) = (25.0, 1.5);
-/// The share of it that no shadow explains.
-const LEAST_LIT: f64 = 0.15;
 /// For so many frames after a body moved it is taken to be moving still, and then to be standing about.
 const STIRRING_FRAMES: u16 = 15;
 const BODY_FRAMES: u16 = 300;
@@ -223,25 +219,8 @@ impl Evidence<'_> {
         }
         let area = piece.len() as f64 / (zones.thickness_m * zones.px_per_m).powi(2);
         let lies_low = share(&zones.ground, piece) > 0.6 && share(&zones.pushed, piece) < 0.3 && outside > 0.5;
-        if lies_low && BLOCK_AREA.contains(&area) && self.is_block(piece) { Kind::FallenBlock } else { Kind::Other }
-    }
-
-    /// A block lies in its own soft shadow, so its outline says little. But it brings new edges, and has a part
-    /// that no shadow explains, which is the colour of the tower.
-    fn is_block(&self, piece: &[usize]) -> bool {
-        let is_lit = |&pixel: &usize| self.recoloured.bits[pixel] || self.backdrop.is_brighter(pixel);
-        let lit: Vec<_> = piece.iter().copied().filter(is_lit).collect();
-        let (mut now, mut usual) = (0.0, 0.0);
-        for &pixel in piece {
-            for other in self.solid.around(pixel).into_iter().flatten() {
-                let contrasts = self.backdrop.contrasts(pixel, other);
-                (now, usual) = (now + contrasts.0.powi(2), usual + contrasts.1.powi(2));
-            }
-        }
-        let gained = ((now - usual).max(0.0) / (4 * piece.len()) as f32).sqrt();
-        let is_new =
-            gained > BLOCK_EDGES.0 && now > BLOCK_EDGES.1 * usual && lit.len() as f64 > LEAST_LIT * piece.len() as f64;
-        (is_new && self.is_wood(&lit)) || (self.is_wood(piece) && self.is_thing(piece))
+        let fallen = lies_low && BLOCK_AREA.contains(&area) && self.is_wood(piece) && self.is_thing(piece);
+        if fallen { Kind::FallenBlock } else { Kind::Other }
     }
 
     /// Whether a piece of the thick changes could not well be part of a spectator.

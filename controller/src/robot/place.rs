@@ -33,6 +33,8 @@ const LOWER_PACE: Pace = Pace { speed: 0.035, acceleration: 0.12 };
 const NUDGE_PACE: Pace = Pace { speed: 0.025, acceleration: 0.15 };
 /// Between the block's end and the pads while they shut.
 const NUDGE_RUN_UP_M: f64 = 0.005;
+/// Beyond its overhang: no block that was set down lies farther than this from its place.
+const ASTRAY_M: f64 = 0.005;
 /// Each new layer goes this share of the way back to the middle of the tower, so that errors do not add up to a lean.
 const CENTRING_SHARE: f64 = 0.4;
 /// But no farther than this from the layer below.
@@ -123,6 +125,12 @@ impl Robot {
             self.back_clear().await?;
             self.set_jaws(tool::JAWS_OPEN_M);
             self.look_twice().await?;
+        }
+        // A look may fit a block that it expects to something else, so one that is far off must be found again unexpected.
+        let is_astray =
+            |seen: &PlacedBlock| block.pose.inv_mul(&seen.pose).translation.vector.norm() > overhang_m + ASTRAY_M;
+        if self.tower().block(block.slot).is_some_and(is_astray) {
+            self.body().tower.take(block.slot);
         }
         if !free.iter().any(|&slot| self.tower().block(slot).is_some()) {
             let sighting = self.inspect().await?;

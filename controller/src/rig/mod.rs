@@ -230,7 +230,12 @@ impl Rig {
 
     /// What the vision thread runs.
     pub fn vision(&self) -> Vision {
-        Vision::new(self.camera.model(), self.blocks(), board::tool_markers(self.as_built().print_scale).collect())
+        let markers = board::tool_markers(self.as_built().print_scale).collect();
+        let mut vision = Vision::new(self.camera.model(), self.blocks(), markers);
+        if self.measured.is_some() {
+            vision.trust_camera();
+        }
+        vision
     }
 
     /// What the planning thread runs in a game of this many players.

@@ -8,7 +8,7 @@ use nalgebra::Vector3;
 use perception::live::{Answer, Change, Job, Sighting, View};
 use perception::{Frame, Region};
 use tower::geometry::{wrap_to, yaw_rad};
-use tower::{Cuboid, Slot, Tower};
+use tower::{Cuboid, Slot};
 
 use super::{Robot, Step};
 use crate::body::Halt;
@@ -85,21 +85,17 @@ impl Robot {
     }
 
     /// Starts a quarter turn, away from the nearer end of the table's travel.
-    pub(super) fn turn_quarter(&self) {
+    fn turn_quarter(&self) {
         let now_rad = self.body().table.at.x;
         self.turn_table(now_rad - FRAC_PI_2.copysign(now_rad));
     }
 
     /// Measures the tower without believing the result yet.
     pub(super) async fn glance(&self, unsure: &[Slot]) -> Step<Sighting> {
-        self.glance_at(self.tower(), unsure).await
-    }
-
-    pub(super) async fn glance_at(&self, expected: Tower, unsure: &[Slot]) -> Step<Sighting> {
         let mut answer = Answer::Unable(String::new());
         for _ in 0..TRIES {
             let views = vec![self.whole_view().await?];
-            answer = self.ask(Job::Look { views, expected: expected.clone(), unsure: unsure.to_vec() }).await?;
+            answer = self.ask(Job::Look { views, expected: self.tower(), unsure: unsure.to_vec() }).await?;
             if let Answer::Tower(sighting) = answer {
                 return Ok(sighting);
             }

@@ -106,8 +106,8 @@ impl Robot {
         self.let_go(PlacedBlock { pose: Translation3::from(short_m) * block.pose, ..block }).await
     }
 
-    /// Pushes the overhanging block flush with the shut jaws, withdraws, and looks. Returns the slot in which it lies.
-    pub(super) async fn nudge_home(&mut self, &Place { lane, block, overhang_m, ref free, .. }: &Place) -> Step<Slot> {
+    /// Pushes the overhanging block flush with the shut jaws, withdraws, and looks.
+    pub(super) async fn nudge_home(&mut self, &Place { lane, block, overhang_m, .. }: &Place) -> Step {
         let run = self.run(&lane);
         let home_m = -self.tower().size.length_m / 2.0 - End::Jaws.overhang_m();
         // After a fault the jaws have left the block, and tidying sees to it instead.
@@ -132,18 +132,18 @@ impl Robot {
         if self.tower().block(block.slot).is_some_and(is_astray) {
             self.body().tower.take(block.slot);
         }
-        if !free.iter().any(|&slot| self.tower().block(slot).is_some()) {
+        Ok(())
+    }
+
+    /// The slot in which the block has come to lie, if it is on top at all.
+    pub(super) async fn find_on_top(&mut self, Place { block, free, .. }: &Place) -> Step<Option<Slot>> {
+        let filled = |tower: &Tower| free.iter().copied().find(|&slot| tower.block(slot).is_some());
+        if filled(&self.tower()).is_none() {
             let sighting = self.inspect().await?;
             self.believe(sighting);
         }
-        let layout = self.tower().layout();
-        let Some(&slot) = free.iter().find(|&&slot| layout.has(slot)) else {
-            let cause =
-                "the block fell from the jaws. Lay it on top of the tower, and check the pads for wear and dust.";
-            return Err(Halt::Fault(cause.into()));
-        };
-        self.moves += 1;
-        self.to_restore.extend((slot == block.slot).then_some(block));
+        let slot = filled(&self.tower());
+        self.to_restore.extend((slot == Some(block.slot)).then_some(block));
         Ok(slot)
     }
 }

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use arm::tool::{self, End};
 use nalgebra::Vector3;
-use perception::live::{Answer, Change, Job};
-use tower::{Cuboid, PlacedBlock, Pose, Tower};
+use perception::live::{Answer, Job};
+use tower::{Cuboid, PlacedBlock, Pose};
 
 use super::lane::Lane;
 use super::probe::far_face_m;
@@ -37,7 +37,6 @@ const SLIPPED_WITHIN_M: f64 = 0.045;
 const DRAGGING_M: f64 = 0.002;
 /// With less of it still inside, a block is better out. A tapered one often tugs as it leaves, and going back would ram the tower.
 const LAST_CHANCE_M: f64 = 0.018;
-const TRIES: usize = 2;
 /// The jaws stand this much farther back while the camera measures the block's end, so as not to hide it.
 const OUT_OF_THE_WAY_M: f64 = 0.02;
 /// The probe knows how far it pushed to within this, so a look that says otherwise is mistaken.
@@ -56,31 +55,29 @@ pub struct Grip {
 pub struct Grasp {
     lane: Lane,
     /// Where it lay.
-    block: PlacedBlock,
-    grip: Grip,
-    /// It has been seen to have left the tower.
+    pub block: PlacedBlock,
+    pub grip: Grip,
+    /// It has been drawn clear of the tower.
     pub is_out: bool,
 }
 
 impl Robot {
     /// Turns the pushed block's far end to the arm and takes it. None if it could not be got out.
-    pub(super) async fn pull_out(&mut self, pushed: Lane) -> Step<Option<Grip>> {
+    pub(super) async fn pull_out(&mut self, pushed: Lane) -> Step<Option<Grasp>> {
         let lane = pushed.reversed();
-        for _ in 0..TRIES {
-            if self.grasp.is_none() {
-                self.grasp = self.take_end(&lane).await?;
-            }
-            let Some(grasp) = self.grasp else { break };
-            if !self.pull(&grasp).await? {
-                self.put_back(&grasp).await?;
-                break;
-            }
-            if self.came_out(&grasp.block).await? {
+        if self.grasp.is_none() {
+            self.grasp = self.take_end(&lane).await?;
+        }
+        if let Some(grasp) = self.grasp {
+            if self.pull(&grasp).await? {
                 self.grasp = Some(Grasp { is_out: true, ..grasp });
+                self.touched.retain(|slot| *slot != lane.slot);
                 self.to_restore.retain(|noted| noted.slot != lane.slot);
-                return Ok(Some(grasp.grip));
+                self.look().await?;
+                self.body().tower.take(lane.slot);
+                return Ok(self.grasp);
             }
-            self.doing(format!("{} slipped from the jaws", lane.slot));
+            self.put_back(&grasp).await?;
         }
         self.doing(format!("leaving {}, which could not be taken safely", lane.slot));
         self.given_up.push(lane.slot);
@@ -199,39 +196,19 @@ impl Robot {
         self.wait(GRIP_TIME).await
     }
 
-    /// Checks by eye that the block has left the tower, and puts it back in the belief if not.
-    async fn came_out(&mut self, block: &PlacedBlock) -> Step<bool> {
-        // A look finds a block that it expects more surely than one that it does not.
-        let mut expected = self.tower();
-        expected.put(*block);
-        let sighting = self.glance_at(expected, &[block.slot]).await?;
-        let still_there = |tower: &Tower| {
-            let is_near =
-                |seen: &PlacedBlock| block.pose.inv_mul(&seen.pose).translation.vector.norm() < SLIPPED_WITHIN_M;
-            tower.block(block.slot).copied().filter(is_near)
-        };
-        let mut slipped = false;
-        if let Some(seen) = still_there(&sighting.tower).filter(|_| sighting.change != Change::Collapsed) {
-            // To open the jaws on a mistake would lose the game, so look from other sides, with the slot away from them.
-            self.body().tower.put(seen);
-            self.back_clear().await?;
-            self.turn_quarter();
-            self.touched.push(block.slot);
-            let doubtful = self.look_twice().await?;
-            slipped =
-                still_there(&self.tower()).is_some() && doubtful.is_some_and(|slots| !slots.contains(&block.slot));
-        } else if sighting.change == Change::Collapsed {
-            self.look().await?;
-        } else {
-            self.believe(sighting);
-            self.touched.clear();
-        }
+    /// Whether a block that never reached the top is still where it was gripped, in which case it is believed so.
+    /// This is not asked sooner, since a look can mistake an empty slot, and jaws opened on that would drop the block.
+    pub(super) async fn has_slipped(&mut self, block: &PlacedBlock) -> Step<bool> {
+        self.body().tower.put(*block);
+        self.touched.push(block.slot);
+        let is_sure = self.look_twice().await?.is_some_and(|doubtful| !doubtful.contains(&block.slot));
+        let is_near = |seen: &PlacedBlock| block.pose.inv_mul(&seen.pose).translation.vector.norm() < SLIPPED_WITHIN_M;
+        let slipped = is_sure && self.tower().block(block.slot).is_some_and(is_near);
         if slipped {
-            self.grasp = None;
-            self.body().held = None;
+            self.doing(format!("{} slipped from the jaws", block.slot));
         } else {
             self.body().tower.take(block.slot);
         }
-        Ok(!slipped)
+        Ok(slipped)
     }
 }

@@ -5,11 +5,17 @@ use nalgebra::Vector3;
 use planner::{Attempt, Job};
 use tower::Slot;
 
+use super::lane::Lane;
 use super::{Robot, Step};
+use crate::body::Halt;
 use crate::event::{Command, HAS_BLOCK, Report};
 
 /// Farther from the tower than the end of a pull, to leave room for fingers.
 const HELD_OUT_M: f64 = 0.02;
+
+/// A block that slips this often is left.
+const GRIPS: usize = 2;
+const DROPPED: &str = "the block fell from the jaws. Lay it on top of the tower, and check the pads for wear and dust.";
 
 /// A block that the robot has taken.
 pub struct Taken {
@@ -30,19 +36,39 @@ impl Robot {
             let Some(attempt) = self.despite_faults(async |robot| robot.choose(has_helper).await).await? else {
                 return Ok(None);
             };
-            let may_place = attempt.destination().is_some() && self.reaches_top();
             let Some(pushed) = self.despite_faults(async |robot| robot.probe(&attempt).await).await? else { continue };
-            let Some(grip) = self.despite_faults(async |robot| robot.pull_out(pushed).await).await? else { continue };
+            if let Some(taken) = self.take(&attempt, pushed).await? {
+                self.despite_faults(Self::tidy).await?;
+                return Ok(Some(taken));
+            }
+        }
+    }
+
+    /// Moves a block that sticks out to the top, or to a person. None if it stays in the tower.
+    async fn take(&mut self, attempt: &Attempt, pushed: Lane) -> Step<Option<Taken>> {
+        let (from, may_place) = (attempt.take, attempt.destination().is_some() && self.reaches_top());
+        for _ in 0..GRIPS {
+            let Some(grasp) = self.despite_faults(async |robot| robot.pull_out(pushed).await).await? else {
+                return Ok(None);
+            };
             if !may_place {
                 self.despite_faults(Self::hand_over).await?;
-                return Ok(Some(Taken { from: attempt.take, to: None }));
+                return Ok(Some(Taken { from, to: None }));
             }
-            let place = self.find_place(attempt.place, grip)?;
+            let place = self.find_place(attempt.place, grasp.grip)?;
             self.despite_faults(async |robot| robot.set_on_top(&place).await).await?;
-            let to = self.despite_faults(async |robot| robot.nudge_home(&place).await).await?;
-            self.despite_faults(Self::tidy).await?;
-            return Ok(Some(Taken { from: attempt.take, to: Some(to) }));
+            self.despite_faults(async |robot| robot.nudge_home(&place).await).await?;
+            let find = async |robot: &mut Self| match robot.find_on_top(&place).await? {
+                None if !robot.has_slipped(&grasp.block).await? => Err(Halt::Fault(DROPPED.into())),
+                to => Ok(to),
+            };
+            if let Some(to) = self.despite_faults(find).await? {
+                self.moves += 1;
+                return Ok(Some(Taken { from, to: Some(to) }));
+            }
         }
+        self.given_up.push(from);
+        Ok(None)
     }
 
     /// Holds the block out, still, for a person to pull from the jaws. They do not open while a hand is near.

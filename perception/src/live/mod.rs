@@ -33,6 +33,11 @@ impl Vision {
         Self { surveyor: Surveyor::new(camera, set), tool: ToolFinder::new(&markers), tracker: None, watcher: None }
     }
 
+    /// See [`Surveyor::trust_camera`].
+    pub fn trust_camera(&mut self) {
+        self.surveyor.trust_camera();
+    }
+
     pub fn run(&mut self, job: &Job) -> Answer {
         self.answer(job).unwrap_or_else(Answer::Unable)
     }

@@ -37,6 +37,9 @@ const MISCOUNT: f64 = 8.0;
 /// The doubt of the blocks' rounding, where the tower's size does not hang on it.
 const ANY_BEVEL_M: f64 = 0.0004;
 
+/// Stiffer than calibration is good, since the many edges of a survey err together.
+const CALIBRATED_CAMERA_M: f64 = 0.000_1;
+
 const SURVEY_DOUBT: Doubt = Doubt {
     camera_m: 0.003,
     camera_rad: 0.012,
@@ -77,11 +80,18 @@ pub struct Surveyor {
     /// The blocks' width and rounding as they look to this camera.
     surveyed: Option<(f64, f64)>,
     album: Album,
+    /// How far the next survey may find the camera from where it is thought to be.
+    camera_sd_m: f64,
 }
 
 impl Surveyor {
     pub fn new(camera: Camera, set: BlockSet) -> Self {
-        Self { camera, set, surveyed: None, album: Album::default() }
+        Self { camera, set, surveyed: None, album: Album::default(), camera_sd_m: SURVEY_DOUBT.camera_m }
+    }
+
+    /// For a camera whose place has been measured. Real blocks are too unequal in size to tell its distance as well.
+    pub fn trust_camera(&mut self) {
+        self.camera_sd_m = CALIBRATED_CAMERA_M;
     }
 
     /// The camera, as corrected by the last survey.
@@ -97,7 +107,8 @@ impl Surveyor {
             Model::straight(self.camera, size, Vector2::zeros(), 0.0, FIRST_LAYERS.min(self.set.layers()).max(1));
         straight.stances = stances(views);
         fit::learn_grain(&straight, &mut shots);
-        let prior = Prior { centre: straight.clone(), doubt: SURVEY_DOUBT, slack: Slack::PLAYED, touched: Vec::new() };
+        let doubt = Doubt { camera_m: self.camera_sd_m, ..SURVEY_DOUBT };
+        let prior = Prior { centre: straight.clone(), doubt, slack: Slack::PLAYED, touched: Vec::new() };
         let settled = start::starts(&straight, &shots, STARTS).into_iter().filter_map(|mut model| {
             adjust(&mut model, &shots, &prior, &[Round::new(0.003, 0.1, 0.1), ROUGH[0]])?;
             fit::refill(&mut model, &shots, Expectation::default(), 0, ROUGH_TOLERANCE_M);
@@ -126,6 +137,8 @@ impl Surveyor {
         }
         tracing::debug!(model.bevel_m, model.size.width_m, model.spacing_m, ?support, "surveyed");
         self.camera.table_from_camera = model.camera.table_from_camera;
+        // A second survey follows a bump.
+        self.camera_sd_m = SURVEY_DOUBT.camera_m;
         self.surveyed = Some((model.size.width_m, model.bevel_m));
         self.album = Album::default().opened(&model, &shots, &[]);
         self.album.update(&model, &shots, &[]);

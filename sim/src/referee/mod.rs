@@ -1,6 +1,7 @@
 //! Keeps the score from the true poses of the blocks.
 
 mod placed;
+mod state;
 #[cfg(test)]
 mod tests;
 
@@ -9,9 +10,9 @@ use std::time::Duration;
 use controller::event::Seat;
 use controller::rig::PlaySection;
 use serde::{Deserialize, Serialize};
-use tower::{BlockSize, Layout, Move, PlacedBlock, Pose, Rules, Slot, Tower};
+use tower::{BlockSize, Move, PlacedBlock, Pose, Slot, Tower};
 
-use placed::{facing_like, is_backward, tilt_deg};
+use placed::{facing_like, tilt_deg};
 
 /// A move counts once the tower has stood this long after it.
 const STAND_FOR: Duration = Duration::from_secs(10);
@@ -149,60 +150,6 @@ impl Referee {
         }
     }
 
-    pub fn moves(&self) -> &[TrueMove] {
-        &self.moves
-    }
-
-    pub fn rules(&self) -> Rules {
-        self.house.rules()
-    }
-
-    /// Who makes the next move.
-    pub fn player(&self) -> usize {
-        self.player_in(self.turns.len())
-    }
-
-    pub fn fallen(&self) -> usize {
-        self.fallen + self.down.len()
-    }
-
-    pub fn has_person(&self) -> bool {
-        self.players.contains(&Seat::Human)
-    }
-
-    pub fn since_fall(&self) -> Option<Duration> {
-        self.fell_at.map(|at| self.now - at)
-    }
-
-    /// How long ago the last turn's block was placed, if that turn was a person's.
-    pub fn since_persons_move(&self) -> Option<Duration> {
-        let last = self.turns.last().filter(|_| self.seat(self.turns.len() - 1) == Seat::Human)?;
-        Some(self.now - last.placed_at)
-    }
-
-    /// Whether the tower is up and its last move has yet to stand its time.
-    pub fn is_counting(&self) -> bool {
-        self.fell_at.is_none() && self.turns.last().is_some_and(|turn| self.now < turn.placed_at + STAND_FOR)
-    }
-
-    /// Who may touch the tower next, if nothing is under way.
-    pub fn next_to_touch(&self) -> Option<Seat> {
-        (self.fell_at.is_none() && self.taken.is_none() && self.down.is_empty()).then(|| self.seat(self.turns.len()))
-    }
-
-    /// Who may begin a turn now without cutting the last one short.
-    pub fn next_up(&self) -> Option<Seat> {
-        self.next_to_touch().filter(|_| !self.is_counting())
-    }
-
-    pub fn block_out(&self) -> Option<usize> {
-        self.taken.map(|(block, _)| block)
-    }
-
-    pub fn has_block_out(&self) -> bool {
-        self.taken.is_some()
-    }
-
     /// If a forgiven block lies dropped, says where a person puts it. The move counts for nobody.
     pub fn put_dropped_on_top(&mut self, poses: &[Pose]) -> Option<(usize, Pose)> {
         let (block, _) = self.taken.filter(|&(_, held_at)| self.forgives_drop && self.now > held_at + DROPPED_AFTER)?;
@@ -235,21 +182,6 @@ impl Referee {
             self.turns.push(Turn { placed_at: self.now, counts_for_robot: false });
         }
         cleared
-    }
-
-    /// The blocks that are in the game.
-    pub fn slots(&self) -> Vec<(usize, Slot)> {
-        self.homes.iter().enumerate().filter_map(|(block, home)| Some((block, home.as_ref()?.slot))).collect()
-    }
-
-    pub fn layout(&self) -> Layout {
-        self.homes.iter().flatten().map(|home| home.slot).collect()
-    }
-
-    /// Whether another tower, in the same frame, numbers its slots from the other side.
-    pub fn is_mirrored_in(&self, tower: &Tower) -> bool {
-        let own = self.homes.iter().flatten().find(|home| home.slot.layer == 0);
-        own.zip(tower.layer(0).next()).is_some_and(|(own, other)| is_backward(&own.pose, &other.pose))
     }
 
     fn player_in(&self, turn: usize) -> usize {

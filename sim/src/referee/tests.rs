@@ -1,6 +1,7 @@
 use std::f64::consts::PI;
 
 use nalgebra::Vector3;
+use tower::Layout;
 use tower::geometry::upright;
 
 use super::*;

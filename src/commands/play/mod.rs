@@ -20,8 +20,6 @@ use sitting::Log;
 #[derive(clap::Args)]
 #[group(id = "play")]
 pub struct Args {
-    #[command(flatten)]
-    table: table::Args,
     /// Play on from the tower as the player of this log believed it to be, by default with the log's rig, seed and errors
     #[arg(long, value_name = "LOG", requires = "sim")]
     from: Option<PathBuf>,
@@ -40,6 +38,8 @@ pub struct Args {
     /// Do not ask before the arm first moves
     #[arg(long)]
     yes: bool,
+    #[command(flatten)]
+    table: table::Args,
 }
 
 pub fn run(args: Args, json: bool, trace: &TraceTap) -> Result<(), Failure> {

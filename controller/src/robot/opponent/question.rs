@@ -21,6 +21,8 @@ pub enum Meaning {
     Collapsed {
         loser: usize,
     },
+    /// What lies on the table is no block of this game.
+    Litter,
     /// Ask again only when the tower looks different.
     Wait,
 }
@@ -40,6 +42,13 @@ impl Question {
         Self::new(
             "The camera cannot make out the tower. Has it fallen?".into(),
             [("It fell".into(), Meaning::Collapsed { loser }), ("It stands".into(), Meaning::Wait)],
+        )
+    }
+
+    pub fn is_that_a_block(loser: usize) -> Self {
+        Self::new(
+            "Something lies beside the tower. Is it a fallen block?".into(),
+            [("It fell".into(), Meaning::Collapsed { loser }), ("No: the tower stands whole".into(), Meaning::Litter)],
         )
     }
 

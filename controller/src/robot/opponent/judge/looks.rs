@@ -166,9 +166,23 @@ impl Judge {
         }
     }
 
+    /// One view can miss the gap that a fallen block has left.
+    fn rule_on_table(&mut self, now: Duration) {
+        let is_littered = self.sight.as_ref().is_some_and(|sight| sight.look.block_on_table);
+        let would_lose = self.is_persons_turn() && self.house.restack && !self.house.forgives(self.fallen, 1);
+        if is_littered && self.table_was_clear && would_lose {
+            let (since, player) = *self.lying_since.get_or_insert((now, self.turn));
+            if now >= since + STAND_FOR {
+                self.ask(Question::is_that_a_block(player));
+            }
+        } else {
+            self.withdraw_question();
+            (self.table_was_clear, self.lying_since) = (!is_littered, None);
+        }
+    }
+
     fn rule_on_same_tower(&mut self, now: Duration, seen: Layout, all_round: bool) {
-        self.withdraw_question();
-        self.table_was_clear = self.sight.as_ref().is_some_and(|sight| !sight.look.block_on_table);
+        self.rule_on_table(now);
         if all_round {
             self.announce_unchecked();
             self.touched = self.is_persons_turn() && !matches!(self.stage, Stage::Placed { .. });

@@ -62,6 +62,8 @@ pub struct Judge {
     touched: bool,
     /// Whether no block lay beside the tower when it was last whole.
     table_was_clear: bool,
+    /// When something was first seen beside a tower that looks whole, and in whose turn.
+    lying_since: Option<(Duration, usize)>,
     /// Slots about which a person has contradicted the camera.
     overruled: Vec<Slot>,
     question: Option<Question>,
@@ -91,6 +93,7 @@ impl Judge {
             hand_at: None,
             touched: false,
             table_was_clear: true,
+            lying_since: None,
             overruled: Vec::new(),
             question: None,
             rulings: Vec::new(),

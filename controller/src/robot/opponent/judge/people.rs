@@ -68,6 +68,7 @@ impl Judge {
             Meaning::Misread => self.overrule(&self.layout.clone()),
             Meaning::Fell => self.rule_fallen(now, seen),
             Meaning::Collapsed { loser } => self.lose(loser, End::Collapse, "the tower fell"),
+            Meaning::Litter => self.table_was_clear = false,
             Meaning::Wait => self.sight.iter_mut().for_each(|sight| sight.is_excused = true),
         }
     }

@@ -376,6 +376,19 @@ fn a_fallen_block_loses_once_the_house_has_forgiven_its_share() {
 }
 
 #[test]
+fn a_block_beside_a_tower_that_looks_whole_is_asked_about_once() {
+    for (words, verdict) in [("It fell", Some((End::Collapse, Some(0)))), ("No", None)] {
+        let mut table = table(&[Human, Robot]);
+        table.shown.block_on_table = true;
+        assert!(table.wait(10).is_empty());
+        assert!(table.wait(1)[0].contains("Is it a fallen block?"));
+        table.choose(words);
+        assert!(table.wait(60).iter().all(|ruling| !ruling.contains('?')));
+        assert_eq!(table.verdict(), verdict);
+    }
+}
+
+#[test]
 fn without_restacking_a_block_that_stays_out_is_the_move() {
     let mut table = house(PlaySection { restack: false, ..PlaySection::default() });
     table.layout().set(slot(2, 1), false);

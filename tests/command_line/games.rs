@@ -150,10 +150,10 @@ fn ctrl_c_stops_the_game_and_its_log_is_whole() {
 #[test]
 fn a_fault_ends_with_status_1_and_keeps_the_last_seconds() {
     let folder = Folder::new();
-    let mut rig = controller::Rig::preset("wx250s").unwrap();
-    rig.force.newtons_per_unit = 900.0;
-    fs::write(folder.file("rig.toml"), rig.to_toml()).unwrap();
-    let played = folder.run("play --sim --rig rig.toml --log game.mcap --json").expect(1, &["a fault ended"]).result();
+    // The simulated person gives up at the fourth in a row.
+    let faults = "--fault unplug@2 --fault unplug@6.5 --fault unplug@11 --fault unplug@15.5";
+    let played =
+        folder.run(&format!("{ONE_MOVE} {faults} --log game.mcap --json")).expect(1, &["a fault ended"]).result();
     assert_eq!(played["end"], "fault");
     folder.run("replay game.mcap --check --export out").expect(0, &[]);
     assert!(fs::read_to_string(folder.file("out/frames.csv")).unwrap().contains("last_seconds"));

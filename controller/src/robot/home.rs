@@ -62,13 +62,13 @@ impl Robot {
         let (crowding_m, arm) = (self.crowding_tower(), self.body().model.nominal.clone());
         let waist_m = self.body().model.waist_m();
         let mut points = vec![self.body().arm.at];
-        let start = arm.stance(&points[0]).table_from_tool;
+        let start = self.body().model.table_from_tool(&points[0]);
         let back = (waist_m - start.translation.vector).xy().try_normalize(0.0)?.push(0.0) * ESCAPE_STEP_M;
         while let Some(&joints_rad) = points.last().filter(|joints_rad| crowding_m(joints_rad) > 0.0) {
-            let stance = arm.stance(&joints_rad);
-            let tool_m = stance.table_from_tool.translation.vector;
+            let (stance, tool) = (arm.stance(&joints_rad), self.body().model.table_from_tool(&joints_rad));
+            let tool_m = tool.translation.vector;
             let shift = start.translation.vector + back * points.len() as f64 - tool_m;
-            let turn = (start.rotation / stance.table_from_tool.rotation).scaled_axis() * TURN_LEVER_M;
+            let turn = (start.rotation / tool.rotation).scaled_axis() * TURN_LEVER_M;
             let mut jacobian = stance.jacobian(&tool_m);
             jacobian.fixed_rows_mut::<3>(3).scale_mut(TURN_LEVER_M);
             let normal = jacobian * jacobian.transpose() + Matrix6::identity() * DAMPING_M.powi(2);

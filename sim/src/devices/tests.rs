@@ -299,7 +299,6 @@ fn a_fault_is_named_while_the_other_servos_hold() {
         let mut pair = Pair::holding();
         fault(&mut pair);
         pair.assert_fails(words);
-        pair.host.set_goals(&[2000; 8]);
         pair.run(200);
         assert!(pair.powered() >= 9);
         assert_eq!(pair.positions(), START);

@@ -84,6 +84,10 @@ impl Robot {
     /// Returns the shots in which the tool showed.
     pub(super) async fn walk(&mut self, tour: &mut Tour, leg: Leg) -> Step<Vec<Shot>> {
         let (mut poses_rad, mut shots) = (self.plan(tour, leg).await?, Vec::new());
+        let mut blocked_rad = Vec::new();
+        if tour.visited_rad.is_empty() {
+            tour.visited_rad.push(self.body().arm.at);
+        }
         while !poses_rad.is_empty() {
             let at_rad = self.body().arm.at;
             poses_rad.sort_by(|a, b| (b - at_rad).amax().total_cmp(&(a - at_rad).amax()));
@@ -91,6 +95,10 @@ impl Robot {
             if self.swing_to(tour, &goal_rad, leg.care).await? {
                 self.end = leg.end;
                 shots.push(self.shoot_tool(self.around_tool(leg.care.view_m)).await?);
+                // There may be a way to them from here.
+                poses_rad.append(&mut blocked_rad);
+            } else {
+                blocked_rad.push(goal_rad);
             }
         }
         let markers: Vec<_> = shots.iter().map(|shot| shot.markers.len()).collect();

@@ -125,6 +125,9 @@ await step("a guest's phone stops the arm, and only the operator can go on", asy
   assert.deepEqual(await phone.getByRole("button").allInnerTexts(), ["Stop"]);
   await phone.close();
   await screenshot(page, "stopped");
+  // A tap sends two stops, and one that the game has yet to take cancels a resume.
+  const stoppedAt = await page.locator("#clock").innerText();
+  await sees(page, "#clock", new RegExp(`^(?!${stoppedAt}$)`));
   await press(page, "Resume");
   await sees(page, "#headline", /turn$/);
   await page.keyboard.press("Escape");

@@ -10,7 +10,7 @@ build: tools
 	cargo build --release --locked
 
 demo: tools
-	cargo run --release --locked -- play --sim $(ARGS)
+	cargo run --release --locked -- play --sim --demo $(ARGS)
 
 # In the release profile, since physics and vision are too slow without it. Cargo runs one test program at a time,
 # so the real-time test has the machine to itself.

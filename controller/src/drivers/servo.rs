@@ -41,3 +41,10 @@ pub struct ServoReading {
     /// The servo is set to count clockwise.
     pub reversed: bool,
 }
+
+/// An error names the servo, the cause and the remedy.
+pub(super) type Check = Result<(), String>;
+
+pub(super) fn require(sound: bool, complaint: impl FnOnce() -> String) -> Check {
+    if sound { Ok(()) } else { Err(complaint()) }
+}

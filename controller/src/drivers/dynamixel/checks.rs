@@ -7,6 +7,8 @@ use firmware_proto::dynamixel::registers::{self as reg, hardware_error, model, o
 
 use super::unit::Unit;
 use crate::drivers::ServoSpec;
+pub(super) use crate::drivers::servo::Check;
+use crate::drivers::servo::require;
 
 /// The answers of more would not fit into a tick at 1 Mbaud.
 const MAX_SERVOS: usize = 16;
@@ -18,12 +20,6 @@ const MAX_STARTING_TEMPERATURE_C: i32 = 60;
 const HEAT_MARGIN_C: i32 = 5;
 /// About a degree: more than gear play explains.
 const MAX_TWIN_GAP_COUNTS: u32 = 12;
-
-pub(super) type Check = Result<(), String>;
-
-fn require(sound: bool, complaint: impl FnOnce() -> String) -> Check {
-    if sound { Ok(()) } else { Err(complaint()) }
-}
 
 /// The servo table itself, before anything is sent.
 pub(super) fn described(specs: &[ServoSpec], units: &[Unit]) -> Check {

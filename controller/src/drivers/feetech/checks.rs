@@ -4,6 +4,8 @@ use firmware_proto::feetech::registers::{self as reg, status};
 
 use super::setup;
 use super::unit::Unit;
+pub(super) use crate::drivers::servo::Check;
+use crate::drivers::servo::require;
 
 /// A 12 V servo runs on the 5 V supply of a 7.4 V arm, but cannot lift itself. Its own upper limit tells which it is.
 const LEAST_SHARE_OF_MAX_VOLTAGE: f64 = 0.55;
@@ -13,12 +15,6 @@ const STARTING_HEAT_MARGIN_C: i32 = 10;
 const HEAT_MARGIN_C: i32 = 2;
 /// A servo that rests on its seam may read this far past it.
 const SEAM_SLACK_COUNTS: i32 = 8;
-
-pub(super) type Check = Result<(), String>;
-
-fn require(sound: bool, complaint: impl FnOnce() -> String) -> Check {
-    if sound { Ok(()) } else { Err(complaint()) }
-}
 
 /// Surveyed servos, before anything is written to them.
 pub(super) fn fit_to_start(units: &[Unit]) -> Check {

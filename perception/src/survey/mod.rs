@@ -129,7 +129,7 @@ impl Surveyor {
         }
         let (_, mut model) = finished.into_iter().max_by(|a, b| a.0.total_cmp(&b.0)).ok_or(SurveyError::NoTower)?;
         let bevel_m = if fit::gives_scale(&model, &shots) { ANY_BEVEL_M } else { SURVEY_DOUBT.bevel_m };
-        let (doubt, slack) = (Doubt { bevel_m, ..SURVEY_DOUBT }, Slack { is_squared: true, ..prior.slack });
+        let (doubt, slack) = (Doubt { bevel_m, ..doubt }, Slack { is_squared: true, ..prior.slack });
         adjust(&mut model, &shots, &Prior { doubt, slack, ..prior }, &FINE).ok_or(SurveyError::NoTower)?;
         let support = fit::support(&model, &shots);
         if model.layers.len() < 2 || support.per_piece() < LEAST_SUPPORT {

@@ -34,6 +34,8 @@ const TABLE_BRAKING_S: f64 = 0.3;
 /// A servo that is this near its last goal, beyond half its expected droop, still has that goal.
 const STILL_HOLDING_RAD: f64 = 0.01;
 const SLOWEST_SHARE: f64 = 0.1;
+/// An outstretched arm needs over a third of its shoulder's torque just to stay up.
+const LEAST_TORQUE_SHARE: f64 = 0.6;
 /// People's commands that wait to be heard. Past this, the oldest go.
 const MAX_REQUESTS: usize = 16;
 const HELD: &str = "someone asked the robot to stop. Let it go on when all is clear.";
@@ -189,10 +191,11 @@ impl Body {
         self.heat = HeatWatch::default();
     }
 
-    /// Sets the share of its usual speed at which everything moves.
+    /// Sets the share of its usual speed at which everything moves, and of their torque that the servos next take hold with.
     pub fn slow_to(&mut self, share: f64) {
         let share = if share > SLOWEST_SHARE { share.min(1.0) } else { SLOWEST_SHARE };
         (self.arm.top_rate, self.table.top_rate) = (share, share);
+        self.servos.torque_share = share.max(LEAST_TORQUE_SHARE);
     }
 
     pub fn halt(&self) -> Option<&Halt> {

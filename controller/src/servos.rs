@@ -44,13 +44,15 @@ pub struct Servos {
     ports: Vec<(Bus, Box<dyn Driver>)>,
     channels: Vec<Channel>,
     releasing: bool,
+    /// Of their full torque, from when they next take hold.
+    pub torque_share: f64,
 }
 
 impl Servos {
     pub fn new(rig: &Rig) -> Self {
         let ports = rig.buses().into_iter().map(|bus| (bus.clone(), driver_for(rig, &bus))).collect();
         let channels = rig.servos().map(|(_, servo)| Channel { servo, wanted_counts: None, lead_counts: 0 }).collect();
-        Self { ports, channels, releasing: false }
+        Self { ports, channels, releasing: false, torque_share: 1.0 }
     }
 
     /// Takes bytes from any port but the load cell's, split anywhere.
@@ -87,7 +89,10 @@ impl Servos {
     pub fn engage(&mut self) {
         if self.state() == BusState::Ready {
             self.forget_commands();
-            self.ports.iter_mut().for_each(|(_, driver)| driver.engage());
+            for (_, driver) in &mut self.ports {
+                driver.limit_torque(self.torque_share);
+                driver.engage();
+            }
         }
     }
 

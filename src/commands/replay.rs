@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use perception::input::load_calibration;
 use planner::Verdict;
-use record::{Difference, Extent, LogError, Narrator, Reader, Replay, Replayed, SeenMove, Setting, Until, VideoError};
+use record::{Difference, Extent, LogError, Reader, Replay, Replayed, SeenMove, Setting, Until, VideoError};
 use serde_json::json;
 use tower::files::FileError;
 use web::{Recording, RecordingError};
@@ -147,7 +147,7 @@ fn replay_log(args: &Args, json: bool) -> Result<(), Failure> {
         wrote(folder, record::export(&header, open()?.1, folder).map_err(Failure::bad_input)?);
     }
     let replay = replay.map_err(Failure::bad_input)?;
-    let (started, mut narrator) = (Instant::now(), Narrator::new(replay.players().to_vec()));
+    let (started, mut narrator) = (Instant::now(), replay.narrator());
     let show_difference = |difference: &Difference, earlier: u64| {
         if json {
             say(json!({ "difference": difference }));

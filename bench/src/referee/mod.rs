@@ -10,12 +10,12 @@ use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use serde::{Deserialize, Serialize};
-use sim::{Errors, Setup, World};
+use sim::{Errors, Setup};
 use tower::geometry::table_from_platter;
 use tower::{Layout, Move, Slot, Tower};
 
 use crate::robot::games::GamesError;
-use crate::robot::{DryRun, Played};
+use crate::robot::{DryRun, Played, calibrated_world};
 use crate::stats::{self, Estimate};
 use crate::{Runner, Seeds, cpu_timed};
 use scorer::{Scorer, Tally};
@@ -68,7 +68,7 @@ pub struct Report {
 }
 
 pub fn run(runner: &Runner, settings: &Settings, seeds: Seeds) -> Result<Report, GamesError> {
-    settings.dry_run(0)?;
+    settings.dry_run(seeds.iter().next().unwrap_or_default())?;
     let rows = runner.run("referee", settings, seeds, |seed| settings.play(seed).ok())?;
     let rows: Vec<Row> = rows.into_iter().flatten().collect();
     let total = |of: fn(&Tally) -> usize| rows.iter().map(|row| of(&row.tally)).sum::<usize>();
@@ -109,7 +109,7 @@ impl Settings {
             self.rig.play.clock_s.map(|[earliest_s, latest_s]| random.random_range(earliest_s..=latest_s));
         let game = Game { players: players.clone(), first_player, ends_after_s, ..Game::default() };
         let setup = Setup { seed, errors: self.errors, players, start, ..Setup::default() };
-        DryRun::new(World::new(&self.rig, setup.for_game(&self.rig, &game))?, game)
+        DryRun::new(calibrated_world(&self.rig, setup.for_game(&self.rig, &game))?, game)
     }
 
     /// A tower at any yaw, after legal moves that each leave their layer standing.

@@ -96,7 +96,7 @@ pub struct Report {
 }
 
 pub fn run(runner: &Runner, settings: &Settings, seeds: Seeds) -> Result<Report, GamesError> {
-    settings.dry_run(Setup::default())?;
+    settings.dry_run(Setup { seed: seeds.iter().next().unwrap_or_default(), ..Setup::default() })?;
     let rows = runner.run("games", settings, seeds, |seed| play(settings, seed).ok())?;
     let rows: Vec<Row> = rows.into_iter().flatten().collect();
     let total = |of: fn(&Row) -> f64| rows.iter().map(of).sum::<f64>();

@@ -49,7 +49,8 @@ fn the_doctor_passes_a_sound_rig_of_each_preset() {
 #[test]
 fn the_doctor_names_each_mistake() {
     let named = [
-        // The waist shows only to the camera, and the elbow already on the rest.
+        // The forearm's roll shows only to the camera, and the others already on the rest.
+        (3, Mistake::ReversedJoint, ["forearm_roll", "`reversed = true`"]),
         (6, Mistake::ReversedJoint, ["waist", "`reversed = true`"]),
         (2, Mistake::ReversedJoint, ["elbow", "`reversed = true`"]),
         (1, Mistake::WrongId, ["no answer", "turntable"]),

@@ -61,6 +61,25 @@ impl<B: Board> Wires for Bus<B> {
 const LOSSY: LinkQuality = LinkQuality { baud: 1_000_000, loss: 0.02 };
 
 #[test]
+fn an_adapter_that_holds_answers_back_is_timed_and_given_its_fix() {
+    struct Slow(Plugged, Vec<u8>);
+    impl Wires for Slow {
+        fn connect(&mut self, path: &str, baud: u32) -> Result<(), SetupError> {
+            self.0.connect(path, baud)
+        }
+
+        fn exchange(&mut self, bytes: &[u8]) -> Result<Vec<u8>, SetupError> {
+            Ok(std::mem::replace(&mut self.1, self.0.exchange(bytes)?))
+        }
+    }
+    let rig = Rig::preset("wx250s").unwrap();
+    let said = |wires: &mut dyn Wires| setup::time_round_trips(wires, &rig).unwrap().remove(0).text;
+    assert!(said(&mut Plugged::new(&rig, &[])).contains("within one control period"));
+    let slow = said(&mut Slow(Plugged::new(&rig, &[]), Vec::new()));
+    assert!(slow.contains("20 ms") && slow.contains("latency_timer"), "{slow}");
+}
+
+#[test]
 fn each_preset_is_recognised_on_any_ports() {
     for name in ["wx250s", "so101", "ar4"] {
         let mut rig = Rig::preset(name).unwrap();

@@ -84,7 +84,7 @@ fn layers_of(rig: &Rig) -> Result<Vec<(bool, bool)>, RigError> {
     let (model, camera, size) = (ArmModel::for_rig(rig, rig.kinematics()?), rig.camera.model(), rig.blocks().size);
     let held = rig.arm.joints.iter().position(|joint| Some(&joint.name) == rig.arm.held_joint.as_ref());
     let solve = |end: End, x_m: f64, z_m: f64| {
-        let mut start_rad = rig.per_joint(|joint| joint.park_rad);
+        let mut start_rad = rig.park_rad();
         start_rad[rig.arm.joints.len() - 1] = end.roll_rad();
         let tip_at = |joints_rad: &Joints| model.table_from_tool(joints_rad) * end.tool_from_tip();
         solve_level(&model.nominal, held, &start_rad, &Vector3::new(x_m, 0.0, z_m), tip_at)

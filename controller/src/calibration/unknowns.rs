@@ -65,7 +65,7 @@ impl Unknowns {
             Scope::Everything => Calibration { measured: Default::default(), ..Calibration::of(rig).squared_up() },
             Scope::CameraPose => Calibration::of(rig),
         };
-        let torque_nm = bare.stance(&rig.per_joint(|joint| joint.park_rad)).gravity_torques_nm().amax();
+        let torque_nm = bare.stance(&rig.park_rad()).gravity_torques_nm().amax();
         Self {
             scope,
             start,

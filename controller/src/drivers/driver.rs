@@ -17,6 +17,8 @@ pub trait Driver {
     fn poll(&mut self, now: Duration) -> Vec<u8>;
     fn state(&self) -> BusState;
     fn readings(&self) -> &[ServoReading];
+    /// The share of its full torque that each servo gets from the next `engage`, where that can be set.
+    fn limit_torque(&mut self, _share: f64) {}
     /// Starts to hold every joint where it is. Does nothing unless the state is `Ready`; it then becomes `Holding`.
     fn engage(&mut self);
     /// The goals that hold the joints where they are, once the state is `Holding`.
@@ -58,6 +60,10 @@ impl Driver for ServoBus {
 
     fn readings(&self) -> &[ServoReading] {
         self.readings()
+    }
+
+    fn limit_torque(&mut self, share: f64) {
+        self.limit_torque(share);
     }
 
     fn engage(&mut self) {

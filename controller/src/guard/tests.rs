@@ -15,7 +15,7 @@ fn bench(change: impl FnOnce(&mut Posture)) -> Bench {
 
 fn bench_for(preset: &str, change: impl FnOnce(&mut Posture)) -> Bench {
     let rig = Rig::preset(preset).unwrap();
-    let mut start = Posture { arm_rad: rig.per_joint(|joint| joint.park_rad), ..Posture::default() };
+    let mut start = Posture { arm_rad: rig.park_rad(), ..Posture::default() };
     change(&mut start);
     let guard = Guard::new(&rig, rig.kinematics().unwrap(), start, &start);
     Bench { guard, start, senses: Senses { measured: start, ..Senses::default() } }

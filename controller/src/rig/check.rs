@@ -45,6 +45,7 @@ impl Rig {
         for (joint, axis) in self.arm.joints.iter().zip(&axes) {
             let key = |key| format!("{key} of {}", joint.name);
             within(&key("park_rad"), [joint.park_rad], axis.limits_rad[0]..=axis.limits_rad[1])?;
+            within(&key("rest_rad"), joint.rest_rad, axis.limits_rad[0]..=axis.limits_rad[1])?;
             within(&key("droop_rad_per_nm"), [joint.droop_rad_per_nm], 0.0..=0.5)?;
             within(&key("take_up_rad"), [joint.take_up_rad], 0.0..=0.05)?;
         }

@@ -17,7 +17,7 @@ const HEADROOM_M: f64 = 0.035;
 
 fn solve(rig: &Rig, arm: &Arm, end: End, target_m: Vector3<f64>) -> Option<Joints> {
     let held = rig.arm.joints.iter().position(|joint| Some(&joint.name) == rig.arm.held_joint.as_ref());
-    let mut start_rad = rig.per_joint(|joint| joint.park_rad);
+    let mut start_rad = rig.park_rad();
     start_rad[arm.axes.len() - 1] = end.roll_rad();
     solve_level(arm, held, &start_rad, &target_m, |joints| arm.stance(joints).table_from_tool * end.tool_from_tip())
 }
@@ -26,9 +26,34 @@ fn solve(rig: &Rig, arm: &Arm, end: End, target_m: Vector3<f64>) -> Option<Joint
 fn each_arm_parks_level_with_its_probe_forward_and_clear_of_the_tower() {
     for (name, _) in TALLEST {
         let rig = Rig::preset(name).unwrap();
-        let tool = rig.kinematics().unwrap().stance(&rig.per_joint(|joint| joint.park_rad)).table_from_tool;
+        let tool = rig.kinematics().unwrap().stance(&rig.park_rad()).table_from_tool;
         let tip = tool * End::Probe.tool_from_tip();
         assert!(tip.rotation.angle() < 0.01 && (-0.14..-0.12).contains(&tip.translation.x), "{name}: {tip}");
+    }
+}
+
+#[test]
+fn each_arm_comes_off_its_rest_clear_of_it_and_of_the_tower_and_shows_its_markers_there() {
+    let swept = Cuboid::between([-0.056, -0.056, BASEBOARD_Z_M], [0.056, 0.056, 0.6]);
+    for name in ["wx250s", "so101"] {
+        let rig = Rig::preset(name).unwrap();
+        let (arm, beside_rad) = (rig.kinematics().unwrap(), rig.beside_rest_rad());
+        let rest = rig.rest_shape(&arm).unwrap();
+        for (end_rad, step) in
+            [rig.rest_rad(), rig.park_rad()].into_iter().flat_map(|end| (0..=20).map(move |step| (end, step)))
+        {
+            let stance = arm.stance(&beside_rad.lerp(&end_rad, f64::from(step) / 20.0));
+            for part in stance.link_boxes().chain(tool::envelope().map(|part| part.moved(&stance.table_from_tool))) {
+                assert!(
+                    part.gap_m(&rest) > 0.0 && part.gap_m(&swept) > 0.025,
+                    "{name}, {step}: {} {}",
+                    part.gap_m(&rest),
+                    part.gap_m(&swept)
+                );
+            }
+        }
+        let pixel = rig.camera.model().project(&arm.stance(&beside_rad).table_from_tool.translation.vector.into());
+        assert!(pixel.is_some_and(|pixel| (100.0..620.0).contains(&pixel.x)), "{name}: {pixel:?}");
     }
 }
 
@@ -70,6 +95,7 @@ fn at_every_block_each_arm_reaches_clears_the_rest_and_shows_its_markers() {
                 for part in &boxes {
                     assert!(others.iter().all(|other| part.gap_m(other) > 0.005), "{place}");
                     assert!(part.gap_m(&pedestal) > 0.002, "{place}");
+                    assert!(rig.rest_shape(&arm).is_none_or(|rest| part.gap_m(&rest) > 0.02), "{place}");
                 }
                 let shows = |(_, marker): &(u32, Pose)| {
                     let half_m = tool::MARKER_SIDE_M / 2.0;

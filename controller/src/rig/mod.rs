@@ -11,6 +11,7 @@ mod layout_tests;
 mod lerobot;
 mod measured;
 mod play;
+mod rest;
 
 use std::f64::consts::TAU;
 
@@ -88,6 +89,7 @@ pub struct JointSection {
     pub name: String,
     pub servo: Servo,
     pub park_rad: f64,
+    pub rest_rad: Option<f64>,
     #[serde(default)]
     pub droop_rad_per_nm: f64,
     #[serde(default)]
@@ -213,7 +215,7 @@ impl Rig {
         let table_from_base = upright(self.arm.base_position_m.into(), self.arm.base_yaw_rad);
         let mount = Mount { offset_m: self.arm.tool_offset_m, roll_rad: self.arm.tool_roll_rad };
         Arm::from_urdf(urdf, &self.arm.flange_link)
-            .and_then(|bare| Arm { table_from_base, ..bare }.with_tool(mount, &self.per_joint(|joint| joint.park_rad)))
+            .and_then(|bare| Arm { table_from_base, ..bare }.with_tool(mount, &self.park_rad()))
             .map_err(|error| RigError::key("arm.urdf", error))
     }
 

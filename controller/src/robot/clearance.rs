@@ -1,4 +1,4 @@
-//! How near the arm comes to the tower, the baseboard and itself.
+//! How near the arm comes to the tower, the baseboard, its rest and itself.
 
 use arm::{Joints, tool};
 use tower::{Cuboid, SLOTS_PER_LAYER};
@@ -32,12 +32,13 @@ impl Robot {
         }
     }
 
-    /// The same for the baseboard and for the arm's own links.
+    /// The same for the baseboard, the rest and the arm's own links.
     pub(super) fn crowding_rig_m(&self, joints_rad: &Joints) -> f64 {
         let arm = &self.body().model.nominal;
         let stance = arm.stance(joints_rad);
         let parts = tool::envelope().map(|part| part.moved(&stance.table_from_tool));
-        let overlaps_m = stance.link_boxes().take(LINKS_IN_REACH).flat_map(|link| parts.map(|part| -part.gap_m(&link)));
+        let obstacles = stance.link_boxes().take(LINKS_IN_REACH).chain(self.rest);
+        let overlaps_m = obstacles.flat_map(|obstacle| parts.map(|part| -part.gap_m(&obstacle)));
         overlaps_m.fold(outside_workspace_m(arm, joints_rad), f64::max)
     }
 }

@@ -24,7 +24,7 @@ const DAMPING_M: f64 = 0.02;
 impl Robot {
     /// Takes the arm to its park pose with this end forward.
     pub(super) async fn go_home(&mut self, end: End) -> Step {
-        self.doing("finding a way back to the rest");
+        self.doing("finding a way back to its park pose");
         let no_way = "the arm has no clear way to its rest. Hold it, run `jenga release`, and lay it there with the probe forward.";
         for leg in self.way_home(end).ok_or_else(|| Halt::Fault(no_way.into()))? {
             self.body().arm.follow(leg);
@@ -35,7 +35,7 @@ impl Robot {
 
     /// Straight back out of the tower, then one group of joints, then the rest.
     fn way_home(&self, end: End) -> Option<Vec<Segment<MAX_AXES>>> {
-        let mut home_rad = self.rig.per_joint(|joint| joint.park_rad);
+        let mut home_rad = self.rig.park_rad();
         let joints = self.rig.arm.joints.len();
         if end != End::Probe {
             home_rad[joints - 1] += end.roll_rad() - End::Probe.roll_rad();
@@ -115,7 +115,7 @@ mod tests {
     #[test]
     fn there_is_a_way_home_from_inside_the_tower_from_a_fall_and_from_behind() {
         let robot = robot_with_tower(18);
-        let park_rad = robot.rig.per_joint(|joint| joint.park_rad);
+        let park_rad = robot.rig.park_rad();
         let in_tower_rad = robot.solve(End::Probe, &park_rad, &Vector3::new(-0.012, 0.0, 0.1)).unwrap();
         let fallen_rad = park_rad + Joints::new(0.1, 0.9, 0.1, 0.0, 0.7, -1.0);
         let behind_rad = Joints::new(2.5, -0.3, -0.2, 1.0, -0.5, -2.0);

@@ -114,7 +114,7 @@ impl Robot {
     }
 
     fn reaches(&self, end: End, x_m: f64, z_m: f64) -> bool {
-        self.solve(end, &self.rig.per_joint(|joint| joint.park_rad), &Vector3::new(x_m, 0.0, z_m)).is_some()
+        self.solve(end, &self.rig.park_rad(), &Vector3::new(x_m, 0.0, z_m)).is_some()
     }
 
     fn jaws_reach(&self, z_m: f64) -> bool {
@@ -198,7 +198,7 @@ pub(super) mod tests {
                 others.map(|other| tower.cuboid(other).moved(&table_from_platter(table_rad))).collect();
             assert!(others.iter().flat_map(Cuboid::corners).all(in_picture));
             for (end, along_m) in [(End::Probe, -0.0115), (End::Jaws, -0.0505), (End::Jaws, -0.135)] {
-                let park_rad = robot.rig.per_joint(|joint| joint.park_rad);
+                let park_rad = robot.rig.park_rad();
                 let joints = robot.solve(end, &park_rad, &robot.run_at(&lane, table_rad).at(along_m, 0.0)).unwrap();
                 let (boxes, tool) = {
                     let body = robot.body();

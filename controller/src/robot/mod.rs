@@ -26,7 +26,7 @@ use std::time::Duration;
 use arm::tool::{self, End};
 use perception::Camera;
 use planner::News;
-use tower::{PlacedBlock, Slot, Tower};
+use tower::{Cuboid, PlacedBlock, Slot, Tower};
 
 use crate::body::{Body, Halt};
 use crate::event::{Command, Report};
@@ -40,6 +40,7 @@ pub struct Robot {
     body: Rc<RefCell<Body>>,
     /// As the survey corrected it.
     camera: Camera,
+    rest: Option<Cuboid>,
     /// The end of the tool that is working.
     end: End,
     /// How far the platter stood from its command at the last look.
@@ -81,8 +82,10 @@ pub fn check_playable(rig: &Rig) -> Result<(), RigError> {
 
 impl Robot {
     pub fn new(rig: &Rig, body: Rc<RefCell<Body>>) -> Self {
+        let rest = rig.rest_shape(&body.borrow().model.nominal);
         Self {
             rig: rig.clone(),
+            rest,
             body,
             camera: rig.camera.model(),
             end: End::Probe,

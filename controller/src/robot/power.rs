@@ -4,14 +4,18 @@ use std::future::poll_fn;
 use std::task::Poll;
 use std::time::Duration;
 
+use arm::Joints;
 use arm::tool::{self, End};
 
 use super::{Robot, Step};
 use crate::body::{Body, Halt};
 use crate::drivers::BusState;
+use crate::motion::Pace;
 
-/// An arm this near its park pose is on its rest, and needs no planned way there.
-const NEAR_PARK_RAD: f64 = 0.15;
+/// An arm this near a pose needs no planned way there.
+const NEAR_RAD: f64 = 0.15;
+/// The camera is not watching yet, and the wrist clears the shelf by only 5 mm.
+const REST_PACE: Pace = Pace { speed: 0.8, acceleration: 1.6 };
 /// For the last packets to reach the servos.
 const RELEASE_TIME: Duration = Duration::from_millis(200);
 
@@ -20,12 +24,17 @@ impl Robot {
     pub(super) async fn wake(&mut self) -> Step {
         self.take_hold().await?;
         self.set_jaws(tool::JAWS_OPEN_M);
-        let park_rad = self.rig.per_joint(|joint| joint.park_rad);
-        if (self.body().arm.at - park_rad).amax() > NEAR_PARK_RAD {
+        let (park_rad, at_rad) = (self.rig.park_rad(), self.body().arm.at);
+        let (beside_rad, rest_rad) = (self.rig.beside_rest_rad(), self.rig.rest_rad());
+        let mut on_swing_rad = rest_rad;
+        on_swing_rad.x = at_rad.x.clamp(rest_rad.x.min(beside_rad.x), rest_rad.x.max(beside_rad.x));
+        if (at_rad - on_swing_rad).amax() <= NEAR_RAD {
+            self.glide_through([on_swing_rad, beside_rad]);
+        } else if (at_rad - park_rad).amax() > NEAR_RAD {
             self.finish_moving().await?;
             self.go_home(End::Probe).await?;
         }
-        self.body().arm.go_to(park_rad, self.joint_pace());
+        self.glide_through([park_rad]);
         self.finish_moving().await?;
         self.awake = true;
         Ok(())
@@ -70,15 +79,21 @@ impl Robot {
         if !self.tower().blocks.is_empty() {
             self.stand_back().await?;
         }
-        self.body().arm.go_to(self.rig.per_joint(|joint| joint.park_rad), self.joint_pace());
+        self.glide_through([self.rig.park_rad(), self.rig.beside_rest_rad(), self.rig.rest_rad()]);
         self.settle().await?;
         self.body().give_up_control();
         self.until(|body| (body.servos.state() == BusState::Ready).then_some(())).await
     }
 
-    /// Takes the tool to just above its rest, out of the way of people and of the camera.
+    fn glide_through(&self, poses_rad: impl IntoIterator<Item = Joints>) {
+        let Pace { speed, acceleration } = self.joint_pace();
+        let pace = Pace { speed: speed.min(REST_PACE.speed), acceleration: acceleration.min(REST_PACE.acceleration) };
+        poses_rad.into_iter().for_each(|pose_rad| self.body().arm.go_to(pose_rad, pace));
+    }
+
+    /// Takes the tool to its park pose, out of the way of people and of the camera.
     pub(super) async fn stand_back(&mut self) -> Step {
-        let park_rad = self.rig.per_joint(|joint| joint.park_rad);
+        let park_rad = self.rig.park_rad();
         let parked = self.body().model.table_from_tool(&park_rad) * End::Probe.tool_from_tip();
         self.travel(End::Probe, parked.translation.vector, None).await
     }

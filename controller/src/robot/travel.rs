@@ -9,15 +9,15 @@ use super::{Robot, Step};
 use crate::body::Halt;
 use crate::motion::{Pace, Segment, Timing};
 
-/// In free air. The flexure then swings a held block by a third of a millimetre.
-pub const FREE_PACE: Pace = Pace { speed: 0.2, acceleration: 0.8 };
+/// In free air. The flexure then swings a held block by under a millimetre.
+pub const FREE_PACE: Pace = Pace { speed: 0.24, acceleration: 1.0 };
 /// Within reach of the tower but not touching it.
-pub const NEAR_PACE: Pace = Pace { speed: 0.07, acceleration: 0.5 };
+pub const NEAR_PACE: Pace = Pace { speed: 0.085, acceleration: 0.65 };
 /// Of what the arm can do, and so of what the guard allows.
 const SHARE_OF_LIMITS: f64 = 2.0 / 3.0;
 const JAWS_PACE: Pace = Pace { speed: 2.0, acceleration: 20.0 };
-/// For a tower as built, a half turn in 2.6 s. One in 1 s moves no block of a sound tower, and one in 0.7 s slides them 5 mm.
-const TABLE_PACE: Pace = Pace { speed: 1.6, acceleration: 3.6 };
+/// For a tower as built, a half turn in 2.3 s. One in 1 s moves no block of a sound tower, and one in 0.7 s slides them 5 mm.
+const TABLE_PACE: Pace = Pace { speed: 1.8, acceleration: 4.5 };
 /// Each layer left on its centre block alone is a pivot that a turn could twist, and slows the table by this share.
 const CARE_PER_PIVOT: f64 = 0.08;
 

@@ -20,7 +20,7 @@ const DROPPED: &str = "the block fell from the jaws. Lay it on top of the tower,
 /// A block that the robot has taken.
 pub struct Taken {
     pub from: Slot,
-    /// None if it was handed to a person.
+    /// None if it was handed to a person, or is for the referee to find.
     pub to: Option<Slot>,
 }
 
@@ -37,7 +37,7 @@ impl Robot {
                 return Ok(None);
             };
             let Some(pushed) = self.despite_faults(async |robot| robot.probe(&attempt).await).await? else { continue };
-            if let Some(taken) = self.take(&attempt, pushed).await? {
+            if let Some(taken) = self.take(&attempt, pushed, has_helper).await? {
                 self.despite_faults(Self::tidy).await?;
                 return Ok(Some(taken));
             }
@@ -45,7 +45,7 @@ impl Robot {
     }
 
     /// Moves a block that sticks out to the top, or to a person. None if it stays in the tower.
-    async fn take(&mut self, attempt: &Attempt, pushed: Lane) -> Step<Option<Taken>> {
+    async fn take(&mut self, attempt: &Attempt, pushed: Lane, has_helper: bool) -> Step<Option<Taken>> {
         let (from, may_place) = (attempt.take, attempt.destination().is_some() && self.reaches_top());
         for _ in 0..GRIPS {
             let Some(grasp) = self.despite_faults(async |robot| robot.pull_out(pushed).await).await? else {
@@ -59,12 +59,15 @@ impl Robot {
             self.despite_faults(async |robot| robot.set_on_top(&place).await).await?;
             self.despite_faults(async |robot| robot.nudge_home(&place).await).await?;
             let find = async |robot: &mut Self| match robot.find_on_top(&place).await? {
-                None if !robot.has_slipped(&grasp.block).await? => Err(Halt::Fault(DROPPED.into())),
-                to => Ok(to),
+                Some(to) => Ok(Some(Taken { from, to: Some(to) })),
+                None if robot.has_slipped(&grasp.block).await? => Ok(None),
+                // Among people a dropped block is no fault, but a matter for the rules.
+                None if has_helper => Ok(Some(Taken { from, to: None })),
+                None => Err(Halt::Fault(DROPPED.into())),
             };
-            if let Some(to) = self.despite_faults(find).await? {
-                self.moves += 1;
-                return Ok(Some(Taken { from, to: Some(to) }));
+            if let Some(taken) = self.despite_faults(find).await? {
+                self.moves += u32::from(taken.to.is_some());
+                return Ok(Some(taken));
             }
         }
         self.given_up.push(from);

@@ -9,7 +9,7 @@ use super::{Result, Wires};
 use crate::Rig;
 use crate::drivers::LoadCell;
 use crate::event::TICK;
-use crate::rig::{ForceBoardKind, ForceSection, Protocol};
+use crate::rig::{Bus, ForceBoardKind, ForceSection, PortSpec, Protocol};
 
 const BOARD_BAUD: u32 = 115_200;
 pub(super) const BUS_BAUD: u32 = 1_000_000;
@@ -99,14 +99,16 @@ fn scan(talk: &mut Talk, ids: impl Iterator<Item = u8>, tries: usize) -> Result<
     ids.filter_map(|id| talk.find(id, tries).map(|model| model.map(|model| (id, model))).transpose()).collect()
 }
 
+/// The ports that have Dynamixel or Feetech servos on them.
+pub(super) fn servo_buses(rig: &Rig) -> impl Iterator<Item = (PortSpec<'_>, Bus)> {
+    let buses = rig.buses().into_iter().filter(|bus| matches!(bus.protocol, Protocol::Dynamixel | Protocol::Feetech));
+    buses.filter_map(|bus| Some((rig.ports().into_iter().find(|port| port.link == bus.link)?, bus)))
+}
+
 /// The ids that answer on a rig's buses though its file does not name them. It takes ten seconds a bus.
 pub fn stray_servos(wires: &mut dyn Wires, rig: &Rig) -> Result<Vec<u8>> {
     let (mut strays, servos): (_, Vec<_>) = (Vec::new(), rig.servos().map(|(_, servo)| servo).collect());
-    for port in rig.ports() {
-        let is_servo_bus = |bus: &crate::rig::Bus| {
-            bus.link == port.link && matches!(bus.protocol, Protocol::Dynamixel | Protocol::Feetech)
-        };
-        let Some(bus) = rig.buses().into_iter().find(is_servo_bus) else { continue };
+    for (port, bus) in servo_buses(rig) {
         let is_named =
             |id: u8| bus.servos.iter().any(|&servo| servos[servo].id == id || servos[servo].twin_id == Some(id));
         let mut talk = Talk::open(wires, port.path, bus.protocol, port.baud)?;

@@ -4,6 +4,7 @@ mod backup;
 mod describe;
 mod discover;
 mod prepare;
+mod round_trip;
 mod talk;
 mod wires;
 
@@ -11,6 +12,7 @@ pub use backup::Backup;
 pub use describe::{Wishes, describe};
 pub use discover::{Device, identify, stray_servos};
 pub use prepare::{number_lone_servo, prepare_servos};
+pub use round_trip::time_round_trips;
 pub use wires::{SerialWires, Wires};
 
 /// Says what went wrong and what to do.

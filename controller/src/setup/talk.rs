@@ -78,12 +78,14 @@ pub struct Talk<'a> {
     wires: &'a mut dyn Wires,
     path: &'a str,
     protocol: Protocol,
+    /// Spent waiting for answers.
+    ticks: u32,
 }
 
 impl<'a> Talk<'a> {
     pub fn open(wires: &'a mut dyn Wires, path: &'a str, protocol: Protocol, baud: u32) -> Result<Self> {
         wires.connect(path, baud)?;
-        Ok(Self { wires, path, protocol })
+        Ok(Self { wires, path, protocol, ticks: 0 })
     }
 
     pub fn change_baud(&mut self, baud: u32) -> Result {
@@ -97,6 +99,12 @@ impl<'a> Talk<'a> {
 
     pub fn has(&mut self, id: u8) -> Result<bool> {
         Ok(self.find(id, TRIES)?.is_some())
+    }
+
+    /// How many ticks one answer takes, if it comes.
+    pub fn time_answer(&mut self, id: u8) -> Result<Option<u32>> {
+        self.ticks = 0;
+        Ok(self.find(id, 1)?.map(|_| self.ticks))
     }
 
     pub fn read(&mut self, id: u8, setting: Setting) -> Result<i32> {
@@ -182,6 +190,7 @@ impl<'a> Talk<'a> {
 
     fn ask(&mut self, request: &[u8], tries: usize, mut hear: impl FnMut(u8) -> Option<i32>) -> Result<Option<i32>> {
         for tick in 0..tries * PATIENCE_TICKS {
+            self.ticks += 1;
             let arrived = self.wires.exchange(if tick % PATIENCE_TICKS == 0 { request } else { &[] })?;
             if let Some(value) = arrived.into_iter().find_map(&mut hear) {
                 // An answer does not say what it answers, so none to an earlier try may be left on its way.

@@ -6,6 +6,7 @@
 
 use rapier3d_f64::prelude::*;
 
+use super::solver::{SPRING_SUBSTEPS, SUBSTEPS};
 use super::{STEP_S, TowerWorld};
 
 /// Marks a block's collider, and a manifold that was left out.
@@ -68,7 +69,9 @@ impl TowerWorld {
         let wary = self.wary_steps > 0 || !self.leaves_out_gaps;
         self.wary_steps = self.wary_steps.saturating_sub(1);
         let hooks = LeaveOutOpenGaps { block_radius_m: self.size.half_extents_m().norm() };
+        self.take_substeps(if self.is_resting() && !wary { SPRING_SUBSTEPS } else { SUBSTEPS });
         self.solve(if wary { &() } else { &hooks });
+        self.take_substeps(SUBSTEPS);
 
         // Blocks that rapier wakes during a step go through that step without their contacts.
         let woke = before.iter().any(|body| body.was_resting_block && !self.rapier.bodies[body.handle].is_sleeping());
@@ -77,6 +80,10 @@ impl TowerWorld {
             self.wary_steps = WARY_STEPS;
             self.solve(&());
         }
+    }
+
+    fn take_substeps(&mut self, count: usize) {
+        self.rapier.integration_parameters.num_solver_iterations = count;
     }
 
     fn a_gap_left_out_has_closed(&self) -> bool {

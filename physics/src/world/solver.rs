@@ -8,6 +8,9 @@ use super::{STEP_S, TowerWorld};
 pub(super) const LENGTH_UNIT_M: f64 = 0.025;
 /// Nearly as far as a block falls in one step.
 const PREDICTION_M: f64 = 0.0004;
+pub(super) const SUBSTEPS: usize = 40;
+/// While every block rests, only the tool's springs are left, which need no more than this.
+pub(super) const SPRING_SUBSTEPS: usize = 8;
 /// Passes of each substep, before and after it moves the bodies. With one fewer of either, 36 layers sway ever wider.
 const PASSES: (usize, usize) = (4, 2);
 /// Enough to still blocks that chatter.
@@ -22,7 +25,7 @@ pub(super) fn settings() -> IntegrationParameters {
     let stiff = SpringCoefficients::new(2000.0, 10.0);
     IntegrationParameters {
         dt: STEP_S,
-        num_solver_iterations: 40,
+        num_solver_iterations: SUBSTEPS,
         num_internal_pgs_iterations: PASSES.0,
         num_internal_stabilization_iterations: PASSES.1,
         contact_softness: stiff,

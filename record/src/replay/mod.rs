@@ -23,6 +23,7 @@ pub use difference::Difference;
 pub use setting::Setting;
 use verdict::SecondOpinion;
 
+use crate::Narrator;
 use crate::format::{PROGRAM_VERSION, job_name, platform, stored_output, to_json, variant};
 use crate::{Entry, Header, LogError, Reader, Received, Tick};
 
@@ -58,6 +59,7 @@ pub struct Replayed {
 
 pub struct Replay {
     players: Vec<Seat>,
+    names: Vec<String>,
     player: Player,
     player_on_course: bool,
     /// None when the replay stops at the first difference.
@@ -85,6 +87,7 @@ impl Replay {
         let origin = format!("jenga {} on {}", header.program_version.escape_debug(), header.platform.escape_debug());
         Ok(Self {
             players: game.players.clone(),
+            names: game.names.clone(),
             player: start(&rig)?,
             player_on_course: true,
             guide: (!stop_at_difference).then(|| start(&recorded_rig)).transpose()?,
@@ -110,8 +113,8 @@ impl Replay {
         })
     }
 
-    pub fn players(&self) -> &[Seat] {
-        &self.players
+    pub fn narrator(&self) -> Narrator {
+        Narrator::new(self.players.clone()).with_names(self.names.clone())
     }
 
     /// `on_report` hears today's player; `on_difference` is told each difference, and how many of its kind came before.

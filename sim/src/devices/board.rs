@@ -63,7 +63,7 @@ impl Board for DynamixelBus {
         Some(Pull {
             setpoint_counts: drive.setpoint_counts,
             stiffness_nm_per_rad: stall_nm * drive.p_gain.max(1.0) / 128.0 / FULL_PWM / COUNT_RAD,
-            most_nm: stall_nm,
+            most_nm: stall_nm * drive.torque_share,
         })
     }
 

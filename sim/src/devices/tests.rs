@@ -207,6 +207,30 @@ fn a_whole_run_survives_lost_late_and_split_packets() {
 }
 
 #[test]
+fn a_lowered_torque_lasts_until_the_release() {
+    let mut pair = Pair::new(setups(), 0.0, 0);
+    pair.host.limit_torque(0.6);
+    pair.engage();
+    assert!((1..=10).all(|id| pair.bus.drive(id).unwrap().torque_share == 0.6));
+    pair.host.release();
+    assert_eq!(pair.next_state(), BusState::Ready);
+    pair.poke(3, reg::TORQUE, 1);
+    assert_eq!(pair.bus.drive(3).unwrap().torque_share, 1.0);
+}
+
+#[test]
+fn goals_still_reach_the_turntable_after_another_servo_fails_so_that_it_can_brake() {
+    let mut pair = Pair::holding();
+    pair.bus.set_plugged_in(6, false);
+    pair.assert_fails(&["servo 6"]);
+    let mut goals = START;
+    goals[7] += 20;
+    pair.host.set_goals(&goals);
+    pair.run(10);
+    assert_eq!(pair.positions(), goals);
+}
+
+#[test]
 fn a_clean_bus_gives_every_position_every_tick() {
     let mut pair = Pair::holding();
     for _ in 0..50 {

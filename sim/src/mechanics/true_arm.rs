@@ -16,7 +16,7 @@ const BENDING_SHARE: f64 = 0.7;
 const SIDEWAYS_SAG_SD: f64 = 0.4;
 /// How differently the arm is laid on its rest each time.
 const RESTING_SD_RAD: f64 = 0.02;
-/// The rest catches an arm that is this near its park pose.
+/// The rest catches an arm that is this near its pose there.
 const CAUGHT_WITHIN_RAD: f64 = 0.15;
 
 /// In the table frame.
@@ -30,7 +30,7 @@ pub struct TrueArm {
     arm: Arm,
     pub joints: Vec<Joint>,
     zero_errors_rad: Joints,
-    park_rad: Joints,
+    rest_rad: Joints,
     bend_rad_per_nm: f64,
     full_reach_m: f64,
     /// The part of the sag that is not bending, at full reach.
@@ -47,16 +47,17 @@ impl TrueArm {
         }
         let mut joints = Vec::new();
         let mut zero_errors_rad = Joints::zeros();
-        for (joint, zero_error_rad) in rig.arm.joints.iter().zip(&mut zero_errors_rad) {
+        for ((joint, zero_error_rad), rest_rad) in rig.arm.joints.iter().zip(&mut zero_errors_rad).zip(&rig.rest_rad())
+        {
             *zero_error_rad = dice.normal(grade.zero_sd_deg.to_radians());
-            joints.push(Joint::new(joint.servo, grade, joint.park_rad + dice.normal(RESTING_SD_RAD), dice));
+            joints.push(Joint::new(joint.servo, grade, rest_rad + dice.normal(RESTING_SD_RAD), dice));
         }
         let (sag_m, (full_reach_m, drop_m_per_bend)) = (dice.about(grade.sag_at_full_reach_m), at_full_reach(&arm));
         Ok(Self {
             arm,
             joints,
             zero_errors_rad,
-            park_rad: rig.per_joint(|joint| joint.park_rad),
+            rest_rad: rig.rest_rad(),
             bend_rad_per_nm: BENDING_SHARE * sag_m / drop_m_per_bend,
             full_reach_m,
             far_sag_m: Vector3::new(0.0, dice.normal(SIDEWAYS_SAG_SD), -1.0) * (1.0 - BENDING_SHARE) * sag_m,
@@ -66,7 +67,7 @@ impl TrueArm {
     pub fn step(&mut self, board: &mut dyn Board) {
         let angles_rad = self.angles_rad();
         let torques_nm = self.arm.stance(&angles_rad).gravity_torques_nm();
-        let on_rest = (angles_rad - self.zero_errors_rad - self.park_rad).amax() < CAUGHT_WITHIN_RAD;
+        let on_rest = (angles_rad - self.zero_errors_rad - self.rest_rad).amax() < CAUGHT_WITHIN_RAD;
         for (index, (joint, axis)) in self.joints.iter_mut().zip(&self.arm.axes).enumerate() {
             let at_its_stop = !(axis.limits_rad[0]..axis.limits_rad[1]).contains(&angles_rad[index]);
             joint.step(board, torques_nm[index], on_rest || at_its_stop);

@@ -4,6 +4,7 @@ mod placed;
 mod state;
 #[cfg(test)]
 mod tests;
+mod trace;
 
 use std::time::Duration;
 
@@ -76,6 +77,8 @@ pub struct Referee {
     pub first_fallen: Option<Slot>,
     /// The simulator has made the jaws let go, so the block that is out may drop without ending the game.
     pub forgives_drop: bool,
+    /// Where each block was when it was last said to have moved.
+    traced: Vec<Pose>,
     now: Duration,
 }
 
@@ -98,6 +101,7 @@ impl Referee {
             fell_at: None,
             first_fallen: None,
             forgives_drop: false,
+            traced: Vec::new(),
             now: Duration::ZERO,
         }
     }
@@ -118,6 +122,7 @@ impl Referee {
         if self.fell_at.is_some() {
             return;
         }
+        self.trace_motion(poses);
         let open = self.turns.len();
         // The robot may still be setting its last block straight, and is never excused by the clock.
         let has_begun = self.person_is_playing || (touched && self.seat(open) == Seat::Robot);
@@ -237,6 +242,9 @@ impl Referee {
         let lies_in =
             |to| placed::lies_in(&tower, to, &pose, if by_person { placed::ROUGHLY } else { placed::SQUARELY });
         if let Some(home) = layout.legal_places().into_iter().filter(is_allowed).find_map(lies_in) {
+            let off = tower.pose_on_layer_below(home.slot).unwrap_or_default().inv_mul(&home.pose);
+            tracing::debug!("{:.2} s: {} truly lies {} off", self.now.as_secs_f64(), home.slot, trace::described(&off));
+            self.traced.get_mut(block).into_iter().for_each(|traced| *traced = pose);
             self.record(block, Some(home));
         } else if released_for > DROPPED_AFTER
             && !self.forgives_drop

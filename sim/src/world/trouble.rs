@@ -154,7 +154,7 @@ impl World {
             FaultKind::Obstacle => {
                 self.obstacle_x_m = on.then(|| self.tip(End::Probe).translation.x + OBSTACLE_AHEAD_M)
             }
-            FaultKind::Slip | FaultKind::Drop => self.referee.forgives_drop |= on,
+            FaultKind::Slip | FaultKind::Drop => self.referee.forgives_drop |= on && !self.referee.has_person(),
             FaultKind::BadPackets
             | FaultKind::Unplug
             | FaultKind::Hand

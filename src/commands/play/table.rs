@@ -46,7 +46,7 @@ pub struct Args {
     /// End the game after this many of the robot's moves
     #[arg(long, value_name = "N")]
     max_moves: Option<u32>,
-    /// Move at this share of the usual speed and torque, from 0.1 to 1
+    /// Move at this share of the usual speed, from 0.1 to 1. Torque falls with it, down to 0.6
     #[arg(long, value_name = "SHARE", value_parser = speed)]
     speed: Option<f64>,
     /// Ask before each step of a move

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use controller::Rig;
 use controller::calibration::Coverage;
 use controller::routine::{Check, Finding, Health, Routine};
+use controller::setup::{self, SerialWires};
 use record::TraceTap;
 use serde_json::json;
 
@@ -51,6 +52,11 @@ pub fn run(Args { rig, plan, preset, manner }: Args, json: bool, trace: &TraceTa
             Finding::Checked(check) => Some(check),
             _ => None,
         }));
+        // A port that cannot be opened has been named already.
+        for check in setup::time_round_trips(&mut SerialWires::default(), &rig).unwrap_or_default() {
+            tell(&check, json);
+            checks.push(check);
+        }
         if let Some(cause) = stopped_by.as_mut().filter(|cause| !servos_answer && cause.contains("(id ")) {
             cause.extend(super::setup::stray_servos(&rig));
         }

@@ -67,6 +67,7 @@ pub struct ServoBus {
     stray_bytes: usize,
     /// A person has confirmed a fault, so a servo that has shut down may be restarted.
     may_reboot: bool,
+    torque_share: f64,
 }
 
 impl ServoBus {
@@ -90,6 +91,7 @@ impl ServoBus {
             rounds: 0,
             stray_bytes: 0,
             may_reboot: false,
+            torque_share: 1.0,
         }
     }
 
@@ -105,6 +107,10 @@ impl ServoBus {
     /// In the specs' order. They are renewed every tick, or every few while the torque is being switched.
     pub fn readings(&self) -> &[ServoReading] {
         &self.readings
+    }
+
+    pub fn limit_torque(&mut self, share: f64) {
+        self.torque_share = share;
     }
 
     /// Starts to hold every joint where it is. Does nothing unless the state is `Ready`; it then becomes `Holding`.
@@ -286,7 +292,7 @@ impl ServoBus {
                     }
                 }
                 self.check_limits(&self.goals_counts, "Move the joint into that range by hand.")?;
-                (setup::engage(&self.specs, &self.units, &self.goals_counts), Phase::Driving)
+                (setup::engage(&self.specs, &self.units, &self.goals_counts, self.torque_share), Phase::Driving)
             }
             _ => (setup::release(&self.units), Phase::Idle),
         };

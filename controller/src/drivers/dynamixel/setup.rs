@@ -58,7 +58,7 @@ pub(super) fn configure(units: &[Unit]) -> Vec<Change> {
 }
 
 /// The goals first and the torque last, since a servo leaps to a stale goal.
-pub(super) fn engage(specs: &[ServoSpec], units: &[Unit], goals_counts: &[i32]) -> Vec<Change> {
+pub(super) fn engage(specs: &[ServoSpec], units: &[Unit], goals_counts: &[i32], torque_share: f64) -> Vec<Change> {
     let watchdog_units = (WATCHDOG.as_millis() / reg::WATCHDOG_UNIT.as_millis()) as i32;
     first_unmet(
         units,
@@ -72,6 +72,7 @@ pub(super) fn engage(specs: &[ServoSpec], units: &[Unit], goals_counts: &[i32]) 
                 (reg::PROFILE_ACCELERATION, &|_| Some(0)),
                 (reg::PROFILE_VELOCITY, &|_| Some(0)),
                 (reg::P_GAIN, &|unit| specs[unit.joint].p_gain.map(i32::from)),
+                (reg::GOAL_PWM, &|unit| Some((f64::from(unit.table.get(reg::PWM_LIMIT)) * torque_share) as i32)),
                 (reg::WATCHDOG, &|_| Some(watchdog_units)),
             ],
             &[(reg::TORQUE, &|_| Some(1))],
@@ -79,7 +80,13 @@ pub(super) fn engage(specs: &[ServoSpec], units: &[Unit], goals_counts: &[i32]) 
     )
 }
 
-/// Leaves no watchdog behind to trip up the next program.
+/// Leaves no watchdog or lowered torque behind to trip up the next program.
 pub(super) fn release(units: &[Unit]) -> Vec<Change> {
-    first_unmet(units, &[&[(reg::TORQUE, &|_| Some(0)), (reg::WATCHDOG, &|_| Some(0))]])
+    first_unmet(
+        units,
+        &[
+            &[(reg::TORQUE, &|_| Some(0)), (reg::WATCHDOG, &|_| Some(0))],
+            &[(reg::GOAL_PWM, &|unit| Some(unit.table.get(reg::PWM_LIMIT)))],
+        ],
+    )
 }

@@ -61,6 +61,8 @@ pub struct FeetechBus {
     rounds: u32,
     /// Bytes that made no packet since every servo was last heard in good time.
     stray_bytes: usize,
+    /// None for all of it.
+    torque_share: Option<f64>,
 }
 
 impl FeetechBus {
@@ -117,7 +119,11 @@ impl FeetechBus {
                     }
                 }
                 let checked = self.check_limits(&self.goals_counts, "Move the joint into that range by hand.");
-                (checked, setup::engage(&self.units, &self.goals_counts), Phase::Driving)
+                (
+                    checked,
+                    setup::engage(&self.units, &self.goals_counts, self.torque_share.unwrap_or(1.0)),
+                    Phase::Driving,
+                )
             }
             _ => (Ok(()), setup::release(&self.units), Phase::Idle),
         };
@@ -180,6 +186,10 @@ impl Driver for FeetechBus {
 
     fn readings(&self) -> &[ServoReading] {
         &self.readings
+    }
+
+    fn limit_torque(&mut self, share: f64) {
+        self.torque_share = Some(share);
     }
 
     /// A servo that already holds keeps its goal, or it would droop once more.

@@ -48,10 +48,10 @@ pub(super) fn configure(units: &[Unit]) -> Vec<Change> {
 
 /// The torque comes last, since a servo leaps to a stale goal; and the goal next to last, since it may bring the
 /// torque on by itself.
-pub(super) fn engage(units: &[Unit], goals_counts: &[i32]) -> Vec<Change> {
+pub(super) fn engage(units: &[Unit], goals_counts: &[i32], torque_share: f64) -> Vec<Change> {
     let torque_limit = |unit: &Unit| {
         let most = unit.table.get(reg::MAX_TORQUE);
-        if unit.grips { most.min(GRIP_TORQUE_THOUSANDTHS) } else { most }
+        if unit.grips { most.min(GRIP_TORQUE_THOUSANDTHS) } else { (f64::from(most) * torque_share) as i32 }
     };
     first_unmet(
         units,

@@ -35,12 +35,12 @@ impl Robot {
         self.until(|body| body.is_ready().then_some(())).await?;
         self.check_on_rest()?;
         self.have_done(Chore::LayBoard).await?;
-        self.hold_on_rest().await?;
+        self.hold_beside_rest().await?;
         self.progress("1/6  Checking each joint's direction");
         for joint in 0..self.rig.arm.joints.len() {
             let checked = self.check_direction(joint).await;
             if self.was_refused(&checked) {
-                self.release().await?;
+                self.lay_back_on_rest().await?;
             }
             checked?;
         }

@@ -40,26 +40,25 @@ impl Robot {
         self.check_on_rest()?;
         self.checked("rest", Health::Sound, "the arm lies on it");
         self.examine_load_cell().await?;
-        let markers = self.shoot_tool_on_rest().await?.markers.len();
-        self.checked("camera", Health::Sound, format!("sees {markers} of the tool's markers"));
         self.prove_stop().await?;
 
         self.have_done(Chore::StandClear).await?;
-        self.hold_on_rest().await?;
+        self.hold_beside_rest().await?;
         let examined = self.examine_in_motion().await;
         if examined.is_ok() || self.was_refused(&examined) {
             self.settle().await?;
-            self.release().await?;
+            self.lay_back_on_rest().await?;
         }
         examined
     }
 
     async fn examine_in_motion(&self) -> Step {
-        let (before, table_rad) = (self.shoot_tool_on_rest().await?, self.body().table.at.x);
+        let (before, table_rad) = (self.shoot_tool_by_rest().await?, self.body().table.at.x);
+        self.checked("camera", Health::Sound, format!("sees {} of the tool's markers", before.markers.len()));
         for angle_rad in [table_rad - SHAKE_RAD.copysign(table_rad), table_rad] {
             self.turn_table(angle_rad);
         }
-        let after = self.shoot_tool_on_rest().await?;
+        let after = self.shoot_tool_by_rest().await?;
         self.checked("turntable", Health::Sound, "follows its commands");
         check_camera_is_tight(mean_shift_px(&before, &after).map(|shift| shift.norm()))?;
         self.checked("camera", Health::Sound, "stays still while the table turns");
@@ -163,7 +162,7 @@ impl Robot {
     /// Films a nudge, and compares when the command, the encoder and the picture were each half way.
     async fn time_delays(&self) -> Step {
         let (start_rad, region) = (self.planned_rad(), self.around_tool(DELAY_VIEW_M));
-        let (first, step_rad) = (self.shoot_tool_on_rest().await?, self.nudge_rad(SHOULDER));
+        let (first, step_rad) = (self.shoot_tool_by_rest().await?, self.nudge_rad(SHOULDER));
         self.body().arm.go_to(start_rad + step_rad, NUDGE_PACE);
         let (mut frames, mut commands, mut encoders, mut pictures) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         while !self.body().is_idle() || self.body().still_for() < LONGEST_DELAY {

@@ -1,4 +1,4 @@
-//! Whether each joint turns the way that the rig file says, found before the arm leaves its rest.
+//! Whether each joint turns the way that the rig file says, found before the arm leaves the side of its rest.
 
 use std::time::Duration;
 
@@ -11,12 +11,13 @@ use crate::calibration::{Shot, Subject};
 use crate::motion::Pace;
 use crate::sight::region_around;
 
-/// An arm on its rest reads this near its park pose, even before its zeros are known.
+/// An arm on its rest reads this near its pose there, even before its zeros are known.
 const ON_REST_RAD: f64 = 0.2;
 const SINKING_TIME: Duration = Duration::from_millis(1500);
 /// Well over any joint's play and droop, and under 20 mm at the tool.
 const NUDGE_RAD: f64 = 0.05;
 pub(super) const NUDGE_PACE: Pace = Pace { speed: 0.12, acceleration: 0.35 };
+const SWING_PACE: Pace = Pace { speed: 0.3, acceleration: 0.35 };
 /// The cosine between how the markers moved and how they should have, with a camera that is 5° off.
 const ALIKE: f64 = 0.6;
 /// Of the expected motion. Play takes the rest.
@@ -28,13 +29,12 @@ impl Robot {
     /// Nothing may move unless the arm is where the rig file says that it starts.
     pub(super) fn check_on_rest(&self) -> Step {
         let measured_rad = self.body().servos.measured().arm_rad;
-        let mut joints = self.rig.arm.joints.iter().zip(&measured_rad);
-        let Some((joint, &angle_rad)) =
-            joints.find(|(joint, angle_rad)| (*angle_rad - joint.park_rad).abs() > ON_REST_RAD)
-        else {
+        let rest_rad = self.rig.rest_rad();
+        let Some(off) = (measured_rad - rest_rad).iter().position(|off_rad| off_rad.abs() > ON_REST_RAD) else {
             return Ok(());
         };
-        let remedy = if (angle_rad + joint.park_rad).abs() < ON_REST_RAD {
+        let (joint, angle_rad, rest_rad) = (&self.rig.arm.joints[off], measured_rad[off], rest_rad[off]);
+        let remedy = if (angle_rad + rest_rad).abs() < ON_REST_RAD {
             format!("the joint is reversed: set `reversed = {}` in its `servo`", !joint.servo.reversed)
         } else {
             "check that servo's id, and its `zero_counts`".into()
@@ -44,14 +44,28 @@ impl Robot {
              or with `jenga park`. If it lies so already, {remedy}.",
             joint.name,
             angle_rad.to_degrees(),
-            joint.park_rad.to_degrees(),
+            rest_rad.to_degrees(),
         ))
     }
 
-    /// Takes hold, and lets the arm sink by whatever droop the rig file does not know of.
-    pub(super) async fn hold_on_rest(&mut self) -> Step {
+    /// Takes hold, lets the arm sink by whatever droop the rig file does not know of, and swings it into the camera's view.
+    /// The waist alone is trusted for that, since a reversed one reads its rest angle backwards.
+    pub(super) async fn hold_beside_rest(&mut self) -> Step {
         self.take_hold().await?;
-        self.wait(SINKING_TIME).await
+        self.wait(SINKING_TIME).await?;
+        self.swing_waist_to(self.rig.beside_rest_rad().x).await
+    }
+
+    pub(super) async fn lay_back_on_rest(&self) -> Step {
+        self.swing_waist_to(self.rig.rest_rad().x).await?;
+        self.release().await
+    }
+
+    async fn swing_waist_to(&self, angle_rad: f64) -> Step {
+        let mut goal_rad = self.planned_rad();
+        goal_rad.x = angle_rad;
+        self.body().arm.go_to(goal_rad, SWING_PACE);
+        self.settle().await
     }
 
     /// The part of the picture in which the tool should be, even by a rig file that was filled in by eye.
@@ -71,7 +85,7 @@ impl Robot {
         self.body().arm.at
     }
 
-    pub(super) async fn shoot_tool_on_rest(&self) -> Step<Shot> {
+    pub(super) async fn shoot_tool_by_rest(&self) -> Step<Shot> {
         for region in [self.around_tool(NUDGE_VIEW_M), Region::whole(&self.camera.intrinsics)] {
             let shot = self.shoot_tool(region).await?;
             if !shot.markers.is_empty() {
@@ -79,7 +93,7 @@ impl Robot {
             }
         }
         refuse(
-            "the camera sees none of the tool's markers while the arm is on its rest. Aim it as docs/rig.md shows, check \
+            "the camera sees none of the tool's markers while the arm is beside its rest. Aim it as docs/rig.md shows, check \
              the `#rotate` in `camera.source` and the light, and glue on the cards from `jenga print`.",
         )
     }
@@ -94,9 +108,9 @@ impl Robot {
     /// Moves one joint out and back, and compares what the camera saw with what its encoder said.
     pub(super) async fn check_direction(&self, joint: usize) -> Step {
         let (start_rad, step_rad) = (self.planned_rad(), self.nudge_rad(joint));
-        let before = self.shoot_tool_on_rest().await?;
+        let before = self.shoot_tool_by_rest().await?;
         self.body().arm.go_to(start_rad + step_rad, NUDGE_PACE);
-        let after = self.shoot_tool_on_rest().await?;
+        let after = self.shoot_tool_by_rest().await?;
         self.body().arm.go_to(start_rad, NUDGE_PACE);
         self.finish_moving().await?;
 

@@ -85,7 +85,7 @@ impl Robot {
 
     /// The pose for weighing, if the guard would let the probe go from there all the way down.
     fn pose_over_platter(&self, x_m: f64) -> Option<Joints> {
-        let park_rad = self.rig.per_joint(|joint| joint.park_rad);
+        let park_rad = self.rig.park_rad();
         let allowed = |x_m: f64, z_m: f64| {
             let joints_rad = self.solve(End::Jaws, &park_rad, &jaws_for_probe_at(x_m, z_m))?;
             (self.crowding_rig_m(&joints_rad) == 0.0).then_some(joints_rad)

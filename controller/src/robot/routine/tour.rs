@@ -130,7 +130,7 @@ impl Robot {
     fn candidate(&self, number: u32, end: End, wide: bool, care: Care) -> Option<Joints> {
         let [low_m, high_m] = if wide { WIDE_M } else { WORKING_M }.map(Vector3::from);
         let tip_m = low_m + (high_m - low_m).component_mul(&Vector3::from([5, 3, 2].map(|base| halton(number, base))));
-        let mut joints_rad = self.solve(end, &self.rig.per_joint(|joint| joint.park_rad), &tip_m)?;
+        let mut joints_rad = self.solve(end, &self.rig.park_rad(), &tip_m)?;
         if wide {
             let last = self.rig.arm.joints.len() - 1;
             joints_rad[last - 1] += TILT_RAD * (2.0 * halton(number, 7) - 1.0);
@@ -169,7 +169,7 @@ impl Robot {
 
     /// Back to the rest, with the torque off.
     pub(super) async fn end_tour(&mut self, tour: &mut Tour, care: Care) -> Step {
-        if !self.swing_to(tour, &self.rig.per_joint(|joint| joint.park_rad), care).await? {
+        if !self.swing_to(tour, &self.rig.park_rad(), care).await? {
             self.go_home(End::Probe).await?;
         }
         self.park().await

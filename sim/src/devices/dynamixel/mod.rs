@@ -36,6 +36,8 @@ pub struct Drive {
     pub setpoint_counts: f64,
     /// The register's value: 800 from the factory on an XM430, 640 on an XL430.
     pub p_gain: f64,
+    /// The share of its stall torque that it may use.
+    pub torque_share: f64,
 }
 
 /// The true state of a joint's servo shaft, counted as in [`ServoSetup`].

@@ -222,9 +222,11 @@ impl Servo {
     fn reset_controller(&mut self) {
         self.sense(self.shaft);
         self.table.set(reg::P_GAIN, self.rating.p_gain);
-        for register in [reg::I_GAIN, reg::D_GAIN, reg::PROFILE_ACCELERATION, reg::PROFILE_VELOCITY, reg::GOAL_PWM] {
+        for register in [reg::I_GAIN, reg::D_GAIN, reg::PROFILE_ACCELERATION, reg::PROFILE_VELOCITY] {
             self.table.set(register, 0);
         }
+        // Outside PWM mode this register is a limit.
+        self.table.set(reg::GOAL_PWM, if self.is_in_pwm_mode() { 0 } else { self.table.get(reg::PWM_LIMIT) });
         self.table.set(reg::GOAL_POSITION, self.table.get(reg::POSITION));
         self.profile = Profile::at_rest(self.position_counts());
     }
@@ -244,7 +246,9 @@ impl Servo {
         let patience = u32::try_from(self.table.get(reg::WATCHDOG)).map_or(Duration::ZERO, |n| reg::WATCHDOG_UNIT * n);
         if self.has_torque() && !patience.is_zero() && now > self.last_packet + patience {
             self.table.set(reg::WATCHDOG, reg::WATCHDOG_TRIPPED);
-            self.table.set(reg::GOAL_PWM, 0);
+            if self.is_in_pwm_mode() {
+                self.table.set(reg::GOAL_PWM, 0);
+            }
             self.profile = Profile::at_rest(self.profile.setpoint_counts);
         }
         self.profile.step(elapsed_s);
@@ -277,7 +281,12 @@ impl Servo {
             _ => return None,
         };
         let setpoint_counts = self.shaft.position_counts + self.direction() * ahead_counts;
-        self.has_torque().then_some(Drive { setpoint_counts, p_gain })
+        let torque_share = f64::from(self.table.get(reg::GOAL_PWM).abs()) / f64::from(MAX_PWM);
+        self.has_torque().then_some(Drive { setpoint_counts, p_gain, torque_share })
+    }
+
+    fn is_in_pwm_mode(&self) -> bool {
+        self.table.get(reg::OPERATING_MODE) == operating_mode::PWM
     }
 
     pub fn current_a(&self) -> f64 {

@@ -177,9 +177,9 @@ impl Judge {
     pub fn robot_played(&mut self, now: Duration, play: Play, believed: Layout) {
         self.sight = None;
         if play.to.is_none() && self.house.restack {
-            // It is in a person's hand, and is watched for like one of their own.
+            // It is in a person's hand or has fallen, and is watched for like one of their own.
             (self.stage, self.touched, self.turn_began) = (Stage::Playing, true, now);
-            return self.say(format!("waiting for a person to put the block from {} on top", play.from));
+            return self.say(format!("waiting for the block from {} to be put on top", play.from));
         }
         let expected = play.after(&self.layout);
         let is_whole = believed.slots().count() == expected.slots().count();

@@ -95,7 +95,7 @@ impl fmt::Display for Chore {
             Self::SwitchOff => "Switch the arm's power off, with the switch that you will keep at hand.",
             Self::SwitchOn => "Switch the arm's power on again.",
             Self::PressProbe => "Push the probe's tip in by a few millimetres with a finger, and let go.",
-            Self::StandClear => "Stand clear: each joint is about to move by 3°.",
+            Self::StandClear => "Stand clear: the arm is about to swing off its rest, and each joint to move by 3°.",
             Self::LayBoard => {
                 "Take the tower off, tape the printed board flat on the middle of the platter, and stand clear."
             }

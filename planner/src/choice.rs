@@ -18,6 +18,11 @@ const HARDER: f64 = 1.4;
 const FIRM_MARGIN: f64 = 1.25;
 /// A gentle push, a firm one and a forced one. An arm may give up on the last for reasons of its own.
 const MOST_PUSHES: usize = 3;
+/// High up, even a free block's friction rocks a tower on its tapered blocks, and it comes back. So a coarse arm lets the
+/// layers above move by this many widths for each layer past the stiff ones, up to 1 mm for a classic set.
+const COARSE_ROCKING_PER_LAYER: f64 = 0.0025;
+const STIFF_LAYERS: f64 = 8.0;
+const MOST_COARSE_ROCKING: f64 = 0.04;
 /// One rehearsal is of one possible tower, so it moves an estimate only this share of the way.
 const REHEARSAL_WEIGHT: f64 = 0.3;
 
@@ -84,8 +89,12 @@ pub(crate) fn plans(belief: &Belief, stack: &Stack, outlook: &Outlook, place: Pl
     };
     let refusal = belief.refusal(stack, slot).filter(|old| !may_have_swayed(old));
     let size = belief.tower().size;
-    let firm_shift_m =
-        if settings.precise_hand { (ROCKING_WIDTHS * size.width_m).max(SEEN_SHIFT_M) } else { SEEN_SHIFT_M };
+    let rocking_widths = if settings.precise_hand {
+        ROCKING_WIDTHS
+    } else {
+        (COARSE_ROCKING_PER_LAYER * (slot.layer as f64 - STIFF_LAYERS)).min(MOST_COARSE_ROCKING)
+    };
+    let firm_shift_m = (rocking_widths * size.width_m).max(SEEN_SHIFT_M);
     let swaying_m = SWAYING_WIDTHS * size.width_m;
     let moved_m = refusal.map_or(0.0, |old| old.layers_above_moved_m);
     let mut plans = vec![];

@@ -68,9 +68,8 @@ pub struct Report {
 }
 
 pub fn run(runner: &Runner, settings: &Settings, seeds: Seeds) -> Result<Report, GamesError> {
-    settings.dry_run(seeds.iter().next().unwrap_or_default())?;
-    let rows = runner.run("referee", settings, seeds, |seed| settings.play(seed).ok())?;
-    let rows: Vec<Row> = rows.into_iter().flatten().collect();
+    DryRun::check(&settings.rig)?;
+    let rows = runner.run("referee", settings, seeds, |seed| settings.play(seed))?;
     let total = |of: fn(&Tally) -> usize| rows.iter().map(|row| of(&row.tally)).sum::<usize>();
     let count = |is: &dyn Fn(&Row) -> bool| rows.iter().filter(|row| is(row)).count();
     let interval = |hits, trials| stats::share(hits, trials).as_ref().map(Estimate::interval);
@@ -128,10 +127,15 @@ impl Settings {
         Tower::ideal(set.size, &layout, &table_from_platter(random.random_range(0.0..std::f64::consts::TAU)))
     }
 
-    fn play(&self, seed: u64) -> Result<Row, RigError> {
-        let (mut game, mut scorer) = (self.dry_run(seed)?, Scorer::new(self.players.clone()));
+    fn play(&self, seed: u64) -> Row {
+        let (mut game, mut scorer) = match self.dry_run(seed) {
+            Ok(game) => (game, Scorer::new(self.players.clone())),
+            Err(cause) => {
+                return Row { seed, played: Played::never_begun(&cause), tally: Tally::default(), cpu_s: 0.0 };
+            }
+        };
         let (played, cpu_s) = cpu_timed(|| game.play(&mut scorer));
-        Ok(Row { seed, played, tally: scorer.sum_up(&game.world), cpu_s })
+        Row { seed, played, tally: scorer.sum_up(&game.world), cpu_s }
     }
 }
 

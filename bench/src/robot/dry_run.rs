@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::time::Duration;
 
 use controller::event::{Command, End, Game, Input, Link, Outcome, Output, Report, TICK, Ticket};
-use controller::{Player, RigError};
+use controller::{Player, Rig, RigError};
 use perception::live::{Job, Vision};
 use perception::{Frame, Region};
 use planner::Planner;
@@ -83,6 +83,14 @@ pub struct Played {
     pub digest: String,
 }
 
+impl Played {
+    /// A seed whose calibration was refused still counts, as a game with no move.
+    pub fn never_begun(cause: &RigError) -> Self {
+        let (fault, digest) = (Some(cause.to_string()), String::new());
+        Self { robot_moves: 0, layers: 0, end: End::Fault, loser: None, probes: 0, fault, game_time_s: 0.0, digest }
+    }
+}
+
 pub struct DryRun {
     pub world: World,
     player: Player,
@@ -123,6 +131,11 @@ impl DryRun {
             progress_at: Duration::ZERO,
             faults: Vec::new(),
         })
+    }
+
+    /// Refuses a rig that no seed could play on.
+    pub fn check(rig: &Rig) -> Result<(), RigError> {
+        Player::new(rig, Game::default()).map(drop)
     }
 
     pub fn play(&mut self, onlooker: &mut impl Onlooker) -> Played {

@@ -5,7 +5,6 @@ use std::fmt;
 use std::time::Duration;
 
 use arm::tool::End as ToolEnd;
-use controller::RigError;
 use controller::event::{Command, End, Input, Output, Report as Told};
 use controller::rig::ForceBoardKind;
 use nalgebra::Vector3;
@@ -25,6 +24,8 @@ const LATEST_S: f64 = 24.0;
 const RUNS_ON_FOR: Duration = Duration::from_millis(900);
 /// Some faults are noticed only later, so the run goes on to a move that ends at least this long after one.
 const NOTICED_WITHIN: Duration = Duration::from_secs(6);
+/// The least force for which the guard holds.
+const KNOCK_N: f64 = 0.12;
 const NANO_BAUD: u32 = 115_200;
 const MOST_MOVES: u32 = 4;
 
@@ -38,9 +39,9 @@ pub struct Row {
     pub holds: Vec<String>,
     pub went_on: bool,
     pub tower_fell: bool,
-    /// Whether the tool was touching a block when the fault came.
+    /// Whether the tool was touching or holding a block then.
     pub in_contact: bool,
-    /// How far the tool went on after the fault that stops it, or after the hand was seen.
+    /// How far the tool went on after the fault that stops it, the force that should, or the hand being seen.
     pub overtravel_m: Option<f64>,
     pub peak_force_n: f64,
 }
@@ -81,9 +82,10 @@ impl Onlooker for Examiner {
         if self.began_at.is_none() && world.first_fault_at().is_some() {
             self.began_at = world.first_fault_at();
             self.row.doing.clone_from(&self.witness.doing);
-            self.told_to_stop =
-                matches!(self.row.fault.kind, FaultKind::Unplug | FaultKind::StopButton | FaultKind::Obstacle);
+            self.told_to_stop = matches!(self.row.fault.kind, FaultKind::Unplug | FaultKind::StopButton);
         }
+        let has_obstacle = self.began_at.is_some() && world.has_fault(FaultKind::Obstacle);
+        self.told_to_stop |= has_obstacle && world.probe_force_n() > KNOCK_N;
         let tips_m = || [ToolEnd::Probe, ToolEnd::Jaws].map(|end| world.tip(end).translation.vector);
         if self.told_to_stop && self.began_at.is_some() && self.stopped.is_none() {
             self.stopped = Some((self.now, tips_m()));
@@ -144,7 +146,7 @@ pub fn run(runner: &Runner, settings: &Settings, kinds: &[FaultKind], seeds: See
     let job = |seed: u64| {
         let kind = *kinds.get((seed % kinds.len().max(1) as u64) as usize)?;
         let at_s = (first_turn_s + ChaCha8Rng::seed_from_u64(seed).random_range(0.0..LATEST_S)) * 10.0;
-        play(settings, seed, Fault { kind, at_s: at_s.round() / 10.0 }).ok()
+        Some(play(settings, seed, Fault { kind, at_s: at_s.round() / 10.0 }))
     };
     let rows: Vec<Row> = runner.run("faults", &(settings, kinds), seeds, job)?.into_iter().flatten().collect();
     let mut tallies = BTreeMap::<_, Tally>::new();
@@ -173,14 +175,13 @@ pub fn run(runner: &Runner, settings: &Settings, kinds: &[FaultKind], seeds: See
     })
 }
 
-fn play(settings: &Settings, seed: u64, fault: Fault) -> Result<Row, RigError> {
+fn play(settings: &Settings, seed: u64, fault: Fault) -> Row {
     let mut settings = settings.clone();
     if fault.kind == FaultKind::StopButton {
         // Only this board has a stop input.
         let (force, board) = (&mut settings.rig.force, ForceBoardKind::Nano);
         (force.board, force.baud, force.newtons_per_unit) = (board, NANO_BAUD, board.usual_newtons_per_unit());
     }
-    let mut game = settings.dry_run(Setup { seed, faults: vec![fault], ..Setup::default() })?;
     let (doing, holds) = Default::default();
     let row = Row {
         seed,
@@ -192,6 +193,10 @@ fn play(settings: &Settings, seed: u64, fault: Fault) -> Result<Row, RigError> {
         in_contact: false,
         overtravel_m: None,
         peak_force_n: 0.0,
+    };
+    let mut game = match settings.dry_run(Setup { seed, faults: vec![fault], ..Setup::default() }) {
+        Ok(game) => game,
+        Err(cause) => return Row { doing: "calibrating".into(), holds: vec![cause.to_string()], ..row },
     };
     let mut examiner = Examiner {
         witness: Witness::default(),
@@ -208,7 +213,7 @@ fn play(settings: &Settings, seed: u64, fault: Fault) -> Result<Row, RigError> {
     let went_on = examiner.done
         && played.end == End::Stopped
         && played.robot_moves + u32::from(fault.kind == FaultKind::Drop) >= examiner.moves;
-    Ok(Row { holds: examiner.witness.faults, went_on, tower_fell: played.end == End::Collapse, ..examiner.row })
+    Row { holds: examiner.witness.faults, went_on, tower_fell: played.end == End::Collapse, ..examiner.row }
 }
 
 impl fmt::Display for Report {
@@ -237,7 +242,7 @@ impl fmt::Display for Report {
         let (in_contact, free) = (mm(self.overtravel_in_contact_m), mm(self.overtravel_free_m));
         write!(
             out,
-            "Longest overtravel: in contact {in_contact}, in free air {free}. Peak force: {:.2} N.",
+            "Longest overtravel: touching or holding a block {in_contact}, in free air {free}. Peak force: {:.2} N.",
             self.peak_force_n
         )
     }

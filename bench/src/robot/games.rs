@@ -96,9 +96,8 @@ pub struct Report {
 }
 
 pub fn run(runner: &Runner, settings: &Settings, seeds: Seeds) -> Result<Report, GamesError> {
-    settings.dry_run(Setup { seed: seeds.iter().next().unwrap_or_default(), ..Setup::default() })?;
-    let rows = runner.run("games", settings, seeds, |seed| play(settings, seed).ok())?;
-    let rows: Vec<Row> = rows.into_iter().flatten().collect();
+    DryRun::check(&settings.rig)?;
+    let rows = runner.run("games", settings, seeds, |seed| play(settings, seed))?;
     let total = |of: fn(&Row) -> f64| rows.iter().map(of).sum::<f64>();
     let moves: Vec<f64> = rows.iter().map(|row| row.played.robot_moves.into()).collect();
     let per_move = |sum: f64| Some(sum / moves.iter().sum::<f64>()).filter(|share| share.is_finite());
@@ -119,11 +118,17 @@ pub fn run(runner: &Runner, settings: &Settings, seeds: Seeds) -> Result<Report,
     })
 }
 
-fn play(settings: &Settings, seed: u64) -> Result<Row, RigError> {
-    let (mut game, mut witness) = (settings.dry_run(Setup { seed, ..Setup::default() })?, Witness::default());
-    let (played, cpu_s) = cpu_timed(|| game.play(&mut witness));
+fn play(settings: &Settings, seed: u64) -> Row {
+    let mut witness = Witness::default();
+    let (played, cpu_s, first_fallen) = match settings.dry_run(Setup { seed, ..Setup::default() }) {
+        Ok(mut game) => {
+            let (played, cpu_s) = cpu_timed(|| game.play(&mut witness));
+            (played, cpu_s, game.world.first_fallen())
+        }
+        Err(cause) => (Played::never_begun(&cause), 0.0, None),
+    };
     let Witness { doing, faults, .. } = witness;
-    let (ending, story) = match (played.end, game.world.first_fallen()) {
+    let (ending, story) = match (played.end, first_fallen) {
         (End::Collapse, Some(slot)) => (
             format!("collapse while {}", doing.split(' ').next().unwrap_or_default()),
             format!("{slot} fell first, while {doing}"),
@@ -132,7 +137,7 @@ fn play(settings: &Settings, seed: u64) -> Result<Row, RigError> {
         (End::NoSafeMove, _) => ("no safe move".into(), String::new()),
         _ => ("move limit".into(), String::new()),
     };
-    Ok(Row { seed, played, ending, story, false_holds: faults.len(), cpu_s })
+    Row { seed, played, ending, story, false_holds: faults.len(), cpu_s }
 }
 
 impl fmt::Display for Report {

@@ -149,6 +149,13 @@ fn a_jammed_joint_is_found_within_its_allowance_and_lag_and_is_held_where_it_is(
 }
 
 #[test]
+fn a_wider_dead_band_and_a_longer_lag_hide_a_jam_for_longer() {
+    // This elbow may hide 0.0272 rad, and each command counts for 17 ticks.
+    let mut bench = bench_for("so101", |_| ());
+    assert_eq!(bench.steps_until_refused(|wanted| wanted.arm_rad[2] -= 0.001), Some(17 + 27));
+}
+
+#[test]
 fn a_flickering_encoder_does_not_hide_a_jam_and_a_creeping_joint_is_not_taken_for_one() {
     for (counts, jammed) in [(1.4, true), (1.6, false)] {
         let mut bench = bench(|start| start.arm_rad[0] = 0.2);
@@ -167,6 +174,7 @@ fn a_jammed_turntable_is_held_where_it_is_and_stalled_jaws_keep_their_grip() {
     assert_eq!((table.guard.sent, table.guard.is_braking()), (table.start, false));
 
     let mut jaws = bench(|_| ());
+    jaws.senses.measured.table_rad = 0.05;
     assert_eq!(jaws.steps_until_refused(|wanted| wanted.jaws_rad = (wanted.jaws_rad - 0.02).max(-0.2)), Some(15 + 5));
     assert_eq!(jaws.guard.sent, Posture { jaws_rad: -0.2, ..jaws.start });
 }

@@ -1,5 +1,6 @@
 //! The rig file's `[play]` section: how the robot plays, and the house rules.
 
+use planner::NoSafeMove;
 use serde::{Deserialize, Serialize};
 use tower::Rules;
 
@@ -14,7 +15,8 @@ const LONGEST_TIME_S: f64 = 86_400.0;
 #[serde(default, deny_unknown_fields)]
 pub struct PlaySection {
     pub level: planner::Level,
-    pub when_no_safe_move: planner::NoSafeMove,
+    /// If absent it resigns alone, and takes the best risk in company, where to resign is to lose.
+    pub when_no_safe_move: Option<NoSafeMove>,
     /// As in [`Rules`].
     pub protected_layers: usize,
     pub restack: bool,
@@ -30,7 +32,7 @@ impl Default for PlaySection {
         let Rules { protected_layers, restack } = Rules::default();
         Self {
             level: planner::Level::default(),
-            when_no_safe_move: planner::NoSafeMove::default(),
+            when_no_safe_move: None,
             protected_layers,
             restack,
             may_fall: 0,
@@ -47,6 +49,8 @@ impl PlaySection {
 
     pub fn planner_settings(&self, players: usize) -> planner::Settings {
         let Self { level, when_no_safe_move, .. } = *self;
+        let when_no_safe_move =
+            when_no_safe_move.unwrap_or(if players > 1 { NoSafeMove::BestRisk } else { NoSafeMove::Resign });
         planner::Settings { players, level, when_no_safe_move, rules: self.rules(), ..Default::default() }
     }
 

@@ -24,13 +24,8 @@ impl Robot {
     pub(super) async fn wake(&mut self) -> Step {
         self.take_hold().await?;
         self.set_jaws(tool::JAWS_OPEN_M);
-        let (park_rad, at_rad) = (self.rig.park_rad(), self.body().arm.at);
-        let (beside_rad, rest_rad) = (self.rig.beside_rest_rad(), self.rig.rest_rad());
-        let mut on_swing_rad = rest_rad;
-        on_swing_rad.x = at_rad.x.clamp(rest_rad.x.min(beside_rad.x), rest_rad.x.max(beside_rad.x));
-        if (at_rad - on_swing_rad).amax() <= NEAR_RAD {
-            self.glide_through([on_swing_rad, beside_rad]);
-        } else if (at_rad - park_rad).amax() > NEAR_RAD {
+        let park_rad = self.rig.park_rad();
+        if !self.leave_rest().await? && (self.body().arm.at - park_rad).amax() > NEAR_RAD {
             self.finish_moving().await?;
             self.go_home(End::Probe).await?;
         }
@@ -38,6 +33,18 @@ impl Robot {
         self.finish_moving().await?;
         self.awake = true;
         Ok(())
+    }
+
+    /// Takes an arm that is on its rest, or swinging to it, to its park pose. False if it is elsewhere.
+    pub(super) async fn leave_rest(&self) -> Step<bool> {
+        let (beside_rad, rest_rad, at_rad) = (self.rig.beside_rest_rad(), self.rig.rest_rad(), self.body().arm.at);
+        let mut on_swing_rad = rest_rad;
+        on_swing_rad.x = at_rad.x.clamp(rest_rad.x.min(beside_rad.x), rest_rad.x.max(beside_rad.x));
+        if (at_rad - on_swing_rad).amax() > NEAR_RAD {
+            return Ok(false);
+        }
+        self.glide_through([on_swing_rad, beside_rad, self.rig.park_rad()]);
+        self.finish_moving().await.map(|()| true)
     }
 
     pub(super) async fn take_hold(&mut self) -> Step {

@@ -36,7 +36,7 @@ const SLIDING_FORCE_MARGIN: f64 = 1.6;
 /// Under the guard's limit, with room for lag.
 const HARDEST_PUSH_N: f64 = 0.9;
 /// Layers that have shifted this far are being dragged, not just rocked.
-const DRAGGING_M: f64 = 0.0012;
+const DRAGGING_M: f64 = 0.0015;
 /// Layers above the block that are watched. Higher ones move with them.
 const WATCHED_LAYERS: f64 = 6.0;
 

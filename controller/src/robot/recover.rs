@@ -74,6 +74,9 @@ impl Robot {
         self.body().touch.is_expected = true;
         self.take_hold().await?;
         self.regain_path(stopped_at_rad).await?;
+        if self.rest.is_some() {
+            self.leave_rest().await?;
+        }
         let is_free = self.grasp.is_none() && !self.tower().blocks.is_empty();
         if is_free {
             self.body().held = None;

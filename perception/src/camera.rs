@@ -46,7 +46,7 @@ impl Intrinsics {
     }
 
     /// The same camera, for its picture scaled to another size.
-    pub(crate) fn resized(&self, width_px: u32, height_px: u32) -> Self {
+    pub fn resized(&self, width_px: u32, height_px: u32) -> Self {
         let scale = [f64::from(width_px) / f64::from(self.width_px), f64::from(height_px) / f64::from(self.height_px)];
         Self {
             width_px,

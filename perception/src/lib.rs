@@ -9,6 +9,9 @@ pub mod frame;
 pub mod input;
 pub mod live;
 mod raster;
+/// Public only for the program that draws its training pictures.
+#[doc(hidden)]
+pub mod reader;
 pub mod see;
 #[cfg(test)]
 mod sketch;

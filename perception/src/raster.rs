@@ -6,7 +6,7 @@ use opencv::imgproc;
 use opencv::prelude::*;
 
 /// Blue, green and red from 0 to 255. The fourth lane is zero, and lets the compiler use vector instructions.
-pub(crate) type Colour = Vector4<f32>;
+pub type Colour = Vector4<f32>;
 
 /// Three channels lie this many bits apart in one word, so that one multiplication weighs them all.
 const LANE_BITS: u32 = 21;
@@ -16,7 +16,7 @@ const ONE: u64 = 1 << FRACTION_BITS;
 
 /// Up to eight samples, summed but not yet unpacked.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Sum(u64);
+pub struct Sum(u64);
 
 impl Sum {
     pub fn mean(self, samples: usize) -> Colour {
@@ -25,7 +25,7 @@ impl Sum {
     }
 }
 
-pub(crate) struct Raster {
+pub struct Raster {
     width: usize,
     height: usize,
     pixels: Vec<u64>,

@@ -3,6 +3,7 @@
 mod drags;
 mod events;
 mod eye;
+mod glances;
 mod looks;
 mod moves;
 mod pushes;
@@ -30,15 +31,16 @@ pub struct Settings {
     strokes: usize,
     drags: usize,
     moves: usize,
+    glances: usize,
     watched_pushes: usize,
     hands: usize,
 }
 
 impl Settings {
     pub const FULL: Self =
-        Self { tool_poses: 12, probes: 8, strokes: 8, drags: 4, moves: 4, watched_pushes: 5, hands: 4 };
+        Self { tool_poses: 12, probes: 8, strokes: 8, drags: 4, moves: 4, glances: 2, watched_pushes: 5, hands: 4 };
     pub const QUICK: Self =
-        Self { tool_poses: 3, probes: 2, strokes: 4, drags: 1, moves: 1, watched_pushes: 1, hands: 1 };
+        Self { tool_poses: 3, probes: 2, strokes: 4, drags: 1, moves: 1, glances: 1, watched_pushes: 1, hands: 1 };
 }
 
 /// One seed: a room, a camera and a tower some way into a game.
@@ -51,6 +53,7 @@ struct Trial {
     drags: Vec<drags::Drag>,
     placings: Vec<drags::Placing>,
     moves: Vec<moves::Reading>,
+    glances: Vec<glances::Glance>,
     /// `None`, like the lists empty, if the survey found no tower to go on with.
     events: Option<events::Events>,
     times: Times,
@@ -75,7 +78,10 @@ fn trial(seed: u64, settings: Settings) -> Trial {
         trial.placings = (0..settings.drags.div_ceil(2)).map(|_| drags::placing(studio, &mut eye, &believed)).collect();
         trial.moves = (0..settings.moves).map(|_| moves::reading(studio, &mut eye, &believed)).collect();
         looks::survey_corners(studio, &mut trial.looks);
+        let standing = studio.tower.clone();
         trial.looks.collapse_read = looks::collapse(studio, &mut eye, &believed);
+        studio.tower = standing;
+        trial.glances = (0..settings.glances).map(|_| glances::glance(studio, &mut eye, &believed)).collect();
     }
     Trial { times: eye.times, ..trial }
 }

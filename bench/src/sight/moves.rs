@@ -3,7 +3,7 @@
 use std::f64::consts::TAU;
 
 use nalgebra::Vector3;
-use perception::live::Change;
+use perception::live::{Change, Sighting};
 use rand::Rng;
 use serde::{Deserialize, Serialize};
 use tower::geometry::upright;
@@ -36,6 +36,11 @@ pub struct Verdict {
 }
 
 impl Verdict {
+    pub fn of(seen: Option<Sighting>, change: &Change) -> Self {
+        let right = seen.as_ref().is_some_and(|seen| seen.change == *change);
+        Self { right, doubted: seen.is_none_or(|seen| !seen.doubtful.is_empty()) }
+    }
+
     pub fn is_misread(&self) -> bool {
         !self.right && !self.doubted
     }
@@ -76,9 +81,8 @@ fn disturb(studio: &mut Studio, layer: usize) {
     }
 }
 
-/// The tower is put back afterwards.
-pub fn reading(studio: &mut Studio, eye: &mut Eye, believed: &Tower) -> Reading {
-    let before = studio.tower.clone();
+/// Plays a turn, and says whether it was legal and what it changed.
+pub fn turn(studio: &mut Studio) -> (bool, Change) {
     let (legal, from, to) = any_turn(studio);
     disturb(studio, from.map_or(usize::MAX, |from| from.layer));
     match (from, to.and_then(|to| Some((to, studio.tower.pose_on_layer_below(to)?)))) {
@@ -91,14 +95,17 @@ pub fn reading(studio: &mut Studio, eye: &mut Eye, believed: &Tower) -> Reading 
         Some(from) => Change::Blocks { emptied: vec![from], filled: to.into_iter().collect() },
         None => Change::None,
     };
+    (legal, change)
+}
+
+/// The tower is put back afterwards.
+pub fn reading(studio: &mut Studio, eye: &mut Eye, believed: &Tower) -> Reading {
+    let before = studio.tower.clone();
+    let (legal, change) = turn(studio);
     studio.withdraw();
     studio.table_angle_rad = studio.rng.random_range(0.0..TAU);
     let views = studio.views_around(VIEWS);
     studio.tower = before;
-    let [four, two] = [VIEWS, 2].map(|count| {
-        let seen = look(eye, &views[..count], believed, &[]);
-        let right = seen.as_ref().is_some_and(|seen| seen.change == change);
-        Verdict { right, doubted: seen.is_none_or(|seen| !seen.doubtful.is_empty()) }
-    });
+    let [four, two] = [VIEWS, 2].map(|count| Verdict::of(look(eye, &views[..count], believed, &[]), &change));
     Reading { legal, four, two }
 }

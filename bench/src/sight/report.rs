@@ -7,6 +7,8 @@ use serde::Serialize;
 
 use super::Trial;
 use super::events::{Events, Hand};
+use super::glances::Glance;
+use super::moves::Verdict;
 use super::pushes::{Probe, SHIFT_M};
 use super::tools::ToolTrial;
 use crate::Seeds;
@@ -120,6 +122,9 @@ fn counts(trials: &[Trial]) -> Rows<Count> {
     let false_strokes =
         |pulled: bool| Count::of(strokes().filter(|stroke| stroke.pulled == pulled).map(|stroke| stroke.false_alarm));
     let moves = || trials.iter().flat_map(|trial| &trial.moves);
+    let glances = || trials.iter().flat_map(|trial| &trial.glances);
+    let glanced = |verdict: fn(&Glance) -> Verdict| Count::of(glances().map(|glance| verdict(glance).right));
+    let glanced_looks = || glances().flat_map(|glance| [glance.turn, glance.left_behind, glance.taken_along]);
     let drags = || trials.iter().flat_map(|trial| &trial.drags);
     let vigils = || trials.iter().filter_map(|trial| trial.events.as_ref());
     let events = |hit: fn(&Events) -> bool| Count::of(vigils().map(hit));
@@ -141,6 +146,13 @@ fn counts(trials: &[Trial]) -> Rows<Count> {
         ("move_misread", "  wrong without doubt", Count::of(moves().map(|m| m.four.is_misread()))),
         ("move_read_two", "  right from two views", Count::of(moves().map(|m| m.two.right))),
         ("move_misread_two", "  wrong without doubt from two", Count::of(moves().map(|m| m.two.is_misread()))),
+        ("move_read_one", "  right from one corner view", glanced(|glance| glance.turn)),
+        ("left_behind_read", "Block left in its slot, one view", glanced(|glance| glance.left_behind)),
+        ("taken_along_read", "  on top unawares", glanced(|glance| glance.taken_along)),
+        ("doubted_one", "Those three, with doubt", Count::of(glanced_looks().map(|look| look.doubted))),
+        ("misread_one", "  wrong without doubt", Count::of(glanced_looks().map(|look| look.is_misread()))),
+        ("see_right", "One frame read from nothing", glanced(|glance| glance.from_nothing)),
+        ("see_misread", "  wrong without doubt", Count::of(glances().map(|glance| glance.from_nothing.is_misread()))),
         ("drag_found", "Dragged block found, one view", Count::of(drags().map(|drag| drag.found[0]))),
         ("drag_found_two", "  two views", Count::of(drags().map(|drag| drag.found[1]))),
         ("drag_false", "  another said to have moved", Count::of(drags().flat_map(|drag| drag.false_move))),

@@ -7,7 +7,7 @@ use tower::{Cuboid, Pose, Slot, Tower};
 
 use super::eye::Eye;
 use super::studio::Studio;
-use super::{drags, events, looks, moves, pushes, riders, tools};
+use super::{drags, events, glances, looks, moves, pushes, riders, tools};
 
 fn set_up(seed: u64) -> (Studio, Eye, Tower) {
     let studio = Studio::new(seed);
@@ -63,6 +63,21 @@ fn after_a_survey_looks_find_a_dragged_block_and_read_a_turn() {
     let believed = looks::survey(&mut studio, &mut eye, &mut looks::Looks::default()).unwrap();
     assert!(drags::drag(&mut studio, &mut eye, &believed).found[1]);
     assert!(moves::reading(&mut studio, &mut eye, &believed).four.right);
+}
+
+#[test]
+fn one_frame_shows_the_tower_and_a_move_that_went_otherwise_than_believed() {
+    let (mut studio, mut eye, tower) = set_up(4);
+    let glance = glances::glance(&mut studio, &mut eye, &tower);
+    let verdicts = [glance.from_nothing, glance.turn, glance.left_behind, glance.taken_along];
+    assert!(verdicts.iter().all(|verdict| verdict.right), "{glance:?}");
+}
+
+#[test]
+fn a_block_is_seen_to_fall_on_a_baseboard_of_its_own_colour() {
+    let (mut studio, mut eye, tower) = set_up(101);
+    let seen = events::trial(&mut studio, &mut eye, &tower, 2, 4);
+    assert!(seen.fallen_block_seen && seen.false_fallen_blocks == 0, "{seen:?}");
 }
 
 #[test]

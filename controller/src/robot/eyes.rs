@@ -21,6 +21,8 @@ const TRIES: usize = 4;
 const TOOL_SEARCH_M: f64 = 0.022;
 /// Sound fits are several times better.
 const WORST_TOOL_RESIDUAL_PX: f64 = 1.5;
+/// Within this of a corner, the camera sees the ends of both faces well enough to match their grain.
+const TOWARD_CORNER_RAD: f64 = 0.26;
 /// Servos come to rest within this many times their lag.
 const SETTLING_LAGS: f64 = 2.4;
 
@@ -28,9 +30,18 @@ impl Robot {
     /// Finds the tower from nothing, from four sides.
     pub(super) async fn survey(&mut self) -> Step {
         self.doing("looking at the tower from four sides");
-        let views = self.views_all_round().await?;
-        let sighting = self.ask_tower(Job::Survey { views }).await?;
-        self.believe(sighting);
+        for _ in 0..2 {
+            let views = self.views_all_round().await?;
+            let angle_rad = self.body().table.at.x;
+            let sighting = self.ask_tower(Job::Survey { views }).await?;
+            self.believe(sighting);
+            // Only views toward the corners tell the distance of a camera that has not been calibrated.
+            let aside_rad =
+                self.corner_angle_rad().map_or(0.0, |corner_rad| wrap_to(corner_rad - angle_rad, FRAC_PI_2));
+            if self.rig.measured.is_some() || aside_rad.abs() < TOWARD_CORNER_RAD {
+                break;
+            }
+        }
         self.body().lookout.expects_bump = false;
         let expected = self.rig.blocks.count;
         if self.tower().blocks.len() != expected {

@@ -6,15 +6,20 @@ use tower::{SLOTS_PER_LAYER, Slot};
 
 use super::Shot;
 use super::colour::{Patch, patches};
-use super::model::{Model, SlotSet, bit};
+use super::model::{Model, SlotSet, bit, pattern};
 use super::outline::{Scene, twins};
+use super::readings::Readings;
 use super::snap::crookedness;
+use crate::reader::PATTERNS;
 
 /// A block that was moved to fit pays for it, or any clutter would pass for a crooked block.
 const CROOKED_WEIGHT: f64 = 0.7;
 const MOST_CROOKED: f64 = 3.0;
 /// Edges seen through gaps are expected this many times as far from their places.
 const INNER_TOLERANCE: f64 = 1.2;
+/// The reader's odds are honest, while those of many edges add up to too much. It sees the same colours as the patches.
+const READER_WEIGHT: f64 = 1.5;
+const COLOUR_WEIGHT_WITH_READER: f64 = 0.5;
 
 /// A piece shows when its block is there and those in front are not.
 #[derive(Clone, Copy)]
@@ -55,6 +60,9 @@ pub(crate) struct Ledger {
     /// Each with the slots on which it depends.
     edges: Vec<(SlotSet, Edge)>,
     patches: Vec<(SlotSet, Patch)>,
+    /// For each layer, the reader's log odds of each pattern.
+    read: Vec<[f64; PATTERNS]>,
+    colour_weight: f64,
     /// What each slot's block costs for lying out of place.
     crooked: Vec<(SlotSet, f64)>,
     /// The slots with a face toward the camera, and not too glancing.
@@ -77,12 +85,19 @@ impl Support {
 }
 
 impl Ledger {
-    pub fn measure(model: &Model, shots: &[Shot], tolerance_m: f64) -> Self {
+    pub fn measure(model: &Model, shots: &[Shot], readings: &Readings, tolerance_m: f64) -> Self {
         let cost = |slot| (bit(slot), (CROOKED_WEIGHT * crookedness(model.block(slot))).min(MOST_CROOKED));
         let crooked = model.slots().map(cost).collect();
         let inner_tolerance_m = tolerance_m * INNER_TOLERANCE * model.disorder();
-        let mut ledger =
-            Self { edges: Vec::new(), patches: Vec::new(), crooked, facing: 0, layers: model.layers.len() };
+        let mut ledger = Self {
+            colour_weight: if readings.is_empty() { 1.0 } else { COLOUR_WEIGHT_WITH_READER },
+            read: (0..model.layers.len()).map(|layer| readings.evidence(layer)).collect(),
+            edges: Vec::new(),
+            patches: Vec::new(),
+            crooked,
+            facing: 0,
+            layers: model.layers.len(),
+        };
         for picture in 0..shots.len() {
             let scene = Scene::new(model, shots, picture);
             let pieces = scene.pieces(SlotSet::MAX, 0, SlotSet::MAX);
@@ -124,7 +139,9 @@ impl Ledger {
         move |filled| {
             let by_edges: f64 = edges.iter().map(|(_, edge)| edge.evidence(filled)).sum();
             let by_colour: f64 = patches.iter().map(|(_, patch)| patch.evidence(filled)).sum();
-            by_edges + by_colour
+            let read: f64 =
+                self.read.iter().enumerate().map(|(layer, odds)| odds[usize::from(pattern(filled, layer))]).sum();
+            by_edges + self.colour_weight * by_colour + READER_WEIGHT * read
                 - crooked.iter().filter(|(slot, _)| slot & filled != 0).map(|block| block.1).sum::<f64>()
         }
     }

@@ -14,6 +14,7 @@ mod palette;
 mod plumb;
 mod prior;
 mod profile;
+mod readings;
 mod seek;
 mod skyline;
 mod slide;
@@ -32,6 +33,7 @@ pub(crate) use model::{Block, Layer, MAX_LAYERS, Model, SlotSet, Stance, bit};
 pub(crate) use outline::{Piece, Scene};
 pub(crate) use prior::{Doubt, FIXED, FREE, Prior, Slack};
 pub(crate) use profile::Profile;
+pub(crate) use readings::Readings;
 pub(crate) use seek::{Shift, seek, suspects};
 pub(crate) use slide::{REACH_M as SLIDE_M, evidence, slide, slide_strays, support};
 
@@ -110,11 +112,13 @@ pub(crate) fn tolerance_px(tolerance_m: f64, piece: &Piece) -> f64 {
     (LEAST_TOLERANCE_PX.powi(2) + (tolerance_m * piece.px_per_m).powi(2)).sqrt()
 }
 
-/// [`refill`] with every slot's block tried a little out of place, for a model whose layers are in place.
+/// [`refill`] with the reader's help, and every slot's block tried a little out of place. The layers must be in place.
 pub(crate) fn refill_closely(model: &mut Model, shots: &[Shot], expectation: Expectation, spare: usize) -> f64 {
     model.add_above(spare);
+    let readings = Readings::take(model, shots);
+    readings.place(model, SlotSet::MAX);
     snap(model, shots, SlotSet::MAX, model.filled());
-    refill(model, shots, expectation, 0, FINE_TOLERANCE_M)
+    fill_by(&Ledger::measure(model, shots, &readings, FINE_TOLERANCE_M), model, expectation)
 }
 
 /// Decides which slots are filled, looking `spare` layers higher than the model reaches, and returns the score.
@@ -126,8 +130,11 @@ pub(crate) fn refill(
     tolerance_m: f64,
 ) -> f64 {
     model.add_above(spare);
-    let ledger = Ledger::measure(model, shots, tolerance_m);
-    let judge = Judge { ledger: &ledger, expectation };
+    fill_by(&Ledger::measure(model, shots, &Readings::default(), tolerance_m), model, expectation)
+}
+
+fn fill_by(ledger: &Ledger, model: &mut Model, expectation: Expectation) -> f64 {
+    let judge = Judge { ledger, expectation };
     let filled = judge.best(model.filled());
     model.fill(filled);
     model.trim_above();

@@ -53,7 +53,7 @@ impl Layer {
         self.blocks.iter().all(|block| !block.present)
     }
 
-    fn pose(&self, layer: usize) -> Pose {
+    pub fn pose(&self, layer: usize) -> Pose {
         let turn = upright(Vector3::zeros(), self.yaw_rad + (layer % 2) as f64 * FRAC_PI_2);
         Pose::new(self.centre_m, self.tilt_rad.push(0.0)) * turn
     }

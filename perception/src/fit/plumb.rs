@@ -18,6 +18,9 @@ const LEAST_SD_M: f64 = 0.0004;
 const LEAST_SD_RAD: f64 = 0.006;
 /// The fit pulls layers toward the line, so they scatter more than they seem to.
 const WIDENING: f64 = 1.5;
+/// A tower is taken to lean about this much along the line of sight. That is less than towers do, since the edges that
+/// speak against it err together.
+const LEAN_SD_RAD: f64 = 0.002;
 
 pub(super) fn add_to(normal: &mut Normal, unknowns: &Unknowns, model: &Model) {
     let layers = model.layers.iter().enumerate().filter(|(_, layer)| !layer.is_empty());
@@ -39,6 +42,10 @@ pub(super) fn add_to(normal: &mut Normal, unknowns: &Unknowns, model: &Model) {
     let scatter =
         |way: Vector3<f64>| WIDENING * (offs.iter().map(|(_, off)| off.dot(&way).powi(2)).sum::<f64>() / count).sqrt();
     let (sd_m, sd_rad) = (scatter(aside).max(LEAST_SD_M), scatter(Vector3::z()).max(LEAST_SD_RAD));
+    let depthward = sight.normalize();
+    let lean_m = slope.xy().dot(&depthward);
+    let row = [(unknowns.plumb + 1, depthward.x), (unknowns.plumb + 3, depthward.y)];
+    normal.add(&row, -lean_m, yielding(LEAN_SD_RAD * model.size.thickness_m, lean_m));
     for (index, off) in offs {
         let shift_weight = yielding(sd_m, off.xy().norm());
         for (axis, (within, weight)) in

@@ -227,14 +227,15 @@ fn conclude(found: Found, in_camera: bool, turns: usize) -> Option<Seen> {
     let expectation = Expectation { count: Some((tower::BlockSet::CLASSIC.count, MISCOUNT)), ..Expectation::default() };
     adjust(&mut model, &shots, &prior, &FINE[1..2])?;
     model.add_above(1);
+    let readings = fit::Readings::take(&model, &shots);
     // What a doubtful block hides gets its chance to fit as well, or the block would win by having been fitted.
-    let ledger = Ledger::measure(&model, &shots, FINE_TOLERANCE_M);
+    let ledger = Ledger::measure(&model, &shots, &readings, FINE_TOLERANCE_M);
     let margins = Judge { ledger: &ledger, expectation: Expectation::default() }.margins(model.filled());
     let sure =
         model.slots().zip(margins).filter(|&(slot, margin)| margin > DOUBTFUL || ledger.facing & fit::bit(slot) == 0);
     let solid = model.filled() & sure.map(|(slot, _)| fit::bit(slot)).sum::<SlotSet>();
     fit::snap(&mut model, &shots, SlotSet::MAX, solid);
-    let ledger = Ledger::measure(&model, &shots, FINE_TOLERANCE_M);
+    let ledger = Ledger::measure(&model, &shots, &readings, FINE_TOLERANCE_M);
     let judge = Judge { ledger: &ledger, expectation };
     model.fill(judge.best(model.filled()));
     model.trim_above();

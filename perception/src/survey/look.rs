@@ -4,8 +4,8 @@ use tower::{SLOTS_PER_LAYER, Slot};
 
 use super::SurveyError;
 use crate::fit::{
-    self, Album, Doubt, Expectation, Judge, Ledger, Model, Prior, ROUGH_TOLERANCE_M, Round, SLIDE_M, Shift, Shot,
-    Slack, SlotSet, adjust, bit, layers_set,
+    self, Album, Doubt, Expectation, Judge, Ledger, Model, Prior, ROUGH_TOLERANCE_M, Readings, Round, SLIDE_M, Shift,
+    Shot, Slack, SlotSet, adjust, bit, layers_set,
 };
 use crate::live::Change;
 
@@ -69,6 +69,7 @@ struct Look<'a> {
     model: Model,
     prior: Prior,
     album: Album,
+    readings: Readings,
     /// The slots that were expected to be filled, and the number of layers that they make.
     before: SlotSet,
     height: usize,
@@ -85,10 +86,14 @@ pub(super) fn look(expected: &Model, shots: &[Shot], album: &Album, unsure: &[Sl
     let touched = expected.filled_slots().filter(|slot| unsure.contains(slot)).collect();
     let prior = Prior { centre: expected.clone(), doubt: DOUBT, slack: SLACK, touched };
     let (before, height) = (expected.filled(), expected.layers.len());
-    let mut look = Look { shots, model: expected.clone(), prior, album: album.clone(), before, height };
+    let (model, readings) = (expected.clone(), Readings::default());
+    let mut look = Look { shots, model, prior, album: album.clone(), readings, before, height };
     look.fit_expected().ok_or(SurveyError::Hidden)?;
 
     look.model.add_above(2);
+    look.readings = Readings::take(&look.model, shots);
+    look.readings.excuse(expected);
+    look.readings.place(&mut look.model, !before);
     fit::snap(&mut look.model, shots, !before, before);
     let mut verdict = look.judge();
     if verdict.ledger.support(before, before).pieces < f64::from(before.count_ones()) {
@@ -151,7 +156,7 @@ impl Look<'_> {
     }
 
     fn judge(&self) -> Verdict {
-        let mut ledger = Ledger::measure(&self.model, self.shots, ROUGH_TOLERANCE_M);
+        let mut ledger = Ledger::measure(&self.model, self.shots, &self.readings, ROUGH_TOLERANCE_M);
         for (slot, grain) in self.album.evidence(&self.model, self.shots) {
             let is_old_gap = self.before & bit(slot) == 0 && slot.layer + 1 < self.height && !self.album.had(slot);
             if (self.before & bit(slot) != 0) == (grain < 0.0) && grain.abs() > 1.0 {
@@ -187,7 +192,11 @@ impl Look<'_> {
         let mut suspects = self.among(self.before & !verdict.filled);
         let mut seen = self.model.clone();
         suspects.iter().for_each(|&slot| seen.block_mut(slot).present = false);
-        suspects.extend(fit::suspects(&seen, self.shots, &self.album).into_iter().take(MOST_SUSPECTS));
+        let read = seen.filled_slots().filter(|&slot| self.readings.elsewhere(&seen, slot).is_some());
+        let mut others: Vec<_> = read.collect();
+        let amiss = fit::suspects(&seen, self.shots, &self.album).into_iter().filter(|slot| !others.contains(slot));
+        others.extend(amiss.collect::<Vec<_>>());
+        suspects.extend(others.into_iter().take(MOST_SUSPECTS));
         let mut found: Vec<_> =
             suspects.into_iter().filter_map(|slot| Some((slot, self.seek(slot, verdict)?))).collect();
         // A block out of place hides its neighbours' edges too, so the surest goes first and the rest are tried again.
@@ -206,7 +215,12 @@ impl Look<'_> {
         for other in self.model.slots() {
             seen.block_mut(other).present = filled & bit(other) != 0;
         }
-        let reach = if verdict.filled & bit(slot) == 0 { Shift::new(SLIDE_M, DRAGGED.y, DRAGGED.z) } else { DRAGGED };
+        let is_far = self
+            .readings
+            .elsewhere(&self.model, slot)
+            .is_some_and(|read| (read.along_m - self.model.block(slot).along_m).abs() > DRAGGED.x / 2.0);
+        let reach =
+            if verdict.filled & bit(slot) == 0 || is_far { Shift::new(SLIDE_M, DRAGGED.y, DRAGGED.z) } else { DRAGGED };
         let (block, [over_staying, over_absent]) = fit::seek(&seen, self.shots, &self.album, slot, &reach)?;
         tracing::trace!("{slot} may lie at {block:.4?}, which gains {over_staying:.1} and {over_absent:.1}");
         (over_staying > MOVE_UNTOUCHED && over_absent + CHANGE > 0.0).then_some((block, over_staying))

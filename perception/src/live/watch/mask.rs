@@ -19,6 +19,11 @@ pub struct Mask {
     pub bits: Vec<bool>,
 }
 
+/// How much of a piece lies in a mask.
+pub fn share(mask: &Mask, piece: &[usize]) -> f64 {
+    mask.count_in(piece) as f64 / piece.len() as f64
+}
+
 impl Mask {
     pub fn empty(window: &Window) -> Self {
         Self { width: window.width, bits: vec![false; window.width * window.height] }

@@ -1,6 +1,7 @@
 //! Watches small frames of the whole scene for hands, fallen blocks and camera trouble.
 
 mod backdrop;
+mod fallen;
 mod landmarks;
 mod mask;
 mod reach;

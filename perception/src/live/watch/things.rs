@@ -6,8 +6,9 @@
 
 use std::ops::{Div, Range, Rem};
 
-use super::backdrop::{Backdrop, Difference, hue};
-use super::mask::Mask;
+use super::backdrop::{Backdrop, Difference};
+use super::fallen;
+use super::mask::{Mask, share};
 use super::reach::reaches;
 use super::zones::Zones;
 use crate::live::plane::median;
@@ -36,10 +37,6 @@ const LEAST_OUTLINED: f64 = 0.6;
 const SHARP: f32 = 0.8;
 /// What has the colour of a shadow needs this much.
 const OUTLINED_ALL_ROUND: f64 = 0.75;
-/// A fallen block shows this much area, in squares of its thickness; several may lie together.
-const BLOCK_AREA: Range<f64> = 1.0..60.0;
-/// How far its warmth and tint may be from the tower's.
-const BLOCK_HUE: [f32; 2] = [0.3, 0.1];
 /// For so many frames after a body moved it is taken to be moving still, and then to be standing about.
 const STIRRING_FRAMES: u16 = 15;
 const BODY_FRAMES: u16 = 300;
@@ -203,10 +200,6 @@ fn is_still(backdrop: &Backdrop, piece: &[usize], frames: u8) -> bool {
     piece.iter().filter(|&&pixel| backdrop.still[pixel] >= frames).count() as f64 >= STILL_SHARE * piece.len() as f64
 }
 
-fn share(mask: &Mask, piece: &[usize]) -> f64 {
-    mask.count_in(piece) as f64 / piece.len() as f64
-}
-
 impl Evidence<'_> {
     /// Of a piece of the solid changes.
     fn kind(&self, piece: &[usize]) -> Kind {
@@ -217,9 +210,9 @@ impl Evidence<'_> {
         if (hides || stays) && self.is_thing(piece) {
             return if hides { Kind::Hiding } else { Kind::Lingering };
         }
-        let area = piece.len() as f64 / (zones.thickness_m * zones.px_per_m).powi(2);
-        let lies_low = share(&zones.ground, piece) > 0.6 && share(&zones.pushed, piece) < 0.3 && outside > 0.5;
-        let fallen = lies_low && BLOCK_AREA.contains(&area) && self.is_wood(piece) && self.is_thing(piece);
+        let fallen = fallen::is_placed_like_a_block(zones, piece)
+            && fallen::is_wood(zones, self.arm, self.backdrop, piece)
+            && (self.is_thing(piece) || fallen::has_new_edges(&self.solid, self.backdrop, piece));
         if fallen { Kind::FallenBlock } else { Kind::Other }
     }
 
@@ -298,13 +291,5 @@ impl Evidence<'_> {
         }
         let least = if may_be_shadow { OUTLINED_ALL_ROUND } else { LEAST_OUTLINED };
         f64::from(new) > least * f64::from(outline)
-    }
-
-    fn is_wood(&self, piece: &[usize]) -> bool {
-        let shown = |&pixel: &usize| self.zones.core.bits[pixel] && !self.arm.bits[pixel];
-        let tower: Vec<_> = (0..self.solid.bits.len()).step_by(7).filter(shown).collect();
-        let typical =
-            |pixels: &[usize], axis: usize| median(pixels.iter().map(|&at| hue(self.backdrop.colour(at))[axis]));
-        (0..2).all(|axis| (typical(&tower, axis) - typical(piece, axis)).abs() < BLOCK_HUE[axis])
     }
 }

@@ -20,6 +20,8 @@ struct Owner<F> {
     /// How many of them have been seen to.
     attended: usize,
     is_asked: bool,
+    /// The options still to be chosen, before the first is chosen every time.
+    answers: std::vec::IntoIter<usize>,
     on_finding: F,
 }
 
@@ -29,15 +31,25 @@ pub fn perform(
     routine: Routine,
     on_finding: impl FnMut(&Finding, &World),
 ) -> Result<Performed, RigError> {
+    perform_answering(world, routine, Vec::new(), on_finding)
+}
+
+pub(super) fn perform_answering(
+    world: World,
+    routine: Routine,
+    answers: Vec<usize>,
+    on_finding: impl FnMut(&Finding, &World),
+) -> Result<Performed, RigError> {
     let mut run = DryRun::new(world, Game { routine: Some(routine), ..Game::default() })?;
-    let mut owner = Owner { findings: Vec::new(), attended: 0, is_asked: false, on_finding };
+    let mut owner =
+        Owner { findings: Vec::new(), attended: 0, is_asked: false, answers: answers.into_iter(), on_finding };
     let played = run.play(&mut owner);
     Ok(Performed { played, findings: owner.findings, world: run.world })
 }
 
 impl<F: FnMut(&Finding, &World)> Onlooker for Owner<F> {
     fn commands(&mut self) -> Vec<Command> {
-        Vec::from_iter(std::mem::take(&mut self.is_asked).then_some(Command::Answer(0)))
+        Vec::from_iter(std::mem::take(&mut self.is_asked).then(|| Command::Answer(self.answers.next().unwrap_or(0))))
     }
 
     fn exchange(&mut self, _now: Duration, _inputs: Vec<Input>, outputs: &[Output]) {

@@ -7,7 +7,7 @@ use sim::{Mistake, Setup, World};
 use tower::{Pose, Slot, Tower};
 
 use super::calibrated::{WEIGHT_KG, calibrated_world_in};
-use super::owner::{Performed, perform};
+use super::owner::{Performed, perform, perform_answering};
 
 const CALIBRATE: Routine = Routine::Calibrate { weight_kg: WEIGHT_KG };
 
@@ -102,4 +102,25 @@ fn a_kept_calibration_is_the_one_that_was_found_and_lets_the_probe_feel_a_block(
     assert_eq!((cold.rig(), std::fs::read_dir(cache.path()).unwrap().count()), (warm.rig(), 1));
     let probed = run(warm, Routine::Probe { slot: Slot::new(8, 1) });
     assert_eq!((probed.played.end, probed.played.probes), (End::Done, 1), "{:?}", probed.played.fault);
+}
+
+#[test]
+fn jogging_takes_every_kind_of_step_but_none_into_the_tower() {
+    let rig = Rig::preset("wx250s").unwrap();
+    let start = Some(Tower { size: rig.blocks().size, blocks: Vec::new() });
+    let world = World::new(&rig, Setup { seed: 1, start, ..Setup::default() }).unwrap();
+    // Everything in the menu, then forward five times, and park.
+    let answers = (0..10).chain([0; 5]).chain([10]).collect();
+    let mut refused_at_m = Vec::new();
+    let note = |finding: &Finding, world: &World| {
+        if format!("{finding:?}").contains("Not that way") {
+            refused_at_m.push(world.tip(arm::tool::End::Jaws).translation.x);
+        }
+    };
+    let jogged = perform_answering(world, Routine::Jog { step_m: 0.02 }, answers, note).unwrap();
+    assert_eq!((jogged.played.end, jogged.played.fault), (End::Done, None));
+    assert!(
+        !refused_at_m.is_empty() && refused_at_m.iter().all(|x_m| (-0.1..-0.055).contains(x_m)),
+        "{refused_at_m:?}"
+    );
 }

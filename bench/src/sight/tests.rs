@@ -67,8 +67,9 @@ fn after_a_survey_looks_find_a_dragged_block_and_read_a_turn() {
 
 #[test]
 fn one_frame_shows_the_tower_and_a_move_that_went_otherwise_than_believed() {
-    let (mut studio, mut eye, tower) = set_up(4);
-    let glance = glances::glance(&mut studio, &mut eye, &tower);
+    let (mut studio, mut eye, _) = set_up(4);
+    let believed = looks::survey(&mut studio, &mut eye, &mut looks::Looks::default()).unwrap();
+    let glance = glances::glance(&mut studio, &mut eye, &believed);
     let verdicts = [glance.from_nothing, glance.turn, glance.left_behind, glance.taken_along];
     assert!(verdicts.iter().all(|verdict| verdict.right), "{glance:?}");
 }

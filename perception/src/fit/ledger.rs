@@ -17,9 +17,8 @@ const CROOKED_WEIGHT: f64 = 0.7;
 const MOST_CROOKED: f64 = 3.0;
 /// Edges seen through gaps are expected this many times as far from their places.
 const INNER_TOLERANCE: f64 = 1.2;
-/// The reader's odds are honest, while those of many edges add up to too much. It sees the same colours as the patches.
+/// The reader's odds are honest, while those of many edges add up to too much.
 const READER_WEIGHT: f64 = 1.5;
-const COLOUR_WEIGHT_WITH_READER: f64 = 0.5;
 
 /// A piece shows when its block is there and those in front are not.
 #[derive(Clone, Copy)]
@@ -62,7 +61,6 @@ pub(crate) struct Ledger {
     patches: Vec<(SlotSet, Patch)>,
     /// For each layer, the reader's log odds of each pattern.
     read: Vec<[f64; PATTERNS]>,
-    colour_weight: f64,
     /// What each slot's block costs for lying out of place.
     crooked: Vec<(SlotSet, f64)>,
     /// The slots with a face toward the camera, and not too glancing.
@@ -90,7 +88,6 @@ impl Ledger {
         let crooked = model.slots().map(cost).collect();
         let inner_tolerance_m = tolerance_m * INNER_TOLERANCE * model.disorder();
         let mut ledger = Self {
-            colour_weight: if readings.is_empty() { 1.0 } else { COLOUR_WEIGHT_WITH_READER },
             read: (0..model.layers.len()).map(|layer| readings.evidence(layer)).collect(),
             edges: Vec::new(),
             patches: Vec::new(),
@@ -141,7 +138,7 @@ impl Ledger {
             let by_colour: f64 = patches.iter().map(|(_, patch)| patch.evidence(filled)).sum();
             let read: f64 =
                 self.read.iter().enumerate().map(|(layer, odds)| odds[usize::from(pattern(filled, layer))]).sum();
-            by_edges + self.colour_weight * by_colour + READER_WEIGHT * read
+            by_edges + by_colour + READER_WEIGHT * read
                 - crooked.iter().filter(|(slot, _)| slot & filled != 0).map(|block| block.1).sum::<f64>()
         }
     }

@@ -63,10 +63,6 @@ impl Readings {
         std::array::from_fn(|pattern| self.of_layer(layer).map(|reading| of(reading, pattern)).sum())
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
     /// Where a slot's block is read to lie, if that is clearly not where the model has it.
     pub fn elsewhere(&self, model: &Model, slot: Slot) -> Option<Block> {
         let (mut total, mut weights, mut chance) = (Vector2::zeros(), Vector2::repeat(1e-9), 0.0_f64);

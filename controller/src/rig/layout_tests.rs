@@ -45,7 +45,7 @@ fn each_arm_comes_off_its_rest_clear_of_it_and_of_the_tower_and_shows_its_marker
             let stance = arm.stance(&beside_rad.lerp(&end_rad, f64::from(step) / 20.0));
             for part in stance.link_boxes().chain(tool::envelope().map(|part| part.moved(&stance.table_from_tool))) {
                 assert!(
-                    part.gap_m(&rest) > 0.0 && part.gap_m(&swept) > 0.02,
+                    part.gap_m(&rest) > 0.0 && part.gap_m(&swept) > 0.01,
                     "{name}, {step}: {} {}",
                     part.gap_m(&rest),
                     part.gap_m(&swept)

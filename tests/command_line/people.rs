@@ -33,7 +33,7 @@ fn people_are_refereed_until_the_clock_rings_and_the_log_replays() {
 fn an_evening_keeps_a_log_for_each_game_and_goes_on_with_its_score() {
     let folder = Folder::new();
     let evening = format!("event {PEOPLE} --clock 1 --games 1");
-    folder.run(&evening).expect(0, &["The tower is ready, and Ann begins"]);
+    folder.run(&evening).expect(0, &["The tower is ready. Ann begins"]);
     let score = folder.run(&evening).expect(0, &["Bo begins"]).result();
     assert_eq!((&score["wins"], &score["games"][1]["log"]), (&json!([1, 1]), &json!("game-002.mcap")));
     assert_eq!(serde_json::from_slice::<Value>(&fs::read(folder.file("event/score.json")).unwrap()).unwrap(), score);

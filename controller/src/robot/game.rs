@@ -62,7 +62,7 @@ impl Robot {
             let (question, options) = match flaw_in_new(&self.tower(), self.rig.blocks.count) {
                 Some(flaw) => (format!("{flaw} Put it right and stand clear."), ["Look again", "Start anyway"]),
                 None => (
-                    format!("The tower is ready, and {} begins.", game.name(game.first_player)),
+                    format!("The tower is ready. {} begins.", game.name(game.first_player)),
                     ["Look again", "Start"],
                 ),
             };

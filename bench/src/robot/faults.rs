@@ -92,8 +92,11 @@ impl Onlooker for Examiner {
             self.row.in_contact = world.is_tool_touching();
         }
         if let Some((_, from_m)) = self.stopped.filter(|(at, _)| self.now < *at + RUNS_ON_FOR) {
+            // Backing away from an obstacle is no overtravel.
+            let went_m =
+                |way_m: Vector3<f64>| if self.row.fault.kind == FaultKind::Obstacle { way_m.x } else { way_m.norm() };
             let travel_m =
-                tips_m().iter().zip(from_m).map(|(tip_m, from_m)| (tip_m - from_m).norm()).fold(0.0, f64::max);
+                tips_m().iter().zip(from_m).map(|(tip_m, from_m)| went_m(tip_m - from_m)).fold(0.0, f64::max);
             self.row.overtravel_m = Some(travel_m.max(self.row.overtravel_m.unwrap_or(0.0)));
         }
         self.row.peak_force_n = self.row.peak_force_n.max(world.probe_force_n());

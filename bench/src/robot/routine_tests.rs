@@ -124,3 +124,12 @@ fn jogging_takes_every_kind_of_step_but_none_into_the_tower() {
         "{refused_at_m:?}"
     );
 }
+
+#[test]
+fn the_letters_on_a_new_tower_are_not_taken_for_its_seams() {
+    let rig = Rig::preset("wx250s").unwrap();
+    let world = calibrated_world_in(None, &rig, Setup { seed: 464, ..Setup::default() }).unwrap();
+    let probed = run(world, Routine::Probe { slot: Slot::new(1, 1) });
+    let verdicts: Vec<_> = probed.findings.iter().filter(|finding| matches!(finding, Finding::Probed(_))).collect();
+    assert!(format!("{verdicts:?}").contains("Loose"), "{verdicts:?}");
+}

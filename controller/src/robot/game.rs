@@ -61,10 +61,9 @@ impl Robot {
             }
             let (question, options) = match flaw_in_new(&self.tower(), self.rig.blocks.count) {
                 Some(flaw) => (format!("{flaw} Put it right and stand clear."), ["Look again", "Start anyway"]),
-                None => (
-                    format!("The tower is ready. {} begins.", game.name(game.first_player)),
-                    ["Look again", "Start"],
-                ),
+                None => {
+                    (format!("The tower is ready. {} begins.", game.name(game.first_player)), ["Look again", "Start"])
+                }
             };
             let ask = async |robot: &mut Self| robot.ask_person(question.clone(), options.map(Into::into).into()).await;
             if self.despite_faults(ask).await? > 0 {

@@ -13,6 +13,7 @@ mod pull;
 mod push;
 mod recover;
 mod routine;
+mod streak;
 mod tidy;
 mod travel;
 mod turn;

@@ -6,6 +6,7 @@ use planner::{Attempt, Job};
 use tower::Slot;
 
 use super::lane::Lane;
+use super::streak::Streak;
 use super::{Robot, Step};
 use crate::body::Halt;
 use crate::event::{Command, HAS_BLOCK, Report};
@@ -28,15 +29,22 @@ impl Robot {
     /// One whole move, or None if no block can be taken safely. Each step can be begun again after a fault.
     /// `has_helper` says that a person is there to take a block which the robot cannot place.
     pub(super) async fn play_turn(&mut self, has_helper: bool) -> Step<Option<Taken>> {
+        let mut streak = Streak::default();
         loop {
             self.despite_faults(Self::tidy).await?;
             if self.body().requests.iter().any(Command::interrupts_robot) {
                 return Ok(None);
             }
-            let Some(attempt) = self.despite_faults(async |robot| robot.choose(has_helper).await).await? else {
+            let Some((attempt, p_loose)) = self.despite_faults(async |robot| robot.choose(has_helper).await).await?
+            else {
                 return Ok(None);
             };
-            let Some(pushed) = self.despite_faults(async |robot| robot.probe(&attempt).await).await? else { continue };
+            let Some(pushed) = self.despite_faults(async |robot| robot.probe(&attempt).await).await? else {
+                let mut fault = streak.add_stuck(p_loose).map(|cause| Halt::Fault(cause.into()));
+                self.despite_faults(async |_| fault.take().map_or(Ok(()), Err)).await?;
+                continue;
+            };
+            streak = Streak::default();
             if let Some(taken) = self.take(&attempt, pushed, has_helper).await? {
                 self.despite_faults(Self::tidy).await?;
                 return Ok(Some(taken));
@@ -88,12 +96,14 @@ impl Robot {
         self.finish_moving().await
     }
 
-    async fn choose(&mut self, has_helper: bool) -> Step<Option<Attempt>> {
+    /// The block to try, and its chance of being loose.
+    async fn choose(&mut self, has_helper: bool) -> Step<Option<(Attempt, f64)>> {
         let out_of_reach = self.out_of_reach(has_helper);
         let job = Job { news: std::mem::take(&mut self.news), tower: self.tower(), out_of_reach };
         let ticket = self.body().mail.ask_planner(job);
         let decision = self.until(|body| body.mail.decisions.remove(&ticket)).await?;
-        let attempt = decision.attempt;
+        let p_loose = |slot| decision.candidates.iter().find(|it| it.slot == slot).map_or(0.0, |it| it.p_loose);
+        let attempt = decision.attempt.map(|attempt| (attempt, p_loose(attempt.take)));
         self.report(Report::Decided(decision));
         Ok(attempt)
     }

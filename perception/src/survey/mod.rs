@@ -34,6 +34,8 @@ const MOST_FINISHED: usize = 3;
 const LEAST_SUPPORT: f64 = 0.15;
 /// The cost of a survey that finds another number of blocks than the set has.
 const MISCOUNT: f64 = 8.0;
+/// A tower with no more empty slots than this is also tried with its layers crossed.
+const FEW_GAPS: usize = 6;
 /// The doubt of the blocks' rounding, where the tower's size does not hang on it.
 const ANY_BEVEL_M: f64 = 0.0004;
 
@@ -109,13 +111,13 @@ impl Surveyor {
         fit::learn_grain(&straight, &mut shots);
         let doubt = Doubt { camera_m: self.camera_sd_m, ..SURVEY_DOUBT };
         let prior = Prior { centre: straight.clone(), doubt, slack: Slack::PLAYED, touched: Vec::new() };
-        let settled = start::starts(&straight, &shots, STARTS).into_iter().filter_map(|mut model| {
+        let settle = |mut model: Model| {
             adjust(&mut model, &shots, &prior, &[Round::new(0.003, 0.1, 0.1), ROUGH[0]])?;
             fit::refill(&mut model, &shots, Expectation::default(), 0, ROUGH_TOLERANCE_M);
             adjust(&mut model, &shots, &prior, &ROUGH[1..])?;
             Some((fit::support(&model, &shots).evidence, model))
-        });
-        let mut settled: Vec<_> = settled.collect();
+        };
+        let mut settled: Vec<_> = start::starts(&straight, &shots, STARTS).into_iter().filter_map(settle).collect();
         settled.sort_by(|a, b| b.0.total_cmp(&a.0));
         let mut finished = Vec::new();
         for (score, model) in
@@ -127,7 +129,16 @@ impl Surveyor {
                 break;
             }
         }
-        let (_, mut model) = finished.into_iter().max_by(|a, b| a.0.total_cmp(&b.0)).ok_or(SurveyError::NoTower)?;
+        let (score, mut model) = finished.into_iter().max_by(|a, b| a.0.total_cmp(&b.0)).ok_or(SurveyError::NoTower)?;
+        // With no gaps to show which way each layer lies, the letters of a brand can pass for seams.
+        if model.filled().count_ones() as usize + FEW_GAPS >= model.layers.len() * tower::SLOTS_PER_LAYER
+            && let Some((crossed_score, crossed)) = self.refit(crossed(&model), &shots, &prior)
+        {
+            tracing::debug!(score, crossed_score, "tried every layer the other way");
+            if crossed_score > score {
+                model = crossed;
+            }
+        }
         let bevel_m = if fit::gives_scale(&model, &shots) { ANY_BEVEL_M } else { SURVEY_DOUBT.bevel_m };
         let (doubt, slack) = (Doubt { bevel_m, ..doubt }, Slack { is_squared: true, ..prior.slack });
         adjust(&mut model, &shots, &Prior { doubt, slack, ..prior }, &FINE).ok_or(SurveyError::NoTower)?;
@@ -152,6 +163,11 @@ impl Surveyor {
     fn finish(&self, mut model: Model, shots: &[Shot], prior: &Prior) -> Option<(f64, Model)> {
         find_foot(&mut model, shots, prior)?;
         fit::climb(&mut model, shots, prior)?;
+        self.refit(model, shots, prior)
+    }
+
+    /// From a rough fit of all layers.
+    fn refit(&self, mut model: Model, shots: &[Shot], prior: &Prior) -> Option<(f64, Model)> {
         adjust(&mut model, shots, prior, &FINE[..2])?;
         fit::slide_strays(&mut model, shots, SlotSet::MAX);
         let expectation = Expectation { count: Some((self.set.count, MISCOUNT)), ..Expectation::default() };
@@ -247,6 +263,16 @@ fn find_foot(model: &mut Model, shots: &[Shot], prior: &Prior) -> Option<()> {
         adjust(model, shots, prior, &ROUGH)?;
     }
     Some(())
+}
+
+/// A full tower of the same outline, with every layer's blocks lying the other way.
+fn crossed(model: &Model) -> Model {
+    let mut crossed = model.clone();
+    for layer in &mut crossed.layers {
+        layer.yaw_rad += std::f64::consts::FRAC_PI_2;
+        layer.blocks = [fit::Block { present: true, ..Default::default() }; _];
+    }
+    crossed
 }
 
 fn stances(views: &[View]) -> Vec<Stance> {

@@ -142,6 +142,9 @@ impl fmt::Display for Report {
                 failure.as_deref().unwrap_or_default()
             )?;
         }
+        if self.marks == 0 {
+            return write!(out, "\nThe probe reached no block. Seeds that failed: {}.", self.failures);
+        }
         let ([median, p95], [depth_median, depth_p95]) = (self.miss_mm, self.depth_error_mm);
         writeln!(
             out,

@@ -83,6 +83,11 @@ fn calibration_corrects_a_small_print_and_a_backwards_cell_and_then_repairs_a_bu
 }
 
 #[test]
+fn a_short_arm_finds_a_way_from_its_rest_to_its_poses() {
+    assert_eq!(run(assembled("so101", 101, &[]), CALIBRATE).played.fault, None);
+}
+
+#[test]
 fn calibration_refuses_what_it_cannot_correct() {
     for (mistake, words) in [
         (Mistake::SmallBoard, "printed at 96%"),

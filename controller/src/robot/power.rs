@@ -92,7 +92,7 @@ impl Robot {
         self.until(|body| (body.servos.state() == BusState::Ready).then_some(())).await
     }
 
-    fn glide_through(&self, poses_rad: impl IntoIterator<Item = Joints>) {
+    pub(super) fn glide_through(&self, poses_rad: impl IntoIterator<Item = Joints>) {
         let Pace { speed, acceleration } = self.joint_pace();
         let pace = Pace { speed: speed.min(REST_PACE.speed), acceleration: acceleration.min(REST_PACE.acceleration) };
         poses_rad.into_iter().for_each(|pose_rad| self.body().arm.go_to(pose_rad, pace));

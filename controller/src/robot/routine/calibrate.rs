@@ -45,6 +45,9 @@ impl Robot {
             checked?;
         }
 
+        // From beside the rest there may be no clear way to any pose.
+        self.glide_through([self.rig.park_rad()]);
+        self.settle().await?;
         let mut tour = Tour::default();
         let measured = self.measure_rig(&mut tour, weight_kg).await;
         let care = if measured.is_ok() { Care::FITTED } else { Care::BY_RULER };

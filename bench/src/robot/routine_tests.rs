@@ -3,7 +3,7 @@
 use controller::Rig;
 use controller::event::End;
 use controller::routine::{Finding, Health, Routine};
-use sim::{Mistake, Setup, World};
+use sim::{Errors, Mistake, Setup, World};
 use tower::{Pose, Slot, Tower};
 
 use super::calibrated::{WEIGHT_KG, calibrated_world_in};
@@ -85,6 +85,12 @@ fn calibration_corrects_a_small_print_and_a_backwards_cell_and_then_repairs_a_bu
 #[test]
 fn a_short_arm_finds_a_way_from_its_rest_to_its_poses() {
     assert_eq!(run(assembled("so101", 101, &[]), CALIBRATE).played.fault, None);
+}
+
+#[test]
+fn a_blurred_board_is_read() {
+    let calibrated = super::calibrated::calibrate(&Rig::preset("wx250s").unwrap(), 82, Errors::Harsh).unwrap();
+    assert_eq!(calibrated.played.fault, None);
 }
 
 #[test]

@@ -68,8 +68,9 @@ impl Square {
             levels.map(|(right, down)| level(right, down)).collect::<Option<Vec<_>>>().map(median)
         };
         let (black, white) = (ring(0.5)?, ring(-0.55)?);
-        let is_white =
-            |row: usize, column: usize| level(column as f64 + 0.5, row as f64 + 0.5) > Some((black + white) / 2.0);
+        // Halfway in light and not in grey levels, or a blurred black cell among white ones passes for white.
+        let halfway = black.hypot(white) / std::f32::consts::SQRT_2;
+        let is_white = |row: usize, column: usize| level(column as f64 + 0.5, row as f64 + 0.5) > Some(halfway);
         (white - black > LEAST_CONTRAST)
             .then(|| std::array::from_fn(|row| std::array::from_fn(|column| is_white(row, column))))
     }

@@ -130,6 +130,7 @@ impl Robot {
             self.turn_table(angle_rad);
             shots.extend(Some((angle_rad, self.shoot_board().await?)).filter(|(_, shot)| shot.markers.len() >= 2));
         }
+        tracing::debug!(markers = ?Vec::from_iter(shots.iter().map(|(_, shot)| shot.markers.len())), "swept the board");
         for pair in shots.windows(2) {
             let seen_rad = wrap(pair[1].1.board_yaw_rad(&self.camera) - pair[0].1.board_yaw_rad(&self.camera));
             turned_with_servo += seen_rad.sin() * (pair[1].0 - pair[0].0).sin();

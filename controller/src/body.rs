@@ -90,7 +90,8 @@ impl Body {
             servos: Servos::new(rig),
             load_cell: LoadCell::for_rig(&rig.force),
             model: ArmModel::for_rig(rig, arm),
-            arm: Track::new(rig.arm.max_speed_rad_s / rig.arm.max_acceleration_rad_s2),
+            arm: Track::new(rig.arm.max_speed_rad_s / rig.arm.max_acceleration_rad_s2)
+                .stopping_at(rig.arm.stopping_rad_s2()),
             jaws: Track::new(JAWS_BRAKING_S),
             table: Track::new(TABLE_BRAKING_S),
             held: None,
@@ -318,13 +319,15 @@ impl Body {
         let late = senses.measured_age.max(senses.force_age) > PAUSE_WHEN_OLDER;
         let paused = late || self.halt.is_some() || self.sees_hand() || self.lookout.is_blind(self.now);
         if paused {
-            self.arm.stop_dead();
             self.jaws.stop_dead();
             // A turntable that may not hear would meet all of its braking as one leap, when it next does.
             let table_heard_at = self.servos.readings().last().map_or(Duration::ZERO, |reading| reading.at);
             if self.now.saturating_sub(table_heard_at) > PAUSE_WHEN_OLDER {
                 self.table.stop_dead();
             }
+        }
+        if self.halt.is_some() {
+            self.arm.stop_dead();
         }
         self.arm.advance(paused);
         self.jaws.advance(paused);

@@ -88,6 +88,11 @@ pub struct Track<const N: usize> {
     pub top_rate: f64,
     /// How long it takes to stop from full speed.
     braking_s: f64,
+    /// If set, it stops with this deceleration instead, however fast it goes. Infinity stops it dead.
+    deceleration: Option<f64>,
+    /// Of the fastest coordinate.
+    speed: f64,
+    is_abandoned: bool,
 }
 
 impl<const N: usize> Track<N> {
@@ -100,7 +105,14 @@ impl<const N: usize> Track<N> {
             throttle: 1.0,
             top_rate: 1.0,
             braking_s,
+            deceleration: None,
+            speed: 0.0,
+            is_abandoned: false,
         }
+    }
+
+    pub fn stopping_at(self, deceleration: f64) -> Self {
+        Self { deceleration: Some(deceleration), ..self }
     }
 
     pub fn follow(&mut self, segment: Segment<N>) {
@@ -115,10 +127,9 @@ impl<const N: usize> Track<N> {
         }
     }
 
-    /// Stops dead, which suits only a creep.
+    /// Brakes as if paused, and then forgets the rest of its path.
     pub fn abandon(&mut self) {
-        self.queue.clear();
-        self.time_s = 0.0;
+        self.is_abandoned = !self.is_idle();
     }
 
     /// Stops without braking, and stays on the path. It gathers speed again once it is no longer paused.
@@ -127,7 +138,8 @@ impl<const N: usize> Track<N> {
     }
 
     pub fn restart_at(&mut self, at: SVector<f64, N>) {
-        *self = Self { at, rate: self.top_rate, top_rate: self.top_rate, ..Self::new(self.braking_s) };
+        let Self { top_rate, deceleration, .. } = *self;
+        *self = Self { at, rate: top_rate, top_rate, deceleration, ..Self::new(self.braking_s) };
     }
 
     pub fn is_idle(&self) -> bool {
@@ -135,10 +147,8 @@ impl<const N: usize> Track<N> {
     }
 
     pub fn advance(&mut self, paused: bool) {
-        let step = TICK.as_secs_f64() / self.braking_s;
-        let wanted = if paused { 0.0 } else { self.throttle.min(self.top_rate) };
-        // Every segment starts from rest, so there the rate can change at once.
-        self.rate = if self.time_s == 0.0 { wanted } else { wanted.clamp(self.rate - step, self.rate + step) };
+        let before = self.at;
+        self.rate = self.next_rate(paused || self.is_abandoned);
         let Some(segment) = self.queue.front() else { return };
         self.time_s += self.rate * TICK.as_secs_f64();
         if self.time_s >= segment.timing.duration_s() {
@@ -148,6 +158,23 @@ impl<const N: usize> Track<N> {
         } else if self.rate > 0.0 {
             self.at = segment.at(self.time_s);
         }
+        self.speed = (self.at - before).amax() / TICK.as_secs_f64();
+        if self.is_abandoned && (self.rate == 0.0 || self.time_s == 0.0) {
+            self.queue.clear();
+            (self.time_s, self.is_abandoned) = (0.0, false);
+        }
+    }
+
+    fn next_rate(&self, is_stopping: bool) -> f64 {
+        let (tick_s, wanted) = (TICK.as_secs_f64(), if is_stopping { 0.0 } else { self.throttle.min(self.top_rate) });
+        // Every segment starts from rest, so there the rate can change at once.
+        let Some(segment) = self.queue.front().filter(|_| self.time_s > 0.0) else { return wanted };
+        let Some(deceleration) = self.deceleration.filter(|_| is_stopping) else {
+            return wanted.clamp(self.rate - tick_s / self.braking_s, self.rate + tick_s / self.braking_s);
+        };
+        let planned_speed = (segment.at(self.time_s + tick_s) - self.at).amax() / tick_s;
+        let speed = self.speed - deceleration * tick_s;
+        if speed > 0.0 { self.rate.min(speed / planned_speed) } else { 0.0 }
     }
 }
 
@@ -177,6 +204,21 @@ mod tests {
 
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        /// An arm that cannot stop sooner would overshoot a dead stop, and come back to it against the tower.
+        #[test]
+        fn a_track_stops_where_its_deceleration_would_bring_it_to_rest(ticks in 30..250, abandons: bool) {
+            let mut track = Track::new(0.3).stopping_at(3.0);
+            track.go_to(Vector1::new(3.0), PACE);
+            (0..ticks).for_each(|_| track.advance(false));
+            let (from, speed) = (track.at.x, track.speed);
+            if abandons {
+                track.abandon();
+            }
+            (0..60).for_each(|_| track.advance(!abandons));
+            prop_assert!((track.at.x - from - speed * speed / 6.0).abs() < 0.01);
+            prop_assert_eq!((track.speed, track.is_idle()), (0.0, abandons));
+        }
 
         #[test]
         fn a_move_arrives_within_its_pace(goal in -6.0..6.0_f64) {

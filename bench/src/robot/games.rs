@@ -67,6 +67,7 @@ impl Onlooker for Witness {
     fn exchange(&mut self, _now: Duration, _inputs: Vec<Input>, outputs: &[Output]) {
         for output in outputs.iter().filter(|_| !self.fallen) {
             match output {
+                Output::Report(Told::Doing(step)) if step.starts_with("keeping still") => {}
                 Output::Report(Told::Doing(step)) => self.doing.clone_from(step),
                 Output::Report(Told::Fault(cause)) => self.faults.push(cause.clone()),
                 _ => {}

@@ -103,6 +103,23 @@ fn each_event_is_reported_and_the_robot_is_not() {
 }
 
 #[test]
+fn a_block_that_begins_a_layer_is_no_reaching_arm() {
+    for seed in 1..=6 {
+        let (mut studio, mut eye, mut tower) = set_up(seed);
+        let top = Slot::new(tower.layout().first_protected_layer() + 1, 1);
+        tower.blocks.retain(|block| block.slot.layer < top.layer);
+        studio.tower = tower.clone();
+        let mut sees_intruder = |studio: &mut Studio| {
+            let view = studio.view(Region { shrink: 4, ..studio.whole() });
+            matches!(eye.ask(&Job::Watch { view, tower: tower.clone() }), Answer::Scene(scene) if scene.intruder)
+        };
+        sees_intruder(&mut studio);
+        studio.tower.put(tower::PlacedBlock { slot: top, pose: tower.pose_on_layer_below(top).unwrap() });
+        assert!((0..4).any(|_| !sees_intruder(&mut studio)), "seed {seed}");
+    }
+}
+
+#[test]
 fn a_wandering_spectator_is_no_intruder() {
     let (mut studio, mut eye, tower) = set_up(3);
     let seen = events::trial(&mut studio, &mut eye, &tower, 3, 0);

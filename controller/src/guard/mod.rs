@@ -101,6 +101,8 @@ pub struct Guard {
     /// The least that the tool has been outside its workspace: zero once it has been inside.
     outside_m: f64,
     table_step_rad: f64,
+    /// For the table or the arm, whichever is slower.
+    stops_within: Duration,
     fault: Option<Refusal>,
 }
 
@@ -121,6 +123,8 @@ impl Guard {
             outside_m: outside_workspace_m(&arm, &start.arm_rad),
             arm,
             table_step_rad: 0.0,
+            stops_within: Duration::try_from_secs_f64(rig.arm.max_speed_rad_s / rig.arm.stopping_rad_s2())
+                .map_or(STOP_FOR_HAND_WITHIN, |arm| arm.max(STOP_FOR_HAND_WITHIN)),
             fault: None,
         }
     }
@@ -196,7 +200,7 @@ impl Guard {
         if !(..=MAX_KNOCK_N).contains(&senses.knock_n) {
             return Err(Refusal::Knock);
         }
-        if senses.hand_seen_for > Some(STOP_FOR_HAND_WITHIN) && *wanted != self.sent {
+        if senses.hand_seen_for > Some(self.stops_within) && *wanted != self.sent {
             return Err(Refusal::Hand);
         }
         Ok(())

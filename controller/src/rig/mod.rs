@@ -83,6 +83,13 @@ pub struct ArmSection {
     pub joints: Vec<JointSection>,
 }
 
+impl ArmSection {
+    /// A servo can be stopped dead. An AR4's firmware brakes at its own pace, and then goes back to a goal that it overshot.
+    pub(crate) fn stopping_rad_s2(&self) -> f64 {
+        if self.protocol == Protocol::Ar4 { self.max_acceleration_rad_s2 } else { f64::INFINITY }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct JointSection {

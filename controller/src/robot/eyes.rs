@@ -49,10 +49,6 @@ impl Robot {
             let sighting = self.inspect().await?;
             self.believe(sighting);
         }
-        let seen = self.tower().blocks.len();
-        if seen != expected {
-            tracing::warn!("the camera sees {seen} blocks and the rig file says {expected}: playing with what it sees");
-        }
         self.see_tool().await
     }
 

@@ -57,6 +57,12 @@ impl Robot {
                 self.despite_faults(Self::survey_from_one_side).await?;
             }
             if !game.checks_tower {
+                let (seen, set) = (self.tower().blocks.len(), self.rig.blocks.count);
+                if seen != set && game.resumed.is_none() {
+                    tracing::warn!(
+                        "the camera sees {seen} blocks and the rig file says {set}: playing with what it sees"
+                    );
+                }
                 return Ok(());
             }
             let (question, options) = match flaw_in_new(&self.tower(), self.rig.blocks.count) {

@@ -1,6 +1,7 @@
 //! The robot's skills, as `async` steps over its [`Body`]. `game` puts them in order.
 
 mod clearance;
+mod draw;
 mod eyes;
 mod game;
 mod home;

@@ -1,18 +1,14 @@
-//! Gripping the end that sticks out, and drawing the block from the tower.
+//! Gripping the end that sticks out, and keeping or letting go of the block. `draw` gets it out of the tower.
 
 use std::time::Duration;
 
 use arm::tool::{self, End};
-use nalgebra::Vector3;
-use perception::live::{Answer, Job};
-use tower::{Cuboid, PlacedBlock, Pose};
+use tower::PlacedBlock;
 
 use super::lane::Lane;
 use super::probe::far_face_m;
-use super::push::is_riding;
 use super::travel::NEAR_PACE;
 use super::{Robot, Step};
-use crate::motion::Pace;
 
 /// To each side of a block, between the open pads and it.
 pub const JAWS_CLEARANCE_M: f64 = 0.004;
@@ -24,19 +20,10 @@ const FACE_CLEARANCE_M: f64 = 0.003;
 const GRIP_N: f64 = 2.0;
 /// The floating jaws forgive 2 mm.
 const AIM_TOLERANCE_M: f64 = 0.0007;
-/// The jaws rise as the pull starts, because pulling downward tips a tower. Twice this would bear
-/// over half of a light block, which by its end is enough to lift it against the layer above.
-const RISE_M: f64 = 0.001;
-const RISE_OVER_M: f64 = 0.004;
-const PULL_PACE: Pace = Pace { speed: 0.035, acceleration: 0.15 };
 /// For the pads' springs to take up the grip, or to give it up.
 const GRIP_TIME: Duration = Duration::from_millis(150);
 /// A block that is nearer than this to where it was has slipped from the jaws.
 const SLIPPED_WITHIN_M: f64 = 0.045;
-/// Layers that follow the block this far are being dragged, not just rocked.
-const DRAGGING_M: f64 = 0.002;
-/// With less of it still inside, a block is better out. A tapered one often tugs as it leaves, and going back would ram the tower.
-const LAST_CHANCE_M: f64 = 0.018;
 /// The jaws stand this much farther back while the camera measures the block's end, so as not to hide it.
 const OUT_OF_THE_WAY_M: f64 = 0.02;
 /// The probe knows how far it pushed to within this, so a look that says otherwise is mistaken.
@@ -53,7 +40,7 @@ pub struct Grip {
 /// A block that the jaws have closed on.
 #[derive(Clone, Copy, Debug)]
 pub struct Grasp {
-    lane: Lane,
+    pub(super) lane: Lane,
     /// Where it lay.
     pub block: PlacedBlock,
     pub grip: Grip,
@@ -69,7 +56,7 @@ impl Robot {
             self.grasp = self.take_end(&lane).await?;
         }
         if let Some(grasp) = self.grasp {
-            if self.pull(&grasp).await? {
+            if self.draw_out(&grasp).await? {
                 self.grasp = Some(Grasp { is_out: true, ..grasp });
                 self.touched.retain(|slot| *slot != lane.slot);
                 self.to_restore.retain(|noted| noted.slot != lane.slot);
@@ -132,56 +119,6 @@ impl Robot {
         self.wait(GRIP_TIME).await?;
         let pads_m = run.local_m(&self.tip());
         Ok(Some(Grip { ahead_m: -pads_m.x, above_m: -pads_m.z }))
-    }
-
-    /// Draws the block out, from wherever it has got to. False if it was stopped because the tower came too.
-    async fn pull(&mut self, &Grasp { lane, grip, block, .. }: &Grasp) -> Step<bool> {
-        self.begin(format!("pulling {}", lane.slot)).await?;
-        let (tower, run) = (self.tower(), self.run(&lane));
-        self.touched.push(lane.slot);
-        let mut tracker = None;
-        if tower.block(lane.slot).is_some() {
-            tracker = self.start_tracking(&tower, lane.slot, &run).await?;
-            let pose = End::Jaws.tool_from_tip() * Pose::translation(grip.ahead_m, 0.0, grip.above_m);
-            self.body().held = Some(Cuboid { pose, half_extents_m: tower.size.half_extents_m() });
-            self.body().tower.take(block.slot);
-            let start_m = self.tip().translation.vector;
-            self.stroke(start_m + Vector3::z() * RISE_M + run.at(-RISE_OVER_M, 0.0) - run.at(0.0, 0.0), PULL_PACE)
-                .await?;
-        }
-        let (start_m, back) = (self.planned_tip().translation.vector, run.at(-1.0, 0.0) - run.at(0.0, 0.0));
-        self.start_stroke(start_m + back * ((self.clear_x_m(End::Jaws) - start_m.x) / back.x).max(0.0), PULL_PACE)?;
-        let (mut dragging, near_face_m) = (false, far_face_m(&tower, &lane.reversed()));
-        self.until(|body| {
-            let view = body.viewer();
-            let job_for = |frame| Job::Track { view: view(frame) };
-            if let Some(Answer::Motion(motion)) =
-                tracker.as_mut().and_then(|feed| feed.poll(body.now, &mut body.mail, job_for))
-            {
-                let tip = body.model.table_from_tool(&body.arm.at) * End::Jaws.tool_from_tip();
-                let inside_m = run.local_m(&tip).x + grip.ahead_m + tower.size.length_m / 2.0 + near_face_m;
-                tracing::debug!("{:.1} mm inside: {motion:?}", inside_m * 1e3);
-                if (is_riding(&motion) || motion.layers_above_m > DRAGGING_M) && inside_m > LAST_CHANCE_M {
-                    dragging = true;
-                    body.arm.abandon();
-                }
-            }
-            body.arm.is_idle().then_some(())
-        })
-        .await?;
-        if let Some(feed) = &mut tracker {
-            self.until(|body| feed.drain(&mut body.mail).then_some(())).await?;
-        }
-        Ok(!dragging)
-    }
-
-    /// Slides the block back to where it was gripped, which carries back what it dragged, and lets go.
-    async fn put_back(&mut self, &Grasp { lane, grip, block, .. }: &Grasp) -> Step {
-        self.doing(format!("{} is dragging the blocks above: putting it back", lane.slot));
-        self.stroke(self.run(&lane).at(-grip.ahead_m, -grip.above_m), PULL_PACE).await?;
-        self.let_go(block).await?;
-        self.back_clear().await?;
-        self.look().await
     }
 
     /// Opens the jaws on a block that lies as given.

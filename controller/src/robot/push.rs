@@ -88,6 +88,7 @@ impl Robot {
                 .as_mut()
                 .and_then(|feed| feed.poll(body.now, &mut body.mail, |frame| Job::Track { view: view(frame) }));
             if let Some(Answer::Motion(motion)) = answer {
+                tracing::debug!("{:?}: {motion:?}", push.samples.last());
                 push.layers_above_moved_m = motion.layers_above_m;
                 push.has_rider = is_riding(&motion);
             }

@@ -37,6 +37,12 @@ impl Robot {
         }
     }
 
+    /// Raises a fault between two steps, and returns once a person has cleared it.
+    pub(super) async fn hold_for(&mut self, cause: &str) -> Step {
+        let mut fault = Some(Halt::Fault(cause.into()));
+        self.despite_faults(async |_| fault.take().map_or(Ok(()), Err)).await
+    }
+
     async fn rest_if_warm(&mut self) -> Step {
         let too_warm = self.body().heat.too_warm.filter(|_| self.grasp.is_none());
         let Some((name, _)) = too_warm.and_then(|servo| self.rig.servos().nth(servo)) else { return Ok(()) };

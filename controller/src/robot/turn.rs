@@ -40,8 +40,9 @@ impl Robot {
                 return Ok(None);
             };
             let Some(pushed) = self.despite_faults(async |robot| robot.probe(&attempt).await).await? else {
-                let mut fault = streak.add_stuck(p_loose).map(|cause| Halt::Fault(cause.into()));
-                self.despite_faults(async |_| fault.take().map_or(Ok(()), Err)).await?;
+                if let Some(cause) = streak.add_stuck(p_loose) {
+                    self.hold_for(cause).await?;
+                }
                 continue;
             };
             streak = Streak::default();

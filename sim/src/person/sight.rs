@@ -43,14 +43,18 @@ impl View {
     }
 
     /// The two top layers as they lie now. A block may have been put down either way round, so each
-    /// is turned to face as [`PlacedBlock`] asks.
+    /// is turned to face as [`PlacedBlock`] asks. One that has been taken from them is thought of where it lay.
     pub fn tower(&self, world: &TowerWorld) -> Tower {
+        let pose_of = |block: usize| {
+            let (now, first) = (world.pose(block), self.first_poses[block]);
+            if first.inv_mul(&now).translation.vector.norm() < world.size().width_m { now } else { first }
+        };
         let complete = self.layout.first_protected_layer();
-        let at = |index| Some(world.pose(self.block_in(Slot::new(complete, index))?).translation.vector);
+        let at = |index| Some(pose_of(self.block_in(Slot::new(complete, index))?).translation.vector);
         let across = at(2).zip(at(0)).map_or(Vector3::y(), |(high, low)| high - low);
         let even_rad = across.y.atan2(across.x) - FRAC_PI_2 * (1 + complete % 2) as f64;
         let facing = |&(block, slot): &(usize, Slot)| {
-            let (pose, wanted_rad) = (world.pose(block), even_rad + FRAC_PI_2 * (slot.layer % 2) as f64);
+            let (pose, wanted_rad) = (pose_of(block), even_rad + FRAC_PI_2 * (slot.layer % 2) as f64);
             let backward = wrap(yaw_rad(&pose) - wanted_rad).abs() > FRAC_PI_2;
             PlacedBlock { slot, pose: if backward { pose * half_turn() } else { pose } }
         };

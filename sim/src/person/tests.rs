@@ -43,6 +43,19 @@ fn raised(world: &TowerWorld, slots: &[(usize, Slot)], layer: usize) -> (usize, 
 }
 
 #[test]
+fn a_block_from_the_protected_layer_is_put_on_top_like_any_other() {
+    let mut layout = Layout::full(5);
+    layout.set(Slot::new(5, 1), true);
+    let (tower, set) = (Tower::ideal(SET.size, &layout, &Pose::identity()), BlockSet { count: 18, ..SET });
+    let mut world = TowerWorld::stacked(draw_set(set, Variation::draw(SET.size, 1), 1), &tower);
+    let slots: Vec<_> = tower.blocks.iter().map(|block| block.slot).enumerate().collect();
+    let mut person = careful(1);
+    person.habits.foul_chance = 1.0;
+    play(&mut person, &mut world, &slots);
+    assert_eq!(raised(&world, &slots, 5).1, Slot::new(4, 1));
+}
+
+#[test]
 fn a_turn_puts_a_legal_block_on_top_a_little_off_and_keeps_away_from_the_arm() {
     for seed in 1..=3 {
         let (mut world, slots) = (TowerWorld::build(SET, seed, Sloppiness::TYPICAL), first_slots());

@@ -3,6 +3,7 @@
 mod block;
 mod face;
 mod layers;
+mod ride;
 
 use nalgebra::{Point3, Vector3};
 use tower::geometry::table_from_platter;
@@ -14,6 +15,7 @@ use crate::{Camera, Region};
 use block::BlockTracker;
 use face::Face;
 use layers::LayerTracker;
+use ride::Ride;
 
 /// The layers above a pushed block are moving once [`Motion::layers_above_m`] exceeds this: two thirds of the
 /// 0.3 mm that must be caught, and well above what noise and the tool's shadow produce.
@@ -38,7 +40,7 @@ pub struct Tracker {
     /// The pushed block as it lay.
     start: Cuboid,
     /// The blocks beside it and on it, as last found.
-    riders: Vec<(Face, Rider)>,
+    riders: Vec<(Slot, Face, Ride)>,
     /// Where the arm's boxes were along x, and the farthest that any has gone back and forward since.
     arm_x_m: Vec<f64>,
     stroke_m: [f64; 2],
@@ -81,7 +83,7 @@ impl Tracker {
         let arm = arm_boxes(view, &start);
         let face = |slot: Slot, block: &Cuboid| Face::of(&picture, &window, block, &around(slot, 2), &arm);
         let touching = blocks.iter().filter(|(slot, _)| *slot != pushed && slot.layer.wrapping_sub(pushed.layer) <= 1);
-        let riders = touching.filter_map(|&(slot, block)| Some((face(slot, &block)?, Rider { slot, travel_m: 0.0 })));
+        let riders = touching.filter_map(|&(slot, block)| Some((slot, face(slot, &block)?, Ride::default())));
         Ok(Self {
             region: view.frame.region,
             layers: LayerTracker::start(&picture, &window, &blocks, pushed.layer, &arm)?,
@@ -100,7 +102,7 @@ impl Tracker {
             return Err("the frame shows another part of the picture than the reference; start tracking again".into());
         }
         let picture = Plane::decode(&view.frame)?.smoothed();
-        let longest_m = 4.0 * self.start.half_extents_m.x;
+        let (longest_m, before_m) = (4.0 * self.start.half_extents_m.x, self.stroke_m[1] - self.stroke_m[0]);
         for (part, x_m) in view.occluders.iter().zip(&self.arm_x_m) {
             let advance_m = part.pose.translation.x - x_m;
             self.stroke_m = [self.stroke_m[0].min(advance_m).max(-longest_m), self.stroke_m[1].max(advance_m)];
@@ -109,11 +111,12 @@ impl Tracker {
         let is_pushed = back_m >= -PULLING_M.max(forward_m);
         let block_m =
             is_pushed.then(|| self.block.travel_m(&picture, &self.window, &view.occluders, forward_m)).flatten();
+        let tool_step_m = if arm.is_empty() { longest_m } else { forward_m - back_m - before_m };
         arm.extend(self.drawn_out());
         Ok(Motion {
             layers_above_m: self.layers.shift_m(&picture, &self.window, &arm)?,
             block_m,
-            rider: self.rider(&picture, &arm),
+            rider: self.rider(&picture, &arm, tool_step_m),
         })
     }
 
@@ -127,13 +130,15 @@ impl Tracker {
         })
     }
 
-    fn rider(&mut self, picture: &Plane, hiders: &[Cuboid]) -> Option<Rider> {
+    fn rider(&mut self, picture: &Plane, hiders: &[Cuboid], tool_step_m: f64) -> Option<Rider> {
         let farthest_m = FARTHEST_RIDE * 2.0 * self.start.half_extents_m.y;
         let range_m = (self.stroke_m[0] - OUTRUN_M).max(-farthest_m)..=(self.stroke_m[1] + OUTRUN_M).min(farthest_m);
-        for (face, rider) in &mut self.riders {
-            let found_m = face.travel_m(picture, &self.window, hiders, rider.travel_m, range_m.clone());
-            rider.travel_m = found_m.unwrap_or(rider.travel_m);
+        for (_, face, ride) in &mut self.riders {
+            if let Some(found_m) = face.travel_m(picture, &self.window, hiders, ride.found_m, range_m.clone()) {
+                ride.find(found_m, tool_step_m);
+            }
         }
-        self.riders.iter().map(|(_, rider)| *rider).max_by(|a, b| a.travel_m.abs().total_cmp(&b.travel_m.abs()))
+        let riders = self.riders.iter().map(|(slot, _, ride)| Rider { slot: *slot, travel_m: ride.travel_m() });
+        riders.max_by(|a, b| a.travel_m.abs().total_cmp(&b.travel_m.abs()))
     }
 }

@@ -137,7 +137,7 @@ impl Things {
         for changes in [evidence.solid.clone(), evidence.solid.clone().with(&difference.recoloured, |a, b| a & b)] {
             let found = reaches(zones, &changes, &evidence.upright).into_iter();
             let arms = found.filter(|piece| {
-                share(&zones.tower, piece) < 0.7 && share(&zones.pushed, piece) < 0.5 && evidence.is_thing(piece)
+                share(&zones.built, piece) < 0.7 && share(&zones.pushed, piece) < 0.5 && evidence.is_thing(piece)
             });
             pieces.extend(arms.map(|piece| (Kind::Intruder, piece)));
         }

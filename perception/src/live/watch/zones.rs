@@ -24,6 +24,8 @@ pub struct Zones {
     /// Perhaps tower, and surely tower.
     pub tower: Mask,
     pub core: Mask,
+    /// The tower, and wherever a block may be put on it.
+    pub built: Mask,
     pub near: Mask,
     pub beside: Mask,
     /// Where a block that is lined up with the arm may stick out.
@@ -62,7 +64,12 @@ impl Zones {
             let platter_m = PLATTER_LENGTHS * tower.size.length_m;
             (below(window, DESK_DISTANCES * distance_m), below(window, distance_m + platter_m))
         });
+        let places = tower.layout().legal_places().into_iter().filter_map(|slot| {
+            let pose = platter * tower.pose_on_layer_below(slot)?;
+            Some(grown(&Cuboid { pose, half_extents_m: tower.size.half_extents_m() }, TOWER_MARGIN_M))
+        });
         Self {
+            built: Mask::of_boxes(window, places).with(&around, |place, tower| place | tower),
             aloft: desk.clone().with(&around, |desk, tower| !desk & !tower),
             tower: around,
             near: outline.clone().grown(px(NEAR_M)),

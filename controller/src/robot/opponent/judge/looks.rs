@@ -17,6 +17,8 @@ const MOVE_SHOWN: Duration = Duration::from_secs(1);
 const LOSS_SHOWN: Duration = Duration::from_secs(3);
 /// Before a question: most doubts clear when the person finishes their move.
 const PATIENCE: Duration = Duration::from_secs(20);
+/// A person who has touched the tower and then keeps away this long may have dropped a block that one view does not miss.
+const LONG_PAUSE: Duration = Duration::from_secs(30);
 /// For weighing doubts about where a new block on top came from.
 const SOURCE_SOUGHT: Duration = Duration::from_secs(6);
 /// For putting a foul right.
@@ -36,6 +38,9 @@ impl Judge {
         let quiet = now.saturating_sub(self.left_alone_at());
         match self.stage {
             Stage::Placed { at } if reading.is_empty() => !self.is_person(self.next()) && now >= at + STAND_FOR,
+            Stage::Playing if reading.is_empty() && self.is_persons_turn() => {
+                quiet >= LONG_PAUSE && self.hand_at > Some(self.seen_all_round_at)
+            }
             Stage::Waiting | Stage::Playing if reading.is_empty() => !self.is_persons_turn() && quiet >= LOSS_SHOWN,
             _ if sight.look.all_round => false,
             _ if !reading.filled.is_empty() || reading.play(self.house.rules()).is_some() => quiet >= STAND_FOR,
@@ -59,6 +64,9 @@ impl Judge {
             self.overruled.iter().for_each(|&slot| layout.set(slot, self.layout.has(slot)));
         }
         let is_fresh_all_round = look.all_round;
+        if look.all_round {
+            self.seen_all_round_at = now;
+        }
         self.note(now, look);
         match self.sight.as_ref().map(|sight| sight.look.seen.clone()) {
             Some(Seen::Tower(seen)) => self.rule_on_tower(now, seen, is_fresh_all_round),

@@ -60,6 +60,7 @@ pub struct Judge {
     hand_at: Option<Duration>,
     /// Whether people may have touched the tower since it was seen from all round.
     touched: bool,
+    seen_all_round_at: Duration,
     /// Whether no block lay beside the tower when it was last whole.
     table_was_clear: bool,
     /// When something was first seen beside a tower that looks whole, and in whose turn.
@@ -92,6 +93,7 @@ impl Judge {
             sight: None,
             hand_at: None,
             touched: false,
+            seen_all_round_at: now,
             table_was_clear: true,
             lying_since: None,
             overruled: Vec::new(),

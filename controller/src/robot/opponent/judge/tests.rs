@@ -174,6 +174,18 @@ fn the_robot_waits_for_hands_to_stay_away_and_checks_the_move_from_all_round() {
 }
 
 #[test]
+fn a_long_pause_is_checked_from_all_round_once_and_a_dropped_block_is_found_out() {
+    let mut table = table(&[Human, Robot]);
+    assert!(table.wait(100).is_empty() && table.all_rounds == 0);
+    assert!(table.reach_in(3).is_empty() && table.wait(100).is_empty() && table.all_rounds == 1);
+    table.truth = Some(Play { from: slot(2, 1), to: None }.after(table.layout()));
+    table.reach_in(3);
+    assert!(table.wait(35).iter().any(|ruling| ruling.starts_with("Where is the block from layer 3 centre?")));
+    table.choose("It fell");
+    assert_eq!(table.judge.verdict(), Some(Verdict { end: End::Collapse, loser: Some(0) }));
+}
+
+#[test]
 fn four_views_put_right_what_one_misread_before_it_is_announced() {
     let mut table = table(&[Human, Robot]);
     table.truth = Some(Play { from: slot(2, 1), to: Some(slot(8, 1)) }.after(table.layout()));

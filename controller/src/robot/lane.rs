@@ -113,7 +113,7 @@ impl Robot {
         self.run_at(lane, table_rad)
     }
 
-    fn reaches(&self, end: End, x_m: f64, z_m: f64) -> bool {
+    pub(super) fn reaches(&self, end: End, x_m: f64, z_m: f64) -> bool {
         self.solve(end, &self.rig.park_rad(), &Vector3::new(x_m, 0.0, z_m)).is_some()
     }
 

@@ -13,6 +13,7 @@ mod probe;
 mod pull;
 mod push;
 mod recover;
+mod room;
 mod routine;
 mod streak;
 mod tidy;
@@ -59,6 +60,8 @@ pub struct Robot {
     to_restore: Vec<PlacedBlock>,
     /// The block in the jaws.
     grasp: Option<pull::Grasp>,
+    /// Whether the jaws may be between two blocks of the top layer.
+    is_spreading: bool,
     /// Whether the arm has been taken hold of since the game began.
     awake: bool,
     /// Whether it asks before each step of a move.
@@ -98,6 +101,7 @@ impl Robot {
             touched: Vec::new(),
             to_restore: Vec::new(),
             grasp: None,
+            is_spreading: false,
             awake: false,
             steps: false,
             moves: 0,

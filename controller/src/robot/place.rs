@@ -16,7 +16,7 @@ use crate::motion::Pace;
 const HOVER_OVER_NEIGHBOURS_M: f64 = 0.010;
 /// Left between neighbours.
 const SIDE_GAP_M: f64 = 0.001;
-/// A side block comes down this much farther out, or with the camera 2 mm off it would land on its neighbour's edge.
+/// A block comes down this much farther from a lone neighbour, or with the camera 2 mm off it would land on its edge.
 /// It then closes in, and the flexure forgives going too far.
 const BERTH_M: f64 = 0.003;
 /// Where it closes in: beside its neighbour, and hanging just clear of the layer below.
@@ -90,9 +90,7 @@ impl Robot {
         self.travel(End::Jaws, run.at_x(self.clear_x_m(End::Jaws), hover_m), Some(table_rad)).await?;
         self.see_tool().await?;
 
-        let outward = tower
-            .block(Slot::new(lane.slot.layer, 1))
-            .map(|centre| -lane.local_m(&centre.pose.translation.vector).y.signum());
+        let outward = away_from_neighbour(&tower, &lane);
         let berth_m = run.table_from_lane * (Vector3::y() * BERTH_M * outward.unwrap_or(0.0));
         self.stroke(run.at(along_m, hover_m) + berth_m, NEAR_PACE).await?;
         self.align(run.at(along_m, hover_m) + berth_m, AIM_TOLERANCE_M).await?;
@@ -146,6 +144,13 @@ impl Robot {
         self.to_restore.extend((slot == Some(block.slot)).then_some(block));
         Ok(slot)
     }
+}
+
+/// Which way across a lane leads away from its neighbour, if it has just one.
+fn away_from_neighbour(tower: &Tower, lane: &Lane) -> Option<f64> {
+    let mut beside = tower.layer(lane.slot.layer).filter(|block| block.slot.index.abs_diff(lane.slot.index) == 1);
+    let (Some(neighbour), None) = (beside.next(), beside.next()) else { return None };
+    Some(-lane.local_m(&neighbour.pose.translation.vector).y.signum())
 }
 
 /// The least overhang that keeps the pads clear of the layer's other blocks.

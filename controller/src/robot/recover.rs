@@ -116,14 +116,13 @@ impl Robot {
         self.go_home(if self.grasp.is_some() { End::Jaws } else { End::Probe }).await
     }
 
-    async fn back_clear_with_open_jaws(&self) -> Step {
+    async fn back_clear_with_open_jaws(&mut self) -> Step {
         // Shut jaws were nudging a block, and would sweep its neighbours if they opened there.
         let is_shut = tool::jaws_gap_m(self.body().jaws.at.x) < self.rig.blocks.width_m / 2.0;
-        if !is_shut {
-            self.set_jaws(tool::JAWS_OPEN_M);
-            self.finish_moving().await?;
-        }
+        self.set_jaws(if is_shut || self.is_spreading { tool::JAWS_SHUT_M } else { tool::JAWS_OPEN_M });
+        self.finish_moving().await?;
         self.back_clear().await?;
+        self.is_spreading = false;
         self.set_jaws(tool::JAWS_OPEN_M);
         self.finish_moving().await
     }

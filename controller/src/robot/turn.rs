@@ -30,6 +30,9 @@ impl Robot {
     /// `has_helper` says that a person is there to take a block which the robot cannot place.
     pub(super) async fn play_turn(&mut self, has_helper: bool) -> Step<Option<Taken>> {
         let mut streak = Streak::default();
+        if self.rig.play.restack && self.reaches_top() {
+            self.despite_faults(Self::make_room_on_top).await?;
+        }
         loop {
             self.despite_faults(Self::tidy).await?;
             if self.body().requests.iter().any(Command::interrupts_robot) {

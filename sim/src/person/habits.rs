@@ -23,6 +23,8 @@ const MANNERS_STREAM: u64 = 202;
 const EAGER_CHANCE: f64 = 0.3;
 /// For each tap: that they overlook the rule about the top of the tower.
 const FOUL_CHANCE: f64 = 0.02;
+/// That they put their block in any free slot, where a careful player fills the centre first.
+const ANY_SLOT_CHANCE: f64 = 0.6;
 /// For each of the two waits of a turn: before reaching in, and with the hand in the air.
 const DAWDLE_CHANCE: f64 = 0.1;
 /// That they still know, a turn later, that a block was stuck.
@@ -53,6 +55,7 @@ pub(super) struct Habits {
     manners: ChaCha8Rng,
     pub blunder_chance: f64,
     pub foul_chance: f64,
+    pub any_slot_chance: f64,
 }
 
 impl Habits {
@@ -61,7 +64,13 @@ impl Habits {
         random.set_stream(STREAM);
         let mut manners = random.clone();
         manners.set_stream(MANNERS_STREAM);
-        Self { random, manners, blunder_chance: BLUNDER_CHANCE, foul_chance: FOUL_CHANCE }
+        Self {
+            random,
+            manners,
+            blunder_chance: BLUNDER_CHANCE,
+            foul_chance: FOUL_CHANCE,
+            any_slot_chance: ANY_SLOT_CHANCE,
+        }
     }
 
     /// Across the table from the arm and the camera, but not right behind the tower.
@@ -86,6 +95,15 @@ impl Habits {
 
     pub fn is_eager(&mut self) -> bool {
         self.manners.random_bool(EAGER_CHANCE)
+    }
+
+    /// Where this turn's block is to go.
+    pub fn place(&mut self, free: &[Slot]) -> Option<Slot> {
+        if self.manners.random_bool(self.any_slot_chance) {
+            free.choose(&mut self.manners).copied()
+        } else {
+            free.iter().copied().max_by_key(Slot::is_centre)
+        }
     }
 
     pub fn remembers(&mut self) -> bool {

@@ -57,6 +57,8 @@ pub struct Person {
 struct Turn {
     view: View,
     doing: Doing,
+    /// Where they mean to put the block, unless a guide says otherwise.
+    place: Option<Slot>,
     tapped: Vec<usize>,
     taps: u32,
     tries: u32,
@@ -147,7 +149,8 @@ impl Person {
             seconds: if offered.is_some() { self.habits.pause_s() } else { self.habits.thinking_s() },
         };
         let (view, tapped) = (View::new(world, slots), Vec::new());
-        self.turn = Some(Turn { view, doing, tapped, taps: 0, tries: 0, offered });
+        let place = self.habits.place(&view.layout.legal_places());
+        self.turn = Some(Turn { view, doing, place, tapped, taps: 0, tries: 0, offered });
     }
 
     /// Whether their hand is back in their lap.
@@ -208,7 +211,7 @@ impl Moment<'_> {
         let Person { guide, habits, felt_stuck, rules, .. } = self.person;
         let makes_room =
             rules.restack && self.turn.tries < MOST_TRIES && guide.as_ref().is_none_or(Guide::wants_to_take);
-        let (block, shift_to) = match (self.turn.view.place(self.world, None, &Pose::identity()), guide) {
+        let (block, shift_to) = match (self.turn.view.place(self.world, self.turn.place, &Pose::identity()), guide) {
             _ if self.turn.offered.is_some() => (self.turn.offered, None),
             (Some(Place::TooNarrow { neighbour, shift_to, .. }), _) if makes_room => (Some(neighbour), Some(shift_to)),
             (_, Some(guide)) => (guide.wished_block(), None),
@@ -297,11 +300,11 @@ impl Moment<'_> {
     fn carry(&mut self, hand: &mut Hand, end: End) -> Touch {
         self.turn.tries += 1;
         let error = self.person.habits.placing_error(self.world.size());
-        let mut pose =
-            match self.turn.view.place(self.world, self.person.guide.as_ref().and_then(Guide::wished_slot), &error) {
-                Some(Place::Free(pose) | Place::TooNarrow { pose, .. }) => pose,
-                None => self.world.pose(hand.block()),
-            };
+        let slot = self.person.guide.as_ref().and_then(Guide::wished_slot).or(self.turn.place);
+        let mut pose = match self.turn.view.place(self.world, slot, &error) {
+            Some(Place::Free(pose) | Place::TooNarrow { pose, .. }) => pose,
+            None => self.world.pose(hand.block()),
+        };
         if Body::nearer_end(&(self.table_from_platter * pose)) != end {
             pose *= sight::half_turn();
         }

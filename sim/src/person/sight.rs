@@ -62,10 +62,9 @@ impl View {
         Tower { size: world.size(), blocks: top.map(facing).collect() }
     }
 
-    /// Where the next block goes, if they miss its slot by `error`. Left to choose, they fill the centre first.
+    /// Where the next block goes, if they miss its slot by `error`.
     pub fn place(&self, world: &TowerWorld, slot: Option<Slot>, error: &Pose) -> Option<Place> {
-        let slot = slot.or_else(|| self.layout.legal_places().into_iter().max_by_key(Slot::is_centre))?;
-        let (tower, size) = (self.tower(world), world.size());
+        let (slot, tower, size) = (slot?, self.tower(world), world.size());
         let square = tower.pose_on_layer_below(slot)?;
         let neighbours = self.slots.iter().filter(|(_, other)| other.layer == slot.layer);
         let gap_m =

@@ -25,7 +25,7 @@ fn play(person: &mut Person, world: &mut TowerWorld, slots: &[(usize, Slot)]) ->
 
 fn careful(seed: u64) -> Person {
     let mut person = Person::new(seed);
-    (person.habits.blunder_chance, person.habits.foul_chance) = (0.0, 0.0);
+    (person.habits.blunder_chance, person.habits.foul_chance, person.habits.any_slot_chance) = (0.0, 0.0, 0.0);
     person
 }
 

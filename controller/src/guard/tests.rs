@@ -90,6 +90,16 @@ fn a_force_that_is_not_a_number_is_refused_and_holding_still_for_a_hand_is_not()
 }
 
 #[test]
+fn an_ar4_may_move_with_a_hand_in_view_only_for_as_long_as_it_takes_to_brake() {
+    for (seen_ms, refusal) in [(1153, None), (1154, Some(&Refusal::Hand))] {
+        let mut bench = bench_for("ar4", |_| ());
+        bench.senses.hand_seen_for = Some(MS * seen_ms);
+        bench.pass(|wanted| wanted.arm_rad[0] += 0.001);
+        assert_eq!(bench.guard.fault(), refusal);
+    }
+}
+
+#[test]
 fn a_servo_stops_at_each_end_of_its_range_and_one_found_outside_may_only_come_back() {
     for sign in [-1.0, 1.0] {
         let mut inside = bench(|start| start.table_rad = sign * 3.0);

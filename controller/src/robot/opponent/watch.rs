@@ -245,7 +245,8 @@ impl Robot {
             referee.sighting = sighting;
         }
         referee.looked_at = now;
-        referee.judge.see(now, Look { seen, doubtful, block_on_table, with_hand, all_round });
+        let is_stirring = referee.pulse.stirred_at.get() + STILL_FOR > began;
+        referee.judge.see(now, Look { seen, doubtful, block_on_table, with_hand, is_stirring, all_round });
         self.publish(referee);
     }
 

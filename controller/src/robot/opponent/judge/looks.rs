@@ -60,8 +60,17 @@ impl Judge {
                 // It stands, and that is all that can be said.
                 return drop(self.sight.take_if(|sight| sight.layout().is_none()));
             }
-            self.overruled.retain(|&slot| layout.has(slot) != self.layout.has(slot));
+            // One view of a block that lies askew comes and goes, so only the best view there is can end a dispute.
+            let is_best_view = look.all_round || !self.can_turn();
+            let is_settled = |slot| layout.has(slot) == self.layout.has(slot) && !look.doubtful.contains(&slot);
+            self.overruled.retain(|&slot| !(is_best_view && is_settled(slot)));
             self.overruled.iter().for_each(|&slot| layout.set(slot, self.layout.has(slot)));
+            let untouched = self.sight.as_ref().filter(|_| self.hand_at < Some(self.seen_all_round_at));
+            if let Some(seen) = untouched.and_then(|sight| sight.outweighing(layout, &self.layout))
+                && !look.all_round
+            {
+                *layout = seen.clone();
+            }
         }
         let is_fresh_all_round = look.all_round;
         if look.all_round {
@@ -131,7 +140,9 @@ impl Judge {
 
     fn rule_on_no_tower(&mut self, now: Duration) {
         let Some(sight) = self.sight.as_ref().filter(|sight| !sight.is_excused) else { return };
-        let (since, is_plain) = (sight.since, sight.look.seen == Seen::Collapsed && !sight.look.with_hand);
+        // A tall tower that rocks after a tap is not where it was either.
+        let (since, is_calm) = (sight.since, !sight.look.with_hand && !sight.look.is_stirring);
+        let is_plain = sight.look.seen == Seen::Collapsed && is_calm;
         // A heap of blocks can pass for a hand that never leaves.
         let is_lasting = sight.look.seen == Seen::Collapsed && now >= since + STAND_FOR;
         if (is_plain && now >= since + LOSS_SHOWN) || is_lasting {

@@ -4,6 +4,8 @@ use std::time::Duration;
 
 use tower::{Layout, Slot};
 
+use super::super::reading::differences;
+
 /// More looks at a tower that does not change add nothing.
 const MOST_LOOKS_WEIGHED: usize = 30;
 
@@ -21,6 +23,8 @@ pub struct Look {
     pub doubtful: Vec<Slot>,
     pub block_on_table: bool,
     pub with_hand: bool,
+    /// Whether the picture of the tower has lately moved.
+    pub is_stirring: bool,
     /// From four sides, and not from one.
     pub all_round: bool,
 }
@@ -55,6 +59,12 @@ impl Sight {
 
     pub fn layout(&self) -> Option<&Layout> {
         if let Seen::Tower(layout) = &self.look.seen { Some(layout) } else { None }
+    }
+
+    /// The layout from four views, if `glimpsed` differs from it only by missing gaps that are new since `ruled`.
+    pub fn outweighing(&self, glimpsed: &Layout, ruled: &Layout) -> Option<&Layout> {
+        let is_missed_gap = |slot| glimpsed.has(slot) && ruled.has(slot);
+        self.layout().filter(|seen| self.look.all_round && differences(seen, glimpsed).all(is_missed_gap))
     }
 
     pub fn doubted_share(&self, slot: Slot) -> f64 {

@@ -39,7 +39,7 @@ fn table_with(game: Game, house: PlaySection) -> Table {
 
 fn table_at(game: Game, house: PlaySection, layout: Layout) -> Table {
     let seen = Seen::Tower(layout.clone());
-    let shown = Look { seen, doubtful: vec![], block_on_table: false, with_hand: false, all_round: false };
+    let shown = Look { seen, doubtful: vec![], block_on_table: false, with_hand: false, is_stirring: false, all_round: false };
     let judge = Judge::new(&game, &house, layout, Duration::ZERO);
     Table { judge, now: Duration::ZERO, shown, truth: None, all_rounds: 0, said: vec![] }
 }
@@ -191,6 +191,41 @@ fn four_views_put_right_what_one_misread_before_it_is_announced() {
     table.truth = Some(Play { from: slot(2, 1), to: Some(slot(8, 1)) }.after(table.layout()));
     table.shift(slot(5, 0), slot(8, 1));
     assert_eq!(table.wait(30), [FIRST_MOVE, "turn 1"]);
+}
+
+#[test]
+fn a_gap_that_four_views_found_outweighs_one_view_that_misses_it() {
+    let mut table = table(&[Human, Robot]);
+    table.truth = Some(Play { from: slot(7, 1), to: Some(slot(8, 1)) }.after(table.layout()));
+    table.reach_in(3);
+    table.layout().set(slot(8, 1), true);
+    assert!(table.wait(11)[0].contains("protected layer"));
+    table.layout().set(slot(7, 1), true);
+    assert_eq!(table.wait(15), ["0 moved layer 8 centre to layer 9 centre"]);
+}
+
+#[test]
+fn a_corrected_slot_stays_corrected_though_one_view_agrees_now_and_then() {
+    let mut table = table(&[Human, Robot]);
+    first_move(&mut table);
+    let truth = table.layout().clone();
+    table.layout().set(slot(5, 1), false);
+    assert!(table.wait(25)[0].starts_with("This is not one move."));
+    table.judge.correct_tower(table.now, truth);
+    table.layout().set(slot(5, 1), true);
+    assert_eq!(table.wait(2), ["answered", FIRST_MOVE]);
+    table.layout().set(slot(5, 1), false);
+    assert_eq!(table.wait(15), ["turn 1"]);
+}
+
+#[test]
+fn a_tower_that_rocks_has_not_fallen() {
+    let mut table = table(&[Human, Robot]);
+    let whole = std::mem::replace(&mut table.shown.seen, Seen::Collapsed);
+    table.shown.is_stirring = true;
+    assert!(table.wait(8).is_empty());
+    (table.shown.seen, table.shown.is_stirring) = (whole, false);
+    assert!(table.wait(60).is_empty());
 }
 
 #[test]

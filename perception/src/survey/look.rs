@@ -19,6 +19,7 @@ const CONSERVED: f64 = 3.0;
 const SURE: f64 = 5.0;
 /// A tower that has lost more blocks than this has collapsed.
 const MOST_LOST: u32 = 2;
+const SLOTS_OF_A_MOVE: usize = 2;
 /// The evidence needed to move a block far from where it is expected: if it was touched, and if not.
 const MOVE_TOUCHED: f64 = 2.0;
 const MOVE_UNTOUCHED: f64 = 4.0;
@@ -53,6 +54,8 @@ const SLACK: Slack = Slack {
 };
 /// Loose layers first, so that a shifted upper tower is caught before anything is held to its old place.
 const LAYERS: [Round; 2] = [Round::new(0.0025, 6.0, 1.0), Round::new(0.0012, 3.0, 1.0)];
+/// Before those, for a tower whose upper part has been knocked aside or leans.
+const KNOCKED: [Round; 2] = [Round::new(0.008, 40.0, 1.0), Round::new(0.004, 20.0, 1.0)];
 const BLOCKS: [Round; 2] = [Round::new(0.002, 1.0, 1.0), Round::new(0.001, 1.0, 1.0)];
 const FINE: [Round; 2] = [Round::new(0.0007, 1.0, 1.5), Round::new(0.0003, 1.0, 1.0)];
 
@@ -82,12 +85,42 @@ struct Verdict {
     score: f64,
 }
 
+impl Outcome {
+    fn changed_slots(&self) -> usize {
+        match &self.change {
+            Change::None => 0,
+            Change::Blocks { emptied, filled } => emptied.len() + filled.len(),
+            Change::Collapsed => usize::MAX,
+        }
+    }
+}
+
+/// More change than one move may be a tower that has only shifted, so it is then sought farther afield.
 pub(super) fn look(expected: &Model, shots: &[Shot], album: &Album, unsure: &[Slot]) -> Result<Outcome, SurveyError> {
+    let near = look_after(&[], expected, shots, album, unsure)?;
+    if near.changed_slots() <= SLOTS_OF_A_MOVE {
+        return Ok(near);
+    }
+    let far = look_after(&KNOCKED, expected, shots, album, unsure).ok();
+    Ok(far.filter(|far| far.changed_slots() <= SLOTS_OF_A_MOVE).unwrap_or(near))
+}
+
+fn look_after(
+    rough: &[Round],
+    expected: &Model,
+    shots: &[Shot],
+    album: &Album,
+    unsure: &[Slot],
+) -> Result<Outcome, SurveyError> {
     let touched = expected.filled_slots().filter(|slot| unsure.contains(slot)).collect();
     let prior = Prior { centre: expected.clone(), doubt: DOUBT, slack: SLACK, touched };
     let (before, height) = (expected.filled(), expected.layers.len());
     let (model, readings) = (expected.clone(), Readings::default());
     let mut look = Look { shots, model, prior, album: album.clone(), readings, before, height };
+    if !rough.is_empty() {
+        look.adjust(rough).ok_or(SurveyError::Hidden)?;
+        look.prior.centre = look.model.clone();
+    }
     look.fit_expected().ok_or(SurveyError::Hidden)?;
 
     look.model.add_above(2);

@@ -56,6 +56,18 @@ fn a_look_measures_a_pushed_block_and_shifted_layers() {
 }
 
 #[test]
+fn a_tower_whose_top_has_been_knocked_aside_still_stands() {
+    let above = Slot::new(8, 0);
+    for knock in [Pose::translation(0.0, 0.012, 0.0), Pose::rotation(Vector3::z() * 0.25)] {
+        let mut truth = sketch::tower();
+        truth.blocks.iter_mut().filter(|block| block.slot.layer > 3).for_each(|block| block.pose = knock * block.pose);
+        let sighting = look(&truth, &[]);
+        assert_eq!(sighting.change, Change::None);
+        assert!(error_m(&sighting.tower, &truth, above) < 0.002);
+    }
+}
+
+#[test]
 fn a_look_reports_a_move_and_a_collapse() {
     let (mut truth, from, to) = (sketch::tower(), Slot::new(4, 1), Slot::new(9, 0));
     truth.take(from);

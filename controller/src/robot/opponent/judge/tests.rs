@@ -39,7 +39,8 @@ fn table_with(game: Game, house: PlaySection) -> Table {
 
 fn table_at(game: Game, house: PlaySection, layout: Layout) -> Table {
     let seen = Seen::Tower(layout.clone());
-    let shown = Look { seen, doubtful: vec![], block_on_table: false, with_hand: false, is_stirring: false, all_round: false };
+    let shown =
+        Look { seen, doubtful: vec![], block_on_table: false, with_hand: false, is_stirring: false, all_round: false };
     let judge = Judge::new(&game, &house, layout, Duration::ZERO);
     Table { judge, now: Duration::ZERO, shown, truth: None, all_rounds: 0, said: vec![] }
 }

@@ -17,7 +17,7 @@ const MOVED_M: f64 = 0.001;
 const MOVED_RAD: f64 = 0.005;
 const RESTS_AFTER: Duration = Duration::from_millis(500);
 /// How every call of a foul ends.
-const FOUL_WORDS: &str = "or it stands";
+const FOUL_WORDS: &str = "it stands";
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Tally {

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use controller::event::Seat;
-use tower::{Layout, Rules, Slot, Tower};
+use tower::{Layout, Pose, Rules, Slot, Tower};
 
 use super::placed::is_backward;
 use super::{Referee, STAND_FOR, TrueMove};
@@ -72,9 +72,10 @@ impl Referee {
         self.homes.iter().flatten().map(|home| home.slot).collect()
     }
 
-    /// Whether another tower, in the same frame, numbers its slots from the other side.
-    pub fn is_mirrored_in(&self, tower: &Tower) -> bool {
+    /// Whether another tower numbers its slots from the other side.
+    pub fn is_mirrored_in(&self, tower: &Tower, platter_from_its: &Pose) -> bool {
         let own = self.homes.iter().flatten().find(|home| home.slot.layer == 0);
-        own.zip(tower.layer(0).next()).is_some_and(|(own, other)| is_backward(&own.pose, &other.pose))
+        own.zip(tower.layer(0).next())
+            .is_some_and(|(own, other)| is_backward(&own.pose, &(platter_from_its * other.pose)))
     }
 }

@@ -53,7 +53,10 @@ impl World {
     /// People hear all that the player announces.
     pub fn hear(&mut self, report: &Report) {
         if let Report::Saw(tower) = report {
-            self.person.ears.is_mirrored = self.referee.is_mirrored_in(tower);
+            // A camera alone takes the platter's angle for zero.
+            let knows_angle = self.person.ears.game.devices().servos;
+            let platter_from_seen = if knows_angle { Pose::identity() } else { self.platter_pose().inverse() };
+            self.person.ears.is_mirrored = self.referee.is_mirrored_in(tower, &platter_from_seen);
         }
         self.person.ears.hear(self.now, report);
     }

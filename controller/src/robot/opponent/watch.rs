@@ -17,6 +17,8 @@ use crate::robot::{Robot, Step};
 /// Between looks while a ruling hangs on them or the tower has stirred, and otherwise.
 const KEEN_PERIOD: Duration = Duration::from_secs(1);
 const IDLE_PERIOD: Duration = Duration::from_secs(4);
+/// Between looks past a hand, when one person may follow another at once.
+const TRAILING_PERIOD: Duration = Duration::from_secs(2);
 /// Nothing starts to move until no hand has been seen for this long, and the tower has been still for this long.
 const HANDS_OFF_FOR: Duration = Duration::from_secs(2);
 const STILL_FOR: Duration = Duration::from_secs(1);
@@ -68,7 +70,12 @@ impl<'a> Referee<'a> {
     fn is_look_due(&self, hand: bool) -> bool {
         let now = self.pulse.now.get();
         let is_keen = !hand && (self.judge.is_deciding(now) || self.pulse.stirred_at.get() > self.looked_at);
-        now >= self.looked_at + if is_keen { KEEN_PERIOD } else { IDLE_PERIOD }
+        let period = match hand && self.judge.is_between_people() {
+            true => TRAILING_PERIOD,
+            false if is_keen => KEEN_PERIOD,
+            false => IDLE_PERIOD,
+        };
+        now >= self.looked_at + period
     }
 }
 

@@ -1,4 +1,4 @@
-//! Rulings on what the camera saw. Nothing is ruled on one frame, or while a hand is at the tower.
+//! Rulings on what the camera saw. Nothing is ruled on one frame, and nobody loses while a hand may hide the tower.
 
 use std::time::Duration;
 
@@ -7,6 +7,7 @@ use tower::{IllegalMove, Layout, Slot};
 use super::super::question::Question;
 use super::super::reading::{Play, Reading};
 use super::sight::{Look, Seen, Sight};
+use super::trail::FirstPlay;
 use super::{Judge, STAND_FOR, Stage};
 use crate::event::{End, Seat};
 
@@ -56,8 +57,9 @@ impl Judge {
 
     pub fn see(&mut self, now: Duration, mut look: Look) {
         if let Seen::Tower(layout) = &mut look.seen {
+            self.follow_trail(now, layout, look.with_hand);
             if look.with_hand {
-                // It stands, and that is all that can be said.
+                // It stands, and no more can be said.
                 return drop(self.sight.take_if(|sight| sight.layout().is_none()));
             }
             // One view of a block that lies askew comes and goes, so only the best view there is can end a dispute.
@@ -117,6 +119,27 @@ impl Judge {
         }
     }
 
+    /// Rules on a move that the next person followed too quickly for the tower to be seen alone.
+    fn follow_trail(&mut self, now: Duration, seen: &Layout, with_hand: bool) {
+        let mut seen = seen.clone();
+        self.overruled.iter().for_each(|&slot| seen.set(slot, self.layout.has(slot)));
+        self.trail.add(now, &self.layout, &seen);
+        while self.is_between_people()
+            && !matches!(self.stage, Stage::Placed { .. })
+            && self.sight.as_ref().is_none_or(|sight| sight.foul_called_at.is_none())
+            && let Some(FirstPlay { play, placed_at, is_followed }) = self.trail.first_play(&self.layout)
+            && (is_followed || (with_hand && now >= placed_at + STAND_FOR))
+        {
+            if let Some(foul) = play.foul(self.house.rules(), &self.layout) {
+                self.call(self.turn, format!("{foul}. Play has gone on, so it stands"));
+            }
+            self.sight = None;
+            self.accept(play, play.after(&self.layout), placed_at, true);
+            self.pass_turn(now);
+            self.note_begun();
+        }
+    }
+
     fn can_turn(&self) -> bool {
         self.game.players.contains(&Seat::Robot)
     }
@@ -146,7 +169,7 @@ impl Judge {
         // A heap of blocks can pass for a hand that never leaves.
         let is_lasting = sight.look.seen == Seen::Collapsed && now >= since + STAND_FOR;
         if (is_plain && now >= since + LOSS_SHOWN) || is_lasting {
-            let between_people = self.is_persons_turn() && self.is_person(self.next()) && self.next() != self.turn;
+            let between_people = self.is_between_people();
             match self.stage {
                 Stage::Placed { at } if between_people && (at + STOOD..at + STAND_FOR).contains(&since) => self.ask(
                     Question::who_felled_it([self.turn, self.next()].map(|player| (player, self.game.name(player)))),

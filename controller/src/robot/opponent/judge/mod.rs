@@ -7,6 +7,7 @@ mod people;
 mod sight;
 #[cfg(test)]
 mod tests;
+mod trail;
 
 use std::time::Duration;
 
@@ -18,6 +19,7 @@ use crate::event::{End, Game, Report, Seat};
 use crate::rig::PlaySection;
 use sight::Sight;
 pub use sight::{Look, Seen};
+use trail::Trail;
 
 /// A turn ends this long after its block was placed, unless the next player touches the tower first.
 const STAND_FOR: Duration = Duration::from_secs(10);
@@ -57,6 +59,7 @@ pub struct Judge {
     clock_rings: Option<Duration>,
     fallen: usize,
     sight: Option<Sight>,
+    trail: Trail,
     hand_at: Option<Duration>,
     /// Whether people may have touched the tower since it was seen from all round.
     touched: bool,
@@ -91,6 +94,7 @@ impl Judge {
             clock_rings: rings_after.map(|after| now.saturating_add(after)),
             fallen: game.resumed.as_ref().map_or(0, |resumed| resumed.fallen),
             sight: None,
+            trail: Trail::default(),
             hand_at: None,
             touched: false,
             seen_all_round_at: now,
@@ -124,6 +128,11 @@ impl Judge {
         self.is_person(self.turn)
     }
 
+    /// Whether the next hand at the tower may be the next player's.
+    pub fn is_between_people(&self) -> bool {
+        self.is_persons_turn() && self.is_person(self.next()) && self.next() != self.turn
+    }
+
     /// Whether a block that is out of the tower has yet to be ruled on.
     pub fn is_move_open(&self) -> bool {
         self.stage == Stage::Playing
@@ -143,7 +152,7 @@ impl Judge {
     pub fn face_like(&mut self, found: &Layout) {
         let turned = half_turned(&self.layout);
         if self.unchecked.is_none() && differences(&turned, found).count() < differences(&self.layout, found).count() {
-            (self.layout, self.sight) = (turned, None);
+            (self.layout, self.sight, self.trail) = (turned, None, Trail::default());
             self.overruled.clear();
         }
     }

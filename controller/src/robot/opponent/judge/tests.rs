@@ -153,11 +153,26 @@ fn the_next_persons_touch_ends_the_turn_even_if_their_hand_goes_unseen() {
 }
 
 #[test]
-fn one_frame_or_a_look_past_a_hand_proves_nothing() {
+fn moves_are_told_apart_by_their_order_when_one_hand_follows_another() {
+    let mut table = table(&[Human, Human, Human]);
+    first_move(&mut table);
+    assert!(table.reach_in(4).is_empty());
+    table.layout().set(slot(4, 0), false);
+    assert_eq!(table.reach_in(2), [FIRST_MOVE, "turn 1"]);
+    table.layout().set(slot(8, 0), true);
+    assert!(table.reach_in(10).is_empty());
+    assert_eq!(table.reach_in(1), ["1 moved layer 5 left to layer 9 left", "turn 2"]);
+    table.shown.seen = Seen::Collapsed;
+    table.wait(5);
+    assert_eq!(table.verdict(), Some((End::Collapse, Some(2))));
+}
+
+#[test]
+fn one_frame_or_a_few_looks_past_a_hand_prove_nothing() {
     let mut table = table(&[Human, Human]);
     let whole = table.shown.seen.clone();
     table.shift(slot(2, 1), slot(8, 1));
-    assert!(table.wait(1).is_empty() && table.reach_in(30).is_empty());
+    assert!(table.wait(1).is_empty() && table.reach_in(8).is_empty());
     table.shown.seen = Seen::Collapsed;
     assert!(table.wait(2).is_empty());
     table.shown.seen = whole;

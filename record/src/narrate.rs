@@ -48,10 +48,7 @@ impl Narrator {
                 self.is_persons_turn = self.game.players.get(*player) == Some(&Seat::Human);
                 (self.game.players.len() > 1).then(|| format!("{}'s turn.", self.game.name(*player)))?
             }
-            Report::Decided(decision) if self.is_persons_turn => match decision.attempt {
-                Some(attempt) => format!("Hint: try {}. {}", attempt.take, decision.reason),
-                None => format!("Hint: {}", decision.reason),
-            },
+            Report::Decided(decision) if self.is_persons_turn => format!("Hint: {}", decision.reason),
             Report::Decided(decision) if decision.attempt.is_none() => format!("No move: {}", decision.reason),
             Report::Decided(decision) => {
                 self.reason.clone_from(&decision.reason);

@@ -252,8 +252,8 @@ impl Robot {
             referee.sighting = sighting;
         }
         referee.looked_at = now;
-        let is_stirring = referee.pulse.stirred_at.get() + STILL_FOR > began;
-        referee.judge.see(now, Look { seen, doubtful, block_on_table, with_hand, is_stirring, all_round });
+        let stirred_at = referee.pulse.stirred_at.get();
+        referee.judge.see(now, Look { seen, doubtful, block_on_table, with_hand, stirred_at, all_round });
         self.publish(referee);
     }
 

@@ -26,6 +26,8 @@ const SOURCE_SOUGHT: Duration = Duration::from_secs(6);
 const FOUL_STANDS_AFTER: Duration = Duration::from_secs(15);
 /// A tower that has stood this long seldom falls untouched.
 const STOOD: Duration = Duration::from_secs(3);
+/// A rocking tower seems still at each end of its swing, but not for this long.
+const AT_REST_FOR: Duration = Duration::from_secs(1);
 /// A slot is in doubt once this share of looks doubts it. Noise does that to a few looks.
 const IN_DOUBT_SHARE: f64 = 0.5;
 
@@ -44,6 +46,8 @@ impl Judge {
             }
             Stage::Waiting | Stage::Playing if reading.is_empty() => !self.is_persons_turn() && quiet >= LOSS_SHOWN,
             _ if sight.look.all_round => false,
+            // A view that wavers is never quiet.
+            _ if self.topped_at.is_some_and(|at| now >= at.max(self.hand_at.unwrap_or(at)) + STAND_FOR) => true,
             _ if !reading.filled.is_empty() || reading.play(self.house.rules()).is_some() => quiet >= STAND_FOR,
             _ => quiet >= PATIENCE,
         }
@@ -68,15 +72,19 @@ impl Judge {
             self.overruled.retain(|&slot| !(is_best_view && is_settled(slot)));
             self.overruled.iter().for_each(|&slot| layout.set(slot, self.layout.has(slot)));
             let untouched = self.sight.as_ref().filter(|_| self.hand_at < Some(self.seen_all_round_at));
-            if let Some(seen) = untouched.and_then(|sight| sight.outweighing(layout, &self.layout))
+            let has_stirred = look.stirred_at >= self.seen_all_round_at;
+            if let Some(seen) = untouched.and_then(|sight| sight.outweighing(layout, &self.layout, has_stirred))
                 && !look.all_round
             {
                 *layout = seen.clone();
             }
+            if !Reading::between(self.layout(), layout).filled.is_empty() {
+                self.topped_at.get_or_insert(now);
+            }
         }
         let is_fresh_all_round = look.all_round;
         if look.all_round {
-            self.seen_all_round_at = now;
+            (self.seen_all_round_at, self.topped_at) = (now, None);
         }
         self.note(now, look);
         match self.sight.as_ref().map(|sight| sight.look.seen.clone()) {
@@ -164,7 +172,7 @@ impl Judge {
     fn rule_on_no_tower(&mut self, now: Duration) {
         let Some(sight) = self.sight.as_ref().filter(|sight| !sight.is_excused) else { return };
         // A tall tower that rocks after a tap is not where it was either.
-        let (since, is_calm) = (sight.since, !sight.look.with_hand && !sight.look.is_stirring);
+        let (since, is_calm) = (sight.since, !sight.look.with_hand && now >= sight.look.stirred_at + AT_REST_FOR);
         let is_plain = sight.look.seen == Seen::Collapsed && is_calm;
         // A heap of blocks can pass for a hand that never leaves.
         let is_lasting = sight.look.seen == Seen::Collapsed && now >= since + STAND_FOR;

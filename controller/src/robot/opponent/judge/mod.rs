@@ -64,6 +64,8 @@ pub struct Judge {
     /// Whether people may have touched the tower since it was seen from all round.
     touched: bool,
     seen_all_round_at: Duration,
+    /// When one view first showed a new block that has been neither announced nor looked at from all round.
+    topped_at: Option<Duration>,
     /// Whether no block lay beside the tower when it was last whole.
     table_was_clear: bool,
     /// When something was first seen beside a tower that looks whole, and in whose turn.
@@ -98,6 +100,7 @@ impl Judge {
             hand_at: None,
             touched: false,
             seen_all_round_at: now,
+            topped_at: None,
             table_was_clear: true,
             lying_since: None,
             overruled: Vec::new(),
@@ -265,6 +268,7 @@ impl Judge {
     fn begin_turn(&mut self, player: usize, now: Duration) {
         self.announce_unchecked();
         (self.turn, self.stage, self.turn_began, self.was_warned) = (player, Stage::Waiting, now, false);
+        self.topped_at = None;
         self.rulings.push(Report::Turn { player });
         if self.is_person(player) {
             self.touched = true;

@@ -23,8 +23,8 @@ pub struct Look {
     pub doubtful: Vec<Slot>,
     pub block_on_table: bool,
     pub with_hand: bool,
-    /// Whether the picture of the tower has lately moved.
-    pub is_stirring: bool,
+    /// When the picture of the tower last moved.
+    pub stirred_at: Duration,
     /// From four sides, and not from one.
     pub all_round: bool,
 }
@@ -61,10 +61,11 @@ impl Sight {
         if let Seen::Tower(layout) = &self.look.seen { Some(layout) } else { None }
     }
 
-    /// The layout from four views, if `glimpsed` differs from it only by missing gaps that are new since `ruled`.
-    pub fn outweighing(&self, glimpsed: &Layout, ruled: &Layout) -> Option<&Layout> {
+    /// The layout from four views, if nothing has stirred since, or if `glimpsed` only misses gaps that are new since `ruled`.
+    pub fn outweighing(&self, glimpsed: &Layout, ruled: &Layout, has_stirred: bool) -> Option<&Layout> {
         let is_missed_gap = |slot| glimpsed.has(slot) && ruled.has(slot);
-        self.layout().filter(|seen| self.look.all_round && differences(seen, glimpsed).all(is_missed_gap))
+        let outweighs = |seen: &&Layout| !has_stirred || differences(seen, glimpsed).all(is_missed_gap);
+        self.layout().filter(|_| self.look.all_round).filter(outweighs)
     }
 
     pub fn doubted_share(&self, slot: Slot) -> f64 {

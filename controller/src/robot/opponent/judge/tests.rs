@@ -39,8 +39,14 @@ fn table_with(game: Game, house: PlaySection) -> Table {
 
 fn table_at(game: Game, house: PlaySection, layout: Layout) -> Table {
     let seen = Seen::Tower(layout.clone());
-    let shown =
-        Look { seen, doubtful: vec![], block_on_table: false, with_hand: false, is_stirring: false, all_round: false };
+    let shown = Look {
+        seen,
+        doubtful: vec![],
+        block_on_table: false,
+        with_hand: false,
+        stirred_at: Duration::ZERO,
+        all_round: false,
+    };
     let judge = Judge::new(&game, &house, layout, Duration::ZERO);
     Table { judge, now: Duration::ZERO, shown, truth: None, all_rounds: 0, said: vec![] }
 }
@@ -92,7 +98,14 @@ impl Table {
         rulings
     }
 
+    /// For a change that a hand makes, seen or not.
     fn layout(&mut self) -> &mut Layout {
+        self.shown.stirred_at = self.now;
+        self.glimpsed()
+    }
+
+    /// For one that the camera imagines.
+    fn glimpsed(&mut self) -> &mut Layout {
         let Seen::Tower(layout) = &mut self.shown.seen else { panic!("no tower") };
         layout
     }
@@ -221,6 +234,22 @@ fn a_gap_that_four_views_found_outweighs_one_view_that_misses_it() {
 }
 
 #[test]
+fn a_view_that_wavers_neither_delays_the_look_from_all_round_nor_undoes_it() {
+    let mut table = table(&[Human, Robot]);
+    table.reach_in(3);
+    table.truth = Some(Play { from: slot(7, 1), to: Some(slot(8, 1)) }.after(table.layout()));
+    table.layout().set(slot(8, 1), true);
+    let mut rulings = Vec::new();
+    for second in 0..28 {
+        table.glimpsed().set(slot(7, 1), second % 2 == 0);
+        table.glimpsed().set(slot(8, 1), second < 14 || second % 3 == 0);
+        rulings.extend(table.wait(1));
+    }
+    assert!(rulings[0].contains("protected layer"), "{rulings:?}");
+    assert_eq!(rulings[1], "0 moved layer 8 centre to layer 9 centre");
+}
+
+#[test]
 fn a_corrected_slot_stays_corrected_though_one_view_agrees_now_and_then() {
     let mut table = table(&[Human, Robot]);
     first_move(&mut table);
@@ -238,9 +267,11 @@ fn a_corrected_slot_stays_corrected_though_one_view_agrees_now_and_then() {
 fn a_tower_that_rocks_has_not_fallen() {
     let mut table = table(&[Human, Robot]);
     let whole = std::mem::replace(&mut table.shown.seen, Seen::Collapsed);
-    table.shown.is_stirring = true;
-    assert!(table.wait(8).is_empty());
-    (table.shown.seen, table.shown.is_stirring) = (whole, false);
+    for _ in 0..8 {
+        table.shown.stirred_at = table.now + SECOND;
+        assert!(table.wait(1).is_empty());
+    }
+    table.shown.seen = whole;
     assert!(table.wait(60).is_empty());
 }
 

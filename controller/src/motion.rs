@@ -147,8 +147,8 @@ impl<const N: usize> Track<N> {
     }
 
     pub fn advance(&mut self, paused: bool) {
-        let before = self.at;
-        self.rate = self.next_rate(paused || self.is_abandoned);
+        let (before, is_stopping) = (self.at, paused || self.is_abandoned);
+        self.rate = self.next_rate(is_stopping);
         let Some(segment) = self.queue.front() else { return };
         self.time_s += self.rate * TICK.as_secs_f64();
         if self.time_s >= segment.timing.duration_s() {
@@ -158,7 +158,11 @@ impl<const N: usize> Track<N> {
         } else if self.rate > 0.0 {
             self.at = segment.at(self.time_s);
         }
-        self.speed = (self.at - before).amax() / TICK.as_secs_f64();
+        self.speed = match self.deceleration.filter(|_| is_stopping && self.rate > 0.0) {
+            // Each tick's rate falls a little short, and going by the speed reached would compound that.
+            Some(deceleration) => self.speed - deceleration * TICK.as_secs_f64(),
+            None => (self.at - before).amax() / TICK.as_secs_f64(),
+        };
         if self.is_abandoned && (self.rate == 0.0 || self.time_s == 0.0) {
             self.queue.clear();
             (self.time_s, self.is_abandoned) = (0.0, false);

@@ -24,6 +24,8 @@ const WEIGHING_Z_M: f64 = 0.1;
 const SEARCH_M: f64 = 0.018;
 const CREEP_PACE: Pace = Pace { speed: 0.006, acceleration: 0.2 };
 const CONTACT_N: f64 = 0.06;
+/// An arm that overshoots as it stops keeps only part of that force, and must press on from there.
+const FAINTEST_N: f64 = 0.01;
 /// Each press adds about 0.12 N, and they end well short of the guard's limit.
 const PRESS_M: f64 = 0.001_2;
 const PRESSES: usize = 5;
@@ -138,7 +140,7 @@ impl Robot {
             if felt_n > CONTACT_N / 2.0 && shot.markers.len() >= 2 {
                 presses.push(((fit.locate(&shot) * End::Probe.tool_from_tip()).translation.z, felt_n));
             }
-            if !(CONTACT_N / 2.0..HARDEST_N).contains(&felt_n) {
+            if !(FAINTEST_N..HARDEST_N).contains(&felt_n) {
                 break;
             }
             self.stroke(self.planned_tip().translation.vector - Vector3::z() * PRESS_M, CREEP_PACE).await?;

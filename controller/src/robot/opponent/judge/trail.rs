@@ -23,7 +23,10 @@ struct Mark {
 }
 
 #[derive(Default)]
-pub struct Trail(Vec<Mark>);
+pub struct Trail {
+    marks: Vec<Mark>,
+    looked_at: Duration,
+}
 
 /// The earliest move that has not been ruled on.
 pub struct FirstPlay {
@@ -35,10 +38,11 @@ pub struct FirstPlay {
 
 impl Trail {
     pub fn add(&mut self, now: Duration, ruled: &Layout, seen: &Layout) {
+        self.looked_at = now;
         let Reading { emptied, filled } = Reading::between(ruled, seen);
         let mut changed: Vec<_> = emptied.into_iter().chain(filled).collect();
-        self.0.retain(|mark| mark.is_filled != ruled.has(mark.slot) && now < mark.last_at + FORGOTTEN_AFTER);
-        for mark in &mut self.0 {
+        self.marks.retain(|mark| mark.is_filled != ruled.has(mark.slot) && now < mark.last_at + FORGOTTEN_AFTER);
+        for mark in &mut self.marks {
             if changed.contains(&mark.slot) {
                 (mark.last_at, mark.shown) = (now, mark.shown + 1);
             } else {
@@ -47,14 +51,16 @@ impl Trail {
             changed.retain(|&slot| slot != mark.slot);
         }
         let new = |slot| Mark { slot, is_filled: seen.has(slot), first_at: now, last_at: now, shown: 1, missed: 0 };
-        self.0.extend(changed.into_iter().map(new));
+        self.marks.extend(changed.into_iter().map(new));
     }
 
     /// None unless one block came on top first, and just one had gone by then.
     pub fn first_play(&self, ruled: &Layout) -> Option<FirstPlay> {
-        let is_steady = |mark: &&Mark| mark.shown >= LEAST_LOOKS && mark.shown >= mark.missed;
+        // A block on top that no longer shows may have been moved to put a foul right.
+        let is_there = |mark: &Mark| !mark.is_filled || mark.last_at == self.looked_at;
+        let is_steady = |mark: &&Mark| mark.shown >= LEAST_LOOKS && mark.shown >= mark.missed && is_there(mark);
         let marks: Vec<_> =
-            self.0.iter().filter(|mark| mark.is_filled != ruled.has(mark.slot)).filter(is_steady).collect();
+            self.marks.iter().filter(|mark| mark.is_filled != ruled.has(mark.slot)).filter(is_steady).collect();
         let placed_at = marks.iter().filter(|mark| mark.is_filled).map(|mark| mark.first_at).min()?;
         let by_then = |is_filled| {
             let mut early = marks.iter().filter(|mark| mark.is_filled == is_filled && mark.first_at <= placed_at);

@@ -119,10 +119,10 @@ impl Referee {
     /// `touched` says whether the robot or a person has hold of, or is touching, any block.
     pub fn watch(&mut self, now: Duration, poses: &[Pose], touched: bool) {
         self.now = now;
+        self.trace_motion(poses);
         if self.fell_at.is_some() {
             return;
         }
-        self.trace_motion(poses);
         let open = self.turns.len();
         // The robot may still be setting its last block straight, and is never excused by the clock.
         let has_begun = self.person_is_playing || (touched && self.seat(open) == Seat::Robot);
@@ -138,7 +138,10 @@ impl Referee {
             self.person_had_it |= self.person_is_playing && out.is_some();
         }
         let falling: Vec<_> = self.standing().filter(|(block, home)| self.has_fallen(home, &poses[*block])).collect();
-        falling.into_iter().for_each(|(block, _)| self.fall(block));
+        for (block, home) in falling {
+            self.trace_fall(&home, &poses[block]);
+            self.fall(block);
+        }
         if let Some((block, held_at)) = self.taken.filter(|_| !touched && self.fell_at.is_none()) {
             self.judge_released(block, poses, now - held_at);
         }
@@ -205,7 +208,9 @@ impl Referee {
 
     fn has_fallen(&self, home: &PlacedBlock, pose: &Pose) -> bool {
         let dropped_m = home.pose.translation.z - pose.translation.z;
-        dropped_m > FALLEN_SHARE * self.size.thickness_m || tilt_deg(pose) > FALLEN_TILT_DEG
+        // A block that a person's hand tips up may drop back into its place.
+        let is_upset = tilt_deg(pose) > FALLEN_TILT_DEG && !self.person_is_playing;
+        dropped_m > FALLEN_SHARE * self.size.thickness_m || is_upset
     }
 
     fn fall(&mut self, block: usize) {

@@ -52,6 +52,20 @@ fn a_fall_within_ten_seconds_voids_the_move_and_is_the_last_toucher_s_loss() {
 }
 
 #[test]
+fn a_block_that_a_person_tips_up_has_fallen_only_if_it_stays_so() {
+    for (by_person, drops_back, loser) in [(true, true, None), (true, false, Some(1)), (false, true, Some(0))] {
+        let (mut referee, level) = after_carrying(4, on_top());
+        let mut tipped = level.clone();
+        tipped[16] *= Pose::rotation(Vector3::y() * 0.3);
+        referee.note_person(by_person);
+        referee.watch(Duration::from_secs(20), &tipped, true);
+        referee.note_person(false);
+        referee.watch(Duration::from_secs(22), if drops_back { &level } else { &tipped }, false);
+        assert_eq!(referee.score().loser, loser);
+    }
+}
+
+#[test]
 fn overhanging_protected_and_dropped_blocks_do_not_count() {
     let overhanging = on_top() * Pose::translation(0.02, 0.0, 0.0);
     for (block, pose, standing) in

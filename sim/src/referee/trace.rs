@@ -2,10 +2,11 @@
 
 use std::time::Duration;
 
-use tower::Pose;
 use tower::geometry::yaw_rad;
+use tower::{PlacedBlock, Pose};
 
 use super::Referee;
+use super::placed::tilt_deg;
 
 const PERIOD: Duration = Duration::from_millis(500);
 /// A tower rocks less than these.
@@ -34,6 +35,11 @@ impl Referee {
         if !named.is_empty() {
             tracing::debug!("{:.2} s: {} truly moved: {}", self.now.as_secs_f64(), moved.len(), named.join("; "));
         }
+    }
+
+    pub(super) fn trace_fall(&self, home: &PlacedBlock, pose: &Pose) {
+        let (now_s, step) = (self.now.as_secs_f64(), described(&home.pose.inv_mul(pose)));
+        tracing::debug!("{now_s:.2} s: {} has fallen {step}, and tilts {:.0}°", home.slot, tilt_deg(pose));
     }
 }
 

@@ -27,9 +27,14 @@ pub struct Turntable {
 
 impl Turntable {
     pub fn new(servo: Servo, grade: Grade, dice: &mut Dice) -> Self {
-        let angle_rad = dice.between(-START_WITHIN_RAD, START_WITHIN_RAD);
+        let angle_rad = Self::draw_start_rad(dice);
         let wobbles_rad = WOBBLE_DEG.map(|size| (dice.about(size.to_radians()), dice.between(0.0, TAU)));
         Self { joint: Joint::new(servo, grade, angle_rad, dice), wobbles_rad, rate_rad_s: 0.0 }
+    }
+
+    /// The first thing that a turntable draws.
+    pub fn draw_start_rad(dice: &mut Dice) -> f64 {
+        dice.between(-START_WITHIN_RAD, START_WITHIN_RAD)
     }
 
     /// Lets one step pass, and says how the platter moved in it.

@@ -11,6 +11,8 @@ use tower::geometry::{table_from_platter, wrap_to, yaw_rad};
 use tower::{Pose, SLOTS_PER_LAYER, Slot, Tower};
 
 use super::{Setup, World, build_tower};
+use crate::errors::{Dice, Source};
+use crate::mechanics::Turntable;
 use crate::person::{Facts, Offer, TrueMove, Wish};
 
 /// A person waits for the table to have been still this long.
@@ -32,7 +34,8 @@ impl Setup {
         }
         let (world, mut blocks) = build_tower(rig, &self);
         let [x_m, y_m, _] = rig.camera.position_m;
-        let yaw_rad = blocks.first().map_or(0.0, |block| yaw_rad(&block.pose));
+        let platter_rad = Turntable::draw_start_rad(&mut Dice::new(self.seed, self.errors, Source::Turntable));
+        let yaw_rad = platter_rad + blocks.first().map_or(0.0, |block| yaw_rad(&block.pose));
         let off_corner_rad = wrap_to(yaw_rad - y_m.atan2(x_m) - FRAC_PI_4, FRAC_PI_2);
         let turn = table_from_platter(-off_corner_rad * (1.0 - OFF_CORNER_SHARE));
         blocks.iter_mut().for_each(|block| block.pose = turn * block.pose);

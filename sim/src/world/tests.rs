@@ -1,12 +1,14 @@
 //! The rig against the tower, driven through the servo bus as a player would.
 
+use std::f64::consts::{FRAC_PI_2, FRAC_PI_4};
+
 use arm::tool::{self, End};
 use arm::{Joints, solve_level};
 use controller::Rig;
 use controller::drivers::{BusState, LoadCell, ServoBus, ServoSpec};
-use controller::event::Link;
+use controller::event::{Game, Link, Seat};
 use nalgebra::Vector3;
-use tower::geometry::upright;
+use tower::geometry::{upright, wrap_to, yaw_rad};
 use tower::{BlockSize, Layout, Slot, Tower};
 
 use crate::{Errors, Setup, World};
@@ -176,5 +178,18 @@ fn an_arm_without_torque_falls_unless_it_is_on_its_rest() {
         host.bus.release();
         (0..50).for_each(|_| host.tick());
         assert_eq!(before_m - height_m(&host) < 0.05, on_rest);
+    }
+}
+
+#[test]
+fn for_a_camera_alone_the_tower_is_built_with_a_corner_toward_it_wherever_the_platter_stands() {
+    let rig = Rig::preset("wx250s").unwrap();
+    let game = Game { players: vec![Seat::Human; 2], ..Game::default() };
+    let [x_m, y_m, _] = rig.camera.position_m;
+    for seed in 1..=8 {
+        let world = World::new(&rig, Setup { seed, ..Setup::default() }.for_game(&rig, &game)).unwrap();
+        let heading_rad = yaw_rad(&world.scene().blocks[0].pose) - y_m.atan2(x_m);
+        let off_corner_deg = wrap_to(heading_rad - FRAC_PI_4, FRAC_PI_2).to_degrees();
+        assert!(off_corner_deg.abs() < 16.0, "seed {seed}: {off_corner_deg}°");
     }
 }

@@ -117,7 +117,7 @@ impl Robot {
         self.solve(end, &self.rig.park_rad(), &Vector3::new(x_m, 0.0, z_m)).is_some()
     }
 
-    fn jaws_reach(&self, z_m: f64) -> bool {
+    pub(super) fn jaws_reach(&self, z_m: f64) -> bool {
         [-self.rig.blocks.length_m / 2.0, FARTHEST_BACK_X_M].into_iter().all(|x_m| self.reaches(End::Jaws, x_m, z_m))
     }
 

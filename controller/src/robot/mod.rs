@@ -17,6 +17,7 @@ mod room;
 mod routine;
 mod streak;
 mod tidy;
+mod tilt;
 mod travel;
 mod turn;
 
@@ -46,6 +47,8 @@ pub struct Robot {
     rest: Option<Cuboid>,
     /// The end of the tool that is working.
     end: End,
+    /// Level, except while they grip a block in the tower.
+    jaws_tilt: tilt::Tilt,
     /// How far the platter stood from its command at the last look.
     table_error_rad: f64,
     /// How much farther from the camera the tower is than it looks, as the probe has found it.
@@ -94,6 +97,7 @@ impl Robot {
             body,
             camera: rig.camera.model(),
             end: End::Probe,
+            jaws_tilt: tilt::Tilt::LEVEL,
             table_error_rad: 0.0,
             depth: probe::DepthError::default(),
             news: Vec::new(),

@@ -7,6 +7,7 @@ use tower::PlacedBlock;
 
 use super::lane::Lane;
 use super::probe::far_face_m;
+use super::tilt::Tilt;
 use super::travel::NEAR_PACE;
 use super::{Robot, Step};
 
@@ -58,6 +59,7 @@ impl Robot {
         if let Some(grasp) = self.grasp {
             if self.draw_out(&grasp).await? {
                 self.grasp = Some(Grasp { is_out: true, ..grasp });
+                self.jaws_tilt = Tilt::LEVEL;
                 self.touched.retain(|slot| *slot != lane.slot);
                 self.to_restore.retain(|noted| noted.slot != lane.slot);
                 self.look().await?;
@@ -66,6 +68,7 @@ impl Robot {
             }
             self.put_back(&grasp).await?;
         }
+        self.jaws_tilt = Tilt::LEVEL;
         self.doing(format!("leaving {}, which could not be taken safely", lane.slot));
         self.given_up.push(lane.slot);
         Ok(None)
@@ -78,6 +81,7 @@ impl Robot {
         self.face_jaws_to(lane, OUT_OF_THE_WAY_M).await?;
         let Some(block) = self.look_at_end(lane).await? else { return Ok(None) };
         let lane = lane.through(&block.pose);
+        self.tilt_jaws(Tilt::of(&block.pose, &lane), &lane);
         Ok(self.grip(&lane).await?.map(|grip| Grasp { lane, block, grip, is_out: false }))
     }
 

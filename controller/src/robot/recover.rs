@@ -7,6 +7,7 @@ use arm::Joints;
 use arm::tool::{self, End};
 use nalgebra::Vector3;
 
+use super::tilt::Tilt;
 use super::{Robot, Step};
 use crate::body::Halt;
 use crate::event::{Command, Report};
@@ -87,6 +88,7 @@ impl Robot {
         if is_free {
             self.body().held = None;
             self.back_clear_with_open_jaws().await?;
+            self.jaws_tilt = Tilt::LEVEL;
         }
         self.settle().await?;
         self.body().zero_force();

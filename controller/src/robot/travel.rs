@@ -5,6 +5,7 @@ use arm::{Joints, MAX_AXES, solve_level};
 use nalgebra::{Vector1, Vector3};
 use tower::Pose;
 
+use super::tilt::Tilt;
 use super::{Robot, Step};
 use crate::body::Halt;
 use crate::motion::{Pace, Segment, Timing};
@@ -126,15 +127,15 @@ impl Robot {
         Ok(())
     }
 
-    /// The joints that put an end's tip at a point, level.
+    /// The joints that put an end's tip at a point: the probe level, the jaws at their tilt.
     pub(super) fn solve(&self, end: End, start_rad: &Joints, target_m: &Vector3<f64>) -> Option<Joints> {
         let model = &self.body().model;
         let held = self.rig.arm.joints.iter().position(|joint| Some(&joint.name) == self.rig.arm.held_joint.as_ref());
         let mut start_rad = *start_rad;
         start_rad[model.nominal.axes.len() - 1] = end.roll_rad();
-        solve_level(&model.nominal, held, &start_rad, target_m, |joints| {
-            model.table_from_tool(joints) * end.tool_from_tip()
-        })
+        let tilt = if end == End::Jaws { self.jaws_tilt } else { Tilt::LEVEL };
+        let levelled = end.tool_from_tip() * tilt.rotation().inverse();
+        solve_level(&model.nominal, held, &start_rad, target_m, |joints| model.table_from_tool(joints) * levelled)
     }
 
     /// A straight path from here to `end` at a point, swapping ends on the way if need be.
@@ -155,7 +156,7 @@ impl Robot {
             points.push(self.solve(self.end, &points[step], &point_m).ok_or_else(unreachable)?);
         }
         points.remove(0);
-        // The present pose may not be quite level, and the last may be the other end's: blend both in.
+        // The present pose may be tilted otherwise, and the last may be the other end's: blend both in.
         let from_start = start_rad - points[0];
         let to_end = self.solve(end, &points[steps], target_m).ok_or_else(unreachable)? - points[steps];
         for (step, point) in points.iter_mut().enumerate() {

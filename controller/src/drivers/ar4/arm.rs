@@ -40,7 +40,7 @@ pub struct Ar4Arm {
     lines: Lines,
     phase: Phase,
     failure: Option<String>,
-    medians: [Median; JOINTS],
+    medians: [Median<3>; JOINTS],
     readings: [ServoReading; JOINTS],
     goals_counts: [i32; JOINTS],
     leads: [Lead; JOINTS],

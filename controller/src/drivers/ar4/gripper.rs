@@ -26,7 +26,8 @@ pub struct Ar4Gripper {
     phase: Phase,
     failure: Option<String>,
     other_version: Option<String>,
-    median: Median,
+    /// A reply is little but its number, so most damage spoils that, and in a long game two in a row are spoilt.
+    median: Median<5>,
     reading: ServoReading,
     goal_counts: i32,
     /// The goal that the board was last given or last reported.
@@ -127,5 +128,23 @@ impl Driver for Ar4Gripper {
             _ => Command::Goal.to_string(),
         };
         text.into_bytes()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn two_damaged_replies_in_a_row_are_not_believed_and_a_lasting_change_is() {
+        let mut gripper = Ar4Gripper::default();
+        let mut hear = |text: &str| {
+            gripper.receive(Duration::ZERO, text.as_bytes());
+            gripper.reading.position_counts
+        };
+        hear("0.1.0\r\n");
+        assert_eq!(hear(&"68\r\n".repeat(5)), 68);
+        assert_eq!(["28\r\n", "Done\r\n6\r\n", "68\r\n", "68\r\n", "68\r\n"].map(&mut hear), [68; 5]);
+        assert_eq!(hear(&"30\r\n".repeat(3)), 30);
     }
 }

@@ -14,19 +14,26 @@ const SILENT_TICKS: u32 = 100;
 const HANDSHAKE_TICKS: u32 = 300;
 const RETRY_TICKS: u32 = 10;
 
-/// The middle one of the last three values, which one damaged line cannot move far.
-#[derive(Clone, Copy, Debug, Default)]
-struct Median {
-    recent: [i32; 3],
-    count: u8,
+/// The middle one of the last `N` values, which fewer than half of them cannot move far.
+#[derive(Clone, Copy, Debug)]
+struct Median<const N: usize> {
+    recent: [i32; N],
+    count: usize,
 }
 
-impl Median {
+impl<const N: usize> Default for Median<N> {
+    fn default() -> Self {
+        Self { recent: [0; N], count: 0 }
+    }
+}
+
+impl<const N: usize> Median<N> {
     fn push(&mut self, value: i32) -> Option<i32> {
-        self.recent = [self.recent[1], self.recent[2], value];
-        self.count = self.count.saturating_add(1);
+        self.recent.rotate_right(1);
+        self.recent[0] = value;
+        self.count = N.min(self.count + 1);
         let mut sorted = self.recent;
         sorted.sort_unstable();
-        (self.count >= 3).then_some(sorted[1])
+        (self.count == N).then_some(sorted[N / 2])
     }
 }

@@ -15,6 +15,8 @@ const LATE_S: f64 = 0.1;
 const STALLED_RAD: f64 = 0.006;
 const STALLED_DEAD_BANDS: f64 = 3.0;
 const STALLED_LOAD_NM: f64 = 0.3;
+/// Assumed of a servo whose droop is neither given nor measured: that of the softest, an SO-101's.
+const UNKNOWN_DROOP_RAD_PER_NM: f64 = 0.04;
 /// Twice the longest wait seen in simulated games.
 const AR4_WAITS_RAD: f64 = 0.02;
 /// An encoder's last digit flickers.
@@ -33,7 +35,9 @@ pub struct Follower {
 impl Follower {
     /// One for each of [`Rig::servos`], which stand at these angles.
     pub fn for_each_servo(rig: &Rig, angles_rad: impl Iterator<Item = f64>) -> Vec<Self> {
-        let stalled_rad = |dead_band_counts: u8, droop_rad_per_nm: f64| {
+        let stalled_rad = |dead_band_counts: u8, given_rad_per_nm: f64| {
+            let unknown = given_rad_per_nm == 0.0 && rig.measured.is_none() && rig.arm.protocol != Protocol::Ar4;
+            let droop_rad_per_nm = if unknown { UNKNOWN_DROOP_RAD_PER_NM } else { given_rad_per_nm };
             STALLED_RAD
                 + STALLED_DEAD_BANDS * f64::from(dead_band_counts) * COUNT_RAD
                 + STALLED_LOAD_NM * droop_rad_per_nm

@@ -14,10 +14,13 @@ fn bench(change: impl FnOnce(&mut Posture)) -> Bench {
 }
 
 fn bench_for(preset: &str, change: impl FnOnce(&mut Posture)) -> Bench {
-    let rig = Rig::preset(preset).unwrap();
+    bench_on(&Rig::preset(preset).unwrap(), change)
+}
+
+fn bench_on(rig: &Rig, change: impl FnOnce(&mut Posture)) -> Bench {
     let mut start = Posture { arm_rad: rig.park_rad(), ..Posture::default() };
     change(&mut start);
-    let guard = Guard::new(&rig, rig.kinematics().unwrap(), start, &start);
+    let guard = Guard::new(rig, rig.kinematics().unwrap(), start, &start);
     Bench { guard, start, senses: Senses { measured: start, ..Senses::default() } }
 }
 
@@ -163,6 +166,17 @@ fn a_wider_dead_band_and_a_longer_lag_hide_a_jam_for_longer() {
     // This elbow may hide 0.0272 rad, and each command counts for 17 ticks.
     let mut bench = bench_for("so101", |_| ());
     assert_eq!(bench.steps_until_refused(|wanted| wanted.arm_rad[2] -= 0.001), Some(17 + 27));
+}
+
+#[test]
+fn a_joint_of_unknown_droop_may_hide_more_until_it_is_calibrated() {
+    // 0.0226 rad, and then 0.0106.
+    for (measured, hidden_steps) in [(None, 22), (Some(Default::default()), 10)] {
+        let mut rig = Rig { measured, ..Rig::preset("wx250s").unwrap() };
+        rig.arm.joints[2].droop_rad_per_nm = 0.0;
+        let mut bench = bench_on(&rig, |start| start.arm_rad[2] = 0.8);
+        assert_eq!(bench.steps_until_refused(|wanted| wanted.arm_rad[2] += 0.001), Some(15 + hidden_steps));
+    }
 }
 
 #[test]

@@ -67,11 +67,32 @@ impl Robot {
             sighting = self.glance(unsure).await?;
         }
         if sighting.change == Change::Collapsed {
-            return Err(Halt::Collapse);
+            return self.check_collapse().await;
         }
         self.believe(sighting);
         self.touched.clear();
         Ok(())
+    }
+
+    /// One view can lose several blocks that lie askew, so with none on the table, four views have the last word.
+    async fn check_collapse(&mut self) -> Step {
+        // A heap of blocks can pass for a hand.
+        let scene = self.body().lookout.scene;
+        let angle_rad = self.body().table.at.x;
+        if scene.fallen_block || scene.intruder {
+            return Err(Halt::Collapse);
+        }
+        self.doing("turning the table to see whether the tower stands");
+        self.back_clear().await?;
+        let views = self.views_all_round().await?;
+        let answer = self.ask(Job::Look { views, expected: self.tower(), unsure: self.touched.clone() }).await?;
+        match answer {
+            Answer::Tower(sighting) if sighting.change != Change::Collapsed => self.believe(sighting),
+            _ => return Err(Halt::Collapse),
+        }
+        self.touched.clear();
+        self.turn_table(angle_rad);
+        self.settle_in_view().await
     }
 
     /// The same from two sides, which one view cannot match for a block that has been moved. The tool must be clear.
@@ -206,4 +227,86 @@ fn blind(to_what: &str, answer: &Answer) -> Halt {
         _ => "the picture does not fit it. Check the light and the camera's calibration.",
     };
     Halt::Fault(format!("cannot see {to_what}: {cause}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::cell::RefCell;
+    use std::pin::pin;
+    use std::rc::Rc;
+    use std::task::{Context, Poll, Waker};
+
+    use perception::live::SceneState;
+    use tower::{Layout, Pose, Tower};
+
+    use super::*;
+    use crate::Rig;
+    use crate::body::Body;
+    use crate::event::{Devices, Output, TICK};
+
+    /// A look in which one view always shows a collapse. Returns its result, and the table's angle at each frame and after.
+    fn look_at_seeming_collapse(scene: SceneState, from_all_round: Change) -> (Step, Vec<f64>) {
+        let rig = Rig::preset("wx250s").unwrap();
+        let tower = Tower::ideal(rig.blocks().size, &Layout::full(18), &Pose::identity());
+        let mut body = Body::new(&rig, rig.kinematics().unwrap(), Devices::ALL);
+        body.arm.restart_at(rig.park_rad());
+        (body.tower, body.lookout.scene) = (tower.clone(), scene);
+        let body = Rc::new(RefCell::new(body));
+        let mut robot = Robot::new(&rig, Rc::clone(&body));
+        let (mut look, mut angles_rad) = (pin!(robot.look()), Vec::new());
+        for _ in 0..10_000 {
+            let progress = look.as_mut().poll(&mut Context::from_waker(Waker::noop()));
+            let mut body = body.borrow_mut();
+            let table_angle_rad = body.table.at.x;
+            if let Poll::Ready(result) = progress {
+                angles_rad.push(table_angle_rad);
+                return (result, angles_rad);
+            }
+            body.now += TICK;
+            body.arm.advance(false);
+            body.table.advance(false);
+            for output in std::mem::take(&mut body.mail.outputs) {
+                match output {
+                    Output::Frame { ticket, region } => {
+                        angles_rad.push(table_angle_rad);
+                        body.mail.deliver_frame(ticket, Frame { region, jpeg: [].into() });
+                    }
+                    Output::Vision { ticket, job: Job::Look { views, .. } } => {
+                        let sighting = Sighting {
+                            tower: tower.clone(),
+                            table_angle_rad,
+                            table_from_camera: rig.camera.model().table_from_camera,
+                            change: if views.len() == 4 { from_all_round.clone() } else { Change::Collapsed },
+                            moved: Vec::new(),
+                            doubtful: Vec::new(),
+                        };
+                        body.mail.answers.insert(ticket, Answer::Tower(sighting));
+                    }
+                    _ => {}
+                }
+            }
+        }
+        panic!("the look never ended");
+    }
+
+    #[test]
+    fn four_views_overrule_a_collapse_that_left_nothing_on_the_table() {
+        let (result, angles_rad) = look_at_seeming_collapse(SceneState::default(), Change::None);
+        assert!(result.is_ok());
+        assert!(angles_rad.iter().any(|angle_rad| angle_rad.abs() > FRAC_PI_2));
+        assert!((angles_rad[angles_rad.len() - 1] - angles_rad[0]).abs() < 1e-9, "the table turns back");
+
+        let (result, _) = look_at_seeming_collapse(SceneState::default(), Change::Collapsed);
+        assert!(matches!(result, Err(Halt::Collapse)));
+    }
+
+    #[test]
+    fn the_table_does_not_turn_among_fallen_blocks() {
+        let clear = SceneState::default();
+        for scene in [SceneState { fallen_block: true, ..clear }, SceneState { intruder: true, ..clear }] {
+            let (result, angles_rad) = look_at_seeming_collapse(scene, Change::None);
+            assert!(matches!(result, Err(Halt::Collapse)));
+            assert!(angles_rad.iter().all(|&angle_rad| angle_rad == 0.0));
+        }
+    }
 }

@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::io::Write;
 use std::path::PathBuf;
 
+use bench::robot::calibrated_world;
 use controller::Rig;
 use sim::serve::{ServeError, Server};
 use sim::{Errors, Mistake, Setup, World};
@@ -43,8 +44,11 @@ pub fn run(args: Args, _json: bool) -> Result<(), Failure> {
         None => Rig::preset(&args.preset).map_err(Failure::bad_input)?,
     };
     let setup = Setup { seed: args.seed, errors: args.errors, ..Setup::default() };
-    let world =
-        if args.uncalibrated { World::as_assembled(&rig, setup, &args.mistakes) } else { World::new(&rig, setup) };
+    let world = if args.uncalibrated {
+        World::as_assembled(&rig, setup, &args.mistakes)
+    } else {
+        calibrated_world(&rig, setup)
+    };
     let world = world.map_err(Failure::bad_input)?;
     let server = Server::start(world, &args.dir).map_err(failure)?;
     note(format_args!(

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use controller::Rig;
 use controller::event::{Link, TICK};
-use controller::setup::{self, Backup, Device, SetupError, Wires, Wishes};
+use controller::setup::{self, Backup, Device, LeRobotFile, SetupError, Wires, Wishes};
 use firmware_proto::dynamixel::{Instruction, registers};
 use sim::devices::{Board, DynamixelBus, FeetechBus, LinkQuality, ServoSetup};
 use sim::{Mistake, Setup, World};
@@ -58,6 +58,14 @@ impl<B: Board> Wires for Bus<B> {
     }
 }
 
+const LEROBOT: &str = r#"{
+    "shoulder_pan": {"id": 1, "drive_mode": 0, "homing_offset": -100, "range_min": 700, "range_max": 3300},
+    "shoulder_lift": {"id": 2, "drive_mode": 0, "homing_offset": 200, "range_min": 900, "range_max": 3260},
+    "elbow_flex": {"id": 3, "drive_mode": 0, "homing_offset": -300, "range_min": 880, "range_max": 3080},
+    "wrist_flex": {"id": 4, "drive_mode": 0, "homing_offset": 400, "range_min": 900, "range_max": 3200},
+    "wrist_roll": {"id": 5, "drive_mode": 0, "homing_offset": -500, "range_min": 0, "range_max": 4095},
+    "gripper": {"id": 6, "drive_mode": 0, "homing_offset": 600, "range_min": 2000, "range_max": 3400}
+}"#;
 const LOSSY: LinkQuality = LinkQuality { baud: 1_000_000, loss: 0.02 };
 
 #[test]
@@ -89,13 +97,23 @@ fn each_preset_is_recognised_on_any_ports() {
         let wires = &mut Plugged::new(&rig, &[]);
         let paths = rig.ports().into_iter().rev().map(|port| port.path).chain(["/by-id/modem"]);
         let found: Vec<_> = paths.map(|path| (path.to_owned(), setup::identify(wires, path).unwrap())).collect();
-        let wishes =
+        let folder = tempfile::tempdir().unwrap();
+        let mut wishes =
             Wishes { camera: rig.camera.source.clone(), ar4_fork: Some("ycheng517".into()), ..Wishes::default() };
+        if name == "so101" {
+            assert!(setup::describe(&found, &wishes).unwrap_err().to_string().contains("lerobot-calibrate"));
+            let file = folder.path().join("follower.json");
+            std::fs::write(&file, LEROBOT.replace("3300", "800")).unwrap();
+            assert!(LeRobotFile::read(&file).unwrap_err().to_string().contains("shoulder_pan"));
+            std::fs::write(&file, LEROBOT).unwrap();
+            wishes.lerobot = Some(LeRobotFile::read(&file).unwrap());
+            rig.import_lerobot(LEROBOT).unwrap();
+        }
         let (described, text) = setup::describe(&found, &wishes).unwrap();
-        assert_eq!((&described, &Rig::from_toml(&text).unwrap()), (&rig, &rig));
+        std::fs::write(folder.path().join("rig.toml"), &text).unwrap();
+        assert_eq!((&described, &Rig::load(&folder.path().join("rig.toml")).unwrap()), (&rig, &rig));
         assert!(text.starts_with('#'));
 
-        let folder = tempfile::tempdir().unwrap();
         let backup = &mut Backup::beside(&folder.path().join("rig.toml")).unwrap();
         assert_eq!(setup::prepare_servos(wires, &rig, backup).unwrap(), [""; 0]);
         assert!(backup.path().exists());

@@ -19,6 +19,9 @@ pub trait Driver {
     fn readings(&self) -> &[ServoReading];
     /// The share of its full torque that each servo gets from the next `engage`, where that can be set.
     fn limit_torque(&mut self, _share: f64) {}
+    /// Whether the driver may begin a motion of its own, such as homing. At first it may not, and waits in the state
+    /// that it has. One that has begun runs to its end.
+    fn allow_motion(&mut self, _allowed: bool) {}
     /// Starts to hold every joint where it is. Does nothing unless the state is `Ready`; it then becomes `Holding`.
     fn engage(&mut self);
     /// The goals that hold the joints where they are, once the state is `Holding`.
@@ -38,7 +41,11 @@ pub fn driver_for(rig: &Rig, bus: &Bus) -> Box<dyn Driver> {
     let spec = |(name, Servo { id, model, twin_id, p_gain, .. }, _)| ServoSpec { name, id, model, twin_id, p_gain };
     match (bus.protocol, rig.arm.ar4) {
         (Protocol::Feetech, _) => Box::new(FeetechBus::new(servos)),
-        (Protocol::Ar4, Some(section)) => Box::new(Ar4Arm::new(servos.map(|(name, ..)| name).collect(), section)),
+        (Protocol::Ar4, Some(section)) => {
+            let mut arm = Ar4Arm::new(servos.map(|(name, ..)| name).collect(), section);
+            arm.allow_motion(true);
+            Box::new(arm)
+        }
         (Protocol::Ar4Gripper, _) => Box::new(Ar4Gripper::default()),
         // A rig file cannot name an AR4 without its section.
         (Protocol::Dynamixel | Protocol::Ar4, _) => Box::new(ServoBus::new(servos.map(spec).collect())),

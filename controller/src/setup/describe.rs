@@ -1,11 +1,17 @@
 //! From the devices that were found to a rig file.
 
+use std::path::Path;
+
 use firmware_proto::ar4::Fork;
+use tower::files;
 
 use super::{Device, Result, SetupError};
 use crate::Rig;
 use crate::event::Link;
 use crate::rig::Protocol;
+
+/// A calibration takes under a kilobyte.
+const LARGEST_LEROBOT_BYTES: u64 = 1_000_000;
 
 /// What cannot be found by asking the devices.
 #[derive(Clone, Debug, Default)]
@@ -15,15 +21,39 @@ pub struct Wishes {
     pub camera: String,
     pub blocks: Option<usize>,
     pub ar4_fork: Option<String>,
+    pub lerobot: Option<LeRobotFile>,
 }
 
-/// A preset with these ports, and its file with the preset's comments.
+/// A calibration by LeRobot that an SO-101 can take.
+#[derive(Clone, Debug)]
+pub struct LeRobotFile {
+    /// Absolute, since the rig file's paths count from its own folder.
+    path: String,
+    text: String,
+}
+
+impl LeRobotFile {
+    pub fn read(path: &Path) -> Result<Self> {
+        let text = files::read_text(path, LARGEST_LEROBOT_BYTES).map_err(|error| SetupError(error.to_string()))?;
+        let refused = |cause: &dyn std::fmt::Display| SetupError(format!("{}: {cause}", path.display()));
+        Rig::preset("so101").and_then(|mut rig| rig.import_lerobot(&text)).map_err(|error| refused(&error))?;
+        let absolute = std::path::absolute(path).map_err(|error| refused(&error))?;
+        let path = absolute.to_str().ok_or_else(|| refused(&"a rig file cannot hold this name. Rename the file."))?;
+        Ok(Self { path: path.into(), text })
+    }
+}
+
+/// The arm's port, and its preset's name.
+pub fn find_arm<'a>(found: &'a [(String, Device)], wished: Option<&str>) -> Result<(&'a String, &'static str)> {
+    let arms = found.iter().filter_map(|(path, device)| Some((path, preset_for(device)?)));
+    let chosen = arms.filter(|(_, name)| wished.is_none_or(|wished| wished == *name));
+    only(chosen, "arm", "Check its power and its cable. For an arm that is not a preset, see docs/arms.md.")
+}
+
+/// A preset with these ports, as its file will load, and that file with the preset's comments.
 pub fn describe(found: &[(String, Device)], wishes: &Wishes) -> Result<(Rig, String)> {
     let invalid = |error: crate::RigError| SetupError(error.to_string());
-    let arms: Vec<_> = found.iter().filter_map(|(path, device)| Some((path, preset_for(device)?))).collect();
-    let chosen = arms.iter().filter(|(_, name)| wishes.preset.as_ref().is_none_or(|wished| wished == name));
-    let &(arm_path, name) =
-        only(chosen, "arm", "Check its power and its cable. For an arm that is not a preset, see docs/arms.md.")?;
+    let (arm_path, name) = find_arm(found, wishes.preset.as_deref())?;
     let (preset, text) = (Rig::preset(name).map_err(invalid)?, Rig::preset_text(name).map_err(invalid)?);
     let mut rig = preset.clone();
     rig.arm.port.clone_from(arm_path);
@@ -62,7 +92,17 @@ pub fn describe(found: &[(String, Device)], wishes: &Wishes) -> Result<(Rig, Str
     }
     rig.camera.source.clone_from(&wishes.camera);
     rig.blocks.count = wishes.blocks.unwrap_or(rig.blocks.count);
+    if name == "so101" && wishes.lerobot.is_none() {
+        return Err(SetupError(
+            "an SO-101's joints have no zeros until LeRobot has calibrated it. Run `lerobot-calibrate \
+             --robot.type=so101_follower --robot.port=PORT --robot.id=NAME` if you have not, and then `jenga setup \
+             --lerobot ~/.cache/huggingface/lerobot/calibration/robots/so_follower/NAME.json`."
+                .into(),
+        ));
+    }
+    rig.arm.calibration = wishes.lerobot.as_ref().map(|file| file.path.clone());
     let text = rig.written_over(text, &preset).map_err(invalid)?;
+    wishes.lerobot.iter().try_for_each(|file| rig.import_lerobot(&file.text)).map_err(invalid)?;
     Ok((rig, text))
 }
 

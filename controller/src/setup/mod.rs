@@ -9,7 +9,7 @@ mod talk;
 mod wires;
 
 pub use backup::Backup;
-pub use describe::{Wishes, describe};
+pub use describe::{LeRobotFile, Wishes, describe, find_arm};
 pub use discover::{Device, identify, stray_servos};
 pub use prepare::{number_lone_servo, prepare_servos};
 pub use round_trip::time_round_trips;

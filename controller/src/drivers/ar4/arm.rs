@@ -27,7 +27,11 @@ pub(super) const SILENT: &str = "the AR4's board does not answer. Check its USB 
 enum Phase {
     Starting(Start),
     Idle,
-    Trying { ticks: u32 },
+    /// Engaged, but not yet allowed to try the fork.
+    Waiting,
+    Trying {
+        ticks: u32,
+    },
     Driving,
 }
 
@@ -44,6 +48,7 @@ pub struct Ar4Arm {
     readings: [ServoReading; JOINTS],
     goals_counts: [i32; JOINTS],
     leads: [Lead; JOINTS],
+    may_move: bool,
     stop_reported: bool,
     ticks: usize,
     silent_ticks: u32,
@@ -64,6 +69,7 @@ impl Ar4Arm {
             readings: section.model.limits_deg().map(reading),
             goals_counts: [0; JOINTS],
             leads: Default::default(),
+            may_move: false,
             stop_reported: false,
             ticks: 0,
             silent_ticks: 0,
@@ -149,10 +155,14 @@ impl Ar4Arm {
     fn commands(&mut self) -> Result<Vec<Command>, String> {
         match &mut self.phase {
             Phase::Starting(_) if self.failure.is_some() => return Ok(Vec::new()),
-            Phase::Starting(start) => return start.poll(),
+            Phase::Starting(start) => return start.poll(self.may_move),
+            Phase::Waiting if self.may_move && self.failure.is_none() => {
+                self.hold_where_it_is();
+                self.phase = Phase::Trying { ticks: 0 };
+            }
             Phase::Trying { ticks: TRIAL_TICKS.. } if self.failure.is_none() => self.phase = Phase::Driving,
             Phase::Trying { ticks } => *ticks = ticks.saturating_add(1),
-            Phase::Idle | Phase::Driving => {}
+            Phase::Idle | Phase::Waiting | Phase::Driving => {}
         }
         self.silent_ticks = self.silent_ticks.saturating_add(1);
         if self.silent_ticks == SILENT_TICKS {
@@ -164,7 +174,7 @@ impl Ar4Arm {
         let goals_deg = std::array::from_fn(|joint| self.leads[joint].goal_deg(limits_deg[joint]));
         Ok(match self.phase {
             _ if !SENDS[self.ticks % SENDS.len()] => Vec::new(),
-            Phase::Idle => vec![Command::Positions],
+            Phase::Idle | Phase::Waiting => vec![Command::Positions],
             _ => vec![Command::MoveTo(self.fork.goals(self.section.model, &goals_deg)), Command::Positions],
         })
     }
@@ -175,7 +185,7 @@ impl Driver for Ar4Arm {
         match (&self.failure, &self.phase) {
             (Some(failure), _) => BusState::Failed(failure.clone()),
             (None, Phase::Starting(_)) => BusState::Starting,
-            (None, Phase::Idle | Phase::Trying { .. }) => BusState::Ready,
+            (None, Phase::Idle | Phase::Waiting | Phase::Trying { .. }) => BusState::Ready,
             (None, Phase::Driving) => BusState::Holding,
         }
     }
@@ -187,8 +197,12 @@ impl Driver for Ar4Arm {
     fn engage(&mut self) {
         if self.failure.is_none() && matches!(self.phase, Phase::Idle) {
             self.hold_where_it_is();
-            self.phase = Phase::Trying { ticks: 0 };
+            self.phase = Phase::Waiting;
         }
+    }
+
+    fn allow_motion(&mut self, allowed: bool) {
+        self.may_move = allowed;
     }
 
     fn goals_counts(&self) -> Vec<i32> {
@@ -223,7 +237,7 @@ impl Driver for Ar4Arm {
     /// It never homes: by now there is a tower in the way.
     fn recover(&mut self) {
         let fresh = Self::new(std::mem::take(&mut self.names), Ar4Section { homing: Homing::Never, ..self.section });
-        *self = Self { readings: self.readings, ..fresh };
+        *self = Self { readings: self.readings, may_move: self.may_move, ..fresh };
     }
 
     fn receive(&mut self, now: Duration, bytes: &[u8]) {

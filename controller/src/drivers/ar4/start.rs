@@ -98,7 +98,10 @@ impl Start {
     }
 
     /// What to send in this tick.
-    pub fn poll(&mut self) -> Result<Vec<Command>, String> {
+    pub fn poll(&mut self, may_move: bool) -> Result<Vec<Command>, String> {
+        if self.step == Step::Homing && self.ticks == 0 && !may_move {
+            return Ok(Vec::new());
+        }
         self.ticks += 1;
         if self.ticks > if self.step == Step::Homing { HOMING_TICKS } else { HANDSHAKE_TICKS } {
             return Err(self.complaint.take().unwrap_or_else(|| super::arm::SILENT.into()));

@@ -1,16 +1,19 @@
 //! `jenga setup` and `jenga restore`
 
+mod questions;
+
 use std::path::{Path, PathBuf};
 
 use controller::Rig;
 use controller::calibration::Coverage;
-use controller::setup::{self, Backup, Device, SerialWires, Wishes};
+use controller::setup::{self, Backup, Device, LeRobotFile, SerialWires, Wishes};
 use serde_json::json;
 use tower::files;
 
 use crate::failure::Failure;
 use crate::output::{say, tell};
-use crate::terminal::{ask, confirm, is_attended};
+use crate::terminal::{confirm, is_attended};
+use questions::{choose, numbered};
 
 /// Each takes a few seconds to ask.
 const MOST_PORTS: usize = 16;
@@ -38,6 +41,9 @@ pub struct Args {
     /// How many blocks to play with [default: the preset's]
     #[arg(long, value_name = "N")]
     blocks: Option<usize>,
+    /// The file that `lerobot-calibrate` wrote for an SO-101 [default: asked for]
+    #[arg(long, value_name = "FILE")]
+    lerobot: Option<PathBuf>,
     /// Whose firmware an AR4 runs
     #[arg(long, value_parser = ["ycheng517", "annin"])]
     ar4_fork: Option<String>,
@@ -64,6 +70,7 @@ pub fn run(args: Args, json: bool) -> Result<(), Failure> {
         )));
     }
     args.preset.as_deref().map(Rig::preset).transpose().map_err(Failure::bad_input)?;
+    args.lerobot.as_deref().map(LeRobotFile::read).transpose().map_err(Failure::bad_input)?;
     let (ports, camera) = (args.ports()?, args.camera()?);
     let mut backup = Backup::beside(&args.rig).map_err(Failure::bad_input)?;
     if !args.yes {
@@ -85,7 +92,11 @@ pub fn run(args: Args, json: bool) -> Result<(), Failure> {
         return Ok(());
     }
 
-    let wishes = Wishes { preset: args.preset, camera, blocks: args.blocks, ar4_fork: args.ar4_fork };
+    let (_, preset) = setup::find_arm(&found, args.preset.as_deref()).map_err(Failure::not_done)?;
+    let may_ask = args.may_ask();
+    let lerobot = args.lerobot.or_else(|| (preset == "so101" && may_ask).then(questions::lerobot_file)?);
+    let lerobot = lerobot.map(|path| LeRobotFile::read(&path)).transpose().map_err(Failure::bad_input)?;
+    let wishes = Wishes { preset: args.preset, camera, blocks: args.blocks, ar4_fork: args.ar4_fork, lerobot };
     let (rig, text) = setup::describe(&found, &wishes).map_err(Failure::not_done)?;
     let changes = setup::prepare_servos(wires, &rig, &mut backup).map_err(Failure::not_done)?;
     let coverage = Coverage::of(&rig).map_err(Failure::bad_input)?;
@@ -104,6 +115,10 @@ pub fn run(args: Args, json: bool) -> Result<(), Failure> {
 }
 
 impl Args {
+    fn may_ask(&self) -> bool {
+        !self.yes && is_attended()
+    }
+
     fn ports(&self) -> Result<Vec<String>, Failure> {
         let ports = if self.ports.is_empty() {
             links_in(&self.serial_dir)
@@ -128,12 +143,11 @@ impl Args {
         }
         // A webcam's other names are for its metadata.
         let cameras: Vec<_> = links_in(&self.camera_dir).into_iter().filter(|name| name.ends_with("index0")).collect();
-        let listed: String = (1..).zip(&cameras).map(|(number, name)| format!("\n  {number}: {name}")).collect();
+        let listed = numbered(&cameras);
         let chosen = match cameras.len() {
             0 | 1 => cameras.first(),
-            _ if self.yes || !is_attended() => None,
-            _ => ask(&format!("Which camera watches the tower? Type a number.{listed}"))
-                .and_then(|answer| cameras.get(answer.trim().parse::<usize>().ok()?.checked_sub(1)?)),
+            _ if !self.may_ask() => None,
+            _ => choose("Which camera watches the tower?", &cameras).map(|place| &cameras[place]),
         };
         chosen.map(|name| format!("{name}#rotate=90")).ok_or_else(|| {
             let (count, folder) = (cameras.len(), self.camera_dir.display());

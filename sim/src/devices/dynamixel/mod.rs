@@ -69,6 +69,12 @@ impl DynamixelBus {
         }
     }
 
+    /// As `jenga setup` leaves its servos: in position mode, and with no return delay.
+    pub fn prepared(mut self) -> Self {
+        self.servos.iter_mut().for_each(Servo::prepare);
+        self
+    }
+
     /// Takes the host's bytes, split anywhere. Answers that are still to come are lost, and talking over one
     /// also spoils the host's packet.
     pub fn write(&mut self, now: Duration, bytes: &[u8]) {

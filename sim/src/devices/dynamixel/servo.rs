@@ -110,6 +110,12 @@ impl Servo {
         servo
     }
 
+    pub fn prepare(&mut self) {
+        self.table.set(reg::RETURN_DELAY, 0);
+        self.table.set(reg::OPERATING_MODE, operating_mode::POSITION);
+        self.reset_controller();
+    }
+
     pub fn id(&self) -> u8 {
         self.table.get(reg::ID) as u8
     }

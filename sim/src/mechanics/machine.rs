@@ -51,6 +51,11 @@ impl Machine {
         self.turntable.step(board_of(&mut self.ports, jaws + 1))
     }
 
+    /// Whether any joint of the arm is driven.
+    pub fn has_torque(&self) -> bool {
+        self.arm.joints.iter().any(|joint| self.ports[0].1.pull(&joint.servo).is_some())
+    }
+
     /// Between the jaws' racks.
     pub fn gap_m(&self) -> f64 {
         tool::jaws_gap_m(self.jaws.link_rad())
@@ -116,7 +121,7 @@ fn board_for(rig: &Rig, bus: &Bus, joints: &[&Joint], quality: LinkQuality, seed
         (Protocol::Ar4Gripper, _) => Box::new(GripperBoard::new(quality, seed)),
         (Protocol::Dynamixel | Protocol::Ar4, _) => {
             let setups = |&servo: &usize| servo_setups(joints[servo], servo == rig.arm.joints.len());
-            Box::new(DynamixelBus::new(bus.servos.iter().flat_map(setups).collect(), quality, seed))
+            Box::new(DynamixelBus::new(bus.servos.iter().flat_map(setups).collect(), quality, seed).prepared())
         }
     }
 }

@@ -18,6 +18,7 @@ impl Host {
     fn holding(rig: &Rig) -> Self {
         let drivers = rig.buses().iter().map(|bus| (bus.link, driver_for(rig, bus))).collect();
         let mut host = Self { machine: Machine::new(rig, 1, Errors::Typical).unwrap(), drivers, now: Duration::ZERO };
+        host.drivers.iter_mut().for_each(|(_, driver)| driver.allow_motion(true));
         for _ in 0..300 {
             host.drivers.iter_mut().for_each(|(_, driver)| driver.engage());
             host.tick();

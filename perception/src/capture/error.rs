@@ -19,7 +19,9 @@ impl CaptureError {
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub(super) enum Problem {
-    #[error("it does not exist. Plug the camera in or correct the name; webcams are listed in /dev/v4l/by-id.")]
+    #[error(
+        "it does not exist. Plug the camera in or correct the name; webcams are listed in /dev/v4l/by-id and by-path."
+    )]
     Missing,
     #[error("permission denied. For a webcam, run `sudo usermod -aG video $USER`, then log in again.")]
     Permission,
@@ -44,6 +46,12 @@ pub(super) enum Problem {
     WrongSize { found: [u32; 2], calibrated: [u32; 2] },
     #[error("the rotation must be 0, 90, 180 or 270, in degrees clockwise.")]
     Rotation,
+    #[error("the focus must be a whole number, such as #focus=20.")]
+    Focus,
+    #[error(
+        "its focus cannot be set, so it is not the camera that was set up. Remove #focus from its source, and calibrate again."
+    )]
+    NoFocus,
     #[error("{0}. Check the camera, and start again.")]
     Other(String),
 }

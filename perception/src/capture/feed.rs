@@ -47,8 +47,14 @@ impl Feed {
             let video = VideoCapture::from_file_with_params(name, io::CAP_FFMPEG, &Vector::from_slice(&timeouts));
             video.ok().filter(|video| video.is_opened().unwrap_or(false)).ok_or(otherwise)
         };
+        let mut source = source.clone();
         let mut video = match &source.place {
-            Place::Webcam(path) => webcam::open(path, calibrated_px.map(|size_px| source.turned(size_px)))?,
+            Place::Webcam(path) => {
+                let (video, focus) =
+                    webcam::open(path, calibrated_px.map(|size_px| source.turned(size_px)), source.focus)?;
+                source.focus = focus;
+                video
+            }
             Place::Stream(url) => with_ffmpeg(url.as_ref(), Problem::NoStream)?,
             Place::File(path) => with_ffmpeg(path.as_ref(), Problem::NotVideo)?,
         };
@@ -66,6 +72,11 @@ impl Feed {
             }
         }
         Err(Problem::Damaged)
+    }
+
+    /// With the focus that was found, if it named none.
+    pub fn source(&self) -> &Source {
+        &self.source
     }
 
     pub fn frame_period(&self) -> Duration {

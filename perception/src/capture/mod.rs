@@ -1,5 +1,6 @@
 //! Frames from a V4L2 webcam, a stream or a video file, through OpenCV.
 
+mod controls;
 mod error;
 mod feed;
 mod picture;
@@ -18,11 +19,12 @@ use crate::{Frame, Intrinsics, Region};
 pub use error::CaptureError;
 use error::Problem;
 use feed::Feed;
-use source::Source;
+use source::{Place, Source};
 pub use video_file::VideoFile;
 
 /// OpenCV's own timeouts come first. This one covers what they do not, such as a stuck driver.
-const OPEN_TIMEOUT: Duration = Duration::from_secs(10);
+/// Locking a webcam's controls can take 250 frames, and a slow one gives 10 a second.
+const OPEN_TIMEOUT: Duration = Duration::from_secs(40);
 /// A thread that takes longer is not working, but waiting for a dead camera.
 const CLOSE_TIMEOUT: Duration = Duration::from_secs(2);
 const REOPEN_PAUSE: Duration = Duration::from_millis(500);
@@ -65,6 +67,7 @@ impl Capture {
     ///
     /// `source` is a device or its number, a URL, or a video file, which then plays at its own rate.
     /// A suffix of `#rotate=90`, `180` or `270` turns the pictures clockwise, for a camera on its side.
+    /// One of `#focus=N` sets a webcam's focus, which is otherwise found afresh.
     pub fn open(source: &str, intrinsics: &Intrinsics) -> Result<Self, CaptureError> {
         let failed = |problem| CaptureError::new(source, problem);
         let parsed = Source::parse(source).map_err(failed)?;
@@ -74,6 +77,12 @@ impl Capture {
         let (tell, opened) = mpsc::channel();
         let work = move || match Feed::open(&parsed, Some(size_px)) {
             Ok(feed) => {
+                if let (None, Some(focus)) = (parsed.focus, feed.source().focus) {
+                    tracing::warn!(
+                        "the camera was focused afresh, which can change its calibration. To keep this focus, end its source with #focus={focus}."
+                    );
+                }
+                let parsed = feed.source().clone();
                 let _ = tell.send(Ok(()));
                 drain(feed, &name, &weak_desk, || parsed.is_live().then(|| Feed::open(&parsed, Some(size_px))));
             }
@@ -101,6 +110,16 @@ impl Capture {
     pub fn problem(&self) -> Option<CaptureError> {
         lock(&self.desk).problem.clone()
     }
+}
+
+/// The source with the sharpest `#focus`, if it is a webcam that can focus and names none yet.
+pub fn with_focus(source: &str) -> Result<String, CaptureError> {
+    let focus = Source::parse(source).and_then(|parsed| match parsed.place {
+        Place::Webcam(path) if parsed.focus.is_none() => Ok(webcam::open(&path, None, None)?.1),
+        _ => Ok(None),
+    });
+    let focus = focus.map_err(|problem| CaptureError::new(source, problem))?;
+    Ok(focus.map_or_else(|| source.into(), |focus| format!("{source}#focus={focus}")))
 }
 
 /// `reopen` gives `None` for a source that has ended for good.

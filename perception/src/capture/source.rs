@@ -21,11 +21,21 @@ pub(super) struct Source {
     pub place: Place,
     /// One of OpenCV's `ROTATE_*`.
     pub rotation: Option<i32>,
+    /// In the webcam's own units.
+    pub focus: Option<i32>,
 }
 
 impl Source {
     pub fn parse(text: &str) -> Result<Self, Problem> {
-        let (name, degrees) = text.rsplit_once("#rotate=").unwrap_or((text, "0"));
+        let (mut name, mut degrees, mut focus) = (text, "0", None);
+        while let Some((rest, suffix)) = name.rsplit_once('#') {
+            match suffix.split_once('=') {
+                Some(("rotate", value)) => degrees = value,
+                Some(("focus", value)) => focus = Some(value.parse::<u16>().map_err(|_| Problem::Focus)?.into()),
+                _ => break,
+            }
+            name = rest;
+        }
         let rotation = match degrees {
             "0" => None,
             "90" => Some(ROTATE_90_CLOCKWISE),
@@ -38,7 +48,7 @@ impl Source {
             Err(_) if name.contains("://") => Place::Stream(name.into()),
             Err(_) => Place::of_path(Path::new(name))?,
         };
-        Ok(Self { place, rotation })
+        Ok(Self { place, rotation, focus })
     }
 
     pub fn is_live(&self) -> bool {

@@ -173,6 +173,8 @@ fn a_bad_source_is_named_with_its_cause() {
         (name("text.mp4"), "not a video"),
         (name(""), "not a video"),
         (name("text.mp4#rotate=45"), "rotation"),
+        (name("text.mp4#rotate=45#focus=20"), "rotation"),
+        (name("text.mp4#focus=near#rotate=90"), "whole number"),
         ("/dev/null".into(), "not a webcam"),
         (format!("http://{}/", hung.local_addr().unwrap()), "no stream"),
     ] {

@@ -21,7 +21,7 @@ impl VideoFile {
     pub fn open(path: &Path, intrinsics: Option<&Intrinsics>) -> Result<Self, CaptureError> {
         let size_px = intrinsics.map(|intrinsics| [intrinsics.width_px, intrinsics.height_px]);
         let feed = Place::of_path(path).and_then(|place| match place {
-            Place::File(_) => Feed::open(&Source { place, rotation: None }, size_px),
+            Place::File(_) => Feed::open(&Source { place, rotation: None, focus: None }, size_px),
             Place::Webcam(_) | Place::Stream(_) => Err(Problem::NotVideo),
         });
         let feed = feed.map_err(|problem| CaptureError::new(path.display(), problem))?;

@@ -1,14 +1,18 @@
 //! Serial ports, which never keep the control loop waiting.
 
+mod names;
+
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read, Write};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 
 use nix::libc::{O_NOCTTY, O_NONBLOCK};
+use nix::sys::termios::{self, ControlFlags, SetArg};
 use serialport::{ClearBuffer, SerialPort, TTYPort};
 
 use crate::event::Link;
+pub use names::{stable_names, taken_port_advice};
 
 /// The most that one read returns: over half a second of a 1 Mbaud bus.
 const MAX_READ_BYTES: u64 = 64 * 1024;
@@ -48,13 +52,11 @@ enum Problem {
 }
 
 fn ports_present() -> String {
-    let entries = fs::read_dir(STABLE_NAMES).into_iter().flatten().flatten();
-    let mut names: Vec<_> = entries.map(|entry| entry.path().display().to_string()).collect();
-    names.sort();
+    let (names, advice) = (stable_names(Path::new(STABLE_NAMES)), taken_port_advice());
     if names.is_empty() {
-        format!("No device is listed in {STABLE_NAMES}.")
+        format!("No device is listed in {STABLE_NAMES}.{advice}")
     } else {
-        format!("Plugged in now: {}.", names.join(", "))
+        format!("Plugged in now: {}.{advice}", names.join(", "))
     }
 }
 
@@ -70,6 +72,10 @@ impl Port {
     /// Opens the port for this program alone, and drops whatever was waiting in it.
     pub fn open(link: Link, path: &str, baud: u32) -> Result<Self, PortError> {
         let (stream, line) = open_line(path, baud).map_err(|problem| PortError { link, path: path.into(), problem })?;
+        if link == Link::Jaws {
+            // Without it, the port works all the same.
+            let _ = keep_dtr_after_closing(&stream);
+        }
         if link != Link::Force {
             warn_of_latency(path);
         }
@@ -130,6 +136,13 @@ fn open_line(path: &str, baud: u32) -> Result<(File, TTYPort), Problem> {
     Ok((stream, line))
 }
 
+/// DTR's rise resets an Arduino, and an AR4's gripper board then moves its jaws, which may hold a block.
+fn keep_dtr_after_closing(stream: &File) -> nix::Result<()> {
+    let mut settings = termios::tcgetattr(stream)?;
+    settings.control_flags.remove(ControlFlags::HUPCL);
+    termios::tcsetattr(stream, SetArg::TCSANOW, &settings)
+}
+
 /// FTDI adapters come set to hold bytes back for 16 ms.
 fn warn_of_latency(path: &str) -> Option<()> {
     let name = fs::canonicalize(path).ok()?;
@@ -171,6 +184,19 @@ mod tests {
         drop(device);
         assert!(port.read().unwrap_err().to_string().contains("has gone"));
         assert!(port.write(b"x").is_err());
+    }
+
+    #[test]
+    fn only_the_jaws_port_does_not_hang_up() {
+        for (link, hangs_up) in [(Link::Jaws, false), (Link::Force, true)] {
+            let (_device, _keeper, path) = pty();
+            let line = File::options().read(true).custom_flags(O_NOCTTY).open(&path).unwrap();
+            let mut settings = termios::tcgetattr(&line).unwrap();
+            settings.control_flags.insert(ControlFlags::HUPCL);
+            termios::tcsetattr(&line, SetArg::TCSANOW, &settings).unwrap();
+            drop(Port::open(link, &path, 115_200).unwrap());
+            assert_eq!(termios::tcgetattr(&line).unwrap().control_flags.contains(ControlFlags::HUPCL), hangs_up);
+        }
     }
 
     #[test]

@@ -65,6 +65,8 @@ enum ModelName {
     Mk1,
     Mk2,
     Mk3,
+    Mk4,
+    Mk5,
 }
 
 /// When the arm may sweep to its limit switches, which nothing but its stop button interrupts.

@@ -7,30 +7,40 @@ pub const JOINTS: usize = 6;
 /// Every joint speeds up and brakes at this rate, whatever its goal.
 pub const ACCELERATION_DEG_S2: f64 = 30.0;
 pub const SPEED_DEG_S: f64 = 60.0;
+/// The cause in [`Reply::Error`] when a joint has not reached its switch in time.
+pub const SWITCH_NOT_REACHED: &str = "Failed to move to limit switches.";
 const LETTERS: [char; JOINTS] = ['A', 'B', 'C', 'D', 'E', 'F'];
 /// The firmware prints this many, so a number with any other count has been damaged.
 const REPLY_DECIMALS: usize = 6;
 
 pub type Degrees = [f64; JOINTS];
 
+/// The firmware cannot know it. It takes the host's word, and echoes that.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Model {
     Mk1,
     Mk2,
     Mk3,
+    Mk4,
+    Mk5,
 }
 
 impl Model {
-    pub const ALL: [Self; 3] = [Self::Mk1, Self::Mk2, Self::Mk3];
+    pub const ALL: [Self; 5] = [Self::Mk1, Self::Mk2, Self::Mk3, Self::Mk4, Self::Mk5];
 
     pub fn name(self) -> &'static str {
-        ["mk1", "mk2", "mk3"][self as usize]
+        ["mk1", "mk2", "mk3", "mk4", "mk5"][self as usize]
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|model| model.name().eq_ignore_ascii_case(name))
     }
 
     /// Each joint's travel, in the URDF's angles.
     pub fn limits_deg(self) -> [[f64; 2]; JOINTS] {
-        let (forearm, flange) = if self == Self::Mk3 { (180.0, 180.0) } else { (165.0, 155.0) };
-        [[-170.0, 170.0], [-42.0, 90.0], [-89.0, 52.0], [-forearm, forearm], [-105.0, 105.0], [-flange, flange]]
+        let base = if self == Self::Mk5 { 160.0 } else { 170.0 };
+        let (forearm, flange) = if matches!(self, Self::Mk1 | Self::Mk2) { (165.0, 155.0) } else { (180.0, 180.0) };
+        [[-base, base], [-42.0, 90.0], [-89.0, 52.0], [-forearm, forearm], [-105.0, 105.0], [-flange, flange]]
     }
 
     /// The URDF's angles where `JP` reports zero: a homed arm counts from one end of each joint's travel.
@@ -39,8 +49,11 @@ impl Model {
         core::array::from_fn(|joint| limits[joint][usize::from(joint == 0)])
     }
 
+    /// ycheng517's later sketches have twice as many for an MK3, under the same version number.
     pub fn steps_per_deg(self) -> [f64; JOINTS] {
-        [44.4444, 55.5556, 55.5556, if self == Self::Mk1 { 42.7266 } else { 49.7778 }, 21.8602, 22.2222]
+        let microsteps = if matches!(self, Self::Mk4 | Self::Mk5) { 2.0 } else { 1.0 };
+        let forearm = if self == Self::Mk1 { 42.7266 } else { 49.7778 };
+        [44.4444, 55.5556, 55.5556, forearm, 21.8602, 22.2222].map(|steps| steps * microsteps)
     }
 }
 
@@ -56,6 +69,20 @@ pub enum Fork {
 impl Fork {
     pub fn other(self) -> Self {
         if self == Self::Annin { Self::Ycheng517 } else { Self::Annin }
+    }
+
+    /// How fast a joint seeks its switch.
+    pub fn homing_steps_s(self, joint: usize) -> f64 {
+        match (self, joint) {
+            (Self::Ycheng517, 3) => 1000.0,
+            (Self::Ycheng517, _) | (Self::Annin, 4) => 500.0,
+            (Self::Annin, _) => 1000.0,
+        }
+    }
+
+    /// How long it seeks before it gives up.
+    pub fn homing_time_s(self) -> f64 {
+        if self == Self::Annin { 40.0 } else { 20.0 }
     }
 
     /// The numbers for [`Command::MoveTo`] that mean these angles of the URDF.
@@ -76,9 +103,9 @@ pub enum Command {
     Handshake(Model),
     Positions,
     MoveTo(Degrees),
-    /// Sweeps joints 1 to 3 and then 4 to 6 to their switches, and reads nothing meanwhile.
-    Home,
-    /// Stops every joint dead, and clears the stop unless its button is still down.
+    /// Sweeps one joint, counted from 0, to its switch and then to the URDF's zero. It reads nothing meanwhile.
+    Home(usize),
+    /// Stops every joint dead and clears the stop. While the button is down it does neither.
     ClearStop,
     /// The stock sketch answers this with its position, and the ROS firmware ignores it.
     StockPosition,
@@ -90,7 +117,8 @@ impl Display for Command {
             Self::Handshake(model) => write!(out, "STA{VERSION}B{}", model.name()),
             Self::Positions => out.write_str("JP"),
             Self::MoveTo(goals) => lettered(out, "MT", goals, 3),
-            Self::Home => out.write_str("JC1012345"),
+            // A group of six that move together, which may all be the same joint.
+            Self::Home(joint) => write!(out, "JC0{joint}{joint}{joint}{joint}{joint}{joint}"),
             Self::ClearStop => out.write_str("RE"),
             Self::StockPosition => out.write_str("RP"),
         }?;
@@ -107,7 +135,8 @@ pub enum Reply<'a> {
         model: &'a str,
     },
     Positions(Degrees),
-    /// Whether the stop is latched. It answers a goal and [`Command::ClearStop`].
+    /// Whether the stop is latched, as it is by a press but not by a button that was down at power-up.
+    /// It answers a goal and [`Command::ClearStop`].
     Stop(bool),
     /// With each encoder's count at its switch.
     Homed(Degrees),

@@ -8,5 +8,7 @@ mod line;
 #[cfg(test)]
 mod tests;
 
-pub use arm::{ACCELERATION_DEG_S2, Command, Degrees, Fork, JOINTS, Model, Reply, SPEED_DEG_S, VERSION};
+pub use arm::{
+    ACCELERATION_DEG_S2, Command, Degrees, Fork, JOINTS, Model, Reply, SPEED_DEG_S, SWITCH_NOT_REACHED, VERSION,
+};
 pub use line::Lines;

@@ -21,7 +21,7 @@ fn lines_match_those_of_the_ros_driver() {
         (Command::Handshake(Model::Mk3), "STA2.1.0Bmk3\n"),
         (Command::Positions, "JP\n"),
         (Command::MoveTo(goals), "MTA-170.000B42.000C89.250D180.000E105.000F0.000\n"),
-        (Command::Home, "JC1012345\n"),
+        (Command::Home(2), "JC0222222\n"),
         (Command::ClearStop, "RE\n"),
     ] {
         assert_eq!(command.to_string(), line);
@@ -56,6 +56,7 @@ fn the_forks_want_different_numbers_for_one_pose() {
     let pose = [10.0, 0.0, 0.0, 0.0, 0.0, 5.0];
     assert_eq!(Fork::Ycheng517.goals(Model::Mk3, &pose), [-160.0, 42.0, 89.0, 180.0, 105.0, 185.0]);
     assert_eq!(Fork::Ycheng517.goals(Model::Mk2, &pose), [-160.0, 42.0, 89.0, 165.0, 105.0, 160.0]);
+    assert_eq!(Model::Mk5.origin_deg(), [160.0, -42.0, -89.0, -180.0, -105.0, -180.0]);
     assert_eq!(Fork::Annin.goals(Model::Mk3, &pose), [-10.0, 0.0, 0.0, 0.0, 0.0, 5.0]);
 }
 

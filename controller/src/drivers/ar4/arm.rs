@@ -6,15 +6,17 @@ use std::time::Duration;
 
 use firmware_proto::ar4::{Command, Degrees, Fork, JOINTS, Lines, Reply};
 
+use super::homing::Sweeps;
 use super::lead::Lead;
+use super::nudge::{Nudge, Question};
 use super::start::{STOP_PRESSED, Start};
-use super::{Median, SILENT_TICKS};
+use super::{Median, RETRY_TICKS, SILENT_TICKS, is_sending_tick};
 use crate::drivers::{BusState, Driver, ServoReading};
 use crate::rig::{Ar4Section, Homing};
 
 const COUNTS_PER_DEG: f64 = 1000.0;
-/// Three ticks in five make 60 Hz. A report of the positions takes 6 ms of the line, so every tick would crowd it.
-const SENDS: [bool; 5] = [true, false, true, false, true];
+/// More than a joint goes between two reports.
+const MOST_COUNTS_PER_REPORT: u32 = 1500;
 /// The arm is first sent to where it is for this long. Under the wrong fork it runs 3.7° in that time.
 const TRIAL_TICKS: u32 = 50;
 /// Six steps of the coarsest joint.
@@ -27,12 +29,18 @@ pub(super) const SILENT: &str = "the AR4's board does not answer. Check its USB 
 enum Phase {
     Starting(Start),
     Idle,
-    /// Engaged, but not yet allowed to try the fork.
+    /// Not yet allowed to try the fork.
     Waiting,
     Trying {
         ticks: u32,
     },
+    Nudging(Nudge),
+    Homing(Sweeps),
     Driving,
+    /// A joint that turns the wrong way runs off the faster for being held, so it is stopped dead and sent no goal.
+    Halting {
+        ticks: u32,
+    },
 }
 
 #[derive(Clone, Debug)]
@@ -44,13 +52,17 @@ pub struct Ar4Arm {
     lines: Lines,
     phase: Phase,
     failure: Option<String>,
-    medians: [Median<3>; JOINTS],
+    /// It is to be homed once it has been tried.
+    must_home: bool,
+    /// A joint has left its path, and the arm has been told to stay where it is.
+    gave_up: bool,
+    medians: [(Median<3>, Median<5>); JOINTS],
     readings: [ServoReading; JOINTS],
     goals_counts: [i32; JOINTS],
     leads: [Lead; JOINTS],
     may_move: bool,
     stop_reported: bool,
-    ticks: usize,
+    ticks: u32,
     silent_ticks: u32,
 }
 
@@ -65,6 +77,8 @@ impl Ar4Arm {
             lines: Lines::default(),
             phase: Phase::Starting(Start::new(section)),
             failure: None,
+            must_home: false,
+            gave_up: false,
             medians: Default::default(),
             readings: section.model.limits_deg().map(reading),
             goals_counts: [0; JOINTS],
@@ -97,6 +111,9 @@ impl Ar4Arm {
                 return Ok(());
             }
         }
+        if let Phase::Homing(sweeps) = &mut self.phase {
+            sweeps.hear(reply);
+        }
         match reply {
             Reply::Positions(reported_deg) => self.hear_positions(now, &reported_deg),
             // One flipped bit would say the same, and the arm has stopped by itself.
@@ -110,8 +127,13 @@ impl Ar4Arm {
     fn hear_positions(&mut self, now: Duration, reported_deg: &Degrees) -> Result<(), String> {
         self.silent_ticks = 0;
         let origin_deg = self.section.model.origin_deg();
-        let medians: [_; JOINTS] =
-            std::array::from_fn(|joint| self.medians[joint].push(counts(reported_deg[joint] + origin_deg[joint])));
+        let medians: [_; JOINTS] = std::array::from_fn(|joint| {
+            let (position_counts, (prompt, steady)) =
+                (counts(reported_deg[joint] + origin_deg[joint]), &mut self.medians[joint]);
+            // The median of three is a report fresher, but two damaged lines can move it anywhere.
+            let (prompt, steady) = prompt.push(position_counts).zip(steady.push(position_counts))?;
+            Some(if prompt.abs_diff(steady) <= MOST_COUNTS_PER_REPORT { prompt } else { steady })
+        });
         for (reading, median) in self.readings.iter_mut().zip(medians) {
             let Some(position_counts) = median else { return Ok(()) };
             (reading.position_counts, reading.at) = (position_counts, now);
@@ -121,16 +143,17 @@ impl Ar4Arm {
         let drifted = (0..JOINTS).filter(|&joint| off_deg(joint) > TRIAL_DRIFT_DEG).count();
         let astray = (0..JOINTS).find(|&joint| !self.leads[joint].explains(measured_deg[joint]));
         match (&mut self.phase, astray) {
+            (Phase::Trying { .. } | Phase::Driving, Some(_)) if self.gave_up => {
+                self.phase = Phase::Halting { ticks: 0 }
+            }
             _ if self.failure.is_some() => {}
             (Phase::Starting(start), _) => {
-                let located = start.locate(&measured_deg)?;
-                if located {
-                    self.phase = Phase::Idle;
-                }
+                self.must_home = start.must_home(&measured_deg)?;
+                self.phase = if self.must_home { Phase::Waiting } else { Phase::Idle };
             }
             // The wrong fork moves nearly every joint, and only goals in the right one's terms can bring them back.
             (Phase::Trying { .. }, _) if drifted > JOINTS / 2 => {
-                self.fork = self.fork.other();
+                (self.fork, self.gave_up) = (self.fork.other(), true);
                 return Err(format!(
                     "the AR4 ran off when it was told to stay, so its firmware is not the fork that the rig file \
                      names. Set `fork = \"{}\"`.",
@@ -140,11 +163,13 @@ impl Ar4Arm {
             (Phase::Trying { .. } | Phase::Driving, Some(joint)) => {
                 let failure = format!(
                     "the AR4's {} is {:.0}° from where it was sent: it is blocked, has no power or is running away. \
-                     Press the stop button if it still moves, then check its motor's and encoder's cables.",
+                     Press the stop button if it still moves, then check `model`, and its motor's and encoder's cables.",
                     self.name(joint),
                     off_deg(joint)
                 );
-                self.hold_where_it_is();
+                self.goals_counts = self.readings.map(|reading| reading.position_counts);
+                self.leads.iter_mut().zip(measured_deg).for_each(|(lead, angle_deg)| lead.stop_at(angle_deg));
+                self.gave_up = true;
                 return Err(failure);
             }
             _ => {}
@@ -153,16 +178,22 @@ impl Ar4Arm {
     }
 
     fn commands(&mut self) -> Result<Vec<Command>, String> {
+        let has_failed = self.failure.is_some();
         match &mut self.phase {
-            Phase::Starting(_) if self.failure.is_some() => return Ok(Vec::new()),
-            Phase::Starting(start) => return start.poll(self.may_move),
-            Phase::Waiting if self.may_move && self.failure.is_none() => {
+            Phase::Starting(_) if has_failed => return Ok(Vec::new()),
+            Phase::Starting(start) => return start.poll(),
+            Phase::Waiting | Phase::Nudging(_) | Phase::Homing(_) if has_failed => self.phase = Phase::Idle,
+            Phase::Waiting if self.may_move => {
                 self.hold_where_it_is();
                 self.phase = Phase::Trying { ticks: 0 };
             }
-            Phase::Trying { ticks: TRIAL_TICKS.. } if self.failure.is_none() => self.phase = Phase::Driving,
-            Phase::Trying { ticks } => *ticks = ticks.saturating_add(1),
-            Phase::Idle | Phase::Waiting | Phase::Driving => {}
+            Phase::Trying { ticks: TRIAL_TICKS.. } if !has_failed => {
+                self.phase = Phase::Nudging(Nudge::new(Question::Button, self.section));
+            }
+            Phase::Halting { ticks: RETRY_TICKS.. } => self.phase = Phase::Idle,
+            Phase::Trying { ticks } | Phase::Halting { ticks } => *ticks = ticks.saturating_add(1),
+            Phase::Homing(sweeps) if sweeps.is_sweeping() => self.silent_ticks = 0,
+            _ => {}
         }
         self.silent_ticks = self.silent_ticks.saturating_add(1);
         if self.silent_ticks == SILENT_TICKS {
@@ -170,13 +201,37 @@ impl Ar4Arm {
         }
         self.leads.iter_mut().zip(self.goals_counts).for_each(|(lead, goal)| lead.advance(degrees(goal)));
         self.ticks = self.ticks.wrapping_add(1);
-        let limits_deg = self.section.model.limits_deg();
+        let (measured_deg, limits_deg) = (self.measured_deg(), self.section.model.limits_deg());
         let goals_deg = std::array::from_fn(|joint| self.leads[joint].goal_deg(limits_deg[joint]));
-        Ok(match self.phase {
-            _ if !SENDS[self.ticks % SENDS.len()] => Vec::new(),
-            Phase::Idle | Phase::Waiting => vec![Command::Positions],
-            _ => vec![Command::MoveTo(self.fork.goals(self.section.model, &goals_deg)), Command::Positions],
-        })
+        let commands = match &mut self.phase {
+            Phase::Nudging(nudge) => nudge.poll(&measured_deg, self.may_move, &self.names, self.ticks)?,
+            Phase::Homing(sweeps) => sweeps.poll(&measured_deg, self.may_move, &self.names, self.ticks)?,
+            _ if !is_sending_tick(self.ticks) => Some(Vec::new()),
+            Phase::Halting { .. } => Some(vec![Command::ClearStop, Command::Positions]),
+            Phase::Trying { .. } | Phase::Driving => {
+                Some(vec![Command::MoveTo(self.fork.goals(self.section.model, &goals_deg)), Command::Positions])
+            }
+            _ => Some(vec![Command::Positions]),
+        };
+        if commands.is_none() {
+            self.go_on();
+        }
+        Ok(commands.unwrap_or_default())
+    }
+
+    /// After a nudge or the homing.
+    fn go_on(&mut self) {
+        self.phase = match &self.phase {
+            Phase::Nudging(_) if !self.must_home => Phase::Driving,
+            Phase::Nudging(Nudge { question: Question::Button, .. }) => {
+                Phase::Nudging(Nudge::new(Question::Motors, self.section))
+            }
+            Phase::Nudging(_) => Phase::Homing(Sweeps::new(self.section)),
+            _ => {
+                self.must_home = false;
+                Phase::Idle
+            }
+        };
     }
 }
 
@@ -185,8 +240,9 @@ impl Driver for Ar4Arm {
         match (&self.failure, &self.phase) {
             (Some(failure), _) => BusState::Failed(failure.clone()),
             (None, Phase::Starting(_)) => BusState::Starting,
-            (None, Phase::Idle | Phase::Waiting | Phase::Trying { .. }) => BusState::Ready,
+            (None, _) if self.must_home => BusState::Starting,
             (None, Phase::Driving) => BusState::Holding,
+            (None, _) => BusState::Ready,
         }
     }
 
@@ -229,7 +285,7 @@ impl Driver for Ar4Arm {
     }
 
     fn release(&mut self) {
-        if !matches!(self.phase, Phase::Starting(_)) {
+        if !matches!(self.phase, Phase::Starting(_) | Phase::Halting { .. }) && !self.must_home {
             self.phase = Phase::Idle;
         }
     }

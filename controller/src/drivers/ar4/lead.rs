@@ -30,6 +30,11 @@ impl Lead {
         Self { wanted_deg, ..Self::default() }
     }
 
+    /// Ends the path here. The joint may still need its braking distance.
+    pub fn stop_at(&mut self, wanted_deg: f64) {
+        *self = Self { recent_braking_deg: self.recent_braking_deg, ..Self::at_rest(wanted_deg) };
+    }
+
     /// Takes this tick's point of the path.
     pub fn advance(&mut self, wanted_deg: f64) {
         let most_deg_s = (self.speed_deg_s + SPEED_GAIN_DEG_S).clamp(0.0, SPEED_DEG_S);

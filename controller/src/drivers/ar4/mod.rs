@@ -2,8 +2,12 @@
 
 mod arm;
 mod gripper;
+mod homing;
 mod lead;
+mod nudge;
 mod start;
+
+use firmware_proto::ar4::Command;
 
 pub use arm::Ar4Arm;
 pub use gripper::Ar4Gripper;
@@ -13,6 +17,14 @@ const SILENT_TICKS: u32 = 100;
 /// Opening the port resets an Arduino, which is then deaf for up to 2 s.
 const HANDSHAKE_TICKS: u32 = 300;
 const RETRY_TICKS: u32 = 10;
+
+/// What a part of the start sends in this tick, or `None` once it is done.
+type Progress = Result<Option<Vec<Command>>, String>;
+
+/// Three ticks in five make 60 Hz. A report of the positions takes 6 ms of the line, so every tick would crowd it.
+fn is_sending_tick(tick: u32) -> bool {
+    (tick % 5).is_multiple_of(2)
+}
 
 /// The middle one of the last `N` values, which fewer than half of them cannot move far.
 #[derive(Clone, Copy, Debug)]

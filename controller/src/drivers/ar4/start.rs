@@ -1,13 +1,12 @@
 //! From an open port to an arm whose positions can be trusted.
 
-use firmware_proto::ar4::{Command, Degrees, Reply, VERSION};
+use firmware_proto::ar4::{Command, Degrees, Model, Reply, VERSION};
 
+use super::homing::LAST_JOINT;
 use super::{HANDSHAKE_TICKS, RETRY_TICKS};
 use crate::rig::{Ar4Section, Homing};
 
-/// The firmware gives up by itself within 110 s.
-const HOMING_TICKS: u32 = 12_000;
-/// An arm that was never homed counts from where it was switched on. A homed one would be on all six switches there.
+/// An arm that was never homed counts from where it was switched on, which reads as one end of each joint's travel.
 const UNHOMED_WITHIN_DEG: f64 = 5.0;
 /// A switch may sit this far outside the travel that the firmware assumes.
 const PAST_LIMIT_DEG: f64 = 10.0;
@@ -17,7 +16,6 @@ enum Step {
     Greeting,
     ClearingStop,
     Locating,
-    Homing,
 }
 
 #[derive(Clone, Debug)]
@@ -47,11 +45,17 @@ impl Start {
             (Step::Greeting, Reply::Handshake { version_matches: true, model_matches: true, .. }) => {
                 self.begin(Step::ClearingStop);
             }
+            (Step::Greeting, Reply::Handshake { version_matches: true, .. }) => {
+                self.complaint = Some(format!(
+                    "the AR4's firmware does not know the {}. Upload AR4_teensy from Annin-Robotics/ar4_ros_driver, \
+                     and set `fork = \"annin\"`.",
+                    self.section.model.name()
+                ));
+            }
             (Step::Greeting, Reply::Handshake { version, .. }) => {
                 self.complaint = Some(format!(
-                    "the AR4 has ROS firmware {version}, and jenga needs {VERSION} with support for the {}. Upload \
-                     AR4_teensy from the current ar4_ros_driver.",
-                    self.section.model.name()
+                    "the AR4 has ROS firmware {version}, and jenga needs {VERSION}. Upload AR4_teensy from the current \
+                     ar4_ros_driver."
                 ));
             }
             (Step::Greeting, Reply::Stock(_)) => {
@@ -61,56 +65,32 @@ impl Start {
             }
             (Step::ClearingStop, Reply::Stop(false)) => self.begin(Step::Locating),
             (Step::ClearingStop, Reply::Stop(true)) => self.complaint = Some(STOP_PRESSED.into()),
-            (Step::Homing, Reply::Homed(_)) => self.begin(Step::ClearingStop),
-            // It reads again only when it is done, so this stands in for an answer that was lost.
-            (Step::Homing, Reply::Positions(_)) if self.ticks > HANDSHAKE_TICKS => self.begin(Step::ClearingStop),
-            (Step::Homing, Reply::Error(cause)) => {
-                return Err(format!(
-                    "the AR4 could not home ({cause}). Check its motors' power, its stop button and its limit \
-                     switches, and switch it off and on."
-                ));
-            }
             _ => {}
         }
         Ok(())
     }
 
-    /// Takes the URDF's angles as the arm reports them, and tells whether they are true.
-    pub fn locate(&mut self, angles_deg: &Degrees) -> Result<bool, String> {
-        let (origin_deg, limits_deg) = (self.section.model.origin_deg(), self.section.model.limits_deg());
-        let at_origin =
-            angles_deg.iter().zip(origin_deg).all(|(angle, origin)| (angle - origin).abs() < UNHOMED_WITHIN_DEG);
-        let inside =
-            |(angle, [least, most]): (&f64, [f64; 2])| (least - PAST_LIMIT_DEG..most + PAST_LIMIT_DEG).contains(angle);
-        let homed = !at_origin && angles_deg.iter().zip(limits_deg).all(inside);
-        match (self.section.homing, homed) {
-            (Homing::Never | Homing::IfNeeded, true) => Ok(true),
+    /// Takes the URDF's angles as the arm reports them.
+    pub fn must_home(&self, angles_deg: &Degrees) -> Result<bool, String> {
+        match (self.section.homing, is_homed(self.section.model, angles_deg)) {
+            (Homing::Never | Homing::IfNeeded, true) => Ok(false),
             (Homing::Never, false) => Err("the AR4 has not been homed since its board started, so it does not know \
                  where it is. Homing sweeps every joint to its switch: clear its whole reach, tower included, and run \
                  once with `homing = \"if_needed\"` in the rig file."
                 .into()),
-            (Homing::IfNeeded | Homing::Always, _) => {
-                self.section.homing = Homing::Never;
-                self.begin(Step::Homing);
-                Ok(false)
-            }
+            (Homing::IfNeeded | Homing::Always, _) => Ok(true),
         }
     }
 
     /// What to send in this tick.
-    pub fn poll(&mut self, may_move: bool) -> Result<Vec<Command>, String> {
-        if self.step == Step::Homing && self.ticks == 0 && !may_move {
-            return Ok(Vec::new());
-        }
+    pub fn poll(&mut self) -> Result<Vec<Command>, String> {
         self.ticks += 1;
-        if self.ticks > if self.step == Step::Homing { HOMING_TICKS } else { HANDSHAKE_TICKS } {
+        if self.ticks > HANDSHAKE_TICKS {
             return Err(self.complaint.take().unwrap_or_else(|| super::arm::SILENT.into()));
         }
         Ok(match self.step {
             Step::Locating if self.ticks % 2 == 1 => vec![Command::Positions],
-            Step::Homing if self.ticks == 1 => vec![Command::Home],
-            Step::Homing if self.ticks.is_multiple_of(HANDSHAKE_TICKS) => vec![Command::Positions],
-            Step::Locating | Step::Homing => Vec::new(),
+            Step::Locating => Vec::new(),
             _ if self.ticks % RETRY_TICKS != 1 => Vec::new(),
             Step::Greeting if self.ticks > HANDSHAKE_TICKS / 2 => {
                 vec![Command::Handshake(self.section.model), Command::StockPosition]
@@ -119,6 +99,14 @@ impl Start {
             Step::ClearingStop => vec![Command::ClearStop],
         })
     }
+}
+
+/// The joint that is homed last tells, so that a homing which was cut short counts for none.
+pub(super) fn is_homed(model: Model, angles_deg: &Degrees) -> bool {
+    let inside =
+        |(angle, [least, most]): (&f64, [f64; 2])| (least - PAST_LIMIT_DEG..most + PAST_LIMIT_DEG).contains(angle);
+    angles_deg[LAST_JOINT] > model.origin_deg()[LAST_JOINT] + UNHOMED_WITHIN_DEG
+        && angles_deg.iter().zip(model.limits_deg()).all(inside)
 }
 
 pub(super) const STOP_PRESSED: &str = "the AR4's stop button has been pressed. Make the cause safe, and release it.";

@@ -1,24 +1,20 @@
 //! The Teensy, with either fork of the ROS firmware or the stock sketch. It parses as loosely as the real one.
 
-use std::ops::Range;
 use std::time::Duration;
 
 use controller::rig::Servo;
-use firmware_proto::ar4::{Degrees, Fork, JOINTS, Model, Reply, SPEED_DEG_S, VERSION};
+use firmware_proto::ar4::{Degrees, Fork, JOINTS, Model, Reply, VERSION};
 
 use super::Line;
+use super::homing::Homing;
 use super::stepper::Stepper;
 use crate::devices::{Board, LinkQuality, Pull, ServoTrouble, Shaft};
 
 const COUNTS_PER_DEG: f64 = 1000.0;
-const HOMING_SPEED_DEG_S: f64 = 12.0;
-/// The joints that move in each leg of homing, and whether to their switches or else back to the URDF's zero.
-const HOMING_LEGS: [(Range<usize>, bool); 4] = [(0..3, true), (0..3, false), (3..6, true), (3..6, false)];
-const HOMING_LEG_TIME: Duration = Duration::from_secs(40);
+/// What Annin's sketch ships as its joints' offsets. They show in what an unhomed arm reports.
+const ANNIN_UNHOMED_DEG: Degrees = [6.2, 3.8, 0.0, 0.0, 0.0, 0.0];
 /// A goal above this is refused. One below its negative is not.
 const MAX_GOAL_DEG: f64 = 380.0;
-/// Farther than any joint goes.
-const ENDLESS_DEG: f64 = 1e6;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Sketch {
@@ -29,12 +25,27 @@ pub enum Sketch {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Ar4Setup {
     pub sketch: Sketch,
+    /// What the arm is, which its firmware does not know.
     pub model: Model,
     /// By which [`Board`] knows the joints.
     pub ids: [u8; JOINTS],
     /// The URDF's.
     pub angles_deg: Degrees,
     pub homed: bool,
+}
+
+impl Ar4Setup {
+    fn steppers(&self, microsteps: f64) -> [Stepper; JOINTS] {
+        std::array::from_fn(|joint| {
+            let angle_deg = self.angles_deg[joint];
+            let origin_deg = match self.sketch {
+                _ if self.homed => self.model.origin_deg()[joint],
+                Sketch::Ros { fork: Fork::Annin, .. } => angle_deg - ANNIN_UNHOMED_DEG[joint],
+                _ => angle_deg,
+            };
+            Stepper::new(angle_deg, origin_deg, microsteps * self.model.steps_per_deg()[joint])
+        })
+    }
 }
 
 impl Sketch {
@@ -49,11 +60,13 @@ pub struct Ar4Board {
     line: Line,
     steppers: [Stepper; JOINTS],
     troubles: [Option<ServoTrouble>; JOINTS],
-    greeted: bool,
+    /// The model that the last handshake named.
+    told: Option<Model>,
+    doubles_mk3_steps: bool,
+    hangs: bool,
     button_down: bool,
     stopped: bool,
-    /// The leg under way, and when it began.
-    homing: Option<(usize, Duration)>,
+    homing: Option<Homing>,
     /// Commands that have not arrived or have not been read, with when they arrive.
     waiting: Vec<(Duration, String)>,
     stepped_until: Duration,
@@ -61,14 +74,14 @@ pub struct Ar4Board {
 
 impl Ar4Board {
     pub fn new(setup: Ar4Setup, quality: LinkQuality, seed: u64) -> Self {
-        let origin_deg = if setup.homed { setup.model.origin_deg() } else { setup.angles_deg };
-        let steps_per_deg = setup.model.steps_per_deg();
         Self {
             setup,
             line: Line::new(quality, seed),
-            steppers: std::array::from_fn(|at| Stepper::new(setup.angles_deg[at], origin_deg[at], steps_per_deg[at])),
+            steppers: setup.steppers(1.0),
             troubles: [None; JOINTS],
-            greeted: false,
+            told: None,
+            doubles_mk3_steps: false,
+            hangs: false,
             button_down: false,
             stopped: false,
             homing: None,
@@ -77,9 +90,25 @@ impl Ar4Board {
         }
     }
 
+    /// With one of ycheng517's later sketches, which give an MK3 twice the steps, whether or not the switches of the
+    /// arm's stepper drivers have been set for that.
+    pub fn with_doubled_steps(self, switches_set: bool) -> Self {
+        Self { doubles_mk3_steps: true, steppers: self.setup.steppers(if switches_set { 2.0 } else { 1.0 }), ..self }
+    }
+
+    /// The firmware latches a stop on the button's falling edge, and there has been none.
+    pub fn started_with_button_down(self) -> Self {
+        Self { button_down: true, ..self }
+    }
+
+    /// It never comes back from homing, as owners have seen.
+    pub fn hanging_in_homing(self) -> Self {
+        Self { hangs: true, ..self }
+    }
+
     /// Presses or releases the arm's own stop button. A press stops the pulses until the host clears it.
     pub fn set_stop_button(&mut self, down: bool) {
-        (self.button_down, self.stopped) = (down, self.stopped || down);
+        (self.button_down, self.stopped) = (down, self.stopped || down && !self.button_down);
     }
 
     fn joint(&self, id: u8) -> Option<usize> {
@@ -95,24 +124,28 @@ impl Ar4Board {
             }
             return;
         };
+        if function == "ST" {
+            let (asked, name) = rest.strip_prefix('A').and_then(|rest| rest.split_once('B')).unwrap_or_default();
+            let known = if fork == Fork::Annin { &Model::ALL[..] } else { &Model::ALL[..3] };
+            let named = known.iter().find(|model| model.name() == name);
+            named.into_iter().for_each(|&model| self.take_model(model));
+            let (model_matches, model) = (named.is_some(), self.told.map_or("", Model::name));
+            return self
+                .line
+                .say(time, Reply::Handshake { version_matches: asked == version, version, model_matches, model });
+        }
+        let Some(told) = self.told else { return };
         match function {
-            "ST" => {
-                let (asked, model) = rest.strip_prefix('A').and_then(|rest| rest.split_once('B')).unwrap_or_default();
-                let model_matches = Model::ALL.iter().any(|known| known.name() == model);
-                if model_matches {
-                    self.greeted = true;
-                    self.steppers.iter_mut().for_each(Stepper::stop_dead);
-                }
-                let model = if self.greeted { self.setup.model.name() } else { "" };
-                self.line
-                    .say(time, Reply::Handshake { version_matches: asked == version, version, model_matches, model });
-            }
-            _ if !self.greeted => {}
             "JP" => self.line.say(time, Reply::Positions(reported_deg)),
-            "JC" => self.begin_leg(0, time),
+            "JC" => {
+                self.homing = Homing::new(fork, self.setup.model, told, rest);
+                if self.homing.is_none() {
+                    self.line.say(time, Reply::Error("Invalid calibration sequence."));
+                }
+            }
             "MT" | "MV" | "RE" => {
                 match function {
-                    "MT" => self.move_to(time, fork, rest),
+                    "MT" => self.move_to(time, fork, told, rest),
                     "MV" => self.run_for_ever(time, rest),
                     _ if self.button_down => {}
                     _ => {
@@ -140,12 +173,12 @@ impl Ar4Board {
         numbers
     }
 
-    fn move_to(&mut self, time: Duration, fork: Fork, text: &str) {
+    fn move_to(&mut self, time: Duration, fork: Fork, told: Model, text: &str) {
         let goals_deg = self.numbers(time, text);
         if goals_deg.iter().any(|&goal| goal > MAX_GOAL_DEG) {
             return self.line.say(time, Reply::Error("panic, joint value out of range"));
         }
-        let limits_deg = self.setup.model.limits_deg();
+        let limits_deg = told.limits_deg();
         for (joint, (stepper, goal_deg)) in self.steppers.iter_mut().zip(goals_deg).enumerate() {
             // The first joint's encoder counts backward.
             let direction = if joint == 0 { -1.0 } else { 1.0 };
@@ -154,36 +187,18 @@ impl Ar4Board {
     }
 
     fn run_for_ever(&mut self, time: Duration, text: &str) {
-        for (speed_deg_s, stepper) in self.numbers(time, text).into_iter().zip(&mut self.steppers) {
-            (stepper.target_deg, stepper.top_speed_deg_s) =
-                (ENDLESS_DEG.copysign(speed_deg_s), speed_deg_s.abs().min(SPEED_DEG_S));
-        }
+        let speeds_deg_s = self.numbers(time, text);
+        self.steppers.iter_mut().zip(speeds_deg_s).for_each(|(stepper, speed_deg_s)| stepper.run_on(speed_deg_s));
     }
 
-    fn begin_leg(&mut self, leg: usize, time: Duration) {
-        self.homing = HOMING_LEGS.get(leg).map(|_| (leg, time));
-        let Some((joints, to_switches)) = HOMING_LEGS.get(leg).cloned() else {
-            return self.line.say(time, Reply::Homed([0.0; JOINTS]));
-        };
-        for (stepper, switch_deg) in
-            self.steppers[joints.clone()].iter_mut().zip(&self.setup.model.origin_deg()[joints])
-        {
-            if to_switches {
-                (stepper.target_deg, stepper.top_speed_deg_s) = (*switch_deg, HOMING_SPEED_DEG_S);
-            } else {
-                (stepper.origin_deg, stepper.target_deg, stepper.top_speed_deg_s) = (*switch_deg, 0.0, SPEED_DEG_S);
-            }
-        }
-    }
-
-    fn go_on_homing(&mut self, now: Duration) {
-        let Some((leg, began)) = self.homing else { return };
-        if now > began + HOMING_LEG_TIME {
-            self.homing = None;
-            self.steppers.iter_mut().for_each(Stepper::stop_dead);
-            self.line.say(now, Reply::Error("Failed to move to limit switches."));
-        } else if self.steppers.iter().all(Stepper::is_still) && !self.troubles.contains(&Some(ServoTrouble::Jammed)) {
-            self.begin_leg(leg + 1, now);
+    /// It takes the host's word for the model. An MK1's motors turn the other way, but for joint 4's.
+    fn take_model(&mut self, model: Model) {
+        self.told = Some(model);
+        let is_inverted = (model == Model::Mk1) != (self.setup.model == Model::Mk1);
+        let microsteps = if self.doubles_mk3_steps && model == Model::Mk3 { 2.0 } else { 1.0 };
+        for (joint, (stepper, steps_per_deg)) in self.steppers.iter_mut().zip(model.steps_per_deg()).enumerate() {
+            stepper.stop_dead();
+            stepper.assume_steps(microsteps * steps_per_deg, is_inverted && joint != 3);
         }
     }
 }
@@ -214,7 +229,12 @@ impl Board for Ar4Board {
                 stepper.run(now.saturating_sub(before).as_secs_f64());
             }
         }
-        self.go_on_homing(now);
+        let elapsed_s = now.saturating_sub(before).as_secs_f64();
+        let ended = self.homing.as_mut().and_then(|homing| homing.step(&mut self.steppers, elapsed_s));
+        if let Some(reply) = ended.filter(|_| !self.hangs) {
+            self.homing = None;
+            self.line.say(now, reply);
+        }
     }
 
     fn pull(&self, servo: &Servo) -> Option<Pull> {
@@ -232,7 +252,7 @@ impl Board for Ar4Board {
         let Some(joint) = self.joint(id) else { return };
         self.troubles[joint] = trouble;
         if trouble == Some(ServoTrouble::Rebooted) {
-            (self.greeted, self.homing) = (false, None);
+            (self.told, self.homing) = (None, None);
             for stepper in &mut self.steppers {
                 stepper.stop_dead();
                 stepper.origin_deg = stepper.shaft_deg;

@@ -2,6 +2,7 @@
 
 mod arm;
 mod gripper;
+mod homing;
 mod stepper;
 
 use std::fmt::Display;

@@ -12,7 +12,17 @@ fn ar4_with(loss: f64, change: impl FnOnce(&mut controller::rig::Ar4Section, &mu
     let sketch = Sketch::current(Fork::Ycheng517);
     let mut setup = Ar4Setup { sketch, model: Model::Mk3, ids: [1, 2, 3, 4, 5, 6], angles_deg, homed: true };
     change(rig.arm.ar4.as_mut().unwrap(), &mut setup);
-    Bench::new(&rig, 0, |_| Ar4Board::new(setup, LinkQuality { baud: 115_200, loss }, 1))
+    let mut bench = Bench::new(&rig, 0, |_| Ar4Board::new(setup, LinkQuality { baud: 115_200, loss }, 1));
+    bench.host.allow_motion(true);
+    bench
+}
+
+/// Just switched on, with a rig file that names the first model, on an arm that is the second.
+fn unhomed(fork: Fork, named: Model, built: Model) -> Bench<Ar4Board> {
+    ar4_with(0.0, |rig, setup| {
+        (rig.fork, rig.model, rig.homing) = (fork, named, Homing::IfNeeded);
+        (setup.sketch, setup.model, setup.homed) = (Sketch::current(fork), built, false);
+    })
 }
 
 fn ar4() -> Bench<Ar4Board> {
@@ -32,6 +42,28 @@ impl Bench<Ar4Board> {
             self.host.set_goals(&path_counts(start, f64::from(tick) / 100.0));
             self.tick();
         }
+    }
+
+    fn with(self, change: impl FnOnce(Ar4Board) -> Ar4Board) -> Self {
+        Self { board: change(self.board), ..self }
+    }
+
+    /// Homing can take longer than one wait.
+    fn started(mut self) -> Self {
+        (0..3).for_each(|_| drop(self.leave(&BusState::Starting)));
+        self
+    }
+
+    fn sweeps(&self) -> usize {
+        self.lines_sent().filter(|line| line.starts_with("JC")).count()
+    }
+
+    fn run_into_a_sweep(&mut self) {
+        while !self.sent.ends_with(b"JC0111111\n") {
+            assert_eq!(self.host.state(), BusState::Starting);
+            self.tick();
+        }
+        self.run(200);
     }
 
     fn lines_sent(&self) -> impl Iterator<Item = &str> {
@@ -114,7 +146,8 @@ fn the_wrong_fork_is_named_and_the_arm_is_brought_back() {
             bench.tick();
             assert!(bench.off(&before) < 2000.0);
         }
-        assert!(bench.off(&before) < 140.0);
+        // Two steps of the coarsest joint are ignored, and the reading and the goal each lose up to one more.
+        assert!(bench.off(&before) < 4.0 * 46.0, "{}", bench.off(&before));
     }
 }
 
@@ -134,29 +167,144 @@ fn it_homes_only_when_both_the_rig_file_and_its_state_call_for_it() {
         (Homing::Never, true, 0),
         (Homing::Never, false, 0),
         (Homing::IfNeeded, true, 0),
-        (Homing::IfNeeded, false, 1),
-        (Homing::Always, true, 1),
+        (Homing::IfNeeded, false, 6),
+        (Homing::Always, true, 6),
     ];
     for (homing, homed, sweeps) in cases {
         let mut bench = ar4_with(0.0, |rig, setup| (rig.homing, setup.homed) = (homing, homed));
         if homed || sweeps > 0 {
-            bench = bench.holding();
+            bench = bench.started().holding();
             assert!(bench.off(&floats(bench.host.goals_counts())) < 100.0);
             bench.board.set_trouble(1, Some(ServoTrouble::Rebooted));
             bench.fails_with(&["does not answer"]);
             bench.host.recover();
         }
         bench.fails_with(&["has not been homed"]);
-        assert_eq!(bench.lines_sent().filter(|line| line.starts_with("JC")).count(), sweeps, "{homing:?}");
+        assert_eq!(bench.sweeps(), sweeps, "{homing:?}");
     }
 }
 
 #[test]
-fn a_switch_that_is_never_reached_fails_the_homing() {
-    let mut bench = ar4_with(0.0, |rig, _| rig.homing = Homing::Always);
+fn every_model_homes_and_then_reads_true() {
+    let ycheng517 = Model::ALL[..3].iter().map(|&model| (Fork::Ycheng517, model));
+    for (fork, model) in ycheng517.chain(Model::ALL.map(|model| (Fork::Annin, model))) {
+        let bench = unhomed(fork, model, model).started().holding();
+        assert!(bench.off(&floats(bench.host.goals_counts())) < 400.0, "{fork:?} {model:?}");
+        assert_eq!(bench.sweeps(), 6, "{fork:?} {model:?}");
+    }
+}
+
+/// With twice the steps, joint 1 goes 112° of its 170° before the firmware gives up, and joint 2 90° of its 92°.
+#[test]
+fn a_joint_that_ran_out_of_time_is_sent_on() {
+    let bench = unhomed(Fork::Ycheng517, Model::Mk3, Model::Mk3).with(|board| board.with_doubled_steps(true));
+    let bench = bench.started().holding();
+    assert_eq!(bench.lines_sent().filter(|line| *line == "JC0000000").count(), 2);
+    assert!(bench.off(&floats(bench.host.goals_counts())) < 400.0);
+}
+
+#[test]
+fn an_arm_that_is_not_what_the_rig_file_says_is_named_before_any_sweep() {
+    let older_mk3 = unhomed(Fork::Ycheng517, Model::Mk3, Model::Mk3).with(|board| board.with_doubled_steps(false));
+    for (mut bench, words) in [
+        (unhomed(Fork::Ycheng517, Model::Mk3, Model::Mk1), "joint_1 turns the wrong way"),
+        (unhomed(Fork::Annin, Model::Mk3, Model::Mk4), "0.5 times as far"),
+        (older_mk3, "2.0 times as far"),
+        (unhomed(Fork::Ycheng517, Model::Mk5, Model::Mk5), "does not know the mk5"),
+    ] {
+        let before = bench.counts();
+        bench.fails_with(&[words]);
+        bench.run(200);
+        assert!(bench.sweeps() == 0 && bench.off(&before) < 2500.0, "{words}");
+    }
+    unhomed(Fork::Annin, Model::Mk4, Model::Mk5).fails_with(&["joint_2 switch reads as pressed", "MK5"]);
+}
+
+#[test]
+fn a_homed_arm_that_turns_the_wrong_way_is_stopped_dead() {
+    let mut bench = ar4_with(0.0, |_, setup| setup.model = Model::Mk1).holding();
+    let (before, mut goals) = (bench.counts(), bench.host.goals_counts());
+    goals[0] += 500;
+    bench.host.set_goals(&goals);
+    bench.fails_with(&["joint_1", "`model`"]);
+    bench.run(1000);
+    assert!(bench.off(&before) < 10_000.0, "{}", bench.off(&before));
+}
+
+#[test]
+fn a_joint_that_is_blocked_on_its_way_is_not_sent_on_and_the_arm_stays_unhomed() {
+    let mut bench = unhomed(Fork::Ycheng517, Model::Mk3, Model::Mk3);
+    bench.run_into_a_sweep();
     bench.joints[1].jammed = true;
-    bench.board.set_trouble(2, Some(ServoTrouble::Jammed));
-    bench.fails_with(&["could not home"]);
+    bench.fails_with(&["could not home", "joint_2 went 1", "met no switch"]);
+    assert_eq!(bench.sweeps(), 1);
+    bench.host.recover();
+    bench.fails_with(&["has not been homed"]);
+}
+
+#[test]
+fn a_board_that_hangs_in_homing_is_named() {
+    unhomed(Fork::Annin, Model::Mk4, Model::Mk4).with(Ar4Board::hanging_in_homing).fails_with(&["hung", "joint_2"]);
+}
+
+#[test]
+fn it_begins_no_motion_of_its_own_while_that_is_not_allowed() {
+    let mut homed = ar4();
+    let mut unhomed = unhomed(Fork::Ycheng517, Model::Mk3, Model::Mk3);
+    for (bench, state) in [(&mut homed, BusState::Ready), (&mut unhomed, BusState::Starting)] {
+        bench.host.allow_motion(false);
+        bench.run(100);
+        bench.host.engage();
+        bench.run(1000);
+        assert_eq!(bench.host.state(), state);
+        assert!(bench.lines_sent().all(|line| !line.starts_with("MT") && !line.starts_with("JC")));
+        bench.host.allow_motion(true);
+    }
+    homed.holding();
+    unhomed.run_into_a_sweep();
+    unhomed.host.allow_motion(false);
+    unhomed.run(6000);
+    assert_eq!(unhomed.sweeps(), 1);
+    unhomed.host.allow_motion(true);
+    unhomed.started().holding();
+}
+
+#[test]
+fn its_own_stop_button_ends_a_sweep_with_the_host_silent_and_a_release_does_not_resume_it() {
+    let mut bench = unhomed(Fork::Ycheng517, Model::Mk3, Model::Mk3);
+    bench.run_into_a_sweep();
+    let pressed = bench.counts();
+    for down in [true, false] {
+        bench.board.set_stop_button(down);
+        (0..300).for_each(|_| bench.tick_without_host());
+    }
+    bench.fails_with(&["stop button has been pressed"]);
+    bench.run(500);
+    assert!(bench.off(&pressed) < 300.0 && bench.sweeps() == 1, "{}", bench.off(&pressed));
+}
+
+#[test]
+fn a_stop_button_that_is_down_at_power_up_is_found() {
+    for bench in [ar4(), unhomed(Fork::Annin, Model::Mk3, Model::Mk3)] {
+        let mut bench = bench.with(Ar4Board::started_with_button_down);
+        let before = bench.counts();
+        bench.fails_with(&["down since"]);
+        assert!(bench.off(&before) < 500.0 && bench.sweeps() == 0);
+    }
+    let released = ar4();
+    let before = released.counts();
+    assert!(released.holding().off(&before) < 50.0);
+}
+
+#[test]
+fn two_damaged_reports_in_a_row_are_not_believed() {
+    let mut bench = ar4().holding();
+    let before = bench.host.readings().to_vec();
+    let damaged = firmware_proto::ar4::Reply::Positions([-70.0, 1.0, 29.0, 80.0, 6.0, 70.0]).to_string();
+    bench.host.receive(bench.now, format!("\n{damaged}{damaged}").as_bytes());
+    assert!(bench.host.readings().iter().zip(before).all(|(now, then)| now.position_counts == then.position_counts));
+    bench.run(50);
+    assert_eq!(bench.host.state(), BusState::Holding);
 }
 
 #[test]

@@ -73,9 +73,14 @@ impl fmt::Display for Sample {
     }
 }
 
-/// A line that holds no sample: a banner, a menu or damage.
+/// A line that holds no sample.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct OtherLine;
+pub enum OtherLine {
+    /// What an Arduino prints in place of a number that it has divided by zero, as a new OpenScale does.
+    NoNumber,
+    /// A banner, a menu or damage.
+    Text,
+}
 
 /// Splits a stream into lines at CR or LF.
 #[derive(Clone, Debug)]
@@ -103,7 +108,10 @@ impl Decoder {
         }
         let length = core::mem::take(&mut self.length);
         let text = self.line.get(..length).and_then(|line| str::from_utf8(line.trim_ascii()).ok());
-        (length > 0).then(|| text.and_then(Sample::parse).ok_or(OtherLine))
+        let is_no_number = |field: &str| matches!(field.trim_start_matches('-'), "inf" | "nan" | "ovf");
+        let has_no_number = text.is_some_and(|text| text.split(',').take(2).any(is_no_number));
+        let other = if has_no_number { OtherLine::NoNumber } else { OtherLine::Text };
+        (length > 0).then(|| text.and_then(Sample::parse).ok_or(other))
     }
 }
 
@@ -136,7 +144,7 @@ mod tests {
     fn other_lines_are_not_samples() {
         let long = "1".repeat(MAX_LINE_BYTES + 1);
         for line in ["Readings:", "nan", "inf", "1e9", ".5", "5.", "1,2", "12,", "kg,", "1,kg,2,kg,", "--1", &long] {
-            assert_eq!(lines(format!("{line}\r\n").as_bytes()), [Err(OtherLine)], "{line}");
+            assert!(matches!(lines(format!("{line}\r\n").as_bytes())[..], [Err(_)]), "{line}");
         }
     }
 

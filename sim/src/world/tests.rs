@@ -39,7 +39,8 @@ impl Host {
             p_gain: servo.p_gain,
         };
         let bus = ServoBus::new(world.rig().servos().map(spec).collect());
-        let mut host = Self { world, bus, cell: LoadCell::new(tower::GRAVITY_M_S2), goals_rad: Vec::new() };
+        let cell = LoadCell::for_rig(&world.rig().force);
+        let mut host = Self { world, bus, cell, goals_rad: Vec::new() };
         while host.bus.state() != BusState::Holding {
             if host.bus.state() == BusState::Ready {
                 host.bus.engage();

@@ -1,11 +1,13 @@
 //! What can be wrong with a load cell, in words for its owner.
 
 use firmware_proto::force_frame::VERSION;
+use firmware_proto::force_line::Unit;
 
 use crate::rig::ForceBoardKind;
 
-const OPENSCALE_REMEDY: &str = "On an OpenScale, cut the rate jumper, then in its x menu set 115200 baud, kg, 4 \
-                                decimals, no averaging, no raw output and the shortest report interval.";
+const OPENSCALE_REMEDY: &str = "On an OpenScale, cut the rate jumper. In its x menu set 115200 baud, kg, 4 decimals, \
+                                no averaging, no temperatures, no raw output and the shortest report interval; then \
+                                tare it unloaded, and calibrate it with a known weight.";
 const FLASH_REMEDY: &str = "Flash it with `make -C hardware/firmware flash`: see docs/load-cell.md.";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -13,6 +15,9 @@ pub enum Problem {
     Silent,
     Garbled,
     Coarse,
+    Unscaled,
+    /// The one that it prints.
+    OtherUnit(Unit),
     Slow,
     Frozen,
     Saturated,
@@ -35,6 +40,17 @@ impl Problem {
             ),
             (Self::Coarse, _) => {
                 format!("the load cell prints too few decimals, as it does from the factory. {OPENSCALE_REMEDY}")
+            }
+            (Self::Unscaled, _) => format!(
+                "the load cell's board is not calibrated: it prints no numbers, or far too large ones. Check \
+                 `force.newtons_per_unit`. {OPENSCALE_REMEDY}"
+            ),
+            (Self::OtherUnit(Unit::Pounds), _) => format!(
+                "the load cell prints pounds, as it does from the factory, but `force.newtons_per_unit` is a \
+                 kilogram's. {OPENSCALE_REMEDY}"
+            ),
+            (Self::OtherUnit(Unit::Kilograms), _) => {
+                "the load cell prints kilograms, but `force.newtons_per_unit` is a pound's. Set it to 9.80665.".into()
             }
             (Self::Slow, ForceBoardKind::Lines) => {
                 format!("the load cell is too slow: probing needs 80 samples a second. {OPENSCALE_REMEDY}")

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use controller::rig::ForceBoardKind;
 use firmware_proto::force_line::{Sample, Unit};
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -20,7 +21,9 @@ const BANNER: &[u8] = b"\r\nSerial Load Cell Converter version 1.2\r\nPress x to
 pub struct OpenScale {
     wire: Wire,
     cell: Cell,
+    /// What one of its printed units truly weighs.
     newtons_per_unit: f64,
+    unit: Unit,
 }
 
 impl OpenScale {
@@ -33,7 +36,12 @@ impl OpenScale {
         let mut random = ChaCha8Rng::seed_from_u64(seed);
         let mut wire = Wire::new(quality, random.random());
         wire.send(Duration::ZERO, BANNER);
-        Self { wire, cell: Cell::new(flaws, random), newtons_per_unit }
+        Self { wire, cell: Cell::new(flaws, random), newtons_per_unit, unit: Unit::Kilograms }
+    }
+
+    /// It divides the converter's counts by this factor, which is 0 from the factory and 1000 a pound after a reset.
+    pub fn with_factor(self, counts_per_unit: f64, unit: Unit) -> Self {
+        Self { newtons_per_unit: counts_per_unit * ForceBoardKind::Nano.usual_newtons_per_unit(), unit, ..self }
     }
 
     /// The force on the cell from `now` on.
@@ -57,7 +65,7 @@ impl OpenScale {
             let sample = Sample {
                 value: conversion.force_n.clamp(-SATURATION_N, SATURATION_N) / self.newtons_per_unit,
                 decimals: DECIMALS,
-                unit: Some(Unit::Kilograms),
+                unit: Some(self.unit),
                 stamp_ms: Some(conversion.at.as_millis() as u32),
             };
             let mut line = sample.to_string().into_bytes();

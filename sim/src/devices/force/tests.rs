@@ -1,6 +1,7 @@
 //! Each emulated board, paired with the real driver.
 
 use controller::drivers::LoadCell;
+use firmware_proto::force_line::Unit;
 
 use super::*;
 
@@ -117,6 +118,37 @@ fn the_stop_button_is_heard_by_the_next_tick_wherever_it_falls_between_samples()
         pair.board.set_trouble(None);
         assert_eq!((pair.run(9), pair.cell.stop_pressed()), (None, true));
         assert_eq!((pair.run(11), pair.cell.stop_pressed()), (None, false));
+    }
+}
+
+#[test]
+fn every_preset_has_a_stop_and_a_press_that_a_hung_host_missed_is_the_first_thing_that_it_hears() {
+    for preset in ["wx250s", "so101", "ar4"] {
+        let mut pair = Pair::new(&controller::Rig::preset(preset).unwrap().force, Errors::Typical, 5);
+        for trouble in [Some(ForceTrouble::StopPressed), None] {
+            pair.board.set_trouble(trouble);
+            pair.now += 100 * TICK;
+            pair.board.sense(pair.now, 0.0);
+        }
+        assert_eq!((pair.run(1), pair.cell.stop_pressed()), (None, true), "{preset}");
+    }
+}
+
+#[test]
+fn an_open_scale_that_is_not_calibrated_in_kilograms_is_named() {
+    let counts_per_n = 1.0 / ForceBoardKind::Nano.usual_newtons_per_unit();
+    for (counts_per_unit, unit, words) in [
+        (0.0, Unit::Kilograms, Some("not calibrated")),
+        (2204.0, Unit::Kilograms, Some("not calibrated")),
+        (1000.0, Unit::Pounds, Some("prints pounds")),
+        (4.448 * counts_per_n, Unit::Pounds, Some("prints pounds")),
+        (9.807 * counts_per_n, Unit::Kilograms, None),
+    ] {
+        let scale = OpenScale::new(1.0, LinkQuality { baud: 115_200, loss: 0.0 }, 6).with_factor(counts_per_unit, unit);
+        let (board, cell) = (ForceBoard(Board::Lines(scale)), LoadCell::for_rig(&section(ForceBoardKind::Lines, 1.0)));
+        let problem = Pair { board, cell, now: Duration::ZERO, force_n: 0.0 }.run(50);
+        assert_eq!(problem.is_some(), words.is_some(), "{counts_per_unit}: {problem:?}");
+        assert!(problem.zip(words).is_none_or(|(problem, words)| problem.contains(words) && problem.contains("tare")));
     }
 }
 

@@ -4,9 +4,11 @@ use std::time::Duration;
 
 use controller::Rig;
 use controller::event::{Link, TICK};
+use controller::rig::ForceBoardKind;
 use controller::setup::{self, Backup, Device, LeRobotFile, SetupError, Wires, Wishes};
+use firmware_proto::ar4::{Fork, Model};
 use firmware_proto::dynamixel::{Instruction, registers};
-use sim::devices::{Board, DynamixelBus, FeetechBus, LinkQuality, ServoSetup};
+use sim::devices::{Ar4Board, Ar4Setup, Board, DynamixelBus, FeetechBus, LinkQuality, ServoSetup, Sketch};
 use sim::{Mistake, Setup, World};
 use tower::Tower;
 
@@ -99,7 +101,11 @@ fn each_preset_is_recognised_on_any_ports() {
         let found: Vec<_> = paths.map(|path| (path.to_owned(), setup::identify(wires, path).unwrap())).collect();
         let folder = tempfile::tempdir().unwrap();
         let mut wishes =
-            Wishes { camera: rig.camera.source.clone(), ar4_fork: Some("ycheng517".into()), ..Wishes::default() };
+            Wishes { camera: rig.camera.source.clone(), ar4_fork: Some(Fork::Ycheng517), ..Wishes::default() };
+        if let Some(ar4) = &mut rig.arm.ar4 {
+            assert!(setup::describe(&found, &wishes).unwrap_err().to_string().contains("--ar4-model"));
+            (ar4.model, wishes.ar4_model) = (Model::Mk2, Some(Model::Mk2));
+        }
         if name == "so101" {
             assert!(setup::describe(&found, &wishes).unwrap_err().to_string().contains("lerobot-calibrate"));
             let file = folder.path().join("follower.json");
@@ -118,8 +124,46 @@ fn each_preset_is_recognised_on_any_ports() {
         assert_eq!(setup::prepare_servos(wires, &rig, backup).unwrap(), [""; 0]);
         assert!(backup.path().exists());
         let without_cell: Vec<_> =
-            found.into_iter().filter(|(_, device)| !matches!(device, Device::LoadCell(_))).collect();
+            found.into_iter().filter(|(_, device)| !matches!(device, Device::LoadCell { .. })).collect();
         assert!(setup::describe(&without_cell, &wishes).unwrap_err().to_string().contains("no load cell"));
+    }
+}
+
+#[test]
+fn a_rig_without_a_working_stop_is_led_to_one() {
+    let mut rig = Rig::preset("wx250s").unwrap();
+    (rig.force.board, rig.force.newtons_per_unit) = (ForceBoardKind::Lines, 9.80665);
+    let wires = &mut Plugged::new(&rig, &[]);
+    let mut found: Vec<_> =
+        rig.ports().iter().map(|port| (port.path.to_owned(), setup::identify(wires, port.path).unwrap())).collect();
+    let refusal = |found: &[(String, Device)]| setup::describe(found, &Wishes::default()).unwrap_err().to_string();
+    assert!(refusal(&found).contains("no stop input") && refusal(&found).contains("flash PORT=/dev/ttyUSB1"));
+    found[1].1 = Device::LoadCell { board: ForceBoardKind::Nano, is_stopped: true };
+    assert!(refusal(&found).contains("D4 and GND"));
+}
+
+#[test]
+fn an_ar4s_own_stop_button_is_proved_by_a_press() {
+    struct Pressed(Bus<Ar4Board>, bool);
+    impl Wires for Pressed {
+        fn connect(&mut self, path: &str, baud: u32) -> Result<(), SetupError> {
+            self.0.connect(path, baud)
+        }
+
+        fn exchange(&mut self, bytes: &[u8]) -> Result<Vec<u8>, SetupError> {
+            self.0.board.set_stop_button(self.1 && (3..5).contains(&self.0.now.as_secs()));
+            self.0.exchange(bytes)
+        }
+    }
+    for is_wired in [true, false] {
+        let sketch = Sketch::current(Fork::Annin);
+        let arm = Ar4Setup { sketch, model: Model::Mk4, ids: [1, 2, 3, 4, 5, 6], angles_deg: [0.0; 6], homed: false };
+        let board = Ar4Board::new(arm, LinkQuality { baud: 115_200, loss: 0.0 }, 1);
+        let wires = &mut Pressed(Bus { board, now: Duration::ZERO, set_baud: |_, _| {} }, is_wired);
+        match setup::prove_ar4_stop(wires, "arm", Model::Mk4, |_| {}) {
+            Ok(()) => assert!(is_wired && wires.0.now.as_secs() == 5),
+            Err(error) => assert!(!is_wired && error.to_string().contains("pin 39")),
+        }
     }
 }
 
@@ -138,7 +182,7 @@ fn a_borrowed_arm_is_prepared_and_then_restored() {
         secondary_id,
         reversed: secondary_id.is_some(),
         position_counts,
-        pwm_mode: false,
+        pwm_mode: id == 9,
     };
     let with_twin = |(_, servo): (_, controller::rig::Servo)| {
         let twin =
@@ -157,14 +201,18 @@ fn a_borrowed_arm_is_prepared_and_then_restored() {
 
     let folder = tempfile::tempdir().unwrap();
     let backup_for = |name: &str| Backup::beside(&folder.path().join(name)).unwrap();
+    let before = wires.board.eeproms();
+    assert!(setup::prepare_servos(wires, &rig, &mut backup_for("missing/rig.toml")).is_err());
+    assert_eq!(wires.board.eeproms(), before, "nothing changes unless the backup is written");
     let done = setup::prepare_servos(wires, &rig, &mut backup_for("first.toml")).unwrap();
-    assert!(
-        done.len() == 2 && done[0].contains("id 10") && done[1].contains("shoulder's two servos, which were 120"),
-        "{done:?}"
-    );
+    for words in ["id 10", "shoulder's two servos, which were 120", "9 (jaws) to no return delay and position control"]
+    {
+        assert!(done.iter().any(|line| line.contains(words)), "{done:?}");
+    }
     assert_eq!(setup::prepare_servos(wires, &rig, &mut backup_for("first.toml")).unwrap(), [""; 0]);
 
-    assert_eq!(backup_for("first.toml").restore(wires).unwrap().len(), 2);
+    backup_for("first.toml").restore(wires).unwrap();
+    assert_eq!(wires.board.eeproms(), before);
     assert_eq!(setup::prepare_servos(wires, &rig, &mut backup_for("second.toml")).unwrap(), done);
     let [first, second] = ["first.toml", "second.toml"].map(|name| std::fs::read(backup_for(name).path()).unwrap());
     assert_eq!(first, second);

@@ -2,13 +2,13 @@
 
 use std::path::Path;
 
-use firmware_proto::ar4::Fork;
+use firmware_proto::ar4::{Fork, Model};
 use tower::files;
 
 use super::{Device, Result, SetupError};
 use crate::Rig;
 use crate::event::Link;
-use crate::rig::Protocol;
+use crate::rig::{ForceBoardKind, Protocol};
 
 /// A calibration takes under a kilobyte.
 const LARGEST_LEROBOT_BYTES: u64 = 1_000_000;
@@ -20,7 +20,8 @@ pub struct Wishes {
     pub preset: Option<String>,
     pub camera: String,
     pub blocks: Option<usize>,
-    pub ar4_fork: Option<String>,
+    pub ar4_model: Option<Model>,
+    pub ar4_fork: Option<Fork>,
     pub lerobot: Option<LeRobotFile>,
 }
 
@@ -58,13 +59,7 @@ pub fn describe(found: &[(String, Device)], wishes: &Wishes) -> Result<(Rig, Str
     let mut rig = preset.clone();
     rig.arm.port.clone_from(arm_path);
 
-    let cells = found
-        .iter()
-        .filter_map(|(path, device)| if let Device::LoadCell(board) = device { Some((path, *board)) } else { None });
-    let (path, board) =
-        only(cells, "load cell", "Flash or set up its board as docs/load-cell.md says, and check its cable.")?;
-    (rig.force.port, rig.force.board, rig.force.newtons_per_unit) =
-        (path.clone(), board, board.usual_newtons_per_unit());
+    rig.force.port.clone_from(find_stop(found)?);
 
     for bus in preset.buses().into_iter().filter(|bus| bus.link != Link::Arm) {
         let fits = |(path, device): &&(String, Device)| match device {
@@ -74,21 +69,21 @@ pub fn describe(found: &[(String, Device)], wishes: &Wishes) -> Result<(Rig, Str
         let (path, _) = only(found.iter().filter(fits), bus.link.device(), "Check its power and its cable.")?;
         rig.port_mut(bus.link).into_iter().for_each(|port| port.clone_from(path));
     }
-    if let (Some(ar4), Some((_, Device::Ar4(model)))) =
-        (&mut rig.arm.ar4, found.iter().find(|(path, _)| path == arm_path))
-    {
-        ar4.model = *model;
-        ar4.fork = match wishes.ar4_fork.as_deref() {
-            Some("ycheng517") => Fork::Ycheng517,
-            Some("annin") => Fork::Annin,
-            _ => {
-                return Err(SetupError(
-                    "the AR4's two firmwares answer alike, but take the same angles 40° to 180° apart. Say which it runs, with \
-                     --ar4-fork ycheng517 or --ar4-fork annin: see docs/arms.md."
-                        .into(),
-                ));
-            }
-        };
+    if let Some(ar4) = &mut rig.arm.ar4 {
+        ar4.model = wishes.ar4_model.ok_or_else(|| {
+            SetupError(
+                "an AR4's firmware cannot tell which model it drives, and the models differ in their steps, travel and \
+                 directions. Say which yours is, with --ar4-model mk1 to mk5."
+                    .into(),
+            )
+        })?;
+        ar4.fork = wishes.ar4_fork.ok_or_else(|| {
+            SetupError(
+                "the AR4's two firmwares answer alike, but take the same angles 40° to 180° apart. Say which it runs, with \
+                 --ar4-fork ycheng517 or --ar4-fork annin: see docs/arms.md."
+                    .into(),
+            )
+        })?;
     }
     rig.camera.source.clone_from(&wishes.camera);
     rig.blocks.count = wishes.blocks.unwrap_or(rig.blocks.count);
@@ -106,12 +101,30 @@ pub fn describe(found: &[(String, Device)], wishes: &Wishes) -> Result<(Rig, Str
     Ok((rig, text))
 }
 
+/// The port of the load cell's board, which every preset also takes its stop button from.
+fn find_stop(found: &[(String, Device)]) -> Result<&String> {
+    let cells = found.iter().filter(|(_, device)| matches!(device, Device::LoadCell { .. }));
+    match only(cells, "load cell", "Flash its board as docs/load-cell.md says, and check its cable.")? {
+        (path, Device::LoadCell { board: ForceBoardKind::Lines, .. }) => Err(SetupError(format!(
+            "the load cell's board on {path} has no stop input, and a rig needs one. A Nano, an Uno or an OpenScale gets \
+             one from `make -C hardware/firmware flash PORT={path}`. Then wire the stop button as docs/load-cell.md says, \
+             and run setup again."
+        ))),
+        (_, Device::LoadCell { is_stopped: true, .. }) => Err(SetupError(
+            "the stop circuit is open. Wire a stop button's normally closed contact between D4 and GND of the load \
+             cell's board, or release the one that is there, and run setup again."
+                .into(),
+        )),
+        (path, _) => Ok(path),
+    }
+}
+
 /// One servo by itself is a turntable's.
 fn preset_for(device: &Device) -> Option<&'static str> {
     match device {
         Device::Servos(Protocol::Dynamixel, servos) if servos.len() > 1 => Some("wx250s"),
         Device::Servos(Protocol::Feetech, servos) if servos.len() > 1 => Some("so101"),
-        Device::Ar4(_) => Some("ar4"),
+        Device::Ar4 => Some("ar4"),
         _ => None,
     }
 }

@@ -11,7 +11,7 @@ use crate::drivers::LoadCell;
 use crate::event::TICK;
 use crate::rig::{Bus, ForceBoardKind, ForceSection, PortSpec, Protocol};
 
-const BOARD_BAUD: u32 = 115_200;
+pub(super) const BOARD_BAUD: u32 = 115_200;
 pub(super) const BUS_BAUD: u32 = 1_000_000;
 /// A Dynamixel's, from the factory.
 pub(super) const NEW_BAUD: u32 = 57_600;
@@ -25,8 +25,12 @@ const LAST_ID: u8 = 252;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Device {
-    LoadCell(ForceBoardKind),
-    Ar4(Model),
+    LoadCell {
+        board: ForceBoardKind,
+        is_stopped: bool,
+    },
+    /// Its firmware cannot tell which model it drives.
+    Ar4,
     Ar4Gripper,
     /// Each servo's id and model.
     Servos(Protocol, Vec<(u8, u16)>),
@@ -36,9 +40,9 @@ pub enum Device {
 impl fmt::Display for Device {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::LoadCell(ForceBoardKind::Nano) => write!(out, "a load cell on a Nano"),
-            Self::LoadCell(ForceBoardKind::Lines) => write!(out, "a load cell that prints lines"),
-            Self::Ar4(model) => write!(out, "an AR4 {}", model.name()),
+            Self::LoadCell { board: ForceBoardKind::Nano, .. } => write!(out, "a load cell on a Nano"),
+            Self::LoadCell { board: ForceBoardKind::Lines, .. } => write!(out, "a load cell that prints lines"),
+            Self::Ar4 => write!(out, "an AR4"),
             Self::Ar4Gripper => write!(out, "an AR4's gripper board"),
             Self::Servos(protocol, servos) => {
                 let ids: Vec<_> = servos.iter().map(|(id, _)| id.to_string()).collect();
@@ -61,9 +65,10 @@ pub fn identify(wires: &mut dyn Wires, path: &str) -> Result<Device> {
         heard.extend(wires.exchange(&[])?);
     }
     for line in String::from_utf8_lossy(&heard).lines().map(str::trim) {
-        let model = Model::ALL.into_iter().find(|model| line.starts_with("STA") && line.ends_with(model.name()));
-        if let Some(device) = model.map(Device::Ar4).or((line == ar4::gripper::VERSION).then_some(Device::Ar4Gripper)) {
-            return Ok(device);
+        if line.starts_with("STA") {
+            return Ok(Device::Ar4);
+        } else if line == ar4::gripper::VERSION {
+            return Ok(Device::Ar4Gripper);
         }
     }
     for (protocol, baud, last_id) in [
@@ -88,8 +93,8 @@ fn listen_for_load_cell(wires: &mut dyn Wires) -> Result<Option<Device>> {
     for tick in 0..BOOT_TICKS {
         let bytes = wires.exchange(&[])?;
         cells.iter_mut().for_each(|(_, cell)| cell.receive(TICK * tick, &bytes));
-        if let Some((board, _)) = cells.iter().find(|(_, cell)| cell.latest().is_some()) {
-            return Ok(Some(Device::LoadCell(*board)));
+        if let Some((board, cell)) = cells.iter().find(|(_, cell)| cell.latest().is_some()) {
+            return Ok(Some(Device::LoadCell { board: *board, is_stopped: cell.stop_pressed() }));
         }
     }
     Ok(None)

@@ -1,5 +1,6 @@
 //! `jenga setup` and `jenga restore`: finding the devices, and changing what servos remember. Nothing here moves anything.
 
+mod ar4_stop;
 mod backup;
 mod describe;
 mod discover;
@@ -8,6 +9,7 @@ mod round_trip;
 mod talk;
 mod wires;
 
+pub use ar4_stop::prove_ar4_stop;
 pub use backup::Backup;
 pub use describe::{LeRobotFile, Wishes, describe, find_arm};
 pub use discover::{Device, identify, stray_servos};

@@ -1,6 +1,6 @@
-//! Gives a new turntable servo its place on the bus, and brings paired servos into line.
+//! Every lasting change to a servo: a new turntable servo's place on the bus, the modes, and the pairs' alignment.
 
-use firmware_proto::dynamixel::registers::{BAUD_RATES, drive_mode};
+use firmware_proto::dynamixel::registers::{BAUD_RATES, drive_mode, operating_mode};
 
 use super::backup::Kept;
 use super::discover::{BUS_BAUD, NEW_BAUD, NEW_ID};
@@ -43,10 +43,30 @@ pub fn prepare_servos(wires: &mut dyn Wires, rig: &Rig, backup: &mut Backup) -> 
             }
         }
         for (name, servo) in bus.servos.iter().map(|&index| servos[index]) {
+            if bus.protocol == Protocol::Dynamixel {
+                for id in std::iter::once(servo.id).chain(servo.twin_id) {
+                    lines.extend(set_modes(&mut talk, name, id)?);
+                }
+            }
             lines.extend(align_twin(&mut talk, name, servo)?);
         }
     }
     Ok(lines)
+}
+
+/// What the driver needs, and never writes itself.
+fn set_modes(talk: &mut Talk, name: &str, id: u8) -> Result<Option<String>> {
+    let mut changes = Vec::new();
+    for (setting, value, words) in [
+        (Setting::ReturnDelay, 0, "no return delay"),
+        (Setting::OperatingMode, operating_mode::POSITION, "position control"),
+    ] {
+        if talk.read(id, setting)? != value {
+            talk.write(id, setting, value)?;
+            changes.push(words);
+        }
+    }
+    Ok((!changes.is_empty()).then(|| format!("Set servo {id} ({name}) to {}.", changes.join(" and "))))
 }
 
 /// A new Dynamixel is told from the arm's by its baud rate.

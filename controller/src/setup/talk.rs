@@ -30,7 +30,7 @@ pub enum Setting {
 }
 
 impl Setting {
-    /// What setup or a game may change for good. A game locks a Feetech's EEPROM, so its own changes end with the power.
+    /// What setup may change for good. A game writes no Dynamixel's EEPROM, and locks a Feetech's first.
     pub fn lasting(protocol: Protocol) -> &'static [Self] {
         match protocol {
             Protocol::Dynamixel => &[

@@ -59,7 +59,7 @@ impl Pair {
     fn new(setups: Vec<ServoSetup>, loss: f64, seed: u64) -> Self {
         Self {
             host: driver(),
-            bus: DynamixelBus::new(setups, LinkQuality { baud: 1_000_000, loss }, seed),
+            bus: DynamixelBus::new(setups, LinkQuality { baud: 1_000_000, loss }, seed).prepared(),
             now: Duration::ZERO,
             torques_nm: [0.0; 8],
             latency_ticks: 0,
@@ -251,6 +251,50 @@ fn torque_never_comes_on_with_a_stale_goal() {
             assert!([2, 3].iter().filter_map(|&id| pair.bus.drive(id)).all(|drive| drive.setpoint_counts == 1400.0));
         }
         assert_eq!(pair.host.state(), BusState::Holding);
+    }
+}
+
+#[test]
+fn the_driver_changes_no_eeprom_and_sends_an_owner_whose_servos_need_that_to_setup() {
+    let as_delivered = DynamixelBus::new(setups(), LinkQuality { baud: 1_000_000, loss: 0.0 }, 0);
+    let mut pair = Pair { bus: as_delivered, ..Pair::new(setups(), 0.0, 0) };
+    let before = pair.bus.eeproms();
+    for _ in 0..2 {
+        pair.assert_fails(&["jenga setup --rig FILE --servos-only"]);
+        pair.host.engage();
+        pair.run(100);
+        pair.host.recover();
+    }
+    assert_eq!((pair.bus.eeproms(), pair.powered()), (before, 0));
+
+    let mut pair = Pair::new(setups(), 0.0, 0);
+    let before = pair.bus.eeproms();
+    pair.engage();
+    pair.host.release();
+    assert_eq!((pair.next_state(), pair.bus.eeproms()), (BusState::Ready, before));
+    pair.poke(9, reg::OPERATING_MODE, reg::operating_mode::PWM);
+    pair.host.recover();
+    pair.assert_fails(&["servo 9", "mode 16", "--servos-only"]);
+}
+
+#[test]
+fn a_platter_turned_by_hand_is_held_where_it_is_whether_or_not_its_goal_follows_it() {
+    for (follows, turned_counts) in [false, true].into_iter().flat_map(|follows| [(follows, 9000), (follows, -1500)]) {
+        let mut pair = Pair::new(setups(), 0.0, 0);
+        if follows {
+            pair.bus = pair.bus.with_following_goals();
+        }
+        let turn_to = |pair: &mut Pair, counts: i32| {
+            pair.bus.sense(10, Shaft { position_counts: counts.into(), ..Shaft::default() });
+        };
+        turn_to(&mut pair, turned_counts);
+        assert_eq!(pair.next_state(), BusState::Ready);
+        pair.host.engage();
+        turn_to(&mut pair, turned_counts + 2);
+        assert_eq!(pair.next_state(), BusState::Holding);
+        pair.run(50);
+        assert_eq!(pair.positions()[7], turned_counts.rem_euclid(4096));
+        assert!((pair.bus.drive(10).unwrap().setpoint_counts - f64::from(turned_counts)).abs() < 0.5);
     }
 }
 

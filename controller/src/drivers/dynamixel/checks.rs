@@ -54,13 +54,6 @@ pub(super) fn fit_to_start(specs: &[ServoSpec], units: &[Unit]) -> Check {
         require(temperature_c <= MAX_STARTING_TEMPERATURE_C, || {
             format!("{unit} is at {temperature_c} °C. Let it cool to {MAX_STARTING_TEMPERATURE_C} °C, switched off.")
         })?;
-        let mode = unit.table.get(reg::OPERATING_MODE);
-        require(!unit.has_torque() || matches!(mode, operating_mode::POSITION | operating_mode::PWM), || {
-            format!(
-                "{unit} was left with its torque on in operating mode {mode}, and changing the mode would drop the \
-                 arm. Support the arm, switch it off and on, and start again."
-            )
-        })?;
         let shadowed = units.iter().find(|other| i32::from(other.id) == unit.table.get(reg::SHADOW_ID));
         match (units.iter().find(|other| unit.is_twin && other.joint == unit.joint), shadowed) {
             (Some(leader), _) => paired(leader, unit)?,
@@ -72,7 +65,20 @@ pub(super) fn fit_to_start(specs: &[ServoSpec], units: &[Unit]) -> Check {
             (None, _) => {}
         }
     }
-    Ok(())
+    units.iter().try_for_each(prepared)
+}
+
+/// A servo that holds the arm up is let off its return delay, which only crowds the bus.
+fn prepared(unit: &Unit) -> Check {
+    let remedy = "Lay the arm on its rest, and run `jenga setup --rig FILE --servos-only`, which first backs the \
+                  servos' settings up for `jenga restore`.";
+    let mode = unit.table.get(reg::OPERATING_MODE);
+    require(mode == operating_mode::POSITION, || {
+        format!("{unit} is in operating mode {mode}, not position control. {remedy}")
+    })?;
+    require(unit.has_torque() || unit.table.get(reg::RETURN_DELAY) == 0, || {
+        format!("{unit} is set to wait before it answers, which a control period has no room for. {remedy}")
+    })
 }
 
 fn paired(leader: &Unit, twin: &Unit) -> Check {

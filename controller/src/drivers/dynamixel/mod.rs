@@ -41,7 +41,7 @@ const GARBLED_BYTES: usize = 500;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Phase {
-    Configuring,
+    Checking,
     Idle,
     Engaging,
     Driving,
@@ -83,7 +83,7 @@ impl ServoBus {
             units: if failure.is_none() { units } else { Vec::new() },
             specs,
             decoder: Decoder::default(),
-            phase: Phase::Configuring,
+            phase: Phase::Checking,
             failure,
             ticks: 0,
             quiet_until_tick: 0,
@@ -98,7 +98,7 @@ impl ServoBus {
     pub fn state(&self) -> BusState {
         match (&self.failure, self.phase) {
             (Some(failure), _) => BusState::Failed(failure.clone()),
-            (None, Phase::Configuring) => BusState::Starting,
+            (None, Phase::Checking) => BusState::Starting,
             (None, Phase::Idle | Phase::Engaging) => BusState::Ready,
             (None, Phase::Driving | Phase::Releasing) => BusState::Holding,
         }
@@ -146,7 +146,7 @@ impl ServoBus {
     /// Switches the torque off, even after a failure: **the arm falls** unless it is parked.
     /// A bus that has not failed is `Ready` once every servo has confirmed it.
     pub fn release(&mut self) {
-        let checked_or_failed = self.phase != Phase::Configuring || self.failure.is_some();
+        let checked_or_failed = self.phase != Phase::Checking || self.failure.is_some();
         if checked_or_failed && self.phase != Phase::Releasing {
             self.begin(Phase::Releasing);
         }
@@ -180,7 +180,7 @@ impl ServoBus {
         if self.failure.is_none() {
             self.failure = self.check_running().err();
         }
-        let switching = matches!(self.phase, Phase::Configuring | Phase::Engaging | Phase::Releasing);
+        let switching = matches!(self.phase, Phase::Checking | Phase::Engaging | Phase::Releasing);
         for unit in self.units.iter_mut().filter(|unit| !(switching && unit.surveyed)) {
             unit.silent_ticks = unit.silent_ticks.saturating_add(1);
         }
@@ -250,7 +250,7 @@ impl ServoBus {
             let silent: Vec<_> = silent_for(SILENT_TICKS / 2).collect();
             return Err(checks::silence(&silent, self.units.len(), self.stray_bytes > GARBLED_BYTES));
         }
-        if self.phase != Phase::Configuring {
+        if self.phase != Phase::Checking {
             if silent_for(LATE_TICKS).next().is_none() {
                 self.stray_bytes = 0;
             }
@@ -269,7 +269,7 @@ impl ServoBus {
     /// Writes what a full survey shows to be missing, or else ends the phase.
     fn write_round(&mut self, out: &mut Vec<u8>) -> Check {
         let (changes, next) = match self.phase {
-            Phase::Configuring
+            Phase::Checking
                 if self.may_reboot && self.rounds < MAX_REBOOTS && self.units.iter().any(Unit::has_shut_down) =>
             {
                 for unit in self.units.iter_mut().filter(|unit| unit.has_shut_down()).take(1) {
@@ -280,9 +280,9 @@ impl ServoBus {
                 self.quiet_until_tick = self.ticks + REBOOT_TICKS;
                 return Ok(());
             }
-            Phase::Configuring => {
+            Phase::Checking => {
                 checks::fit_to_start(&self.specs, &self.units)?;
-                (setup::configure(&self.units), Phase::Idle)
+                (Vec::new(), Phase::Idle)
             }
             Phase::Engaging => {
                 for (goal, leader) in self.goals_counts.iter_mut().zip(&self.units) {
@@ -322,14 +322,13 @@ impl ServoBus {
 
     /// Twins are written through the id that they share, so that they act in the same instant.
     fn id_for(&self, change: &Change) -> u8 {
-        let unit = &self.units[change.unit];
-        if change.register.in_eeprom() { unit.id } else { self.specs[unit.joint].id }
+        self.specs[self.units[change.unit].joint].id
     }
 
     fn next_query(&self) -> Query {
         match self.phase {
             _ if self.failure.is_some() => Query::Motion,
-            Phase::Configuring | Phase::Engaging | Phase::Releasing => Query::Survey,
+            Phase::Checking | Phase::Engaging | Phase::Releasing => Query::Survey,
             _ if self.units.iter().any(|unit| unit.alert) && self.ticks.is_multiple_of(2) => Query::HardwareError,
             Phase::Driving if self.ticks % WATCHDOG_QUERY_TICKS == 1 => Query::Watchdog,
             Phase::Idle | Phase::Driving => Query::Motion,

@@ -64,8 +64,19 @@ impl Unit {
         Some(query)
     }
 
+    /// As it will read with the torque on. A limp servo counts on past one turn, and is folded into it at torque-on.
     pub fn position_counts(&self) -> i32 {
-        self.table.get(reg::POSITION)
+        let (counts, offset) = (self.table.get(reg::POSITION), self.table.get(reg::HOMING_OFFSET));
+        if self.has_torque() {
+            counts
+        } else {
+            counts.wrapping_sub(offset).rem_euclid(reg::COUNTS_PER_TURN).wrapping_add(offset)
+        }
+    }
+
+    /// It is limp, and its goal is where it is. Some firmware keeps it so, whatever is written.
+    pub fn would_stay_put(&self) -> bool {
+        !self.has_torque() && self.table.get(reg::GOAL_POSITION) == self.table.get(reg::POSITION)
     }
 
     pub fn voltage_v(&self) -> f64 {

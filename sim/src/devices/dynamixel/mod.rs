@@ -75,6 +75,17 @@ impl DynamixelBus {
         self
     }
 
+    /// With firmware in which a limp servo's goal follows its shaft, whatever is written.
+    pub fn with_following_goals(mut self) -> Self {
+        self.servos.iter_mut().for_each(|servo| servo.goal_follows = true);
+        self
+    }
+
+    /// What each servo keeps when its power is off.
+    pub fn eeproms(&self) -> Vec<Vec<u8>> {
+        self.servos.iter().map(|servo| servo.eeprom().to_vec()).collect()
+    }
+
     /// Takes the host's bytes, split anywhere. Answers that are still to come are lost, and talking over one
     /// also spoils the host's packet.
     pub fn write(&mut self, now: Duration, bytes: &[u8]) {

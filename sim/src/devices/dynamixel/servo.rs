@@ -59,6 +59,10 @@ const WRITABLE: [(Register, RangeInclusive<i32>); 25] = [
 pub(super) struct Servo {
     pub setup: ServoSetup,
     pub plugged_in: bool,
+    /// Its goal follows its shaft while it is limp. The manual does not say whether it does.
+    pub goal_follows: bool,
+    /// The whole turns that were last taken off its position.
+    folded_counts: f64,
     trouble: Option<ServoTrouble>,
     /// Any sound packet on the bus feeds the watchdog.
     pub last_packet: Duration,
@@ -97,6 +101,8 @@ impl Servo {
         let mut servo = Self {
             setup,
             plugged_in: true,
+            goal_follows: false,
+            folded_counts: 0.0,
             trouble: None,
             last_packet: Duration::ZERO,
             table,
@@ -118,6 +124,10 @@ impl Servo {
 
     pub fn id(&self) -> u8 {
         self.table.get(reg::ID) as u8
+    }
+
+    pub fn eeprom(&self) -> &[u8] {
+        self.table.bytes(0, reg::TORQUE.address().into()).unwrap_or_default()
     }
 
     pub fn listens_at(&self, baud: u32) -> bool {
@@ -191,9 +201,14 @@ impl Servo {
             match register {
                 reg::OPERATING_MODE => self.reset_controller(),
                 reg::DRIVE_MODE | reg::HOMING_OFFSET => self.sense(self.shaft),
+                reg::GOAL_POSITION if self.goal_follows && !self.has_torque() => self.sense(self.shaft),
                 reg::GOAL_POSITION => self.profile.aim(&self.table),
                 // It goes for whatever goal it has, however stale.
-                reg::TORQUE if !had_torque => {
+                reg::TORQUE if !had_torque && self.has_torque() => {
+                    self.fold();
+                    if self.goal_follows {
+                        self.table.set(reg::GOAL_POSITION, self.table.get(reg::POSITION));
+                    }
                     self.profile = Profile::at_rest(self.position_counts());
                     self.profile.aim(&self.table);
                 }
@@ -225,8 +240,16 @@ impl Servo {
         }
     }
 
-    fn reset_controller(&mut self) {
+    /// Its position runs on past one turn, until the torque comes on, the mode is set or it restarts.
+    fn fold(&mut self) {
+        let turn = f64::from(reg::COUNTS_PER_TURN);
+        let counts = self.position_counts().round() - f64::from(self.table.get(reg::HOMING_OFFSET));
+        self.folded_counts += turn * counts.div_euclid(turn);
         self.sense(self.shaft);
+    }
+
+    fn reset_controller(&mut self) {
+        self.fold();
         self.table.set(reg::P_GAIN, self.rating.p_gain);
         for register in [reg::I_GAIN, reg::D_GAIN, reg::PROFILE_ACCELERATION, reg::PROFILE_VELOCITY] {
             self.table.set(register, 0);
@@ -243,6 +266,9 @@ impl Servo {
         let effort =
             if self.rating.senses_current { self.current_a() / reg::AMPERES_PER_UNIT } else { self.load() * 1000.0 };
         self.table.set(reg::POSITION, self.position_counts().round() as i32);
+        if self.goal_follows && !self.has_torque() {
+            self.table.set(reg::GOAL_POSITION, self.table.get(reg::POSITION));
+        }
         self.table.set(reg::VELOCITY, velocity);
         self.table.set(reg::MOVING, (velocity.saturating_abs() > MOVING_THRESHOLD).into());
         self.table.set(reg::CURRENT, (self.direction() * effort).round() as i32);
@@ -318,6 +344,6 @@ impl Servo {
     fn position_counts(&self) -> f64 {
         let middle = f64::from(reg::COUNTS_PER_TURN / 2);
         let offset = f64::from(self.table.get(reg::HOMING_OFFSET));
-        middle + self.direction() * (self.shaft.position_counts - middle) + offset
+        middle + self.direction() * (self.shaft.position_counts - middle) + offset - self.folded_counts
     }
 }

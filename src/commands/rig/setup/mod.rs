@@ -6,7 +6,10 @@ use std::path::{Path, PathBuf};
 
 use controller::Rig;
 use controller::calibration::Coverage;
+use controller::ports;
 use controller::setup::{self, Backup, Device, LeRobotFile, SerialWires, Wishes};
+use firmware_proto::ar4::{Fork, Model};
+use perception::capture;
 use serde_json::json;
 use tower::files;
 
@@ -44,9 +47,15 @@ pub struct Args {
     /// The file that `lerobot-calibrate` wrote for an SO-101 [default: asked for]
     #[arg(long, value_name = "FILE")]
     lerobot: Option<PathBuf>,
-    /// Whose firmware an AR4 runs
+    /// Which AR4 it is: mk1 to mk5 [default: asked for]
+    #[arg(long, value_name = "MODEL", value_parser = |name: &str| Model::named(name).ok_or("give mk1, mk2, mk3, mk4 or mk5"))]
+    ar4_model: Option<Model>,
+    /// Whose firmware an AR4 runs [default: asked for]
     #[arg(long, value_parser = ["ycheng517", "annin"])]
     ar4_fork: Option<String>,
+    /// Only back up and prepare the servos of a rig file that exists, which is left as it is
+    #[arg(long, conflicts_with_all = ["preset", "ports", "camera", "blocks", "lerobot", "ar4_fork", "ar4_model"])]
+    servos_only: bool,
     /// Ask nothing
     #[arg(long)]
     yes: bool,
@@ -63,10 +72,13 @@ pub struct RestoreArgs {
 }
 
 pub fn run(args: Args, json: bool) -> Result<(), Failure> {
+    if args.servos_only {
+        return prepare_only(&args, json);
+    }
     let name = args.rig.display().to_string();
     if args.rig.symlink_metadata().is_ok() {
         return Err(Failure::bad_input(format!(
-            "{name} exists already, and would be lost. Move it, or give --rig another name."
+            "{name} exists already, and would be lost. Move it, or give --rig another name; or add --servos-only to prepare its servos."
         )));
     }
     args.preset.as_deref().map(Rig::preset).transpose().map_err(Failure::bad_input)?;
@@ -76,9 +88,13 @@ pub fn run(args: Args, json: bool) -> Result<(), Failure> {
     if !args.yes {
         confirm(&format!(
             "Setup is about to send questions to these ports, and may change what the servos remember:\n  {}\nLay the arm on its \
-             rest, switch it on, and unplug any device that is not the rig's. Only an AR4's jaws will move.",
+             rest, switch it on, and unplug any device that is not the rig's. Stand the tower on the platter, for the camera to \
+             focus on. Only an AR4's jaws will move.",
             ports.join("\n  ")
         ))?;
+    }
+    if args.ports.is_empty() && ports.iter().any(|port| port.contains("/by-path/")) {
+        tell("Two boards go by one name, so each port is named by its USB socket. Keep every plug where it is.", true);
     }
     let wires = &mut SerialWires::default();
     let identify = |path: String| {
@@ -92,12 +108,24 @@ pub fn run(args: Args, json: bool) -> Result<(), Failure> {
         return Ok(());
     }
 
-    let (_, preset) = setup::find_arm(&found, args.preset.as_deref()).map_err(Failure::not_done)?;
+    let (_, preset) = setup::find_arm(&found, args.preset.as_deref()).map_err(not_found)?;
     let may_ask = args.may_ask();
     let lerobot = args.lerobot.or_else(|| (preset == "so101" && may_ask).then(questions::lerobot_file)?);
     let lerobot = lerobot.map(|path| LeRobotFile::read(&path)).transpose().map_err(Failure::bad_input)?;
-    let wishes = Wishes { preset: args.preset, camera, blocks: args.blocks, ar4_fork: args.ar4_fork, lerobot };
-    let (rig, text) = setup::describe(&found, &wishes).map_err(Failure::not_done)?;
+    let asks_about_ar4 = preset == "ar4" && may_ask;
+    let ar4_model = args.ar4_model.or_else(|| asks_about_ar4.then(questions::ar4_model)?);
+    let ar4_fork = args.ar4_fork.map(|name| if name == "annin" { Fork::Annin } else { Fork::Ycheng517 });
+    let ar4_fork = ar4_fork.or_else(|| asks_about_ar4.then(questions::ar4_fork)?);
+    let camera = capture::with_focus(&camera).unwrap_or_else(|error| {
+        tell(format!("The camera's focus is not set: {error}"), true);
+        camera
+    });
+    let wishes = Wishes { preset: args.preset, camera, blocks: args.blocks, ar4_model, ar4_fork, lerobot };
+    let (rig, text) = setup::describe(&found, &wishes).map_err(not_found)?;
+    if let Some(ar4) = rig.arm.ar4.filter(|_| may_ask) {
+        setup::prove_ar4_stop(wires, &rig.arm.port, ar4.model, |request| tell(request, true))
+            .map_err(Failure::not_done)?;
+    }
     let changes = setup::prepare_servos(wires, &rig, &mut backup).map_err(Failure::not_done)?;
     let coverage = Coverage::of(&rig).map_err(Failure::bad_input)?;
     files::write_atomically(&args.rig, text.as_bytes()).map_err(Failure::bad_input)?;
@@ -114,6 +142,25 @@ pub fn run(args: Args, json: bool) -> Result<(), Failure> {
     Ok(())
 }
 
+fn prepare_only(args: &Args, json: bool) -> Result<(), Failure> {
+    let rig = Rig::load(&args.rig).map_err(Failure::bad_input)?;
+    let mut backup = Backup::beside(&args.rig).map_err(Failure::bad_input)?;
+    if !args.yes {
+        confirm(
+            "Setup is about to back up and change what the servos remember. Lay the arm on its rest, and switch it on.",
+        )?;
+    }
+    let changes = setup::prepare_servos(&mut SerialWires::default(), &rig, &mut backup).map_err(Failure::not_done)?;
+    let backup = backup.path().display().to_string();
+    if json {
+        say(json!({ "rig": args.rig.display().to_string(), "backup": backup, "changes": changes }));
+    } else {
+        changes.iter().for_each(say);
+        say(format!("The servos are ready, and their earlier settings are in {backup}."));
+    }
+    Ok(())
+}
+
 impl Args {
     fn may_ask(&self) -> bool {
         !self.yes && is_attended()
@@ -121,12 +168,12 @@ impl Args {
 
     fn ports(&self) -> Result<Vec<String>, Failure> {
         let ports = if self.ports.is_empty() {
-            links_in(&self.serial_dir)
+            ports::stable_names(&self.serial_dir)
         } else {
             self.ports.iter().map(|port| absolute(port)).collect()
         };
         match ports.len() {
-            0 => Err(Failure::not_done(format!(
+            0 => Err(not_found(format!(
                 "no serial device is listed in {}. Plug in the arm and the load cell, or name their ports with --port.",
                 self.serial_dir.display()
             ))),
@@ -142,7 +189,8 @@ impl Args {
             return Ok(source.clone());
         }
         // A webcam's other names are for its metadata.
-        let cameras: Vec<_> = links_in(&self.camera_dir).into_iter().filter(|name| name.ends_with("index0")).collect();
+        let cameras: Vec<_> =
+            ports::stable_names(&self.camera_dir).into_iter().filter(|name| name.ends_with("index0")).collect();
         let listed = numbered(&cameras);
         let chosen = match cameras.len() {
             0 | 1 => cameras.first(),
@@ -158,12 +206,9 @@ impl Args {
     }
 }
 
-/// In order. A folder that is missing has none: the system removes it with its last device.
-fn links_in(folder: &Path) -> Vec<String> {
-    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
-    let mut names: Vec<_> = entries.filter(|path| path.is_symlink()).map(|path| absolute(&path)).collect();
-    names.sort();
-    names
+/// A board may be missing because it has no port.
+fn not_found(cause: impl std::fmt::Display) -> Failure {
+    Failure::not_done(format!("{cause}{}", ports::taken_port_advice()))
 }
 
 fn absolute(path: &Path) -> String {

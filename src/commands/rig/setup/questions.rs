@@ -3,6 +3,8 @@
 use std::env;
 use std::path::PathBuf;
 
+use firmware_proto::ar4::{Fork, Model};
+
 use crate::terminal::ask;
 
 /// Where LeRobot keeps a follower's calibration: today, and in its earlier releases.
@@ -16,6 +18,17 @@ pub fn choose(question: &str, choices: &[impl AsRef<str>]) -> Option<usize> {
 
 pub fn numbered(choices: &[impl AsRef<str>]) -> String {
     (1..).zip(choices).map(|(number, choice)| format!("\n  {number}: {}", choice.as_ref())).collect()
+}
+
+pub fn ar4_model() -> Option<Model> {
+    let names = Model::ALL.map(|model| model.name().to_uppercase());
+    choose("Which AR4 is it? Its firmware cannot tell.", &names).map(|place| Model::ALL[place])
+}
+
+pub fn ar4_fork() -> Option<Fork> {
+    let repositories = ["ycheng517/ar4_ros_driver", "Annin-Robotics/ar4_ros_driver"];
+    choose("Where did its sketch, AR4_teensy, come from?", &repositories)
+        .map(|place| [Fork::Ycheng517, Fork::Annin][place])
 }
 
 /// Even a lone file is asked about, since it may be another arm's.

@@ -78,12 +78,16 @@ pub enum Chore {
     HangWeight { kg: f64 },
     TakeWeightOff,
     BuildTower,
+    SetTool,
 }
 
 impl Chore {
     /// Whether it is also put as a question, since no sensor tells when it is done.
     pub fn is_asked_about(self) -> bool {
-        matches!(self, Self::StandClear | Self::LayBoard | Self::HangWeight { .. } | Self::TakeWeightOff)
+        matches!(
+            self,
+            Self::StandClear | Self::LayBoard | Self::HangWeight { .. } | Self::TakeWeightOff | Self::SetTool
+        )
     }
 }
 
@@ -97,7 +101,7 @@ impl fmt::Display for Chore {
             Self::PressProbe => "Push the probe's tip in by a few millimetres with a finger, and let go.",
             Self::StandClear => "Stand clear: the arm is about to swing off its rest, and each joint to move by 3°.",
             Self::LayBoard => {
-                "Take the tower off, tape the printed board flat on the middle of the platter, and stand clear."
+                "Take the tower off and any block out of the jaws, tape the printed board flat on the middle of the platter, and stand clear."
             }
             Self::HangWeight { kg } => {
                 return write!(
@@ -107,6 +111,10 @@ impl fmt::Display for Chore {
                 );
             }
             Self::TakeWeightOff => "Take the weight off, and stand clear.",
+            Self::SetTool => {
+                "The torque is off. Turn the tool by hand until its probe points level and forward, and its jaws straight down. \
+                 Turn the jaws' drum until the pads are 20 mm apart, by a ruler. Then let go."
+            }
             Self::BuildTower => "Take the board off, and build the tower on the middle of the platter.",
         })
     }

@@ -60,6 +60,8 @@ pub(crate) enum Source {
     Camera,
     Assembly,
     Board,
+    Zeros,
+    Hands,
 }
 
 /// Draws errors at the chosen scale.

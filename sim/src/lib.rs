@@ -14,4 +14,4 @@ mod world;
 pub use errors::Errors;
 pub use faults::{Fault, FaultKind};
 pub use referee::Score;
-pub use world::{Mistake, Setup, World};
+pub use world::{EXAMPLE_LEROBOT, Mistake, Setup, World};

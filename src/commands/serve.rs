@@ -7,10 +7,13 @@ use std::path::PathBuf;
 use bench::robot::calibrated_world;
 use controller::Rig;
 use sim::serve::{ServeError, Server};
-use sim::{Errors, Mistake, Setup, World};
+use sim::{EXAMPLE_LEROBOT, Errors, Mistake, Setup, World};
+use tower::files;
 
 use crate::failure::Failure;
 use crate::output::say;
+
+const LARGEST_LEROBOT_BYTES: u64 = 1_000_000;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -32,17 +35,28 @@ pub struct Args {
     /// Put in the rig file only what a ruler and the parts' boxes tell, so that it needs `jenga calibrate`
     #[arg(long)]
     uncalibrated: bool,
-    /// Build it wrongly: reversed-joint, wrong-id, small-board, small-print, loose-camera or backwards-cell. May be given again
+    /// Build an SO-101 whose servos hold this LeRobot calibration [default: an example]
+    #[arg(long, value_name = "FILE", requires = "uncalibrated")]
+    lerobot: Option<PathBuf>,
+    /// Build it wrongly: reversed-joint, wrong-id, small-board, small-print, loose-camera, backwards-cell or rolled-tool. May be given again
     #[arg(long = "mistake", value_name = "KIND", requires = "uncalibrated")]
     mistakes: Vec<Mistake>,
 }
 
 /// Standard output holds only the result, as JSON, with or without `--json`.
 pub fn run(args: Args, _json: bool) -> Result<(), Failure> {
-    let rig = match &args.rig {
+    let mut rig = match &args.rig {
         Some(path) => Rig::load(path).map_err(Failure::bad_input)?,
         None => Rig::preset(&args.preset).map_err(Failure::bad_input)?,
     };
+    let lerobot = match &args.lerobot {
+        Some(path) => Some(files::read_text(path, LARGEST_LEROBOT_BYTES).map_err(Failure::bad_input)?),
+        None => (args.uncalibrated && rig.lacks_lerobot()).then(|| EXAMPLE_LEROBOT.to_owned()),
+    };
+    if let Some(json) = &lerobot {
+        rig.measured = None;
+        rig.import_lerobot(json).map_err(|error| Failure::bad_input(format!("--lerobot, as {error}")))?;
+    }
     let setup = Setup { seed: args.seed, errors: args.errors, ..Setup::default() };
     let world = if args.uncalibrated {
         World::as_assembled(&rig, setup, &args.mistakes)
@@ -50,7 +64,7 @@ pub fn run(args: Args, _json: bool) -> Result<(), Failure> {
         calibrated_world(&rig, setup)
     };
     let world = world.map_err(Failure::bad_input)?;
-    let server = Server::start(world, &args.dir).map_err(failure)?;
+    let server = Server::start(world, &args.dir, lerobot.as_deref()).map_err(failure)?;
     note(format_args!(
         "Serving a simulated rig, seed {}, errors {}. Ctrl-C ends it and prints the true score.\n  \
          {} --rig {}\n  Watch: {}",

@@ -1,21 +1,27 @@
 //! Each routine against the simulated rig, with the mistakes that builders make.
 
+use std::time::Duration;
+
 use controller::Rig;
-use controller::event::End;
+use controller::event::{End, Game, Input, Output, Seat};
 use controller::routine::{Finding, Health, Routine};
-use sim::{Errors, Mistake, Setup, World};
+use sim::{EXAMPLE_LEROBOT, Errors, Mistake, Setup, World};
 use tower::{Pose, Slot, Tower};
 
 use super::calibrated::{WEIGHT_KG, calibrated_world_in};
 use super::owner::{Performed, perform, perform_answering};
+use super::{DryRun, Onlooker};
 
 const CALIBRATE: Routine = Routine::Calibrate { weight_kg: WEIGHT_KG };
 
 /// With no tower, which is the dearest part of a world.
 fn assembled(preset: &str, seed: u64, mistakes: &[Mistake]) -> World {
-    let rig = Rig::preset(preset).unwrap();
+    assembled_from(&Rig::preset(preset).unwrap(), seed, mistakes)
+}
+
+fn assembled_from(rig: &Rig, seed: u64, mistakes: &[Mistake]) -> World {
     let start = Some(Tower { size: rig.blocks().size, blocks: Vec::new() });
-    World::as_assembled(&rig, Setup { seed, start, ..Setup::default() }, mistakes).unwrap()
+    World::as_assembled(rig, Setup { seed, start, ..Setup::default() }, mistakes).unwrap()
 }
 
 fn run(world: World, routine: Routine) -> Performed {
@@ -85,6 +91,39 @@ fn calibration_corrects_a_small_print_and_a_backwards_cell_and_then_repairs_a_bu
 #[test]
 fn a_short_arm_finds_a_way_from_its_rest_to_its_poses() {
     assert_eq!(run(assembled("so101", 101, &[]), CALIBRATE).played.fault, None);
+}
+
+fn owners_so101() -> Rig {
+    let mut rig = Rig::preset("so101").unwrap();
+    rig.import_lerobot(EXAMPLE_LEROBOT).unwrap();
+    rig
+}
+
+struct Nobody;
+
+impl Onlooker for Nobody {
+    fn exchange(&mut self, _now: Duration, _inputs: Vec<Input>, _outputs: &[Output]) {}
+}
+
+#[test]
+fn an_so101_as_lerobot_left_it_is_examined_and_calibrated_and_moves_three_blocks() {
+    let (rig, seed) = (owners_so101(), 2);
+    assert_eq!(complaints(&run(assembled_from(&rig, seed, &[]), Routine::Doctor)), "");
+    let world = calibrated_world_in(None, &rig, Setup { seed, ..Setup::default() }).unwrap();
+    // So far from mid-scale that the encoder's seam lies inside the tool's travel.
+    let roll = world.rig().arm.joints[4].servo;
+    assert!(roll.zero_counts.abs_diff(2048) > 800 && world.rig().as_built().zeros_rad[4].abs() < 0.001, "{roll:?}");
+    let game = Game { players: vec![Seat::Robot], max_moves: Some(3), ..Game::default() };
+    let played = DryRun::new(world, game).unwrap().play(&mut Nobody);
+    assert_eq!((played.robot_moves, played.end, played.fault), (3, End::MaxMoves, None));
+}
+
+#[test]
+fn a_tool_that_was_not_set_level_is_noticed_before_it_is_rolled() {
+    for seed in 0..3 {
+        let said = complaints(&run(assembled_from(&owners_so101(), seed, &[Mistake::RolledTool]), CALIBRATE));
+        assert!(said.contains("probe must point level"), "{seed}: {said}");
+    }
 }
 
 #[test]

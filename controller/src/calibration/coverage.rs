@@ -44,7 +44,9 @@ pub struct Coverage {
 }
 
 impl Coverage {
+    /// Refuses a set that the jaws cannot hold, which no layout would play.
     pub fn of(rig: &Rig) -> Result<Self, RigError> {
+        crate::robot::check_playable(rig)?;
         let layers = layers_of(rig)?;
         let highest_layer = layers.iter().take_while(|&&(reached, seen)| reached && seen).count();
         let layers_at_start = rig.blocks().layers();
@@ -150,6 +152,8 @@ impl fmt::Display for Coverage {
         let (start, highest) = (self.layers_at_start, self.highest_layer);
         if self.is_playable() {
             write!(out, " The tower of {start} layers can grow to {highest}.")?;
+        } else if self.reached.first() == Some(&[1, highest]) && self.recommended_blocks >= 3 * SLOTS_PER_LAYER {
+            write!(out, " A set of {start} layers is too tall for this arm.")?;
         } else {
             write!(
                 out,
@@ -171,6 +175,17 @@ impl fmt::Display for Coverage {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_set_that_cannot_be_played_is_blamed_and_not_the_layout() {
+        let mut rig = Rig::preset("so101").unwrap();
+        rig.blocks.count = 72;
+        assert!(Coverage::of(&rig).unwrap().to_string().contains("A set of 24 layers is too tall"));
+        for size_m in [(0.05, 0.0165, 0.009), (0.18, 0.06, 0.036)] {
+            (rig.blocks.length_m, rig.blocks.width_m, rig.blocks.thickness_m) = size_m;
+            assert!(Coverage::of(&rig).unwrap_err().to_string().contains("`blocks`: the jaws take"));
+        }
+    }
 
     #[test]
     fn a_sunken_arm_is_offered_a_riser_and_a_misaimed_camera_is_noticed() {

@@ -17,7 +17,7 @@ use tower::Pose;
 use tower::geometry::wrap;
 
 use crate::Rig;
-use crate::rig::MeasuredSection;
+use crate::rig::{MeasuredSection, Protocol};
 pub use coverage::Coverage;
 pub(crate) use coverage::markers_shown;
 pub(crate) use fit::Fit;
@@ -33,6 +33,9 @@ pub struct Calibration {
     pub base_yaw_rad: f64,
     pub droop_rad_per_nm: [f64; MAX_AXES],
     pub newtons_per_unit: f64,
+    /// Of the last joint's servo and the jaws', on an arm where they are set by hand.
+    #[serde(default)]
+    pub tool_zeros_counts: Option<[i32; 2]>,
     pub measured: MeasuredSection,
     /// How far the markers' corners lay from where the fit put them.
     pub residual_px: f64,
@@ -47,6 +50,8 @@ impl Calibration {
             base_yaw_rad: rig.arm.base_yaw_rad,
             droop_rad_per_nm: rig.per_joint(|joint| joint.droop_rad_per_nm).into(),
             newtons_per_unit: rig.force.newtons_per_unit,
+            tool_zeros_counts: (rig.arm.joints.last().filter(|_| rig.arm.protocol == Protocol::Feetech))
+                .map(|roll| [roll.servo.zero_counts, rig.jaws.servo.zero_counts]),
             measured: rig.as_built(),
             residual_px: 0.0,
         }
@@ -58,6 +63,18 @@ impl Calibration {
         let turn_rad = -(-y_m).atan2(-x_m);
         self.camera.table_from_camera = Pose::rotation(Vector3::z() * turn_rad) * self.camera.table_from_camera;
         Self { base_position_m: [-x_m.hypot(y_m), 0.0, z_m], base_yaw_rad: wrap(self.base_yaw_rad + turn_rad), ..self }
+    }
+
+    /// The same arm, with the error of a roll that was set by eye taken into its servo's zero. The tool then parks level.
+    pub(crate) fn with_true_roll(mut self, rig: &Rig) -> Self {
+        let roll = rig.arm.joints.len() - 1;
+        if let Some([zero_counts, _]) = &mut self.tool_zeros_counts {
+            let (servo, error_rad) = (rig.arm.joints[roll].servo, &mut self.measured.zeros_rad[roll]);
+            let true_counts = servo.counts(-*error_rad).round();
+            *error_rad += servo.angle_rad(true_counts);
+            *zero_counts = (true_counts as i32).rem_euclid(servo.counts_per_turn as i32);
+        }
+        self
     }
 
     /// The rig with these numbers, rounded to a micrometre or so for the sake of its file's readers.
@@ -73,6 +90,9 @@ impl Calibration {
             joint.droop_rad_per_nm = droop_rad_per_nm;
         }
         rig.force.newtons_per_unit = format!("{:.5e}", self.newtons_per_unit).parse().unwrap_or(self.newtons_per_unit);
+        if let (Some([roll_counts, jaws_counts]), Some(roll)) = (self.tool_zeros_counts, rig.arm.joints.last_mut()) {
+            (roll.servo.zero_counts, rig.jaws.servo.zero_counts) = (roll_counts, jaws_counts);
+        }
         rig.measured = Some(MeasuredSection {
             base_tilt_rad: rounded(measured.base_tilt_rad),
             zeros_rad: rounded(measured.zeros_rad),

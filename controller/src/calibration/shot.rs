@@ -41,7 +41,7 @@ impl Shot {
     }
 
     /// Each corner in the subject's frame, and where it was seen.
-    pub(super) fn corners(&self, scale: f64) -> Vec<(nalgebra::Point3<f64>, Point2<f64>)> {
+    pub(crate) fn corners(&self, scale: f64) -> Vec<(nalgebra::Point3<f64>, Point2<f64>)> {
         let printed = self.subject.printed(scale);
         let pair = |seen: &SeenMarker| {
             let marker = printed.iter().find(|marker| marker.id == seen.id)?;

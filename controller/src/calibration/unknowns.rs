@@ -7,6 +7,7 @@ use tower::geometry::{table_from_platter, upright, wrap};
 
 use super::{Calibration, Subject};
 use crate::Rig;
+use crate::rig::Protocol;
 
 /// By a ruler, and by eye.
 const PLACE_SD_M: f64 = 0.015;
@@ -18,6 +19,8 @@ const CENTRE_SD_PX: f64 = 15.0;
 const DISTORTION_SD: [f64; 4] = [0.1, 0.05, 0.000_5, 0.000_5];
 const TILT_SD_RAD: f64 = 0.02;
 const ZERO_SD_RAD: f64 = 0.025;
+/// An SO-101's zeros come from printed stops, which put them up to 4° out, and its roll's from the eye.
+const SWEPT_ZERO_SD_RAD: f64 = 0.06;
 /// How far a link sags under the arm's largest torque.
 const BEND_SD_RAD: f64 = 0.005;
 const STRETCH_SD_M: f64 = 0.000_6;
@@ -47,6 +50,7 @@ pub struct Unknowns {
     pub start: Calibration,
     pub board_yaw_rad: f64,
     bare: Arm,
+    zero_sd_rad: f64,
     bend_sd_rad_per_nm: f64,
     play_sd_rad: f64,
 }
@@ -71,6 +75,7 @@ impl Unknowns {
             start,
             board_yaw_rad: 0.0,
             bare,
+            zero_sd_rad: if rig.arm.protocol == Protocol::Feetech { SWEPT_ZERO_SD_RAD } else { ZERO_SD_RAD },
             bend_sd_rad_per_nm: BEND_SD_RAD / torque_nm.max(0.1),
             play_sd_rad: (PLAY_SHARE * rig.per_joint(|joint| joint.take_up_rad).max()).max(LEAST_PLAY_SD_RAD),
         }
@@ -103,7 +108,7 @@ impl Unknowns {
         let measured = &mut found.measured;
         for (terms, sd) in [
             (&mut measured.base_tilt_rad[..], TILT_SD_RAD),
-            (&mut measured.zeros_rad, ZERO_SD_RAD),
+            (&mut measured.zeros_rad, self.zero_sd_rad),
             (&mut measured.bends_rad_per_nm, self.bend_sd_rad_per_nm),
             (&mut measured.stretches_m, STRETCH_SD_M),
         ] {

@@ -13,6 +13,7 @@ impl Rig {
     pub(crate) fn check(&self) -> Result<(), RigError> {
         self.check_arm()?;
         self.check_buses()?;
+        self.check_travel()?;
         self.check_camera()?;
         self.check_blocks()?;
         within("turntable.travel_rad", [self.turntable.travel_rad], 3.0..=PI)?;
@@ -48,6 +49,18 @@ impl Rig {
             within(&key("rest_rad"), joint.rest_rad, axis.limits_rad[0]..=axis.limits_rad[1])?;
             within(&key("droop_rad_per_nm"), [joint.droop_rad_per_nm], 0.0..=0.5)?;
             within(&key("take_up_rad"), [joint.take_up_rad], 0.0..=0.05)?;
+        }
+        Ok(())
+    }
+
+    fn check_travel(&self) -> Result<(), RigError> {
+        let roll = self.arm.joints.len() - 1;
+        for (index, (name, servo)) in self.servos().enumerate() {
+            within(&format!("servo.limits_counts of {name}"), servo.limits_counts.into_iter().flatten(), 0.0..=4095.0)?;
+            if servo.turns_freely && !(roll..=roll + 1).contains(&index) {
+                let key = format!("servo.turns_freely of {name}");
+                return Err(RigError::key(&key, "only the last joint and the jaws can. Leave it out."));
+            }
         }
         Ok(())
     }

@@ -11,7 +11,12 @@ impl Rig {
         self.check()?;
         let failed = |error: &dyn std::fmt::Display| RigError::key("the rig file", error);
         let mut document: DocumentMut = text.parse().map_err(|error| failed(&error))?;
-        let [old, new] = [before, self].map(|rig| Table::try_from(rig).map_err(|error| failed(&error)));
+        // Servos that a LeRobot file filled in are written out with what was measured against them, or it would replace them.
+        let (written, mut before) = (super::file::parse(text)?, before.clone());
+        if written.arm.calibration.is_some() && self.measured.is_some() {
+            (before.arm.joints, before.jaws) = (written.arm.joints, written.jaws);
+        }
+        let [old, new] = [&before, self].map(|rig| Table::try_from(rig).map_err(|error| failed(&error)));
         carry_over(document.as_table_mut(), &old?, &new?);
         Ok(document.to_string())
     }

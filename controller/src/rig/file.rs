@@ -82,7 +82,7 @@ impl Rig {
     }
 }
 
-fn parse(text: &str) -> Result<Rig, RigError> {
+pub(super) fn parse(text: &str) -> Result<Rig, RigError> {
     let malformed = |error: toml::de::Error| {
         RigError(format!("{}\nCorrect that line; docs/rig.md lists every key.", error.to_string().trim_end()))
     };

@@ -9,7 +9,7 @@ use tower::{Cuboid, Layout, Pose, Tower};
 use super::{BASEBOARD_Z_M, Rig};
 
 /// Each preset, and the layers that it can build to.
-const TALLEST: [(&str, usize); 3] = [("wx250s", 33), ("so101", 19), ("ar4", 33)];
+const TALLEST: [(&str, usize); 3] = [("wx250s", 33), ("so101", 21), ("ar4", 34)];
 /// From a block's centre: the deepest push, the grip and the end of the pull.
 const STATIONS_M: [(End, f64); 3] = [(End::Probe, -0.0115), (End::Jaws, -0.0505), (End::Jaws, -0.135)];
 /// Over the layer below the one being built.
@@ -55,6 +55,12 @@ fn each_arm_comes_off_its_rest_clear_of_it_and_of_the_tower_and_shows_its_marker
         let pixel = rig.camera.model().project(&arm.stance(&beside_rad).table_from_tool.translation.vector.into());
         assert!(pixel.is_some_and(|pixel| (100.0..620.0).contains(&pixel.x)), "{name}: {pixel:?}");
     }
+}
+
+#[test]
+fn the_doctor_promises_no_layer_that_is_not_checked_here() {
+    let promised = |name| crate::calibration::Coverage::of(&Rig::preset(name).unwrap()).unwrap().highest_layer;
+    assert_eq!(TALLEST.map(|(name, _)| (name, promised(name))), TALLEST);
 }
 
 #[test]

@@ -33,6 +33,8 @@ pub use play::*;
 
 /// One step of a bus servo's encoder.
 pub const COUNT_RAD: f64 = TAU / 4096.0;
+/// Paths keep this far from a servo's own limits, which are its stops: a loaded joint droops past its goal.
+const INSIDE_STOPS_RAD: f64 = 0.03;
 /// The platter stands this high, so that the tool's idle end clears the baseboard at the bottom layer.
 pub const BASEBOARD_Z_M: f64 = -0.13;
 
@@ -123,6 +125,11 @@ pub struct Servo {
     pub clockwise: bool,
     /// What a Feetech servo's own offset must be. Only checked.
     pub homing_offset: Option<i16>,
+    /// The limits that a Feetech servo holds. Paths stay inside them, unless it turns freely.
+    pub limits_counts: Option<[i32; 2]>,
+    /// A Feetech servo that has no stops and bears no weight, so that the driver may move its seam and limits.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub turns_freely: bool,
     #[serde(default = "one_count")]
     pub dead_band_counts: u8,
 }
@@ -221,9 +228,16 @@ impl Rig {
         let urdf = arm::built_in_urdf(&self.arm.urdf).unwrap_or(&self.arm.urdf);
         let table_from_base = upright(self.arm.base_position_m.into(), self.arm.base_yaw_rad);
         let mount = Mount { offset_m: self.arm.tool_offset_m, roll_rad: self.arm.tool_roll_rad };
-        Arm::from_urdf(urdf, &self.arm.flange_link)
+        let mut arm = Arm::from_urdf(urdf, &self.arm.flange_link)
             .and_then(|bare| Arm { table_from_base, ..bare }.with_tool(mount, &self.park_rad()))
-            .map_err(|error| RigError::key("arm.urdf", error))
+            .map_err(|error| RigError::key("arm.urdf", error))?;
+        for (axis, JointSection { servo, .. }) in arm.axes.iter_mut().zip(&self.arm.joints) {
+            if let Some(limits_counts) = servo.limits_counts.filter(|_| !servo.turns_freely) {
+                let ([a, b], [low, high]) = (limits_counts.map(|limit| servo.angle_rad(limit.into())), axis.limits_rad);
+                axis.limits_rad = [low.max(a.min(b) + INSIDE_STOPS_RAD), high.min(a.max(b) - INSIDE_STOPS_RAD)];
+            }
+        }
+        Ok(arm)
     }
 
     /// One number from each joint's section.

@@ -56,6 +56,7 @@ pub const MIN_POSITION: Register = Register::unsigned(9, 2);
 pub const MAX_POSITION: Register = Register::unsigned(11, 2);
 /// In °C. Above it the servo lets go.
 pub const TEMPERATURE_LIMIT: Register = Register::unsigned(13, 1);
+/// Only where it raises an alarm. Some 7.4 V servos come with 12.0 V here.
 pub const MAX_VOLTAGE: Register = Register::unsigned(14, 1);
 pub const MIN_VOLTAGE: Register = Register::unsigned(15, 1);
 /// What [`TORQUE_LIMIT`] is at power-up.
@@ -71,7 +72,7 @@ pub const MODE: Register = Register::unsigned(33, 1);
 pub const OVERLOAD_TORQUE: Register = Register::unsigned(36, 1);
 /// 0 or 1, or [`REZERO`]. Everything before it is EEPROM.
 pub const TORQUE: Register = Register::unsigned(40, 1);
-/// In units of 100 counts/s²; 0, as at power-up, for no limit.
+/// In units of 100 counts/s², up to [`MAX_ACCELERATION`]; 0, as at power-up, for that limit.
 pub const ACCELERATION: Register = Register::unsigned(41, 1);
 pub const GOAL_POSITION: Register = Register::signed(42, 15);
 pub const GOAL_TIME: Register = Register::unsigned(44, 2);
@@ -91,6 +92,8 @@ pub const TEMPERATURE: Register = Register::unsigned(63, 1);
 /// See [`status`].
 pub const STATUS: Register = Register::unsigned(65, 1);
 pub const MOVING: Register = Register::unsigned(66, 1);
+/// 50 from the factory. It is EEPROM, and is missing from the maker's manual.
+pub const MAX_ACCELERATION: Register = Register::unsigned(85, 1);
 
 pub const STS3215: u16 = 777;
 pub const COUNTS_PER_TURN: i32 = 4096;

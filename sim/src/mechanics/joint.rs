@@ -56,6 +56,13 @@ impl Joint {
         self.motor_rad + self.slack_rad
     }
 
+    /// Someone turns it there, which they cannot do against its torque.
+    pub fn turn_by_hand(&mut self, board: &dyn Board, link_rad: f64) {
+        if board.pull(&self.servo).is_none() {
+            self.motor_rad = link_rad - self.slack_rad;
+        }
+    }
+
     pub fn counts(&self) -> f64 {
         self.servo.counts(self.motor_rad)
     }

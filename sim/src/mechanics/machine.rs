@@ -61,6 +61,13 @@ impl Machine {
         tool::jaws_gap_m(self.jaws.link_rad())
     }
 
+    /// A person sets the tool's roll from its pose on the rest, with an error, and the jaws' gap.
+    pub fn set_tool(&mut self, roll_rad: f64, error_rad: f64, gap_m: f64) {
+        let jaws = self.arm.joints.len();
+        self.arm.set_roll(board_of(&mut self.ports, 0), roll_rad, error_rad);
+        self.jaws.turn_by_hand(board_of(&mut self.ports, jaws), tool::jaws_angle_rad(gap_m));
+    }
+
     /// Bytes from the host.
     pub fn write(&mut self, link: Link, now: Duration, bytes: &[u8]) {
         if let Some((_, board)) = self.ports.iter_mut().find(|(bus, _)| bus.link == link) {
@@ -104,9 +111,12 @@ fn board_for(rig: &Rig, bus: &Bus, joints: &[&Joint], quality: LinkQuality, seed
     match (bus.protocol, rig.arm.ar4) {
         (Protocol::Feetech, _) => {
             let mut board = FeetechBus::new(on_bus().map(|joint| (joint.servo.id, joint.counts())), quality, seed);
-            for Servo { id, model, homing_offset, .. } in on_bus().map(|joint| joint.servo) {
+            for servo @ Servo { id, model, homing_offset, limits_counts, .. } in on_bus().map(|joint| joint.servo) {
                 board.store(id, feetech::MODEL, model.into());
                 board.store(id, feetech::HOMING_OFFSET, homing_offset.unwrap_or(0).into());
+                if let Some(limits_counts) = limits_counts {
+                    board.leave_as_lerobot(id, limits_counts, servo == rig.jaws.servo);
+                }
             }
             Box::new(board)
         }

@@ -74,6 +74,13 @@ impl TrueArm {
         }
     }
 
+    /// Lays the tool on the rest with this roll, and this error besides.
+    pub fn set_roll(&mut self, board: &dyn Board, roll_rad: f64, error_rad: f64) {
+        let last = self.joints.len() - 1;
+        self.rest_rad[last] += roll_rad;
+        self.joints[last].turn_by_hand(board, self.rest_rad[last] + error_rad - self.zero_errors_rad[last]);
+    }
+
     pub fn pose(&self) -> ArmPose {
         let angles_rad = self.angles_rad();
         let bends_rad = self.arm.stance(&angles_rad).gravity_torques_nm() * self.bend_rad_per_nm;

@@ -10,6 +10,7 @@ use tower::files;
 use super::{OWNER_PORT, ServeError};
 
 const RIG_FILE: &str = "rig.toml";
+pub(super) const LEROBOT_FILE: &str = "sim-lerobot.json";
 const MAX_RIG_FILE_BYTES: u64 = 4_000_000;
 const LINKS: [&str; 5] =
     [link_name(Link::Arm), link_name(Link::Force), link_name(Link::Jaws), link_name(Link::Table), OWNER_PORT];
@@ -49,7 +50,7 @@ impl Folder {
         };
         let links = LINKS.map(|link| path.join(link)).map(|link| (link.is_symlink(), link));
         let mut left = Vec::from(links);
-        left.push((served(&path.join(RIG_FILE)), path.join(RIG_FILE)));
+        left.extend([RIG_FILE, LEROBOT_FILE].map(|name| (served(&path.join(RIG_FILE)), path.join(name))));
         left.retain(|(_, file)| file.symlink_metadata().is_ok());
         if let Some((_, file)) = left.iter().find(|(ours, _)| !ours) {
             return Err(ServeError::InTheWay(file.clone()));
@@ -68,6 +69,10 @@ impl Folder {
 
     pub fn rig_path(&self) -> PathBuf {
         self.path.join(RIG_FILE)
+    }
+
+    pub fn publish_lerobot(&self, json: &str) -> Result<(), ServeError> {
+        Ok(files::write_atomically(&self.path.join(LEROBOT_FILE), json.as_bytes())?)
     }
 
     pub fn publish(&self, rig: &str) -> Result<(), ServeError> {

@@ -20,7 +20,7 @@ use serde::Serialize;
 use crate::devices::LinkQuality;
 use crate::{Score, World};
 use camera::Webcam;
-use folder::{Folder, link_name};
+use folder::{Folder, LEROBOT_FILE, link_name};
 use network::Network;
 pub use owner::OWNER_PORT;
 use owner::Owner;
@@ -73,7 +73,9 @@ pub struct Server {
 impl Server {
     /// Makes the devices, and then writes `rig.toml` into the folder. From here on SIGINT and SIGTERM end
     /// [`Self::run`] instead of the process.
-    pub fn start(world: World, folder: &Path) -> Result<Self, ServeError> {
+    ///
+    /// `lerobot` is the text of the calibration that the servos hold, which the rig file then names.
+    pub fn start(world: World, folder: &Path, lerobot: Option<&str>) -> Result<Self, ServeError> {
         let folder = Folder::claim(folder)?;
         let (network, screen) = Network::start().map_err(system("camera stream"))?;
         let mut rig = world.rig().clone();
@@ -92,6 +94,10 @@ impl Server {
         let owner = Owner::new(Pty::open().map_err(system("owner"))?);
         folder.link(OWNER_PORT, owner.pty.path())?;
         rig.camera.source = network.url();
+        if let Some(json) = lerobot {
+            folder.publish_lerobot(json)?;
+            rig.arm.calibration = Some(LEROBOT_FILE.into());
+        }
         folder.publish(&rig.to_toml())?;
         Ok(Self { world, folder, arm, others, owner, network, webcam })
     }

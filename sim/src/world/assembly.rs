@@ -3,7 +3,7 @@
 use std::str::FromStr;
 use std::time::Duration;
 
-use arm::tool::End;
+use arm::tool::{self, End};
 use controller::calibration::{Calibration, board};
 use controller::rig::MeasuredSection;
 use controller::routine::Chore;
@@ -12,7 +12,7 @@ use nalgebra::{Translation3, UnitQuaternion, Vector3};
 use physics::{STEP_S, TowerWorld};
 use tower::{Cuboid, GRAVITY_M_S2, Pose};
 
-use super::{Setup, World, build_tower};
+use super::{Setup, World, build_tower, lerobot};
 use crate::devices::{ForceTrouble, ServoTrouble};
 use crate::errors::{Dice, Source};
 use crate::mechanics::{ToolBodies, TrueProbe};
@@ -37,6 +37,9 @@ const STRAY_ID: u8 = 21;
 const NOD_DEG_S: f64 = 0.05;
 const MOST_NOD_DEG: f64 = 3.0;
 const SHAKING_M_S: f64 = 0.005;
+/// How well the jaws' pads are set with a ruler.
+const PADS_SD_M: f64 = 0.000_3;
+const ROLLED_TOOL_DEG: [f64; 3] = [180.0, 60.0, -60.0];
 const FINGER_N: f64 = 0.4;
 const FINGER_STAYS: Duration = Duration::from_millis(700);
 
@@ -52,19 +55,22 @@ pub enum Mistake {
     SmallPrint,
     LooseCamera,
     BackwardsCell,
+    /// Asked to set the tool level, the owner leaves it rolled. The seed chooses how.
+    RolledTool,
 }
 
 impl FromStr for Mistake {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        const NAMES: [(Mistake, &str); 6] = [
+        const NAMES: [(Mistake, &str); 7] = [
             (Mistake::ReversedJoint, "reversed-joint"),
             (Mistake::WrongId, "wrong-id"),
             (Mistake::SmallBoard, "small-board"),
             (Mistake::SmallPrint, "small-print"),
             (Mistake::LooseCamera, "loose-camera"),
             (Mistake::BackwardsCell, "backwards-cell"),
+            (Mistake::RolledTool, "rolled-tool"),
         ];
         let named = NAMES.iter().find(|(_, name)| *name == text).map(|&(mistake, _)| mistake);
         named.ok_or_else(|| format!("choose one of {}", NAMES.map(|(_, name)| name).join(", ")))
@@ -83,6 +89,9 @@ pub(super) struct Assembly {
     board_is_laid: bool,
     /// `None` for a camera that is tight.
     nod_rad: Option<f64>,
+    /// How far from level the owner means to set the tool.
+    tool_roll_rad: f64,
+    hands: Dice,
     weight_kg: f64,
     pressed_until: Duration,
 }
@@ -101,6 +110,8 @@ impl Assembly {
             platter_from_board: tower::geometry::upright(aside_m, dice.between(0.0, std::f64::consts::TAU)),
             board_is_laid: false,
             nod_rad: None,
+            tool_roll_rad: 0.0,
+            hands: Dice::new(setup.seed, setup.errors, Source::Hands),
             weight_kg: 0.0,
             pressed_until: Duration::ZERO,
         }
@@ -118,6 +129,9 @@ impl Assembly {
             Mistake::SmallPrint => (self.board_scale, self.card_scale) = (SHRUNK_PRINT, SHRUNK_PRINT),
             Mistake::LooseCamera => self.nod_rad = Some(0.0),
             Mistake::BackwardsCell => rig.force.newtons_per_unit *= -1.0,
+            Mistake::RolledTool => {
+                self.tool_roll_rad = ROLLED_TOOL_DEG[seed as usize % ROLLED_TOOL_DEG.len()].to_radians()
+            }
         }
     }
 }
@@ -128,6 +142,9 @@ impl World {
         let mut dice = Dice::new(setup.seed, setup.errors, Source::Assembly);
         let mut assembly = Assembly::as_drawn(planned, &setup);
         let mut told = assembly.built.clone();
+        if planned.measured.is_none() {
+            lerobot::place_zeros(&mut assembly.built, &setup);
+        }
         assembly.built.force.newtons_per_unit *= 1.0 + dice.normal(CELL_SCALE_SD);
         assembly.probe.spring_n_per_m *= 1.0 + dice.normal(SPRING_SD);
         assembly.probe.tool_from_tip *= Translation3::new(dice.normal(PROBE_REACH_SD_M), 0.0, 0.0);
@@ -178,6 +195,13 @@ impl World {
             }
             Chore::PressProbe => self.assembly.pressed_until = self.now + FINGER_STAYS,
             Chore::StandClear => {}
+            Chore::SetTool => {
+                let Assembly { hands, tool_roll_rad, .. } = &mut self.assembly;
+                let care = hands.scale.min(1.0);
+                let roll_rad = care * hands.between(-BY_EYE_DEG, BY_EYE_DEG).to_radians();
+                let gap_m = tool::jaws_gap_m(0.0) + hands.normal(PADS_SD_M) / hands.scale.max(1.0);
+                self.machine.set_tool(*tool_roll_rad, roll_rad, gap_m);
+            }
             Chore::HangWeight { kg } => self.assembly.weight_kg = if kg.is_finite() { kg } else { 0.0 },
             Chore::TakeWeightOff => self.assembly.weight_kg = 0.0,
             Chore::LayBoard => self.set_on_platter((TowerWorld::from_poses(self.tower.size(), []), Vec::new())),

@@ -1,6 +1,7 @@
 //! The true world, one control period at a time. The player meets it only as bytes and frames.
 
 mod assembly;
+mod lerobot;
 mod people;
 #[cfg(test)]
 mod tests;
@@ -28,6 +29,7 @@ use crate::render::{Disc, Look, Material, Part, Renderer, Scene};
 use crate::{Errors, Fault, FaultKind, Score, lens};
 use assembly::Assembly;
 pub use assembly::Mistake;
+pub use lerobot::EXAMPLE_LEROBOT;
 
 /// A frame shows the world as it was 80 ms before.
 const CAMERA_DELAY_TICKS: usize = 8;

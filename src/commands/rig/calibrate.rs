@@ -38,6 +38,9 @@ pub fn run(Args { session, weight, camera_only }: Args, json: bool, trace: &Trac
             "this rig has never been calibrated, so its arm cannot find the camera. Run `jenga calibrate` without --camera-only.",
         ));
     }
+    if rig.lacks_lerobot() {
+        return Err(Failure::not_done(super::doctor::NO_LEROBOT));
+    }
     let routine = if camera_only { Routine::CalibrateCamera } else { Routine::Calibrate { weight_kg: weight / 1e3 } };
     let performed = Session { rig: &rig, manner: &session.manner, json, trace }.perform(routine)?;
     let found = performed.findings.iter().find_map(|finding| match finding {

@@ -13,6 +13,9 @@ use super::session::{Manner, Session};
 use crate::failure::Failure;
 use crate::output::{say, tell};
 
+pub(super) const NO_LEROBOT: &str = "this SO-101's LeRobot file was not given, so its joints' zeros are unknown and nothing was \
+    moved. Name it as `arm.calibration` in the rig file, or run `jenga setup --lerobot FILE`.";
+
 #[derive(clap::Args)]
 pub struct Args {
     /// The rig file
@@ -44,7 +47,9 @@ pub fn run(Args { rig, plan, preset, manner }: Args, json: bool, trace: &TraceTa
     let mut checks = vec![Check { part: "layout".into(), health, text: format!("{coverage}{excuse}") }];
     tell(&checks[0], json);
     let mut stopped_by = None;
-    if !plan {
+    if !plan && rig.lacks_lerobot() {
+        stopped_by = Some(NO_LEROBOT.to_owned());
+    } else if !plan {
         let performed = Session { rig: &rig, manner: &manner, json, trace }.perform(Routine::Doctor)?;
         let servos_answer = !performed.findings.is_empty();
         stopped_by = performed.failure();
@@ -53,7 +58,8 @@ pub fn run(Args { rig, plan, preset, manner }: Args, json: bool, trace: &TraceTa
             _ => None,
         }));
         // A port that cannot be opened has been named already.
-        for check in setup::time_round_trips(&mut SerialWires::default(), &rig).unwrap_or_default() {
+        let round_trips = setup::time_round_trips(&mut SerialWires::default(), &rig).unwrap_or_default();
+        for check in round_trips {
             tell(&check, json);
             checks.push(check);
         }
@@ -70,7 +76,19 @@ pub fn run(Args { rig, plan, preset, manner }: Args, json: bool, trace: &TraceTa
         return Err(Failure::not_done(format!("the rig is not ready.\n{}", failed.join("\n"))));
     }
     if !plan {
-        tell(if rig.measured.is_some() { "All is sound." } else { "All is sound. Next: `jenga calibrate`." }, json);
+        tell(verdict(&checks, rig.measured.is_some()), json);
     }
     Ok(())
+}
+
+/// For a rig that has failed no check.
+fn verdict(checks: &[Check], is_calibrated: bool) -> String {
+    let doubts: Vec<_> =
+        checks.iter().filter(|check| check.health != Health::Sound).map(|check| &*check.part).collect();
+    let next = if is_calibrated { "" } else { " Next: `jenga calibrate`." };
+    if doubts.is_empty() {
+        format!("All is sound.{next}")
+    } else {
+        format!("Nothing failed, but see the notes on: {}.{next}", doubts.join(", "))
+    }
 }

@@ -2,13 +2,16 @@
 
 use firmware_proto::feetech::registers::{self as reg, status};
 
-use super::setup;
 use super::unit::Unit;
 pub(super) use crate::drivers::servo::Check;
 use crate::drivers::servo::require;
 
-/// A 12 V servo runs on the 5 V supply of a 7.4 V arm, but cannot lift itself. Its own upper limit tells which it is.
-const LEAST_SHARE_OF_MAX_VOLTAGE: f64 = 0.55;
+/// The arm's own supply gives 5 V, and a sound one sags less than this.
+const LEAST_SUPPLY_V: f64 = 4.4;
+/// Two full lithium cells, which is the most that a 7.4 V servo is made for.
+const MOST_LOW_VERSION_V: f64 = 8.4;
+/// Some 7.4 V servos come with an upper limit this high, so no limit up to it shows a 12 V one.
+const MOST_LOW_VERSION_LIMIT_V: f64 = 12.05;
 /// A limp servo that is nearer than this to its limit would not last a move.
 const STARTING_HEAT_MARGIN_C: i32 = 10;
 /// The bus fails this far below the temperature at which the servo would drop the arm.
@@ -32,26 +35,23 @@ pub(super) fn fit_to_start(units: &[Unit]) -> Check {
                 units[0].firmware()
             )
         })?;
-        let (supply_v, most_v) = (unit.volts(reg::VOLTAGE), unit.volts(reg::MAX_VOLTAGE));
-        let least_v = unit.volts(reg::MIN_VOLTAGE).max(LEAST_SHARE_OF_MAX_VOLTAGE * most_v);
-        require((least_v..=most_v).contains(&supply_v), || {
-            format!(
-                "{unit} has {supply_v:.1} V, but needs {least_v:.1} to {most_v:.1} V. The servo comes in a 7.4 V and a \
-                 12 V version: switch off, and use the supply that matches it."
-            )
-        })?;
+        well_supplied(unit)?;
         let (temperature_c, coolest_c) =
             (unit.table.get(reg::TEMPERATURE), unit.table.get(reg::TEMPERATURE_LIMIT) - STARTING_HEAT_MARGIN_C);
         require(unit.has_torque() || temperature_c <= coolest_c, || {
             format!("{unit} is at {temperature_c} °C. Let it cool to {coolest_c} °C.")
         })?;
         let offset = unit.table.get(reg::HOMING_OFFSET);
-        require(unit.servo.homing_offset.is_none_or(|wanted| i32::from(wanted) == offset), || {
-            format!(
-                "{unit} has a homing offset of {offset}, which is not its calibration's. The file is old, or is \
+        // A run that was cut short may have left a freely turning servo's offset moved, and that is allowed for.
+        require(
+            unit.servo.turns_freely || unit.servo.homing_offset.is_none_or(|wanted| i32::from(wanted) == offset),
+            || {
+                format!(
+                    "{unit} has a homing offset of {offset}, which is not its calibration's. The file is old, or is \
                  another arm's: run `lerobot-calibrate` again."
-            )
-        })?;
+                )
+            },
+        )?;
         require(!unit.has_torque() || unit.table.get(reg::MODE) == 0, || {
             format!(
                 "{unit} was left with its torque on, and not in position mode. Support the arm, and switch it off and on."
@@ -59,6 +59,24 @@ pub(super) fn fit_to_start(units: &[Unit]) -> Check {
         })?;
     }
     Ok(())
+}
+
+/// No register tells a 7.4 V servo from a 12 V one, so no complaint ever asks for a higher voltage.
+fn well_supplied(unit: &Unit) -> Check {
+    let (supply_v, limit_v) = (unit.volts(reg::VOLTAGE), unit.volts(reg::MAX_VOLTAGE));
+    let most_v = if limit_v > MOST_LOW_VERSION_LIMIT_V { limit_v } else { limit_v.min(MOST_LOW_VERSION_V) };
+    require(supply_v <= most_v, || {
+        format!(
+            "{unit} has {supply_v:.1} V, which may destroy it. Switch off now. The servo comes in a 7.4 V and a 12 V version: \
+             read every servo's label, and use the supply that matches the lowest."
+        )
+    })?;
+    require(supply_v >= unit.volts(reg::MIN_VOLTAGE).max(LEAST_SUPPLY_V), || {
+        format!(
+            "{unit} has only {supply_v:.1} V. Check the supply's plug and that servo's cable. Use no supply of a higher voltage \
+             than any servo's label gives."
+        )
+    })
 }
 
 pub(super) fn healthy(unit: &Unit) -> Check {
@@ -80,7 +98,7 @@ pub(super) fn healthy(unit: &Unit) -> Check {
 
 /// A sync write has no answer, so only the registers show that goals are being obeyed.
 pub(super) fn still_obeying(unit: &Unit) -> Check {
-    require(unit.has_torque() && unit.table.get(reg::ACCELERATION) == setup::ACCELERATION, || {
+    require(unit.has_torque() && unit.table.get(reg::ACCELERATION) != 0, || {
         format!(
             "{unit} has restarted and lost its settings, most likely from a dip in its power. Support the arm, and \
              check the supply and that servo's cable."

@@ -5,6 +5,7 @@
 
 mod checks;
 mod setup;
+mod travel;
 mod unit;
 
 use std::time::Duration;
@@ -23,7 +24,7 @@ const SILENT_TICKS: u32 = 100;
 const LATE_TICKS: u32 = 3;
 /// Eight servos take 10 ms over a survey, with the delay that they come with.
 const SURVEY_TICKS: u64 = 2;
-/// Rounds of writing and reading back, of which a sound bus needs three.
+/// Rounds of writing and reading back, of which a sound bus needs five.
 const MAX_ROUNDS: u32 = 40;
 /// A complaint may rest on a damaged answer, so it stands only from this round on.
 const SURE_ROUND: u32 = 3;
@@ -114,14 +115,14 @@ impl FeetechBus {
             }
             Phase::Engaging => {
                 for (goal, unit) in self.goals_counts.iter_mut().zip(&self.units) {
-                    if !unit.has_torque() && goal.abs_diff(unit.position_counts) > MAX_ENGAGING_GAP_COUNTS {
-                        *goal = unit.position_counts;
+                    if !unit.has_torque() && goal.abs_diff(unit.counts()) > MAX_ENGAGING_GAP_COUNTS {
+                        *goal = unit.counts();
                     }
                 }
                 let checked = self.check_limits(&self.goals_counts, "Move the joint into that range by hand.");
                 (
                     checked,
-                    setup::engage(&self.units, &self.goals_counts, self.torque_share.unwrap_or(1.0)),
+                    setup::engage(&self.units, &self.goals_counts, self.torque_share.unwrap_or(1.0), self.rounds),
                     Phase::Driving,
                 )
             }
@@ -130,7 +131,7 @@ impl FeetechBus {
         if checked.is_err() {
             return if self.rounds < SURE_ROUND { Ok(()) } else { checked };
         }
-        match changes.first() {
+        match changes.iter().find(|(register, _)| *register != reg::MAX_ACCELERATION) {
             None => self.begin(next),
             Some((register, values)) if self.rounds > MAX_ROUNDS => {
                 let (unit, value, address) = (&self.units[values[0].0], values[0].1, register.address());
@@ -150,7 +151,8 @@ impl FeetechBus {
     /// A servo that is protecting itself gets no goal, which could bring its torque back on. One that has restarted
     /// is caught before its joint has fallen far.
     fn drive(&self, out: &mut Vec<u8>) {
-        let goals = || self.units.iter().zip(self.goals_counts.iter().copied());
+        let goals =
+            || self.units.iter().zip(&self.goals_counts).map(|(unit, &goal)| (unit, unit.register_counts(goal)));
         let to_catch = |&(unit, goal): &(&Unit, i32)| {
             let near = goal.abs_diff(unit.position_counts) <= MAX_DROOP_COUNTS;
             near && !unit.has_torque() && checks::healthy(unit).is_ok()
@@ -198,7 +200,7 @@ impl Driver for FeetechBus {
             for (goal, unit) in self.goals_counts.iter_mut().zip(&self.units) {
                 let own = unit.table.get(reg::GOAL_POSITION);
                 let holds = unit.has_torque() && own.abs_diff(unit.position_counts) <= MAX_DROOP_COUNTS;
-                *goal = if holds { own } else { unit.position_counts };
+                *goal = if holds { unit.counts_of(own) } else { unit.counts() };
             }
             self.begin(Phase::Engaging);
         }
@@ -213,7 +215,10 @@ impl Driver for FeetechBus {
         if self.phase != Phase::Driving {
             return;
         }
-        match self.check_limits(goals_counts, "Check its `zero_counts`, or calibrate it over its whole travel.") {
+        match self.check_limits(
+            goals_counts,
+            "Run `lerobot-calibrate` again, over its whole travel, and name that file as `arm.calibration`.",
+        ) {
             Ok(()) => self.goals_counts.iter_mut().zip(goals_counts).for_each(|(old, new)| *old = *new),
             Err(failure) => drop(self.failure.get_or_insert(failure)),
         }
@@ -239,7 +244,7 @@ impl Driver for FeetechBus {
             let Some((unit, reading)) = pairs.find(|(unit, _)| unit.servo.id == status.id) else { continue };
             if unit.absorb(&status) {
                 *reading = ServoReading {
-                    position_counts: unit.position_counts,
+                    position_counts: unit.counts(),
                     at: now,
                     temperature_c: unit.table.get(reg::TEMPERATURE).into(),
                     temperature_limit_c: unit.table.get(reg::TEMPERATURE_LIMIT).into(),

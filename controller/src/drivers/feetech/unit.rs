@@ -4,8 +4,9 @@ use std::fmt;
 use std::ops::Range;
 
 use firmware_proto::feetech::Status;
-use firmware_proto::feetech::registers::{self as reg, COUNTS_PER_TURN, Register, Table};
+use firmware_proto::feetech::registers::{self as reg, Register, Table};
 
+use super::travel::wrapped;
 use crate::rig::Servo;
 
 /// A status names neither its request nor its address, so each span is known by its length.
@@ -30,7 +31,7 @@ pub(super) struct Unit {
     /// An answer that disagreed with the one before. The sum misses one damaged packet in 256, so a sudden change
     /// is believed only when the next answer bears it out.
     doubted: Option<Table>,
-    /// It goes on past the encoder's seam while the servo has torque.
+    /// As the servo counts now. It goes on past the encoder's seam while the servo has torque.
     pub position_counts: i32,
     /// The size of a change of position that no motor could have made.
     pub jump_counts: Option<i32>,
@@ -91,19 +92,13 @@ impl Unit {
         f64::from(self.table.get(register)) * reg::VOLTS_PER_UNIT
     }
 
-    pub fn limits_counts(&self) -> [i32; 2] {
-        [self.table.get(reg::MIN_POSITION), self.table.get(reg::MAX_POSITION)]
-    }
-
     pub fn firmware(&self) -> String {
         format!("{}.{}", self.table.get(reg::FIRMWARE_MAJOR), self.table.get(reg::FIRMWARE_MINOR))
     }
 }
 
-/// The shorter way round.
 fn step_counts(from: &Table, to: &Table) -> i32 {
-    let half = COUNTS_PER_TURN / 2;
-    (to.get(reg::POSITION) - from.get(reg::POSITION) + half).rem_euclid(COUNTS_PER_TURN) - half
+    wrapped(to.get(reg::POSITION) - from.get(reg::POSITION))
 }
 
 impl fmt::Display for Unit {

@@ -1,5 +1,7 @@
 //! `jenga calibrate`: the turntable by a board, the camera and the arm by the tool's markers, and then the probe.
 
+mod zero;
+
 use arm::tool::{self, End};
 use nalgebra::Vector3;
 use tower::geometry::wrap;
@@ -33,17 +35,15 @@ const FOR_CAMERA: Leg = Leg { end: End::Probe, poses: 8, wide: true, care: Care:
 impl Robot {
     pub(super) async fn calibrate(&mut self, weight_kg: f64) -> Step {
         self.until(|body| body.is_ready().then_some(())).await?;
-        self.check_on_rest()?;
+        self.start_on_rest(true).await?;
         self.have_done(Chore::LayBoard).await?;
         self.hold_beside_rest().await?;
         self.progress("1/6  Checking each joint's direction");
-        for joint in 0..self.rig.arm.joints.len() {
-            let checked = self.check_direction(joint).await;
-            if self.was_refused(&checked) {
-                self.lay_back_on_rest().await?;
-            }
-            checked?;
+        let checked = self.check_joints().await;
+        if self.was_refused(&checked) {
+            self.lay_back_on_rest().await?;
         }
+        checked?;
 
         // From beside the rest there may be no clear way to any pose.
         self.glide_through([self.rig.park_rad()]);
@@ -61,6 +61,14 @@ impl Robot {
         let mut tour = Tour::default();
         let measured = self.measure_camera(&mut tour).await;
         self.conclude(measured, &mut tour, Care::BESIDE_TOWER).await
+    }
+
+    async fn check_joints(&self) -> Step {
+        self.check_roll(&self.shoot_tool_by_rest().await?)?;
+        for joint in 0..self.rig.arm.joints.len() {
+            self.check_direction(joint).await?;
+        }
+        Ok(())
     }
 
     /// Reports a good result, and parks after a poor one too.
@@ -100,6 +108,7 @@ impl Robot {
         self.progress("6/6  Trying the result in new poses");
         proofs.extend(self.walk(tour, Leg { end: End::Probe, ..PROOF }).await?);
         calibration.measured.error_m = self.judge(&fit, &proofs)?;
+        let calibration = calibration.with_true_roll(&self.rig);
         calibration
             .applied_to(&self.rig)
             .check()

@@ -37,7 +37,7 @@ impl Robot {
         let warmest_c = readings.iter().map(|reading| reading.temperature_c).fold(0.0, f64::max);
         let warmth = if warmest_c > 0.0 { format!(", the warmest at {warmest_c:.0} °C") } else { String::new() };
         self.checked("servos", Health::Sound, format!("all {} answer as the rig file says{warmth}", readings.len()));
-        self.check_on_rest()?;
+        self.start_on_rest(self.rig.has_unknown_roll()).await?;
         self.checked("rest", Health::Sound, "the arm lies on it");
         self.examine_load_cell().await?;
         self.prove_stop().await?;
@@ -55,6 +55,7 @@ impl Robot {
     async fn examine_in_motion(&self) -> Step {
         let (before, table_rad) = (self.shoot_tool_by_rest().await?, self.body().table.at.x);
         self.checked("camera", Health::Sound, format!("sees {} of the tool's markers", before.markers.len()));
+        self.check_roll(&before)?;
         for angle_rad in [table_rad - SHAKE_RAD.copysign(table_rad), table_rad] {
             self.turn_table(angle_rad);
         }
@@ -98,9 +99,10 @@ impl Robot {
             self.until(|body| (force_n(body).abs() > least_n || body.now > end).then(|| force_n(body))).await?;
         self.until(|body| (force_n(body).abs() < least_n / 2.0 || body.now > end).then_some(())).await?;
         if pressed_n.abs() <= least_n {
-            let text =
-                "felt no push in a minute. Check that the rod slides freely and that its spring bears on the cell.";
-            self.checked("load cell", Health::Failed, text);
+            // Nothing would feel the tool hit something, so nothing moves.
+            return refuse(
+                "the load cell felt no push in a minute. Check that the rod slides freely and that its spring bears on the cell.",
+            );
         } else if pressed_n < 0.0 {
             let text = "a push reads as a pull: it is wired backwards. `jenga calibrate` corrects that; or change the sign of \
                         `force.newtons_per_unit`.";

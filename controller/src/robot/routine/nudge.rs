@@ -9,6 +9,7 @@ use perception::Region;
 use super::{Robot, Step, refuse};
 use crate::calibration::{Shot, Subject};
 use crate::motion::Pace;
+use crate::rig::Protocol;
 use crate::sight::region_around;
 
 /// An arm on its rest reads this near its pose there, even before its zeros are known.
@@ -26,16 +27,19 @@ const LEAST_SHARE_MOVED: f64 = 0.25;
 const NUDGE_VIEW_M: f64 = 0.14;
 
 impl Robot {
-    /// Nothing may move unless the arm is where the rig file says that it starts.
-    pub(super) fn check_on_rest(&self) -> Step {
+    /// Nothing may move unless the arm's first so many joints are where the rig file says that they start.
+    pub(super) fn check_on_rest(&self, joints: usize) -> Step {
         let measured_rad = self.body().servos.measured().arm_rad;
         let rest_rad = self.rig.rest_rad();
-        let Some(off) = (measured_rad - rest_rad).iter().position(|off_rad| off_rad.abs() > ON_REST_RAD) else {
+        let Some(off) = (measured_rad - rest_rad).iter().take(joints).position(|off_rad| off_rad.abs() > ON_REST_RAD)
+        else {
             return Ok(());
         };
         let (joint, angle_rad, rest_rad) = (&self.rig.arm.joints[off], measured_rad[off], rest_rad[off]);
         let remedy = if (angle_rad + rest_rad).abs() < ON_REST_RAD {
             format!("the joint is reversed: set `reversed = {}` in its `servo`", !joint.servo.reversed)
+        } else if self.rig.arm.protocol == Protocol::Feetech {
+            "check that `arm.calibration` is this arm's latest LeRobot file".into()
         } else {
             "check that servo's id, and its `zero_counts`".into()
         };
@@ -94,7 +98,8 @@ impl Robot {
         }
         refuse(
             "the camera sees none of the tool's markers while the arm is beside its rest. Aim it as docs/rig.md shows, check \
-             the `#rotate` in `camera.source` and the light, and glue on the cards from `jenga print`.",
+             the `#rotate` in `camera.source` and the light, and glue on the cards from `jenga print`. On the rest the \
+             probe must point level and forward.",
         )
     }
 

@@ -4,7 +4,7 @@ mod servo;
 
 use std::time::Duration;
 
-use firmware_proto::feetech::registers::Register;
+use firmware_proto::feetech::registers::{self as reg, Register};
 use firmware_proto::feetech::{BROADCAST_ID, Decoder, Instruction, Status};
 
 use super::wire::{LinkQuality, Wire};
@@ -43,6 +43,23 @@ impl FeetechBus {
     /// Sets a register as the servo's maker or owner left it. Here and in [`Board`], `id` is the one that it came with.
     pub fn store(&mut self, id: u8, register: Register, value: i32) {
         self.fitted(id).for_each(|servo| servo.store(register, value));
+    }
+
+    /// What a servo holds once LeRobot has calibrated and driven it, down to the EEPROM that it leaves unlocked.
+    pub fn leave_as_lerobot(&mut self, id: u8, [least, most]: [i32; 2], grips: bool) {
+        let limits = [(reg::MIN_POSITION, least), (reg::MAX_POSITION, most)];
+        let tuning = [(reg::RETURN_DELAY, 0), (reg::P_GAIN, 16), (reg::MAX_ACCELERATION, 254), (reg::LOCK, 0)];
+        let protection = [(reg::MAX_TORQUE, 500), (reg::OVERLOAD_TORQUE, 25)].into_iter().filter(|_| grips);
+        limits
+            .into_iter()
+            .chain(tuning)
+            .chain(protection)
+            .for_each(|(register, value)| self.store(id, register, value));
+    }
+
+    /// What a register holds now, and what it will after a power cycle.
+    pub fn held(&mut self, id: u8, register: Register) -> Option<[i32; 2]> {
+        self.fitted(id).next().map(|servo| servo.held(register))
     }
 
     fn fitted(&mut self, id: u8) -> impl Iterator<Item = &mut Servo> {

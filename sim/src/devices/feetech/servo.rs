@@ -15,6 +15,9 @@ const TOP_SPEED_COUNTS_S: f64 = 3400.0;
 const GAIN_SCALE: f64 = 1600.0;
 /// How far a freely moving shaft trails its setpoint, at most.
 const LAG_S: f64 = 0.07;
+/// The lag is that of the highest acceleration. A lower one adds to it.
+const TOP_ACCELERATION: i32 = 254;
+const ACCELERATION_UNIT_COUNTS_S2: f64 = 100.0;
 /// What is left of the duty in overload protection.
 const PROTECTED_DUTY: f64 = 0.2;
 const OVERLOAD_TIME_S: f64 = 2.0;
@@ -27,7 +30,7 @@ const THERMAL_TIME_S: f64 = 600.0;
 const OVERHEATING_C_PER_S: f64 = 2.0;
 const RETURN_DELAY_UNIT: Duration = Duration::from_micros(2);
 
-const FACTORY: [(Register, i32); 13] = [
+const FACTORY: [(Register, i32); 14] = [
     (reg::FIRMWARE_MAJOR, 3),
     (reg::FIRMWARE_MINOR, 10),
     (reg::MODEL, reg::STS3215 as i32),
@@ -41,6 +44,7 @@ const FACTORY: [(Register, i32); 13] = [
     (reg::P_GAIN, 32),
     (reg::OVERLOAD_TORQUE, 80),
     (reg::LOCK, 1),
+    (reg::MAX_ACCELERATION, 50),
 ];
 
 #[derive(Clone, Debug)]
@@ -87,6 +91,10 @@ impl Servo {
         self.fitted_offset = self.saved.get(reg::HOMING_OFFSET);
     }
 
+    pub fn held(&self, register: Register) -> [i32; 2] {
+        [self.table.get(register), self.saved.get(register)]
+    }
+
     pub fn id(&self) -> u8 {
         self.table.get(reg::ID) as u8
     }
@@ -130,14 +138,17 @@ impl Servo {
     pub fn write(&mut self, address: u8, data: &[u8]) {
         let had_torque = self.has_torque();
         for (address, &byte) in (address..=u8::MAX).zip(data) {
-            let in_eeprom = reg::ID.address()..reg::TORQUE.address();
-            let lasts = in_eeprom.contains(&address) && self.table.get(reg::LOCK) == 0;
+            let is_factory = address == reg::MAX_ACCELERATION.address();
+            let in_eeprom = is_factory || (reg::ID.address()..reg::TORQUE.address()).contains(&address);
+            let lasts = in_eeprom && self.table.get(reg::LOCK) == 0;
+            // Whether a real servo reads back the limit is not known. One that does is the harder to drive.
+            let most = if address == reg::ACCELERATION.address() { self.table.get(reg::MAX_ACCELERATION) } else { 255 };
             let tables = [(&mut self.table, true), (&mut self.saved, lasts)];
             for (table, _) in tables.into_iter().filter(|(_, written)| *written) {
                 if let Some([place]) = table.bytes_mut(address, 1)
-                    && reg::ID.through(reg::LOCK).contains(&address)
+                    && (is_factory || reg::ID.through(reg::LOCK).contains(&address))
                 {
-                    *place = byte;
+                    *place = byte.min(most as u8);
                 }
             }
             if address == reg::TORQUE.address() && i32::from(byte) == reg::REZERO {
@@ -159,7 +170,15 @@ impl Servo {
         let get = |register| self.table.get(register);
         let goal_counts = f64::from(get(reg::GOAL_POSITION).min(get(reg::MAX_POSITION)).max(get(reg::MIN_POSITION)));
         let speed_counts_s = Some(f64::from(get(reg::GOAL_SPEED).abs())).filter(|&speed| speed > 0.0);
-        let most_counts = speed_counts_s.unwrap_or(TOP_SPEED_COUNTS_S) * elapsed_s;
+        let mut speed_counts_s = speed_counts_s.unwrap_or(TOP_SPEED_COUNTS_S);
+        let acceleration = Some(get(reg::ACCELERATION)).filter(|&set| set > 0).unwrap_or(get(reg::MAX_ACCELERATION));
+        if acceleration < TOP_ACCELERATION {
+            // It goes no faster than lets it stop at its goal.
+            let (braking_counts_s2, left_counts) =
+                (f64::from(acceleration) * ACCELERATION_UNIT_COUNTS_S2, (goal_counts - self.setpoint_counts).abs());
+            speed_counts_s = speed_counts_s.min((2.0 * braking_counts_s2 * left_counts).sqrt());
+        }
+        let most_counts = speed_counts_s * elapsed_s;
         self.setpoint_counts += (goal_counts - self.setpoint_counts).clamp(-most_counts, most_counts);
 
         let (duty, effort) = (self.duty(), self.effort());

@@ -5,6 +5,7 @@ use super::*;
 use crate::devices::{FeetechBus, LinkQuality, ServoTrouble};
 
 const SHOULDER: usize = 1;
+const ROLL: usize = 4;
 const JAWS: usize = 5;
 const TABLE: usize = 6;
 
@@ -73,7 +74,7 @@ fn a_servo_that_is_unfit_is_named_before_any_torque() {
         (reg::BAUD, 4, "no answer from servo 3 (elbow_flex)."),
         (reg::MODEL, 2825, "servo 3 (elbow_flex) is model 2825"),
         (reg::FIRMWARE_MINOR, 9, "servo 3 (elbow_flex) has firmware 3.9"),
-        (reg::MAX_VOLTAGE, 140, "servo 3 (elbow_flex) has 7.4 V"),
+        (reg::MAX_VOLTAGE, 60, "servo 3 (elbow_flex) has 7.4 V"),
         (reg::TEMPERATURE_LIMIT, 35, "servo 3 (elbow_flex) is at 30 °C"),
         (reg::HOMING_OFFSET, -1865, "servo 3 (elbow_flex) has a homing offset of -1865"),
         (reg::MAX_POSITION, 2100, "servo 3 (elbow_flex) cannot hold"),
@@ -86,9 +87,94 @@ fn a_servo_that_is_unfit_is_named_before_any_torque() {
         bench.fails_with(&[expected]);
         assert!((0..7).all(|joint| !bench.has_torque(joint)), "{expected}");
     }
+}
+
+#[test]
+fn a_servo_whose_limit_reads_12_volts_is_not_taken_for_a_12_volt_one() {
+    let supplied = |supply_v, limit| {
+        let mut bench = so101(0.0);
+        bench.board.supply_v = supply_v;
+        (1..=7).for_each(|id| bench.board.store(id, reg::MAX_VOLTAGE, limit));
+        bench
+    };
+    supplied(5.0, 120).holding();
+    supplied(12.0, 140).holding();
+    supplied(4.1, 120).fails_with(&["only 4.1 V", "no supply of a higher voltage"]);
+    for limit in [80, 120] {
+        supplied(11.9, limit).fails_with(&["11.9 V", "Switch off now"]);
+    }
+}
+
+#[test]
+fn every_servo_gets_its_full_acceleration_until_the_power_goes() {
+    let mut careless = so101(0.0);
+    careless.poke(7, reg::ACCELERATION, 254);
+    assert_eq!(careless.board.held(7, reg::ACCELERATION), Some([50, 0]));
+
+    let mut bench = so101(0.05);
+    (1..=7).for_each(|id| bench.board.store(id, reg::LOCK, 0));
+    let mut bench = bench.holding();
+    for id in 1..=7 {
+        let held = [reg::ACCELERATION, reg::MAX_ACCELERATION, reg::RETURN_DELAY]
+            .map(|register| bench.board.held(id, register));
+        assert_eq!(held, [Some([254, 0]), Some([254, 50]), Some([0, 250])]);
+    }
+}
+
+#[test]
+fn a_servo_that_keeps_a_lower_acceleration_still_takes_hold() {
     let mut bench = so101(0.0);
-    bench.board.supply_v = 12.0;
-    bench.fails_with(&["12.0 V", "use the supply that matches"]);
+    bench.leave(&BusState::Starting);
+    bench.host.engage();
+    for _ in 0..100 {
+        bench.tick();
+        bench.board.store(7, reg::ACCELERATION, 50);
+    }
+    assert_eq!(bench.host.state(), BusState::Holding);
+}
+
+#[test]
+fn the_roll_and_the_jaws_get_their_travel_wherever_their_zeros_lie_and_lerobot_gets_its_servos_back() {
+    for (zero_counts, is_cut_short) in (0..4096).step_by(341).zip([false, true].into_iter().cycle()) {
+        let mut rig = Rig::preset("so101").unwrap();
+        let file = crate::EXAMPLE_LEROBOT.replace("\"range_min\": 0", "\"range_min\": 150").replace("4095", "3950");
+        rig.import_lerobot(&file).unwrap();
+        (rig.arm.joints[ROLL].servo.zero_counts, rig.jaws.servo.zero_counts) = (zero_counts, zero_counts);
+        let mut bench = so101_from(&rig, 0.02);
+        for (_, servo) in rig.servos().take(TABLE) {
+            bench.board.store(servo.id, reg::HOMING_OFFSET, servo.homing_offset.unwrap().into());
+            bench.board.leave_as_lerobot(servo.id, servo.limits_counts.unwrap(), servo == rig.jaws.servo);
+        }
+        let stored = |bench: &mut Bench<FeetechBus>| {
+            [5, 6]
+                .map(|id| [reg::HOMING_OFFSET, reg::MIN_POSITION, reg::MAX_POSITION].map(|at| bench.board.held(id, at)))
+        };
+        let (before, start) = (stored(&mut bench), bench.counts());
+        let mut bench = bench.holding();
+        if is_cut_short {
+            bench.host = driver_for(&rig, &rig.buses()[0]);
+            bench = bench.holding();
+        }
+        assert!(bench.off(&start) < 2.0, "{zero_counts}");
+        for side in [-1, 1] {
+            bench.send(ROLL, zero_counts + side * 1300);
+            bench.send(JAWS, zero_counts + side * 380);
+            bench.run(150);
+            for (joint, travel) in [(ROLL, 1300), (JAWS, 380)] {
+                let (goal, read) = (zero_counts + side * travel, bench.host.readings()[joint].position_counts);
+                assert!(
+                    (bench.counts()[joint] - f64::from(goal)).abs() < 6.0 && goal.abs_diff(read) < 6,
+                    "{zero_counts}"
+                );
+            }
+        }
+        let parked = bench.counts();
+        bench.host.release();
+        assert_eq!(bench.leave(&BusState::Holding), BusState::Ready);
+        assert!(stored(&mut bench) == before && bench.off(&parked) < 2.0 && !bench.has_torque(ROLL), "{zero_counts}");
+        let [goal, _] = bench.board.held(5, reg::GOAL_POSITION).unwrap();
+        assert!((parked[ROLL].rem_euclid(4096.0) - f64::from(goal)).abs() < 60.0, "{zero_counts}");
+    }
 }
 
 /// So many are damaged that some pass their sum.

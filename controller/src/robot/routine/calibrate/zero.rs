@@ -1,0 +1,75 @@
+//! The zeros of an SO-101's roll and jaws, which no LeRobot file holds: set by hand, with the torque off.
+
+use std::time::Duration;
+
+use nalgebra::{Complex, Point3};
+
+use super::{Robot, Step, refuse};
+use crate::calibration::{Shot, Subject};
+use crate::rig::{Protocol, Servo};
+use crate::routine::Chore;
+use crate::servos::Servos;
+
+/// For the tool to hang still, and its servos to say where.
+const LETTING_GO: Duration = Duration::from_millis(500);
+/// How far a card's shape in the picture may be from what is expected, as a share of its size. A camera and a tool
+/// that were both placed by eye leave half of this.
+const MOST_CARD_DISTORTION: f64 = 0.16;
+
+impl Robot {
+    /// Has the tool set by hand if its zeros must be found, and refuses an arm that is not on its rest.
+    pub(in crate::robot::routine) async fn start_on_rest(&mut self, finds_zeros: bool) -> Step {
+        let roll = self.rig.arm.joints.len() - 1;
+        if finds_zeros && self.rig.arm.protocol == Protocol::Feetech {
+            self.check_on_rest(roll)?;
+            self.release().await?;
+            self.have_done(Chore::SetTool).await?;
+            self.wait(LETTING_GO).await?;
+            let (readings, rest_rad) = (self.body().servos.readings(), self.rig.rest_rad()[roll]);
+            set_zero(&mut self.rig.arm.joints[roll].servo, readings[roll].position_counts, rest_rad);
+            if self.rig.jaws.bus.is_none() {
+                set_zero(&mut self.rig.jaws.servo, readings[roll + 1].position_counts, 0.0);
+            }
+            let mut servos = Servos::new(&self.rig);
+            servos.torque_share = self.body().servos.torque_share;
+            self.body().servos = servos;
+            self.until(|body| body.is_ready().then_some(())).await?;
+        }
+        self.check_on_rest(roll + 1)
+    }
+
+    /// The camera must bear out the roll's zero before any joint but the waist moves.
+    pub(in crate::robot::routine) fn check_roll(&self, shot: &Shot) -> Step {
+        let Subject::Tool { measured_rad, .. } = shot.subject else { return Ok(()) };
+        let table_from_tool = self.body().model.nominal.stance(&measured_rad).table_from_tool;
+        let pair = |(corner_m, seen_px): (Point3<f64>, nalgebra::Point2<f64>)| {
+            let expected_px = self.camera.project(&(table_from_tool * corner_m))?;
+            Some([expected_px, seen_px].map(|pixel| Complex::new(pixel.x, pixel.y)))
+        };
+        let distortion = distortion(&shot.corners(1.0).into_iter().filter_map(pair).collect::<Vec<_>>());
+        tracing::debug!(distortion, "checked the tool's roll");
+        if (..MOST_CARD_DISTORTION).contains(&distortion) {
+            return Ok(());
+        }
+        refuse(
+            "the camera sees the tool rolled some other way than with its probe forward. On the rest the probe must point level \
+             and away from the arm, with the jaws straight down. If it did, check that markers 4–7 are on the arm's right.",
+        )
+    }
+}
+
+/// Makes a servo that reads these counts stand at this angle.
+fn set_zero(servo: &mut Servo, counts: i32, angle_rad: f64) {
+    let off_counts = counts - servo.counts(angle_rad).round() as i32;
+    servo.zero_counts = (servo.zero_counts + off_counts).rem_euclid(servo.counts_per_turn as i32);
+}
+
+/// What is left between two sets of points after the best shift, turn and zoom, as a share of their spread.
+fn distortion(pairs: &[[Complex<f64>; 2]]) -> f64 {
+    let mean = |side: usize| pairs.iter().map(|pair| pair[side]).sum::<Complex<f64>>() / pairs.len() as f64;
+    let means = [mean(0), mean(1)];
+    let product = |a: usize, b: usize| {
+        pairs.iter().map(|pair| (pair[a] - means[a]) * (pair[b] - means[b]).conj()).sum::<Complex<f64>>()
+    };
+    (1.0 - product(0, 1).norm_sqr() / (product(0, 0).re * product(1, 1).re)).abs().sqrt()
+}

@@ -364,8 +364,10 @@ impl Body {
         }
         self.state_due_at = self.now + STATE_PERIOD;
         let (Senses { measured, force_n, .. }, readings) = (self.senses(), self.servos.readings());
+        let commanded = if self.guard.is_some() { self.rig.arm.joints.len() } else { 0 };
         let state = State {
             joints_rad: measured.arm_rad.as_slice()[..self.rig.arm.joints.len()].to_vec(),
+            goals_rad: self.arm.at.as_slice()[..commanded].to_vec(),
             table_angle_rad: measured.table_rad,
             force_n,
             temperatures_c: readings.iter().map(|reading| reading.temperature_c).collect(),

@@ -189,6 +189,9 @@ pub enum Report {
 pub struct State {
     /// The arm's joints from the base outward.
     pub joints_rad: Vec<f64>,
+    /// Where they are told to be. Empty while nothing commands them.
+    #[serde(default)]
+    pub goals_rad: Vec<f64>,
     pub table_angle_rad: f64,
     pub force_n: f64,
     /// One for each servo, in the rig file's order.

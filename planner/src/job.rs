@@ -47,6 +47,8 @@ pub enum Verdict {
 /// One moment of a push.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct PushSample {
+    /// Game time. Early logs have none, and the judge needs none.
+    pub time_s: Option<f64>,
     /// How far the spring's base has advanced, from any start before contact. It moves in steps of up to 0.6 mm.
     pub advance_m: f64,
     pub force_n: f64,

@@ -52,7 +52,7 @@ impl PushJudge {
 
     /// Answers as soon as the push is clear, and the same from then on. A sample that is not finite is skipped.
     pub fn add(&mut self, sample: PushSample) -> Option<Probed> {
-        let PushSample { advance_m, force_n, layers_above_moved_m } = sample;
+        let PushSample { advance_m, force_n, layers_above_moved_m, .. } = sample;
         if self.verdict.is_some() || ![advance_m, force_n, layers_above_moved_m].iter().all(|value| value.is_finite()) {
             return self.verdict;
         }
@@ -145,6 +145,7 @@ mod tests {
         for tick in 0..400 {
             let seconds = f64::from(tick) / 80.0;
             let sample = PushSample {
+                time_s: Some(seconds),
                 advance_m: speed_m_s * seconds,
                 force_n: state(seconds - 0.05).0 + 0.003 * random.sample::<f64, _>(StandardNormal),
                 layers_above_moved_m: if drags { state(seconds - 0.1).1 } else { 0.0001 * random.random::<f64>() },

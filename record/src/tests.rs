@@ -56,9 +56,11 @@ fn game() -> Vec<(Vec<Input>, Vec<Output>)> {
     });
     let candidates = vec![Candidate { slot: MADE.from, p_loose: 0.75, p_collapse: 0.01 }];
     let probed = Probed { slot: MADE.from, verdict: Verdict::Loose, force_n: 0.08, layers_above_moved_m: 0.0 };
-    let sample = |(advance_m, force_n)| PushSample { advance_m, force_n, layers_above_moved_m: 0.0 };
+    let sample = |(time_s, advance_m, force_n)| PushSample { time_s, advance_m, force_n, layers_above_moved_m: 0.0 };
+    let samples = [(Some(0.012), 0.0, 0.0), (Some(0.024), 0.002, 0.08)].map(sample).into();
     let state = State {
         joints_rad: vec![0.1, -0.2],
+        goals_rad: vec![0.11, -0.21],
         table_angle_rad: 0.3,
         force_n: -0.004,
         temperatures_c: vec![31.0],
@@ -70,7 +72,7 @@ fn game() -> Vec<(Vec<Input>, Vec<Output>)> {
         (vec![], vec![Output::Bytes { link: Link::Arm, bytes: vec![0xFF, 0x00] }, report(Report::Saw(before))]),
         (vec![Input::Bytes { link: Link::Force, bytes: vec![0x1E, 0x10] }], vec![report(Report::State(state))]),
         (vec![], vec![report(Report::Decided(Decision { attempt, candidates, reason: MARKUP.into() }))]),
-        (vec![], vec![report(Report::Probed { probed, samples: [(0.0, 0.0), (0.002, 0.08)].map(sample).into() })]),
+        (vec![], vec![report(Report::Probed { probed, samples })]),
         (vec![Input::Frame { ticket, frame: frame() }], vec![find_tool, report(Report::Doing(MARKUP.into()))]),
         (vec![], vec![report(Report::Moved { player: 0, made: MADE, layout: after.layout() })]),
         (vec![], vec![report(Report::Saw(after))]),

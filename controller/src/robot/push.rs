@@ -191,7 +191,8 @@ impl Push {
         let tip =
             body.model.nominal.stance(&body.servos.measured().arm_rad).table_from_tool * End::Probe.tool_from_tip();
         let (force_n, layers_above_moved_m) = (reading.force_n - self.zero_n, self.layers_above_moved_m);
-        let sample = PushSample { advance_m: self.run.local_m(&tip).x, force_n, layers_above_moved_m };
+        let time_s = Some(reading.at.as_secs_f64());
+        let sample = PushSample { time_s, advance_m: self.run.local_m(&tip).x, force_n, layers_above_moved_m };
         self.samples.push(sample);
         let jammed = force_n > (self.attempt.force_limit_n * SLIDING_FORCE_MARGIN).min(HARDEST_PUSH_N);
         if jammed || self.has_rider || layers_above_moved_m > DRAGGING_M {

@@ -71,7 +71,15 @@ fn a_frame_is_sent_once_with_the_table_s_angle_from_when_it_was_taken() {
     let own = Browser::at(server.address());
     for (time_ms, table_angle_rad) in [(800, 1.0), (900, 2.0), (1000, 3.0)] {
         let [joints_rad, temperatures_c, voltages_v] = Default::default();
-        let state = State { joints_rad, table_angle_rad, force_n: 0.25, temperatures_c, voltages_v, arm: Vec::new() };
+        let state = State {
+            joints_rad,
+            goals_rad: Vec::new(),
+            table_angle_rad,
+            force_n: 0.25,
+            temperatures_c,
+            voltages_v,
+            arm: Vec::new(),
+        };
         live.exchange(Duration::from_millis(time_ms), &[], &[Output::Report(Report::State(state))]);
     }
     let frame = Frame { region: Region::whole(&rig().camera.intrinsics), jpeg: [1, 2, 3].into() };

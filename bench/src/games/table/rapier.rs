@@ -150,6 +150,7 @@ impl Table for RapierTable {
             forces_n.push_back(spring_n_m * stretch_m + FINGER_DAMPING_N_S_M * (stretch_m - last_m) / STEP_S);
             shifts_m.push_back(self.shift_m(&before, above.iter().copied()));
             let sample = PushSample {
+                time_s: None,
                 advance_m,
                 force_n: forces_n.pop_front()? + FORCE_SD_N * normal(&mut self.random),
                 layers_above_moved_m: shifts_m.pop_front()? + CAMERA_SD_M * normal(&mut self.random),

@@ -92,7 +92,7 @@ pub struct RecordedSample {
 }
 
 /// How many samples of a recorded push are read, the one before contact included.
-const RECORDED_SAMPLES: usize = 4;
+pub const RECORDED_SAMPLES: usize = 4;
 
 /// Judges a recorded push on a classic set of which nothing is known, from its first four samples at most.
 /// None if it has no finite force.

@@ -19,7 +19,7 @@ mod tests;
 mod tower_file;
 
 pub use job::*;
-pub use judge::{PushJudge, RecordedSample, judge_recorded};
+pub use judge::{PushJudge, RECORDED_SAMPLES, RecordedSample, judge_recorded};
 pub use planner::Planner;
 pub use settings::{Level, NoSafeMove, Settings};
 pub use tower_file::{Drawing, DrawingError};

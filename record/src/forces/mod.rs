@@ -1,25 +1,25 @@
 //! Pushes that another tool recorded, as a table that may have been through a spreadsheet.
 
 mod cells;
+mod number;
+mod table;
 
 use std::path::{Path, PathBuf};
 
-use csv::StringRecord;
 use planner::{RecordedSample, Verdict};
 use tower::files::{FileError, read_text};
 
-use cells::{Column, Quantity};
+use table::{Row, TableError};
 
 const MAX_FILE_BYTES: u64 = 64_000_000;
-/// Semicolons first: in a table of one column, a comma can only be a decimal one.
-const DELIMITERS: [u8; 4] = *b";\t|,";
-/// How far down titles and notes may have pushed the header.
-const MAX_TITLE_ROWS: usize = 100;
-/// Over ten times the weight of a whole tower. A larger force has another unit or has lost its decimal point.
-const MAX_FORCE_N: f64 = 100.0;
-
 /// Steps of 2 mm would have pushed a block out by now. A push with more samples was read continuously.
 const MOST_STEPS: usize = 40;
+/// No arm steps and settles sooner than this.
+const QUICKEST_STEP_S: f64 = 0.3;
+/// The first steps of a push reach at least this share of its largest force, since a block slides or holds by then.
+const LEAST_EARLY_SHARE: f64 = 0.2;
+/// Below the friction of the lightest block, and above a load cell's noise.
+const CONTACT_N: f64 = 0.008;
 
 #[derive(Debug, thiserror::Error)]
 pub enum ForcesError {
@@ -54,146 +54,96 @@ pub fn judge_forces(path: &Path) -> Result<Forces, ForcesError> {
 }
 
 fn judge_text(text: &str, path: &Path) -> Result<Forces, ForcesError> {
-    let (delimiter, header_index) = find_header(text).ok_or_else(|| ForcesError::NoForceColumn(path.to_owned()))?;
-    let mut table = Table::default();
-    for record in records(text, delimiter).skip(header_index) {
-        table.add(&record).map_err(|what| ForcesError::Row {
-            path: path.to_owned(),
-            line: line_of(&record, text),
-            what,
-        })?;
+    let rows = table::read(text).map_err(|error| match error {
+        TableError::NoForceColumn => ForcesError::NoForceColumn(path.to_owned()),
+        TableError::Row { line, what } => ForcesError::Row { path: path.to_owned(), line, what },
+    })?;
+    let pushes: Vec<_> = split(&rows).into_iter().filter_map(Recording::judge).collect();
+    if pushes.is_empty() {
+        return Err(ForcesError::NoRows(path.to_owned()));
     }
-    Some(table.judge()).filter(|forces| !forces.pushes.is_empty()).ok_or_else(|| ForcesError::NoRows(path.to_owned()))
-}
-
-/// The reader's position is before any empty lines that it skipped.
-fn line_of(record: &StringRecord, text: &str) -> u64 {
-    let skipped = |byte: u64| text.bytes().skip(byte as usize).take_while(|&byte| byte == b'\n').count() as u64;
-    record.position().map_or(0, |at| at.line() + skipped(at.byte()))
-}
-
-fn records(text: &str, delimiter: u8) -> impl Iterator<Item = StringRecord> {
-    let mut options = csv::ReaderBuilder::new();
-    options.delimiter(delimiter).has_headers(false).flexible(true).trim(csv::Trim::All);
-    // Text in memory with rows of any length gives no errors.
-    options.from_reader(text.as_bytes()).into_records().map_while(Result::ok)
-}
-
-/// The delimiter and the row that name the most columns, a force among them.
-fn find_header(text: &str) -> Option<(u8, usize)> {
-    let rows = DELIMITERS.into_iter().flat_map(|delimiter| {
-        records(text, delimiter).take(MAX_TITLE_ROWS).enumerate().filter_map(move |(index, record)| {
-            Some(((header(&record)?.iter().flatten().count(), record.len()), (delimiter, index)))
-        })
-    });
-    rows.reduce(|best, row| if row.0 > best.0 { row } else { best }).map(|(_, found)| found)
-}
-
-fn header(record: &StringRecord) -> Option<Vec<Option<Column>>> {
-    let columns: Vec<_> = record.iter().map(Column::named).collect();
-    columns.iter().flatten().any(|column| column.quantity == Quantity::Force).then_some(columns)
-}
-
-#[derive(Default)]
-struct Table {
-    columns: Vec<Option<Column>>,
-    pushes: Vec<(String, Vec<RecordedSample>)>,
-    height_m: Option<f64>,
-    rows_without_force: usize,
-}
-
-impl Table {
-    fn add(&mut self, record: &StringRecord) -> Result<(), String> {
-        if record.iter().find(|cell| !cell.is_empty()).is_none_or(cells::begins_a_remark) {
-            return Ok(());
-        }
-        // Tables that were joined repeat their header.
-        if let Some(columns) = header(record) {
-            if columns.iter().flatten().filter(|column| column.quantity == Quantity::Force).count() > 1 {
-                return Err("two columns are named as the force. Rename the one that should not be used.".into());
-            }
-            self.columns = columns;
-            return Ok(());
-        }
-        if record.iter().skip(self.columns.len()).any(|cell| !cell.is_empty()) {
-            return Err("the row has more cells than the header, perhaps from decimal commas. \
-                        Save the table with semicolons between the cells, or with decimal points."
-                .into());
-        }
-        let Some(force_n) = self.number(record, Quantity::Force)? else {
-            self.rows_without_force += 1;
-            return Ok(());
-        };
-        if force_n.abs() > MAX_FORCE_N {
-            return Err(format!(
-                "{force_n} N is too much for a block. If the column is not in newtons, name it `force_mn` or `force_g`."
-            ));
-        }
-        let block_travel_m = self.number(record, Quantity::BlockTravel)?;
-        let sample =
-            RecordedSample { force_n, block_travel_m, tower_shift_m: self.number(record, Quantity::TowerShift)? };
-        let new_push = self.new_push(record, &sample)?;
-        match (new_push, self.pushes.last_mut()) {
-            (None, Some((_, samples))) => samples.push(sample),
-            (name, _) => self.pushes.push((name.unwrap_or_else(|| "1".into()), vec![sample])),
-        }
-        Ok(())
+    let mut warnings = Vec::new();
+    let without_force = rows.iter().filter(|row| row.force_n.is_none()).count();
+    if without_force > 0 {
+        warnings.push(format!("rows left out for having no force: {without_force}."));
     }
+    if pushes.len() > 1 && rows.iter().any(|row| row.attempt.is_none()) {
+        warnings.push(
+            "there is no `attempt` column, so a push was taken to begin wherever the readings return to zero.".into(),
+        );
+    }
+    Ok(Forces { pushes, warnings })
+}
 
-    /// The name of the push that this row begins, if it begins one.
-    fn new_push(&mut self, record: &StringRecord, sample: &RecordedSample) -> Result<Option<String>, String> {
-        let last = self.pushes.last();
-        if let Some((_, name)) = self.cell(record, Quantity::Attempt) {
+/// The samples of one push, each with its time if the table has one.
+struct Recording {
+    name: String,
+    samples: Vec<(Option<f64>, RecordedSample)>,
+    has_touched: bool,
+}
+
+fn split(rows: &[Row]) -> Vec<Recording> {
+    let (mut pushes, mut height_m) = (Vec::<Recording>::new(), None);
+    for row in rows {
+        let last = pushes.last();
+        let new_name = match &row.attempt {
             // A merged cell names only the first row of its push.
-            let name = cells::name(name);
-            return Ok((!name.is_empty() && last.is_none_or(|(last, _)| *last != name)).then_some(name));
-        }
-        let at_rest = |sample: &RecordedSample| sample.force_n == 0.0 && sample.block_travel_m.unwrap_or(0.0) == 0.0;
-        let starts_again = at_rest(sample) && last.is_some_and(|(_, samples)| !samples.last().is_some_and(at_rest));
-        let height_m = self.number(record, Quantity::Height)?.or(self.height_m);
-        let moved_on = std::mem::replace(&mut self.height_m, height_m) != height_m;
-        Ok((starts_again || moved_on).then(|| (self.pushes.len() + 1).to_string()))
-    }
-
-    fn cell<'a>(&self, record: &'a StringRecord, quantity: Quantity) -> Option<(Column, &'a str)> {
-        let mut columns = self.columns.iter().enumerate().filter_map(|(index, column)| Some((index, (*column)?)));
-        let (index, column) = columns.find(|(_, column)| column.quantity == quantity)?;
-        Some((column, record.get(index).unwrap_or_default()))
-    }
-
-    fn number(&self, record: &StringRecord, quantity: Quantity) -> Result<Option<f64>, String> {
-        self.cell(record, quantity).map_or(Ok(None), |(column, cell)| column.read(cell))
-    }
-
-    fn judge(self) -> Forces {
-        let mut warnings = Vec::new();
-        if self.rows_without_force > 0 {
-            warnings.push(format!("rows left out for having no force: {}.", self.rows_without_force));
-        }
-        if self.pushes.len() > 1 && !self.columns.iter().flatten().any(|column| column.quantity == Quantity::Attempt) {
-            warnings.push(
-                "there is no `attempt` column, so a push was taken to begin wherever the readings return to zero."
-                    .into(),
-            );
-        }
-        let judge = |(name, samples): (String, Vec<RecordedSample>)| {
-            let peak_force_n = samples.iter().map(|sample| sample.force_n.abs()).fold(0.0, f64::max);
-            Some(Push { name, peak_force_n, verdict: planner::judge_recorded(&as_steps(samples))? })
+            Some(name) => {
+                Some(name.clone()).filter(|name| !name.is_empty() && last.is_none_or(|last| last.name != *name))
+            }
+            None => {
+                let at_rest = row.force_n == Some(0.0) && row.block_travel_m.unwrap_or(0.0) == 0.0;
+                let moved_on = height_m.is_some() && row.height_m.is_some() && row.height_m != height_m;
+                height_m = row.height_m.or(height_m);
+                let starts_again = at_rest && last.is_some_and(|last| last.has_touched);
+                (starts_again || moved_on).then(|| (pushes.len() + 1).to_string())
+            }
         };
-        Forces { pushes: self.pushes.into_iter().filter_map(judge).collect(), warnings }
+        if let Some(name) = new_name.or_else(|| pushes.is_empty().then(|| "1".into())) {
+            pushes.push(Recording { name, samples: Vec::new(), has_touched: false });
+        }
+        if let (Some(push), Some(force_n)) = (pushes.last_mut(), row.force_n) {
+            let Row { block_travel_m, tower_shift_m, .. } = *row;
+            push.samples.push((row.time_s, RecordedSample { force_n, block_travel_m, tower_shift_m }));
+            push.has_touched |= force_n.abs() > CONTACT_N || block_travel_m.is_some_and(|travel_m| travel_m != 0.0);
+        }
+    }
+    // The readings after the last push are no push of their own.
+    if pushes.len() > 1 && rows.last().is_some_and(|row| row.attempt.is_none()) {
+        pushes.pop_if(|last| !last.has_touched);
+    }
+    pushes
+}
+
+impl Recording {
+    fn judge(mut self) -> Option<Push> {
+        let times_s: Option<Vec<f64>> = self.samples.iter().map(|(time_s, _)| *time_s).collect();
+        let period_s = times_s
+            .filter(|times_s| times_s.len() > 1)
+            .map(|times_s| (times_s[times_s.len() - 1] - times_s[0]) / (times_s.len() - 1) as f64);
+        // Some loggers put the newest row first.
+        if period_s.is_some_and(|period_s| period_s < 0.0) {
+            self.samples.reverse();
+        }
+        let samples: Vec<_> = self.samples.into_iter().map(|(_, sample)| sample).collect();
+        let contact = samples.iter().position(|sample| sample.force_n.abs() > CONTACT_N).unwrap_or(0);
+        let steps = &samples[contact.saturating_sub(1)..];
+
+        // The judge reads only the first few settled steps, which in a continuous reading show next to nothing.
+        // There, the whole push counts as one step with its largest force and shift.
+        let peak_force_n = peak_n(&samples);
+        let is_continuous = samples.len() > MOST_STEPS
+            || period_s.is_some_and(|period_s| period_s.abs() < QUICKEST_STEP_S)
+            || peak_n(&steps[..steps.len().min(planner::RECORDED_SAMPLES)]) < LEAST_EARLY_SHARE * peak_force_n;
+        let tower_shift_m = samples.iter().filter_map(|sample| sample.tower_shift_m).map(f64::abs).reduce(f64::max);
+        let whole = [RecordedSample { force_n: peak_force_n, block_travel_m: None, tower_shift_m }];
+        let verdict = planner::judge_recorded(if is_continuous { &whole } else { steps })?;
+        Some(Push { name: self.name, peak_force_n, verdict })
     }
 }
 
-/// The judge reads only the first few settled steps, which in a continuous reading would all be before contact.
-/// There, the whole push counts as one step with its largest force and shift.
-fn as_steps(samples: Vec<RecordedSample>) -> Vec<RecordedSample> {
-    if samples.len() <= MOST_STEPS {
-        return samples;
-    }
-    let largest =
-        |value: fn(&RecordedSample) -> Option<f64>| samples.iter().filter_map(value).map(f64::abs).reduce(f64::max);
-    let force_n = largest(|sample| Some(sample.force_n)).unwrap_or_default();
-    vec![RecordedSample { force_n, block_travel_m: None, tower_shift_m: largest(|sample| sample.tower_shift_m) }]
+fn peak_n(samples: &[RecordedSample]) -> f64 {
+    samples.iter().map(|sample| sample.force_n.abs()).fold(0.0, f64::max)
 }
 
 #[cfg(test)]
@@ -214,10 +164,49 @@ mod tests {
             "force_n\n0\n0\n0,05\n\n0\n0,9\n",
             "Force mN\tBlock travel (mm)\n0\t0\n50\t2\n0\t4\n0\t0\n900\tn/a\n",
             "# bench\nheight_mm,ForceN\n80,−0.001\n80,0.05 N\nheight_mm,ForceN\n95,'0.002\n95,0.9\n",
+            "Trial,Force,Unit\n1,0,N\n1,50,mN\n2,0,\n2,91.8,gf\n",
+            "push,force_unit,force\n1,lbf,0\n1,lbf,0.01124\n2,lbf,0\n2,lbf,0.2023\n",
+            "push,travel,unit,force,unit\n1,0,mm,0,mN\n1,2,mm,50,mN\n2,0,mm,0,mN\n2,0,mm,900,mN\n",
+            "push,Time,Force\n,(s),(mN)\n1,0,0\n1,1,50\n2,2,0\n2,3,900\n",
+            "push,travel,force_mn\n-,mm,-\n1,0,0\n1,2,50\n2,0,0\n2,0,900\n",
+            "Unit:,mN\npush,force\n1,0\n1,50\n2,0\n2,900\n",
+            "push,force\n1,0 g\n1,5.1 g\n2,0g\n2,91.8g\n",
+            "push,force_n\n1,\n,0\n,0.05\n2,\n,0\n,0.9\n",
+            "force_n\n0\n0.002\n0\n0.05\n0\n0.001\n0\n0.9\n0\n0\n",
         ];
         for text in saved {
             assert_eq!(judged(text), Ok(vec![(Verdict::Loose, 50.0), (Verdict::Stuck, 900.0)]), "{text}");
         }
+    }
+
+    #[test]
+    fn thousands_and_decimals_are_told_apart_by_the_rest_of_the_table() {
+        for (text, peak_mn) in [
+            ("push,force_mn\n1,62\n1,\"1,200\"\n", 1200.0),
+            ("push;force_mn\n1;62\n1;1.200\n", 1200.0),
+            ("push\tforce_mn\n1\t62,5\n1\t1.200\n", 1200.0),
+            ("push\tforce_mn\n1\t62\n1\t1\u{202F}200\n", 1200.0),
+            ("push,force_mn\n1,0.000\n1,62.000\n", 62.0),
+            ("push,force_mn\n1,0\n1,\"62,000\"\n1,\"0,500\"\n", 62.0),
+            ("push,force_n\n1,1\n1,\"1,200\"\n", 1200.0),
+        ] {
+            assert_eq!(judged(text).map(|pushes| pushes[0].1), Ok(peak_mn), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_push_is_judged_from_contact_however_few_its_samples() {
+        let ramp: Vec<_> = (0..30).map(|at| 0.03 * f64::from(at)).collect();
+        for forces_n in [&ramp[..], &[0.0, 0.0, 0.001, 0.12, 0.26, 0.4]] {
+            let text: String = forces_n.iter().map(|force_n| format!("1,{force_n}\n")).collect();
+            assert_eq!(judged(&format!("push,force_n\n{text}")).unwrap()[0].0, Verdict::Stuck, "{text}");
+        }
+        let rows = ["0,0", "1,0.06", "2,0.07", "3,0.07", "4,0.3"];
+        let verdict =
+            |header: &str, rows: &[&str]| judged(&format!("{header}\n1,{}\n", rows.join("\n1,"))).unwrap()[0].0;
+        assert_eq!(verdict("push,time_s,force_n", &rows), Verdict::Loose);
+        assert_eq!(verdict("push,time_s,force_n", &rows.into_iter().rev().collect::<Vec<_>>()), Verdict::Loose);
+        assert_eq!(verdict("push,time_ms,force_n", &rows), Verdict::Stuck);
     }
 
     #[test]
@@ -238,6 +227,11 @@ mod tests {
             ("attempt,force_n\n1,0,05\n", "line 2: the row has more cells"),
             ("force_n\n425\n", "line 2: 425 N is too much"),
             ("force_n,force_g\n1,2\n", "line 1: two columns"),
+            ("force_mn\n62\n1,200\n", "line 3: `1,200` may have thousands"),
+            ("push,force_mn\n1,62\n1,1.200\n", "line 3: `1.200` may have thousands"),
+            ("force,unit\n3,counts\n", "line 2: `counts` is not a known unit"),
+            ("force_n,unit\n3,gf\n", "line 2: `3` is given two different units"),
+            ("Force (\u{FFFD}N)\n3\n", "no force column"),
         ];
         for (text, said) in refused {
             assert!(judged(text).is_err_and(|error| error.contains(said)), "{text}: {:?}", judged(text));

@@ -1,7 +1,7 @@
 //! What the operator asks for, on its way to the control thread.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::mpsc::{self, Receiver, SyncSender};
 
 use controller::event::Command;
@@ -65,16 +65,18 @@ pub(crate) fn layout(layers: &[[bool; SLOTS_PER_LAYER]]) -> Result<Layout, Refus
 struct Urgent {
     hold: AtomicBool,
     end: AtomicBool,
+    /// Each queued command carries this count, which tells whether a stop came after it.
+    stops: AtomicU64,
 }
 
 pub(crate) struct Outbox {
     urgent: Arc<Urgent>,
-    queue: SyncSender<Command>,
+    queue: SyncSender<(Command, u64)>,
 }
 
 pub(crate) struct Inbox {
     urgent: Arc<Urgent>,
-    queue: Receiver<Command>,
+    queue: Receiver<(Command, u64)>,
 }
 
 pub(crate) fn channel() -> (Outbox, Inbox) {
@@ -84,25 +86,54 @@ pub(crate) fn channel() -> (Outbox, Inbox) {
 
 impl Outbox {
     pub fn send(&self, command: Command) -> Result<(), Refusal> {
-        match command {
-            Command::Hold => self.urgent.hold.store(true, Ordering::SeqCst),
-            Command::Stop => self.urgent.end.store(true, Ordering::SeqCst),
-            other => self.queue.try_send(other).map_err(|_| Refusal::Busy)?,
-        }
+        let flag = match command {
+            Command::Hold => &self.urgent.hold,
+            Command::Stop => &self.urgent.end,
+            other => {
+                return self
+                    .queue
+                    .try_send((other, self.urgent.stops.load(Ordering::SeqCst)))
+                    .map_err(|_| Refusal::Busy);
+            }
+        };
+        self.urgent.stops.fetch_add(1, Ordering::SeqCst);
+        flag.store(true, Ordering::SeqCst);
         Ok(())
     }
 }
 
 impl Inbox {
-    /// A stop comes first, and cancels whatever was waiting to set something moving.
+    /// A stop comes first, and cancels whatever was sent before it to set something moving.
     pub fn take(&self) -> Vec<Command> {
         let queued: Vec<_> = self.queue.try_iter().take(QUEUE_LENGTH).collect();
         let raised = |(flag, command): (&AtomicBool, Command)| flag.swap(false, Ordering::SeqCst).then_some(command);
         let flags = [(&self.urgent.hold, Command::Hold), (&self.urgent.end, Command::Stop)];
         let mut commands: Vec<_> = flags.into_iter().filter_map(raised).collect();
-        let stopped = !commands.is_empty();
-        let moves_something = |command: &Command| matches!(command, Command::Resume | Command::TurnTable);
-        commands.extend(queued.into_iter().filter(|command| !(stopped && moves_something(command))));
+        let stops = self.urgent.stops.load(Ordering::SeqCst);
+        let stands = |(command, stops_before): &(Command, u64)| {
+            *stops_before == stops || !matches!(command, Command::Resume | Command::TurnTable)
+        };
+        commands.extend(queued.into_iter().filter(stands).map(|(command, _)| command));
         commands
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use Command::{Hint, Hold, Resume, TurnTable};
+
+    #[test]
+    fn within_one_tick_the_later_of_a_stop_and_a_resume_counts() {
+        let (outbox, inbox) = channel();
+        for (sent, taken) in [
+            (vec![Hold, Resume], vec![Hold, Resume]),
+            (vec![Resume, TurnTable, Hint, Hold], vec![Hold, Hint]),
+            (vec![Hold, Resume, Hold], vec![Hold]),
+            (vec![Resume], vec![Resume]),
+        ] {
+            sent.into_iter().for_each(|command| outbox.send(command).unwrap());
+            assert_eq!(inbox.take(), taken);
+        }
     }
 }

@@ -9,6 +9,8 @@ use crate::{Arm, Joints, UrdfError, tool};
 
 /// Less than this of a direction, or of a metre, tells nothing.
 const NEGLIGIBLE: f64 = 1e-3;
+/// The cosine of 45°: two directions are nearer to parallel than to square.
+const ALIGNED: f64 = std::f64::consts::FRAC_1_SQRT_2;
 
 /// How the tool departs from sitting right on the flange, level when the last joint is at ±90°.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -23,14 +25,26 @@ impl Arm {
     /// The bare arm with the tool on its last joint's axis, so that the probe works at +90° and the jaws at -90°.
     /// `facing_rad` is any pose in which the arm faces the tower with its wrist upright.
     pub fn with_tool(self, mount: Mount, facing_rad: &Joints) -> Result<Self, UrdfError> {
-        let [.., pitch, roll] = &self.axes[..] else { return Err(UrdfError::AxisCount(self.axes.len())) };
-        let bad = |problem| UrdfError::BadJoint { name: roll.name.clone(), problem };
+        let [waist, .., pitch, roll] = &self.axes[..] else { return Err(UrdfError::AxisCount(self.axes.len())) };
+        if (waist.parent_from_link * waist.direction).z.abs() < ALIGNED {
+            let problem = "must turn about the vertical, which is z at the URDF's root";
+            return Err(UrdfError::BadJoint { name: waist.name.clone(), problem });
+        }
+        let bad = |problem| UrdfError::BadWrist { name: roll.name.clone(), problem };
         // All in the last link's frame, with its joint at zero.
         let (axis, link_from_wrist) = (roll.direction.into_inner(), roll.parent_from_link.inverse());
         let flange_m = axis * axis.dot(&self.last_link_from_tool.translation.vector);
-        let from_wrist_m = axis.dot(&(flange_m - link_from_wrist.translation.vector));
+        let mut from_wrist_m = axis.dot(&(flange_m - link_from_wrist.translation.vector));
         if from_wrist_m.abs() < NEGLIGIBLE {
-            return Err(bad("must roll the tool about the line from the wrist to the flange"));
+            // Some URDFs draw every frame of the wrist at its centre. The tool then points the way the forearm does.
+            let forearm_m = link_from_wrist * -pitch.parent_from_link.inverse().translation.vector;
+            from_wrist_m = axis.dot(&forearm_m);
+            if from_wrist_m.abs() <= ALIGNED * forearm_m.norm() {
+                return Err(bad("must roll the tool about the line from the wrist to the flange"));
+            }
+            if mount.offset_m < NEGLIGIBLE {
+                return Err(UrdfError::FlangeAtWrist);
+            }
         }
         let outward = axis * from_wrist_m.signum();
 
@@ -40,6 +54,10 @@ impl Arm {
         let mut unrolled_rad = *facing_rad;
         unrolled_rad[self.axes.len() - 1] = 0.0;
         let last_link = self.stance(&unrolled_rad).table_from_tool * self.last_link_from_tool.inverse();
+        let shoulder = self.stance(&unrolled_rad).jacobian(&Vector3::zeros()).fixed_view::<3, 1>(3, 1).into_owned();
+        if (last_link * across).dot(&shoulder).abs() < ALIGNED {
+            return Err(bad("must follow a joint that pitches the wrist, parallel to the shoulder in the park pose"));
+        }
         let left = across * (last_link * across).y.signum();
 
         let upright = UnitQuaternion::from_basis_unchecked(&[outward, left, outward.cross(&left)]);
@@ -101,6 +119,57 @@ mod tests {
         let urdf = built_in_urdf("so101").unwrap().replace("xyz=\"-1 0 0\"", "xyz=\"0 0 1\"");
         let message = mounted(&urdf, "flange", 0.0, Mount::default()).unwrap_err().to_string();
         assert!(message.contains("`wrist_roll` must roll"), "{message}");
+    }
+
+    /// A chain of links `l1`, `l2` and so on from each joint's position and axis, with what exporters leave out or add.
+    fn drawn(joints: &[(&str, &str)]) -> String {
+        let joint = |(index, (xyz, axis)): (usize, &(&str, &str))| {
+            let next = index + 1;
+            format!(
+                "<link name='l{next}'><inertial><mass value='0.1'/></inertial><visual><geometry/></visual></link>
+                 <joint name='Revolute {next}' type='revolute'><parent link='l{index}'/><child link='l{next}'/>
+                 <origin xyz='{xyz} '/><axis xyz='{axis}'/><limit lower='-3' upper='3'/></joint>
+                 <transmission><joint name='Revolute {next}'/></transmission>"
+            )
+        };
+        format!("\n<?xml version='1.0'?><robot>{}</robot>", joints.iter().enumerate().map(joint).collect::<String>())
+    }
+
+    const TO_ELBOW: [(&str, &str); 3] = [("0 0 0.05", "0 0 -1"), ("0 0 0.05", "0 1 0"), ("0 0 0.2", "0 -1 0")];
+
+    /// As the Koch arm's, whose limits have no speed, and whose moving finger is one more revolute joint.
+    #[test]
+    fn a_five_axis_arm_is_read_up_to_its_wrist_and_never_with_its_finger() {
+        let (pitch, roll, finger) = (("0.1 0 0", "0 1 0"), ("0.05 0 0", "1 0 0"), ("0.02 0 0.01", "0 0 1"));
+        let urdf = drawn(&[&TO_ELBOW[..], &[pitch, roll, finger]].concat());
+        let arm = mounted(&urdf, "l5", 0.0, Mount::default()).unwrap();
+        let flange = arm.stance(&Joints::zeros()).table_from_tool * tool::flange_from_tool().inverse();
+        assert!(flange.inv_mul(&Pose::translation(0.15, 0.0, 0.3)).to_matrix().is_identity(1e-9), "{flange}");
+        assert_eq!(arm.axes[4].mass_kg, 0.1);
+
+        let without_pitch = drawn(&[&TO_ELBOW[..], &[roll, finger]].concat());
+        for (urdf, flange) in [(&urdf, "l6"), (&without_pitch, "l5")] {
+            let message = mounted(urdf, flange, 0.0, Mount::default()).unwrap_err().to_string();
+            assert!(message.contains("pitches the wrist") && message.contains("no finger"), "{message}");
+        }
+        let lying = mounted(&urdf.replace("0 0 -1", "0 1 0"), "l5", 0.0, Mount::default());
+        assert!(lying.unwrap_err().to_string().contains("the vertical"));
+        let in_mm = mounted(&urdf.replace("0 0 0.2", "0 0 200"), "l5", 0.0, Mount::default());
+        assert!(in_mm.unwrap_err().to_string().contains("millimetres"));
+    }
+
+    /// As the PAROL6's.
+    #[test]
+    fn a_flange_drawn_at_the_wrists_centre_needs_its_offset_and_then_points_away_from_the_elbow() {
+        for roll_axis in ["1 0 0", "-1 0 0"] {
+            let wrist = [("0 0 0.04", "1 0 0"), ("0.18 0 0", "0 1 0"), ("0 0 0", roll_axis)];
+            let urdf = drawn(&[TO_ELBOW, wrist].concat());
+            assert!(matches!(mounted(&urdf, "l6", 0.0, Mount::default()), Err(UrdfError::FlangeAtWrist)));
+            let arm = mounted(&urdf, "l6", 0.0, Mount { offset_m: 0.04, roll_rad: 0.0 }).unwrap();
+            let flange = arm.stance(&Joints::zeros()).table_from_tool * tool::flange_from_tool().inverse();
+            assert!((flange.translation.vector - Vector3::new(0.22, 0.0, 0.34)).norm() < 1e-9, "{flange}");
+            assert!(tip(&arm, End::Probe, End::Probe.roll_rad()).rotation.angle() < 1e-6, "{roll_axis}");
+        }
     }
 
     #[test]

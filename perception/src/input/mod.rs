@@ -1,6 +1,7 @@
 //! Pictures and calibrations from files.
 
 mod calibration;
+mod document;
 mod picture;
 
 pub use calibration::{CalibrationError, load_calibration};

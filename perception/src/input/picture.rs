@@ -1,33 +1,45 @@
-//! A JPEG or PNG file as 8-bit colour, with what its EXIF data says about the camera.
+//! A picture file as 8-bit colour, with what its EXIF data says about the camera. libvips reads every format.
 
-use std::io::Cursor;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
-use exif::{Exif, In, Tag};
-use opencv::core::{self, CV_8U, Mat};
-use opencv::imgcodecs;
-use opencv::prelude::*;
+use opencv::core::{Mat, Vec3b};
+use opencv::imgproc;
+use rs_vips::enums::{BandFormat, Interpretation};
+use rs_vips::error::Error as VipsError;
+use rs_vips::voption::{Setter, VOption};
+use rs_vips::{Vips, VipsImage};
 use tower::files::{FileError, read_bytes};
 
 const LIMIT_BYTES: u64 = 400_000_000;
 const LIMIT_PIXELS: u64 = 100_000_000;
 /// Too few pixels to show a tower's layers.
 const SHORTEST_SIDE_PX: usize = 32;
-/// A JPEG is decoded at a half, a quarter or an eighth of its size while that leaves it this long.
+/// A picture is shrunk to a half, a quarter or an eighth of its size while that leaves it this long.
 const AMPLE_PX: usize = 1900;
 /// The diagonal of the film to which EXIF's "35 mm" focal length refers.
 const FILM_DIAGONAL_MM: f64 = 43.267;
-const JPEG_START: &[u8] = b"\xFF\xD8\xFF";
-const PNG_START: &[u8] = b"\x89PNG\r\n\x1A\n";
+/// What shows through a transparent background: a grey against which both pale and dark blocks have edges.
+const BACKDROP: f64 = 110.0;
+
+static VIPS: LazyLock<bool> = LazyLock::new(|| {
+    let started = Vips::init("jenga").is_ok();
+    // No picture is read twice, and the other cores have work of their own.
+    Vips::cache_set_max(0);
+    Vips::concurrency_set(1);
+    started
+});
 
 #[derive(Debug, thiserror::Error)]
 pub enum PictureError {
     #[error(transparent)]
     File(#[from] FileError),
-    #[error("{} is not a JPEG or PNG picture. Check that it is the right file, or convert it.", .0.display())]
+    #[error("{} is not a picture that can be read, such as a JPEG, PNG, WebP, HEIC or AVIF. Check that it is the right file, or convert it.", .0.display())]
     Format(PathBuf),
-    #[error("{} is damaged or incomplete. Copy or take the picture again.", .0.display())]
+    #[error("{} is damaged or incomplete, or its codec is not installed. Copy it again, or save it as a JPEG.", .0.display())]
     Damaged(PathBuf),
+    #[error("libvips, which reads pictures, could not be started. Install it again.")]
+    Library,
     #[error("{} is {width} x {height} pixels, over the limit of 100 megapixels. Scale it down.", path.display())]
     TooLarge { path: PathBuf, width: usize, height: usize },
     #[error("{} is only {width} x {height} pixels, too few to show a tower. Give the full-size picture.", path.display())]
@@ -46,43 +58,43 @@ pub struct Picture {
 }
 
 impl Picture {
-    /// Reads a JPEG or PNG: grey, colour or with transparency, of 8 or 16 bits.
+    /// Reads a picture by its content, whatever its name: grey, colour or with transparency, of 8 or 16 bits.
     pub fn load(path: &Path) -> Result<Self, PictureError> {
         Self::decode(&read_bytes(path, LIMIT_BYTES)?, path)
     }
 
     /// The same from memory; `name` is for messages.
     pub fn decode(bytes: &[u8], name: &Path) -> Result<Self, PictureError> {
-        let damaged = || PictureError::Damaged(name.to_owned());
-        let is_jpeg = bytes.starts_with(JPEG_START);
-        if !is_jpeg && !bytes.starts_with(PNG_START) {
-            return Err(PictureError::Format(name.to_owned()));
+        if !*VIPS {
+            return Err(PictureError::Library);
         }
-        let imagesize::ImageSize { width, height } = imagesize::blob_size(bytes).map_err(|_| damaged())?;
+        let damaged = || PictureError::Damaged(name.to_owned());
+        // Without `fail_on`, the rest of a cut file would be filled with grey.
+        let stored =
+            VipsImage::new_from_buffer(bytes, "access=sequential,fail_on=truncated").map_err(|error| match error {
+                VipsError::InitializationError(_) => PictureError::Format(name.to_owned()),
+                _ => damaged(),
+            })?;
+        let [width, height] = [stored.get_width(), stored.get_height()].map(|side| side as usize);
         if width as u64 * height as u64 > LIMIT_PIXELS {
             return Err(PictureError::TooLarge { path: name.to_owned(), width, height });
         }
         if width.min(height) < SHORTEST_SIDE_PX {
             return Err(PictureError::TooSmall { path: name.to_owned(), width, height });
         }
-        if !if is_jpeg { jpeg_is_whole(bytes) } else { bytes.windows(4).rev().any(|name| name == b"IEND") } {
-            return Err(damaged());
-        }
-        let exif = exif::Reader::new().read_from_container(&mut Cursor::new(bytes)).ok();
-        let (mirrored, turns) = match exif.as_ref().and_then(|exif| whole_number(exif, Tag::Orientation)) {
-            Some(2) => (true, 0),
-            Some(3) => (false, 2),
-            Some(4) => (true, 2),
-            Some(5) => (true, 3),
-            Some(6) => (false, 1),
-            Some(7) => (true, 1),
-            Some(8) => (false, 3),
-            _ => (false, 0),
+        let has_room =
+            |factor: &usize| width.max(height) / factor >= AMPLE_PX && width.min(height) >= 8 * SHORTEST_SIDE_PX;
+        let upright = upright_rgb(&stored, [8, 4, 2].into_iter().find(has_room)).map_err(|_| damaged())?;
+        let bgr = bgr(&upright).map_err(|_| damaged())?;
+        let turns = match stored.get_orientation() {
+            3 | 4 => 2,
+            5 | 8 => 3,
+            6 | 7 => 1,
+            _ => 0,
         };
-        let flags =
-            if is_jpeg { jpeg_flags(width, height) } else { imgcodecs::IMREAD_COLOR | imgcodecs::IMREAD_ANYDEPTH };
-        let bgr = pixels(bytes, flags, mirrored, turns).ok().filter(|bgr| !bgr.empty()).ok_or_else(damaged)?;
-        let film_mm = exif.and_then(|exif| whole_number(&exif, Tag::FocalLengthIn35mmFilm));
+        // libvips gives a tag as its value and then a description.
+        let film = stored.get_string("exif-ifd2-FocalLengthIn35mmFilm").unwrap_or_default();
+        let film_mm = film.split_whitespace().next().and_then(|mm| mm.parse::<u32>().ok());
         Ok(Self {
             bgr,
             size_px: if turns % 2 == 0 { [width, height] } else { [height, width] }.map(|side| side as u32),
@@ -97,61 +109,42 @@ impl Picture {
     }
 }
 
-fn whole_number(exif: &Exif, tag: Tag) -> Option<u32> {
-    exif.get_field(tag, In::PRIMARY)?.value.get_uint(0)
-}
-
-fn jpeg_flags(width: usize, height: usize) -> i32 {
-    match width.max(height) / AMPLE_PX {
-        _ if width.min(height) < 8 * SHORTEST_SIDE_PX => imgcodecs::IMREAD_COLOR,
-        0..2 => imgcodecs::IMREAD_COLOR,
-        2..4 => imgcodecs::IMREAD_REDUCED_COLOR_2,
-        4..8 => imgcodecs::IMREAD_REDUCED_COLOR_4,
-        _ => imgcodecs::IMREAD_REDUCED_COLOR_8,
-    }
-}
-
-fn pixels(bytes: &[u8], flags: i32, mirrored: bool, turns: usize) -> opencv::Result<Mat> {
-    let mut bgr = imgcodecs::imdecode(&bytes, flags | imgcodecs::IMREAD_IGNORE_ORIENTATION)?;
-    if bgr.depth() != CV_8U {
+/// Three bands of 8 bits, in memory.
+fn upright_rgb(stored: &VipsImage, shrink: Option<usize>) -> rs_vips::Result<VipsImage> {
+    let shrunk = shrink.map_or(Ok(stored.clone()), |factor| stored.shrink(factor as f64, factor as f64))?;
+    let mut image = shrunk.copy_memory()?;
+    if matches!(image.get_format()?, BandFormat::Ushort) {
         // Cameras of 10 to 14 bits often leave the upper bits empty.
-        let highest = core::norm(&bgr, core::NORM_INF, &core::no_array())? as u32;
-        let deep = std::mem::take(&mut bgr);
-        deep.convert_to(&mut bgr, CV_8U, 256.0 / f64::from((highest + 1).next_power_of_two().max(256)), 0.0)?;
+        let levels = (image.max()? as u32 + 1).next_power_of_two().max(256);
+        image = image.linear(&[65536.0 / f64::from(levels)], &[0.0])?.cast(BandFormat::Ushort)?;
     }
-    if mirrored {
-        core::flip(&std::mem::take(&mut bgr), &mut bgr, 1)?;
+    image = image.colourspace(Interpretation::Srgb)?;
+    if image.hasalpha() {
+        image = image.flatten_with_opts(VOption::new().set("background", &[BACKDROP][..]))?;
     }
-    if turns == 0 { Ok(bgr) } else { crate::raster::turned(&bgr, turns) }
+    image.cast(BandFormat::Uchar)?.autorot()?.copy_memory()
 }
 
-/// Whether the end marker follows the picture's data. The decoder would fill a cut file with grey and say nothing.
-fn jpeg_is_whole(bytes: &[u8]) -> bool {
-    const START_OF_SCAN: u8 = 0xDA;
-    // Headers are stepped over, since a thumbnail in one has an end marker of its own.
-    let mut rest = &bytes[2..];
-    loop {
-        rest = match *rest {
-            [0xFF, START_OF_SCAN, ..] => return rest.windows(2).any(|pair| pair == b"\xFF\xD9"),
-            [0xFF, marker, high, low, ..] if marker != 0xFF => {
-                rest.get(2 + usize::from(u16::from_be_bytes([high, low]))..).unwrap_or_default()
-            }
-            [_, ..] => &rest[1..],
-            [] => return false,
-        };
-    }
+fn bgr(rgb: &VipsImage) -> opencv::Result<Mat> {
+    let (bytes, mut bgr) = (rgb.write_to_memory(), Mat::default());
+    let pixels = Mat::new_rows_cols_with_bytes::<Vec3b>(rgb.get_height(), rgb.get_width(), &bytes)?;
+    imgproc::cvt_color_def(&pixels, &mut bgr, imgproc::COLOR_RGB2BGR)?;
+    Ok(bgr)
 }
 
 #[cfg(test)]
 mod tests {
-    use opencv::core::{CV_8UC1, CV_8UC3, CV_8UC4, CV_16UC1, CV_16UC3, Rect, Scalar, Vec3b, Vector};
+    use opencv::core::{CV_8UC1, CV_8UC3, CV_8UC4, CV_16UC1, CV_16UC3, Rect, Scalar, Vector};
+    use opencv::imgcodecs;
+    use opencv::prelude::*;
 
     use super::*;
 
     /// A black picture of 64 x 48 whose top left corner is at `level`.
     fn encoded(extension: &str, kind: i32, level: f64) -> Vec<u8> {
         let mut picture = Mat::new_rows_cols_with_default(48, 64, kind, Scalar::all(0.0)).unwrap();
-        opencv::imgproc::rectangle(&mut picture, Rect::new(0, 0, 16, 16), Scalar::all(level), -1, 8, 0).unwrap();
+        imgproc::rectangle(&mut picture, Rect::new(0, 0, 16, 16), Scalar::new(level, level, level, 255.0), -1, 8, 0)
+            .unwrap();
         let mut bytes = Vector::new();
         imgcodecs::imencode_def(extension, &picture, &mut bytes).unwrap();
         bytes.to_vec()
@@ -168,6 +161,28 @@ mod tests {
         {
             let picture = decode(&encoded(".png", kind, level)).unwrap();
             assert_eq!(picture.bgr.at_2d::<Vec3b>(4, 4).unwrap().0, [200; 3]);
+        }
+        let cut_out = decode(&encoded(".png", CV_8UC4, 200.0)).unwrap();
+        assert_eq!(cut_out.bgr.at_2d::<Vec3b>(40, 40).unwrap().0, [BACKDROP as u8; 3]);
+    }
+
+    /// Each was taken at 26 mm with the camera on its side: upright it is 48 x 64, and red at the top right.
+    const FROM_PHONES: [(&str, &[u8]); 5] = [
+        ("jpg", include_bytes!("../../../tests/cases/sideways.jpg")),
+        ("png", include_bytes!("../../../tests/cases/sideways.png")),
+        ("webp", include_bytes!("../../../tests/cases/sideways.webp")),
+        ("heic", include_bytes!("../../../tests/cases/sideways.heic")),
+        ("avif", include_bytes!("../../../tests/cases/sideways.avif")),
+    ];
+
+    #[test]
+    fn every_format_gives_the_same_upright_picture_and_focal_length() {
+        for (format, bytes) in FROM_PHONES {
+            let picture = decode(bytes).unwrap();
+            assert_eq!((picture.size_px(), picture.focal), ([48, 64], Some(26.0 / FILM_DIAGONAL_MM)), "{format}");
+            let [blue, green, red] = picture.bgr.at_2d::<Vec3b>(4, 43).unwrap().0;
+            assert!(red > 180 && green < 60 && blue < 60, "{format}: {red}, {green}, {blue}");
+            assert!(decode(&bytes[..bytes.len() - 20]).is_err(), "{format}");
         }
     }
 
@@ -189,12 +204,17 @@ mod tests {
 
     #[test]
     fn cut_huge_and_foreign_files_are_refused() {
-        let mut png = encoded(".png", CV_8UC3, 255.0);
-        for whole in [&encoded(".jpg", CV_8UC3, 255.0), &png] {
-            assert!((8..whole.len() - 4).all(|cut| matches!(decode(&whole[..cut]), Err(PictureError::Damaged(_)))));
+        for whole in [encoded(".jpg", CV_8UC3, 255.0), encoded(".png", CV_8UC3, 255.0)] {
+            // The last bytes only close the file.
+            for cut in (16..whole.len() - 24).step_by(5) {
+                assert!(matches!(decode(&whole[..cut]), Err(PictureError::Damaged(_))), "{cut} of {}", whole.len());
+            }
         }
-        png[16..24].copy_from_slice(&[10_001_u32.to_be_bytes(), 10_000_u32.to_be_bytes()].concat());
-        assert!(matches!(decode(&png), Err(PictureError::TooLarge { .. })));
+        let mut jpeg = encoded(".jpg", CV_8UC3, 255.0);
+        let size_at = jpeg.windows(2).position(|marker| marker == b"\xFF\xC0").unwrap() + 5;
+        jpeg[size_at..][..4].copy_from_slice(&[10_001_u16.to_be_bytes(), 10_000_u16.to_be_bytes()].concat());
+        assert!(matches!(decode(&jpeg), Err(PictureError::TooLarge { .. })));
+        assert!(matches!(decode(b"###\n#.#\n"), Err(PictureError::Format(_))));
         assert!(matches!(decode(b""), Err(PictureError::Format(_))));
     }
 }

@@ -6,12 +6,14 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde_json::{Value, json};
+use tower::files::FileError;
 
-use crate::format::{hex, items, to_json, variant};
-use crate::{Entry, Extent, Header, OutputError, Reader, Received, Tick};
+use crate::format::{hex, items, joint_name, to_json, variant};
+use crate::{Entry, Extent, Header, Reader, Received, Tick, unwritten};
 
 const RIG_FILE: &str = "rig.toml";
 const FRAME_FOLDER: &str = "frames";
+const SERVOS_AFTER_JOINTS: [&str; 2] = ["jaws", "turntable"];
 
 #[derive(Clone, Copy)]
 enum Table {
@@ -31,7 +33,7 @@ enum Table {
 /// In the order of [`Table`]: each file's name, and its columns after `time_s`.
 const TABLES: [(&str, &str); 11] = [
     ("sensors.csv", "force_n,table_angle_rad"),
-    ("joints.csv", "joint,angle_rad"),
+    ("joints.csv", "joint,angle_rad,goal_rad"),
     ("servos.csv", "servo,temperature_c,voltage_v"),
     ("pushes.csv", "attempt,layer,slot,advance_mm,force_n,tower_shift_mm,verdict"),
     ("decisions.csv", "take_layer,take_slot,place_layer,place_slot,expected_force_n,force_limit_n,reason"),
@@ -44,13 +46,13 @@ const TABLES: [(&str, &str); 11] = [
 ];
 
 /// Writes as much of the log as is readable into `folder`, and replaces no file there.
-pub fn export(header: &Header, log: Reader, folder: &Path) -> Result<Extent, OutputError> {
+pub fn export(header: &Header, log: Reader, folder: &Path) -> Result<Extent, FileError> {
     let names = TABLES.iter().map(|(name, _)| *name).chain([RIG_FILE, FRAME_FOLDER]);
     if let Some(taken) = names.map(|name| folder.join(name)).find(|path| path.symlink_metadata().is_ok()) {
-        return Err(OutputError::Exists(taken));
+        return Err(FileError::Exists(taken));
     }
     let write = || -> io::Result<Extent> {
-        let mut export = Export::create(folder)?;
+        let mut export = Export::create(folder, header.joint_names())?;
         fs::write(folder.join(RIG_FILE), &header.rig)?;
         let mut extent = Extent::Whole;
         for entry in log {
@@ -64,19 +66,20 @@ pub fn export(header: &Header, log: Reader, folder: &Path) -> Result<Extent, Out
         }
         export.tables.iter_mut().try_for_each(csv::Writer::flush).map(|()| extent)
     };
-    write().map_err(OutputError::writing(folder))
+    write().map_err(unwritten(folder))
 }
 
 struct Export {
     folder: PathBuf,
     tables: Vec<csv::Writer<File>>,
+    joints: Vec<String>,
     time: Duration,
     pushes: u32,
     frames: u32,
 }
 
 impl Export {
-    fn create(folder: &Path) -> io::Result<Self> {
+    fn create(folder: &Path, joints: Vec<String>) -> io::Result<Self> {
         fs::create_dir_all(folder.join(FRAME_FOLDER))?;
         let mut tables = Vec::new();
         for (name, columns) in TABLES {
@@ -84,21 +87,24 @@ impl Export {
             table.write_record(["time_s"].into_iter().chain(columns.split(',')))?;
             tables.push(table);
         }
-        Ok(Self { folder: folder.to_owned(), tables, time: Duration::ZERO, pushes: 0, frames: 0 })
+        Ok(Self { folder: folder.to_owned(), tables, joints, time: Duration::ZERO, pushes: 0, frames: 0 })
     }
 
     fn entry(&mut self, entry: &Entry) -> io::Result<()> {
         match entry {
             Entry::Tick(tick) => self.tick(tick),
             Entry::LastSeconds { taken, jpeg } => {
-                let now = std::mem::replace(&mut self.time, *taken);
-                self.frame("last_seconds", &Value::Null, jpeg)?;
-                self.time = now;
-                Ok(())
+                self.at(*taken, |export| export.frame("last_seconds", &Value::Null, jpeg))
             }
             Entry::Trace { level, text, .. } => self.row(Table::Events, json!([level.to_lowercase(), text])),
             Entry::Result(result) => self.row(Table::Events, json!(["result", result])),
         }
+    }
+
+    /// For rows that happened before the log told of them.
+    fn at(&mut self, time: Duration, write: impl FnOnce(&mut Self) -> io::Result<()>) -> io::Result<()> {
+        let now = std::mem::replace(&mut self.time, time);
+        write(self).map(|()| self.time = now)
     }
 
     fn tick(&mut self, tick: &Tick) -> io::Result<()> {
@@ -127,14 +133,14 @@ impl Export {
             "state" => self.state(report),
             "saw" => items(&report["blocks"]).try_for_each(|block| {
                 let (slot, at, turn) = (&block["slot"], &block["pose"]["translation"], &block["pose"]["rotation"]);
-                let row = json!([slot["layer"], slot["slot"], at[0], at[1], at[2], turn[0], turn[1], turn[2], turn[3]]);
+                let row = json!([layer(slot), slot["slot"], at[0], at[1], at[2], turn[0], turn[1], turn[2], turn[3]]);
                 self.row(Table::Blocks, row)
             }),
             "decided" => self.decision(report),
             "probed" => self.push(report),
             "moved" => {
                 let (from, to) = (&report["made"]["from"], &report["made"]["to"]);
-                self.row(Table::Moves, json!([report["player"], from["layer"], from["slot"], to["layer"], to["slot"]]))
+                self.row(Table::Moves, json!([report["player"], layer(from), from["slot"], layer(to), to["slot"]]))
             }
             _ => self.row(Table::Events, json!([kind, report])),
         }
@@ -143,10 +149,13 @@ impl Export {
     fn state(&mut self, state: &Value) -> io::Result<()> {
         self.row(Table::Sensors, json!([state["force_n"], state["table_angle_rad"]]))?;
         for (joint, angle_rad) in items(&state["joints_rad"]).enumerate() {
-            self.row(Table::Joints, json!([joint, angle_rad]))?;
+            self.row(Table::Joints, json!([joint_name(&self.joints, joint), angle_rad, state["goals_rad"][joint]]))?;
         }
+        let joints = items(&state["joints_rad"]).count();
         items(&state["temperatures_c"]).enumerate().try_for_each(|(servo, temperature_c)| {
-            self.row(Table::Servos, json!([servo, temperature_c, state["voltages_v"][servo]]))
+            let other = servo.checked_sub(joints).and_then(|index| SERVOS_AFTER_JOINTS.get(index));
+            let name = other.map_or_else(|| joint_name(&self.joints, servo), ToString::to_string);
+            self.row(Table::Servos, json!([name, temperature_c, state["voltages_v"][servo]]))
         })
     }
 
@@ -154,11 +163,11 @@ impl Export {
         let attempt = &decision["attempt"];
         let (take, place) = (&attempt["take"], &attempt["place"]);
         let (expected, limit, reason) = (&attempt["expected_force_n"], &attempt["force_limit_n"], &decision["reason"]);
-        let row = json!([take["layer"], take["slot"], place["layer"], place["slot"], expected, limit, reason]);
+        let row = json!([layer(take), take["slot"], layer(place), place["slot"], expected, limit, reason]);
         self.row(Table::Decisions, row)?;
         items(&decision["candidates"]).try_for_each(|candidate| {
             let slot = &candidate["slot"];
-            let row = json!([slot["layer"], slot["slot"], candidate["p_loose"], candidate["p_collapse"]]);
+            let row = json!([layer(slot), slot["slot"], candidate["p_loose"], candidate["p_collapse"]]);
             self.row(Table::Candidates, row)
         })
     }
@@ -169,8 +178,9 @@ impl Export {
         let in_mm = |metres: &Value| metres.as_f64().map(|metres| metres * 1000.0);
         items(&report["samples"]).try_for_each(|sample| {
             let (advance, shift) = (in_mm(&sample["advance_m"]), in_mm(&sample["layers_above_moved_m"]));
-            let row = json!([self.pushes, slot["layer"], slot["slot"], advance, sample["force_n"], shift, verdict]);
-            self.row(Table::Pushes, row)
+            let row = json!([self.pushes, layer(slot), slot["slot"], advance, sample["force_n"], shift, verdict]);
+            let time = sample["time_s"].as_f64().and_then(|time_s| Duration::try_from_secs_f64(time_s).ok());
+            self.at(time.unwrap_or(self.time), |export| export.row(Table::Pushes, row))
         })
     }
 
@@ -191,6 +201,11 @@ impl Export {
         let time_s = format!("{:.3}", self.time.as_secs_f64());
         Ok(self.tables[table as usize].write_record([time_s].into_iter().chain(items(&cells).map(cell)))?)
     }
+}
+
+/// A slot's layer, counted from 1 as in all text for people.
+fn layer(slot: &Value) -> Option<u64> {
+    slot["layer"].as_u64()?.checked_add(1)
 }
 
 /// Text that a spreadsheet would run as a formula gets the apostrophe that marks it as text.

@@ -57,6 +57,17 @@ impl Header {
             simulation,
         }
     }
+
+    /// From the base outward. The rig file is read as plain TOML, so that it need not pass today's checks.
+    pub(crate) fn joint_names(&self) -> Vec<String> {
+        let rig = toml::from_str::<Value>(&self.rig).unwrap_or_default();
+        items(&rig["arm"]["joints"]).map_while(|joint| joint["name"].as_str()).map(String::from).collect()
+    }
+}
+
+/// A joint that the log's rig file does not name goes by its number.
+pub(crate) fn joint_name(names: &[String], index: usize) -> String {
+    names.get(index).cloned().unwrap_or_else(|| format!("joint_{}", index + 1))
 }
 
 pub(crate) fn platform() -> String {

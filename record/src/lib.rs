@@ -34,17 +34,6 @@ pub enum Extent {
     ReadablePart,
 }
 
-/// Why a report or an export was not written.
-#[derive(Debug, thiserror::Error)]
-pub enum OutputError {
-    #[error("{} exists already, and is left as it is. Give another name, or remove it.", .0.display())]
-    Exists(std::path::PathBuf),
-    #[error(transparent)]
-    File(#[from] tower::files::FileError),
-}
-
-impl OutputError {
-    fn writing(path: &std::path::Path) -> impl Fn(std::io::Error) -> Self {
-        |cause| tower::files::FileError::Write { path: path.to_owned(), cause }.into()
-    }
+fn unwritten(path: &std::path::Path) -> impl Fn(std::io::Error) -> tower::files::FileError {
+    |cause| tower::files::FileError::Write { path: path.to_owned(), cause }
 }

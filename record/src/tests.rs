@@ -8,8 +8,9 @@ use controller::event::{Command, Game, Input, Link, Output, Report, Seat, State,
 use perception::live::Job;
 use perception::{Camera, Frame, Intrinsics, Region};
 use planner::{Attempt, Candidate, Decision, Probed, PushSample, Verdict};
-use serde_json::json;
+use serde_json::{Value, json};
 use tempfile::TempDir;
+use tower::files::FileError;
 use tower::{BlockSize, Layout, Move, Pose, Slot, Tower};
 use tracing_subscriber::prelude::*;
 
@@ -23,7 +24,7 @@ const INTRINSICS: Intrinsics =
 
 fn header() -> Header {
     Header::new(
-        "format_version = 1".into(),
+        "[[arm.joints]]\nname = 'waist'\n[[arm.joints]]\nname = 'elbow'".into(),
         &Game { players: vec![Seat::Robot], ..Game::default() },
         json!({ "seed": MARKUP }),
     )
@@ -63,7 +64,7 @@ fn game() -> Vec<(Vec<Input>, Vec<Output>)> {
         goals_rad: vec![0.11, -0.21],
         table_angle_rad: 0.3,
         force_n: -0.004,
-        temperatures_c: vec![31.0],
+        temperatures_c: vec![31.0, 32.0, 33.0],
         voltages_v: vec![f64::NAN],
         arm: Vec::new(),
     };
@@ -75,7 +76,7 @@ fn game() -> Vec<(Vec<Input>, Vec<Output>)> {
         (vec![], vec![report(Report::Probed { probed, samples })]),
         (vec![Input::Frame { ticket, frame: frame() }], vec![find_tool, report(Report::Doing(MARKUP.into()))]),
         (vec![], vec![report(Report::Moved { player: 0, made: MADE, layout: after.layout() })]),
-        (vec![], vec![report(Report::Saw(after))]),
+        (vec![], vec![report(Report::Saw(after)), report(Report::Answered)]),
         (vec![Input::Command(Command::Stop)], vec![report(Report::Fault(MARKUP.into()))]),
     ]
 }
@@ -128,6 +129,37 @@ fn a_game_reads_back_as_it_was_with_each_picture_stored_once() {
     let file = fs::read(&path).unwrap();
     let messages = mcap::MessageStream::new(&file).unwrap().map(Result::unwrap);
     assert_eq!(messages.filter(|message| message.data.windows(PICTURE.len()).any(|part| part == PICTURE)).count(), 1);
+}
+
+/// Whether each field that the schema names has the type that it says. JSON stores a NaN as null.
+fn conforms(value: &Value, schema: &Value) -> bool {
+    match (schema["type"].as_str().unwrap(), value) {
+        ("object", Value::Object(fields)) => {
+            let properties = schema["properties"].as_object().filter(|properties| !properties.is_empty()).unwrap();
+            fields.iter().all(|(name, field)| properties.get(name).is_none_or(|schema| conforms(field, schema)))
+        }
+        ("array", Value::Array(items)) => items.iter().all(|item| conforms(item, &schema["items"])),
+        ("integer", value) => value.is_u64(),
+        ("number", Value::Number(_) | Value::Null) | ("string", Value::String(_)) => true,
+        _ => false,
+    }
+}
+
+#[test]
+fn a_viewer_is_told_the_fields_of_each_json_topic_and_the_names_of_the_joints() {
+    let (_folder, path) = record(header());
+    let (file, mut topics) = (fs::read(&path).unwrap(), Vec::new());
+    for message in mcap::MessageStream::new(&file).unwrap().map(Result::unwrap) {
+        let channel = &message.channel;
+        if channel.message_encoding == "json" {
+            let schema = serde_json::from_slice(&channel.schema.as_ref().unwrap().data).unwrap();
+            let value = serde_json::from_slice(&message.data).unwrap();
+            assert!(conforms(&value, &schema), "{}: {value}", channel.topic);
+        } else if message.data.windows(5).any(|name| name == b"elbow") {
+            topics.push(channel.topic.clone());
+        }
+    }
+    assert_eq!(topics, ["/joints", "/joint_goals"]);
 }
 
 /// Every byte near the file's ends, where the framing is, and a sample of the compressed ones between.
@@ -227,9 +259,12 @@ fn the_believed_tower_is_the_one_seen_before_that_move() {
 fn the_report_shows_the_game_and_keeps_text_as_text() {
     let (folder, path) = record(header());
     let out = folder.path().join("game.html");
+    let this_game = header();
     for _ in 0..2 {
-        report(&header(), open(&path), &out).unwrap();
+        report(&this_game, open(&path), &out).unwrap();
     }
+    let next_game = Header { started_unix_s: this_game.started_unix_s + 1, ..this_game };
+    assert!(matches!(report(&next_game, open(&path), &out), Err(FileError::Exists(_))));
     let page = fs::read_to_string(&out).unwrap();
     for part in ["took layer 1 centre to layer 4 left", "<td>75.0%", "limit 0.40 N", "The last seconds"] {
         assert!(page.contains(part), "{part}");
@@ -237,7 +272,7 @@ fn the_report_shows_the_game_and_keeps_text_as_text() {
     assert_eq!(page.matches("data:image/jpeg").count(), 2);
     assert_eq!(page.matches("&lt;script&gt;").count(), 5);
     assert!(!page.contains("<script"));
-    assert!(matches!(report(&header(), open(&path), &path), Err(OutputError::Exists(_))));
+    assert!(matches!(report(&header(), open(&path), &path), Err(FileError::Exists(_))));
 }
 
 #[test]
@@ -247,13 +282,14 @@ fn the_export_holds_the_numbers_and_no_formula() {
     export(&header(), open(&path), &out).unwrap();
     let rows =
         |name: &str| fs::read_to_string(out.join(name)).unwrap().lines().skip(1).map(String::from).collect::<Vec<_>>();
-    assert_eq!(rows("pushes.csv"), ["0.030,1,0,1,0.0,0.0,0.0,loose", "0.030,1,0,1,2.0,0.08,0.0,loose"]);
+    assert_eq!(rows("pushes.csv"), ["0.012,1,1,1,0.0,0.0,0.0,loose", "0.024,1,1,1,2.0,0.08,0.0,loose"]);
     assert_eq!(rows("sensors.csv"), ["0.010,-0.004,0.3"]);
-    assert_eq!(rows("servos.csv"), ["0.010,0,31.0,"]);
+    assert_eq!(rows("servos.csv"), ["0.010,waist,31.0,", "0.010,elbow,32.0,", "0.010,jaws,33.0,"]);
+    assert_eq!(rows("joints.csv"), ["0.010,waist,0.1,0.11", "0.010,elbow,-0.2,-0.21"]);
     assert_eq!(rows("serial.csv"), ["0.000,arm,out,0xff00", "0.010,force,in,0x1e10"]);
-    assert_eq!(rows("moves.csv"), ["0.050,0,0,1,3,0"]);
-    assert_eq!(rows("decisions.csv"), ["0.020,0,1,3,0,0.1,0.4,'=1+1;'@x <script>alert('a')</script>"]);
+    assert_eq!(rows("moves.csv"), ["0.050,0,1,1,4,0"]);
+    assert_eq!(rows("decisions.csv"), ["0.020,1,1,4,0,0.1,0.4,'=1+1;'@x <script>alert('a')</script>"]);
     assert_eq!(rows("blocks.csv").len(), 18);
     assert_eq!(fs::read(out.join("frames/000001.jpg")).unwrap(), PICTURE);
-    assert!(matches!(export(&header(), open(&path), &out), Err(OutputError::Exists(_))));
+    assert!(matches!(export(&header(), open(&path), &out), Err(FileError::Exists(_))));
 }

@@ -1,33 +1,28 @@
 //! `jenga advise`: the moves for a picture or a tower file, best first.
 
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use perception::input::{Picture, load_calibration};
-use perception::see::{Known, SeeError, Seen, see};
+use perception::input::{Picture, PictureError};
 use planner::{Decision, Drawing, Job, Level, Planner, Settings};
 use serde_json::json;
 use tower::{BlockSet, BlockSize, Pose, Slot, Tower, files};
 
+use super::picture_args::{Photo, PictureArgs};
 use crate::failure::Failure;
 use crate::output::say;
 
 const LARGEST_TOWER_FILE_BYTES: u64 = 64_000;
 /// There is one decision to make, so its chances can be steadier than in play: within about 2 points.
 const TOWERS: usize = 2048;
-const PICTURE_ENDINGS: [&str; 10] = ["jpg", "jpeg", "png", "webp", "bmp", "tif", "tiff", "gif", "heic", "avif"];
+const PICTURE_ENDINGS: [&str; 11] = ["jpg", "jpeg", "png", "webp", "bmp", "tif", "tiff", "gif", "heic", "heif", "avif"];
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A JPEG or PNG of the tower, or a text file with one layer a line, top first, such as #.#
+    /// A picture of the tower, or a text file with one layer a line, top first, such as #.#
     #[arg(value_name = "PICTURE|TOWER.txt")]
     input: PathBuf,
-    /// Write the picture with the best block marked
-    #[arg(long, value_name = "OUT.png")]
-    overlay: Option<PathBuf>,
-    /// The camera's calibration, as ROS camera_info or OpenCV YAML [default: from EXIF, or estimated]
-    #[arg(long, value_name = "INFO.yaml")]
-    camera: Option<PathBuf>,
+    #[command(flatten)]
+    options: PictureArgs,
     /// How many are playing. Alone, the aim is height; in company, that someone else fells the tower
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u8).range(1..=4))]
     players: u8,
@@ -43,12 +38,12 @@ pub struct Args {
 }
 
 pub fn run(args: Args, json: bool) -> Result<(), Failure> {
-    let photo = if is_picture(&args.input) { Some(look(&args)?) } else { None };
+    let photo = picture(&args.input)?.map(|picture| args.options.look(&args.input, picture, None)).transpose()?;
     let drawing = match &photo {
-        Some((_, seen)) => Drawing { layout: seen.tower.layout(), unknown: seen.unknown_slots().collect() },
+        Some(Photo { seen, .. }) => Drawing { layout: seen.tower.layout(), unknown: seen.unknown_slots().collect() },
         None => read(&args)?,
     };
-    let tower = standing(&drawing, photo.as_ref().map(|(_, seen)| &seen.tower), &args.input)?;
+    let tower = standing(&drawing, photo.as_ref().map(|photo| &photo.seen.tower), &args.input)?;
 
     let players = usize::from(args.players);
     let hand = if args.bold { Settings::ideal_hand(players) } else { Settings::default() };
@@ -61,10 +56,7 @@ pub fn run(args: Args, json: bool) -> Result<(), Failure> {
     }
 
     let best = decision.candidates.first().map(|candidate| candidate.slot);
-    if let (Some(out), Some((picture, seen))) = (&args.overlay, &photo) {
-        let marked = seen.overlay(picture, best).map_err(|error| unseen(&args.input, error))?;
-        files::write_atomically(out, &marked).map_err(Failure::bad_input)?;
-    }
+    photo.map_or(Ok(()), |photo| photo.write_overlay(best))?;
     if json {
         let moves = decision.candidates.iter().map(|it| {
             json!({ "layer": it.slot.layer, "slot": it.slot.index, "p_loose": it.p_loose, "p_collapse": it.p_collapse })
@@ -82,43 +74,29 @@ pub fn run(args: Args, json: bool) -> Result<(), Failure> {
     Ok(())
 }
 
-/// By its name, or else by its first bytes. A pipe is not looked into, since that would use them up.
-fn is_picture(path: &Path) -> bool {
+/// None for a file that is no picture by its name or its content. A pipe is not looked into, which would use it up.
+fn picture(path: &Path) -> Result<Option<Picture>, Failure> {
     let named =
         path.extension().is_some_and(|ending| PICTURE_ENDINGS.iter().any(|known| ending.eq_ignore_ascii_case(known)));
-    let mut start = [0; 4];
-    let read = path.is_file() && std::fs::File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok();
-    named || (read && matches!(start, [0xFF, 0xD8, ..] | [0x89, b'P', b'N', b'G']))
+    let is_text = || !path.is_file() || files::read_text(path, LARGEST_TOWER_FILE_BYTES).is_ok();
+    if !named && is_text() {
+        return Ok(None);
+    }
+    match Picture::load(path) {
+        Err(PictureError::Format(_)) if !named => Ok(None),
+        loaded => loaded.map(Some).map_err(Failure::bad_input),
+    }
 }
 
 fn read(args: &Args) -> Result<Drawing, Failure> {
     let text = files::read_text(&args.input, LARGEST_TOWER_FILE_BYTES).map_err(Failure::bad_input)?;
     let name = args.input.display();
-    if args.overlay.is_some() || args.camera.is_some() {
+    if args.options.are_given() {
         return Err(Failure::bad_input(format!(
             "--overlay and --camera are for pictures, and {name} is text. Leave them out."
         )));
     }
     text.parse().map_err(|error| Failure::bad_input(format!("{name}: {error}")))
-}
-
-fn look(args: &Args) -> Result<(Picture, Seen), Failure> {
-    let is_input = |out: &&PathBuf| {
-        let mut inputs = args.camera.iter().chain([&args.input]).filter_map(|input| input.canonicalize().ok());
-        out.canonicalize().is_ok_and(|out| inputs.any(|input| input == out))
-    };
-    if let Some(out) = args.overlay.as_ref().filter(is_input) {
-        return Err(Failure::bad_input(format!("the overlay would replace {}. Give it another name.", out.display())));
-    }
-    let intrinsics = args.camera.as_deref().map(load_calibration).transpose().map_err(Failure::bad_input)?;
-    let picture = Picture::load(&args.input).map_err(Failure::bad_input)?;
-    let seen = see(&picture, &Known { intrinsics, ..Known::default() }).map_err(|error| unseen(&args.input, error))?;
-    Ok((picture, seen))
-}
-
-fn unseen(path: &Path, error: SeeError) -> Failure {
-    let message = format!("{}: {error}", path.display());
-    if error.is_bad_input() { Failure::bad_input(message) } else { Failure::not_done(message) }
 }
 
 /// The tower as measured, or neatly stacked where the measurements could not stand.

@@ -3,9 +3,10 @@
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
-use bench::towers::{self, Measured, Settings};
+use bench::towers::{self, Measured, Settings, Trial};
 use controller::Rig;
-use tower::{BlockSet, BlockSize, SLOTS_PER_LAYER, files};
+use tower::files::Destination;
+use tower::{BlockSet, BlockSize, SLOTS_PER_LAYER};
 
 use super::bench_args::BenchArgs;
 use crate::failure::Failure;
@@ -48,6 +49,9 @@ pub fn run(args: Args, json: bool) -> Result<(), Failure> {
             BlockSet { count: args.blocks, size }
         }
     };
+    let is_export = |bytes: &[u8]| serde_json::from_slice::<Vec<Trial>>(bytes).is_ok_and(|trials| !trials.is_empty());
+    let export = args.export.as_deref().map(|file| Destination::new(file, is_export));
+    let export = export.transpose().map_err(Failure::bad_input)?;
     let real = real_towers(args.measured.as_deref(), set)?;
     let (stand_s, long_stands) = if args.bench.quick { (1.0, 0) } else { (3.0, 1) };
     let settings = Settings { set, stand_s, long_stands: args.long_stands.unwrap_or(long_stands) };
@@ -55,8 +59,8 @@ pub fn run(args: Args, json: bool) -> Result<(), Failure> {
         towers::run(&args.bench.runner(), settings, args.bench.seeds(40, 4), real).map_err(Failure::not_done)?;
 
     say(if json { serde_json::to_string(&report).map_err(Failure::not_done)? } else { report.to_string() });
-    let Some(file) = &args.export else { return Ok(()) };
-    files::write_atomically(file, &serde_json::to_vec(&trials).map_err(Failure::not_done)?).map_err(Failure::bad_input)
+    let Some(export) = export else { return Ok(()) };
+    export.write(&serde_json::to_vec(&trials).map_err(Failure::not_done)?).map_err(Failure::bad_input)
 }
 
 fn real_towers(folder: Option<&Path>, set: BlockSet) -> Result<Option<Measured>, Failure> {

@@ -9,6 +9,7 @@ pub mod bench_sight;
 pub mod bench_tower;
 pub mod event;
 pub mod manual;
+mod picture_args;
 pub mod play;
 pub mod replay;
 pub mod rig;

@@ -46,7 +46,7 @@ pub struct Args {
     /// Write the recorded game as CSV files and frames
     #[arg(long, value_name = "DIR")]
     export: Option<PathBuf>,
-    /// For a video: its camera's calibration, as ROS camera_info or OpenCV YAML [default: estimated]
+    /// For a video: its camera's calibration, from ROS, OpenCV or Kalibr [default: estimated]
     #[arg(long, value_name = "INFO.yaml")]
     camera: Option<PathBuf>,
     /// Serve the recorded game with a timeline, until Ctrl-C, in place of running the player again
@@ -113,7 +113,7 @@ fn serve_log(args: &Args, json: bool) -> Result<(), Failure> {
         _ => Failure::not_done(error),
     })?;
     let (interrupt, mut ended) = (Interrupt::catch()?, false);
-    serving::announce(&server, args.serving.open, json);
+    let _launcher = serving::announce(&server, args.serving.open, json);
     tell("Ctrl-C closes it.", json);
     let entries = log.until(args.until).take_while(|_| {
         ended = interrupt.take();
@@ -163,11 +163,12 @@ fn replay_log(args: &Args, json: bool) -> Result<(), Failure> {
 fn conclude(replayed: Replayed, wall_time_s: f64, check: bool, json: bool) -> Result<(), Failure> {
     let Replayed { robot_moves, digest, complete, differences, first_difference, .. } = &replayed;
     let (game_time_s, identical) = (replayed.game_time.as_secs_f64(), first_difference.is_none());
+    let compared_until_s = replayed.lost_course_at.map(|time| time.as_secs_f64());
     if json {
         say(json!({
             "robot_moves": robot_moves, "digest": digest, "identical": identical, "complete": complete,
             "differences": differences, "first_difference": first_difference,
-            "game_time_s": game_time_s, "wall_time_s": wall_time_s,
+            "game_time_s": game_time_s, "wall_time_s": wall_time_s, "compared_until_s": compared_until_s,
         }));
     } else {
         let extent = if *complete { "all" } else { "the first" };
@@ -183,9 +184,10 @@ fn conclude(replayed: Replayed, wall_time_s: f64, check: bool, json: bool) -> Re
             say(format!("Differences: {}.", counts.join(", ")));
         }
     }
-    if replayed.lost_course {
+    if let Some(parted_s) = compared_until_s {
         tracing::warn!(
-            "this version's player parts from the recorded one at {game_time_s:.2} s; nothing later was compared."
+            "this version's player parts from the recorded one at {parted_s:.2} s. \
+             From there on the game is told as it was recorded, and nothing is compared."
         );
     }
     if let (Some(origin), false) = (&replayed.made_elsewhere, identical) {

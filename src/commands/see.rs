@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 
 use nalgebra::{Quaternion, UnitQuaternion, Vector3};
-use perception::input::{Picture, load_calibration};
-use perception::see::{Known, SeeError, Seen, SeenBlock, see};
+use perception::input::Picture;
+use perception::see::{Seen, SeenBlock};
 use serde_json::json;
 use tower::Pose;
-use tower::files::write_atomically;
 
+use super::picture_args::PictureArgs;
 use crate::failure::Failure;
 use crate::output::say;
 
@@ -17,37 +17,20 @@ const UNIT_SLACK: f64 = 0.02;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A JPEG or PNG that shows the whole tower
+    /// A JPEG, PNG, WebP, HEIC or AVIF picture that shows the whole tower
     picture: PathBuf,
-    /// The camera's calibration, as ROS camera_info or OpenCV YAML [default: from EXIF, or estimated]
-    #[arg(long, value_name = "INFO.yaml")]
-    camera: Option<PathBuf>,
+    #[command(flatten)]
+    options: PictureArgs,
     /// The camera's pose in the table frame, in metres; blocks are then given in that frame, not the camera's
     #[arg(long, value_name = "x,y,z,qx,qy,qz,qw", value_parser = parse_pose, allow_hyphen_values = true)]
     camera_pose: Option<Pose>,
-    /// Write the picture with the fitted blocks drawn over it
-    #[arg(long, value_name = "OUT.png")]
-    overlay: Option<PathBuf>,
 }
 
 pub fn run(args: Args, json: bool) -> Result<(), Failure> {
-    let is_input = |out: &PathBuf| {
-        let mut inputs = args.camera.iter().chain([&args.picture]).filter_map(|input| input.canonicalize().ok());
-        out.canonicalize().is_ok_and(|out| inputs.any(|input| input == out))
-    };
-    if let Some(out) = args.overlay.as_ref().filter(|out| is_input(out)) {
-        return Err(Failure::bad_input(format!("the overlay would replace {}. Give it another name.", out.display())));
-    }
-    let intrinsics = args.camera.as_deref().map(load_calibration).transpose().map_err(Failure::bad_input)?;
     let picture = Picture::load(&args.picture).map_err(Failure::bad_input)?;
-    let failure = |error: SeeError| {
-        let message = format!("{}: {error}", args.picture.display());
-        if error.is_bad_input() { Failure::bad_input(message) } else { Failure::not_done(message) }
-    };
-    let seen = see(&picture, &Known { intrinsics, table_from_camera: args.camera_pose }).map_err(failure)?;
-    if let Some(out) = &args.overlay {
-        write_atomically(out, &seen.overlay(&picture, None).map_err(failure)?).map_err(Failure::bad_input)?;
-    }
+    let photo = args.options.look(&args.picture, picture, args.camera_pose)?;
+    photo.write_overlay(None)?;
+    let seen = photo.seen;
     let frame = if args.camera_pose.is_some() { "table" } else { "camera" };
     if json {
         let blocks: Vec<_> = seen.blocks.iter().map(block_json).collect();

@@ -1,12 +1,15 @@
 //! Each mistake gets status 2 and a message that names it and says what to do.
 
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::process::Command;
 
 use controller::Rig;
 use nix::pty::openpty;
+use nix::sys::signal::Signal;
 use nix::unistd::ttyname;
 
-use crate::common::Folder;
+use crate::common::{Folder, PROGRAM, Running};
 
 fn write_rig(folder: &Folder, change: impl FnOnce(&mut Rig)) {
     let mut rig = Rig::preset("wx250s").unwrap();
@@ -78,6 +81,46 @@ fn a_dry_run_of_a_rig_opens_none_of_its_devices() {
     let result = folder.run("play --sim --rig rig.toml --max-moves 0 --no-log --json").expect(0, &[]).result();
     assert_eq!((&result["end"], &result["layers"]), (&"max_moves".into(), &18.into()));
     assert!(!folder.file("logs").exists());
+}
+
+#[test]
+fn no_output_replaces_a_file_of_the_owners() {
+    let folder = Folder::new();
+    fs::write(folder.file("photo.jpg"), include_bytes!("../cases/sideways.jpg")).unwrap();
+    fs::write(folder.file("game.mcap"), include_bytes!("../samples/fault-v1.mcap")).unwrap();
+    fs::write(folder.file("rig.toml"), "precious").unwrap();
+    for command in [
+        "see photo.jpg --overlay rig.toml",
+        "advise photo.jpg --overlay rig.toml",
+        "replay game.mcap --report rig.toml",
+        "replay game.mcap --export .",
+        "bench tower --quick --export rig.toml",
+        "print rig.toml",
+    ] {
+        folder.run(command).expect(2, &["rig.toml exists"]);
+        assert_eq!(fs::read_to_string(folder.file("rig.toml")).unwrap(), "precious", "{command}");
+    }
+}
+
+#[test]
+fn the_browser_is_given_a_private_file_and_not_the_token() {
+    let folder = Folder::new();
+    fs::write(folder.file("game.mcap"), include_bytes!("../samples/fault-v1.mcap")).unwrap();
+    fs::write(folder.file("browser"), "#!/bin/sh\nprintf %s \"$*\" > part && mv part arguments\n").unwrap();
+    fs::set_permissions(folder.file("browser"), fs::Permissions::from_mode(0o700)).unwrap();
+    let mut command = Command::new(PROGRAM);
+    command.args(["replay", "game.mcap", "--page", "--open"]);
+    command.env("BROWSER", folder.file("browser")).env("HOME", folder.file(""));
+    let mut running = Running::start(&mut command, &folder.file(""));
+    running.wait_until(|| folder.file("arguments").exists());
+
+    let launcher = fs::read_to_string(folder.file("arguments")).unwrap();
+    assert_eq!(fs::metadata(&launcher).unwrap().permissions().mode() & 0o077, 0);
+    let page = fs::read_to_string(&launcher).unwrap();
+    let said = running.end_with(Signal::SIGINT).stdout;
+    let address = said.lines().find_map(|line| line.strip_prefix("The page: ")).unwrap();
+    assert!(page.contains(address) && !launcher.contains(address.split_once('#').unwrap().1), "{page}");
+    assert!(!fs::exists(launcher).unwrap());
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! Force tables and videos that jenga did not make.
+//! Force tables, pictures and videos that jenga did not make.
 
 use std::fs;
 
@@ -17,6 +17,38 @@ fn a_spreadsheet_of_forces_gets_a_verdict_for_each_push() {
         "\u{FEFF}Bench test;;\r\n\r\nAttempt;Force_N\r\n1;0\r\n1;0,06\r\n1;0,05\r\n;\r\n2;0\r\n2;0,2\r\n2;0,45\r\n";
     fs::write(folder.file("pushes.CSV"), table).unwrap();
     assert_eq!(folder.run("replay pushes.CSV --json").expect(0, &[]).result()["verdicts"], json!(["loose", "stuck"]));
+}
+
+#[test]
+fn forces_with_thousands_a_unit_column_or_few_samples_are_read_rightly() {
+    let folder = Folder::new();
+    for (table, peak) in [
+        (include_str!("../cases/force-thousands.csv"), "2.400"),
+        (include_str!("../cases/force-unit-column.csv"), "0.824"),
+        (include_str!("../cases/force-short-continuous.csv"), "1.600"),
+    ] {
+        fs::write(folder.file("pushes.csv"), table).unwrap();
+        let said = folder.run("replay pushes.csv").expect(0, &[]).stdout;
+        assert!(said.contains("Push 1: loose") && said.contains(&format!("Push 2: stuck (peak {peak} N)")), "{said}");
+    }
+}
+
+#[test]
+fn an_overlay_replaces_only_an_untouched_overlay() {
+    let world =
+        World::new(&Rig::preset("wx250s").unwrap(), Setup { seed: 3, errors: Errors::None, ..Setup::default() })
+            .unwrap();
+    let photo = world.renderer().frame(&world.scene(), Region::whole(&world.rig().camera.intrinsics)).jpeg;
+    let folder = Folder::new();
+    fs::write(folder.file("photo"), &photo).unwrap();
+    folder.run("see photo --overlay fit.png").expect(0, &[]);
+    let seen = fs::read(folder.file("fit.png")).unwrap();
+    folder.run("advise photo --overlay fit.png").expect(0, &[]);
+    assert_ne!(fs::read(folder.file("fit.png")).unwrap(), seen);
+
+    folder.run("see fit.png --overlay fit.png").expect(2, &["fit.png exists"]);
+    fs::write(folder.file("fit.png"), [&seen[..], b"edited"].concat()).unwrap();
+    folder.run("see photo --overlay fit.png").expect(2, &["fit.png exists"]);
 }
 
 #[test]

@@ -53,6 +53,12 @@ impl Layer {
         self.blocks.iter().all(|block| !block.present)
     }
 
+    /// Keeps the blocks where they are when the layer's heading gains half a turn.
+    fn reverse_blocks(&mut self) {
+        self.blocks.reverse();
+        self.blocks = self.blocks.map(|old| Block { along_m: -old.along_m, across_m: -old.across_m, ..old });
+    }
+
     pub fn pose(&self, layer: usize) -> Pose {
         let turn = upright(Vector3::zeros(), self.yaw_rad + (layer % 2) as f64 * FRAC_PI_2);
         Pose::new(self.centre_m, self.tilt_rad.push(0.0)) * turn
@@ -182,15 +188,21 @@ impl Model {
             for (index, layer) in self.layers.iter_mut().enumerate() {
                 layer.yaw_rad -= FRAC_PI_2;
                 if index % 2 == 1 {
-                    layer.blocks.reverse();
-                    layer.blocks =
-                        layer.blocks.map(|old| Block { along_m: -old.along_m, across_m: -old.across_m, ..old });
+                    layer.reverse_blocks();
                 }
             }
         }
         let Some(&foot) = self.layers.first() else { return };
         let added: Vec<_> = (-count..0).map(|steps| self.stacked_on(&foot, steps as f64)).collect();
         self.layers.splice(..self.layers.len().min((-count).max(0) as usize), added);
+    }
+
+    /// Counts every layer's slots from the other side. No block moves.
+    pub fn reverse_slots(&mut self) {
+        for layer in &mut self.layers {
+            layer.yaw_rad += PI;
+            layer.reverse_blocks();
+        }
     }
 
     /// Moves every layer, and stands them level.

@@ -16,6 +16,8 @@ use crate::input::Picture;
 use crate::raster::turned;
 use crate::{Camera, Intrinsics};
 
+pub use overlay::is_overlay;
+
 /// The focal length of a usual webcam or phone as a share of the picture's diagonal, and its spread.
 const USUAL_FOCAL: f64 = 0.7;
 const UNKNOWN_FOCAL_DOUBT: f64 = 0.25;
@@ -221,6 +223,15 @@ fn cut_side(model: &Model) -> Option<usize> {
     })
 }
 
+/// A tower fits as well with its slots counted from the other side, and noise would decide which. So they are counted
+/// from the viewer's left. The bottom layer weighs double, which keeps a tie away from views of a face or a corner.
+fn counts_leftward(model: &Model) -> bool {
+    let Some(foot) = model.layers.first() else { return false };
+    let right = (foot.centre_m - model.camera.table_from_camera.translation.vector).cross(&Vector3::z());
+    let [even, odd] = [0, 1].map(|layer| (foot.pose(layer) * Vector3::y()).dot(&right));
+    2.0 * even + odd < 0.0
+}
+
 /// Settles the layout, and reads off the answer for the picture as it was before `turns`.
 fn conclude(found: Found, in_camera: bool, turns: usize) -> Option<Seen> {
     let Found { mut model, shots, mut prior, .. } = found;
@@ -254,7 +265,7 @@ fn conclude(found: Found, in_camera: bool, turns: usize) -> Option<Seen> {
         if margins[slot.layer * SLOTS_PER_LAYER + slot.index] < needed { '?' } else { mark }
     };
     let row = |layer: usize| (0..SLOTS_PER_LAYER).map(|index| mark(Slot::new(layer, index))).collect();
-    let layers: Vec<String> = (0..model.layers.len()).map(row).collect();
+    let mut layers: Vec<String> = (0..model.layers.len()).map(row).collect();
 
     model.camera = model.camera.turned(4 - turns % 4);
     let frame_from_tower = if in_camera { model.camera.table_from_camera.inverse() } else { Pose::identity() };
@@ -265,7 +276,17 @@ fn conclude(found: Found, in_camera: bool, turns: usize) -> Option<Seen> {
             .position_sd_m(&model, slot, in_camera)
             .map(|sd_m| (SIGMA_FACTOR * sd_m).hypot(SIGMA_FLOOR_M)),
     };
-    let blocks = model.slots().filter(|slot| layers[slot.layer].as_bytes()[slot.index] == b'#').map(block).collect();
+    let mut blocks: Vec<_> =
+        model.slots().filter(|slot| layers[slot.layer].as_bytes()[slot.index] == b'#').map(block).collect();
+    if counts_leftward(&model) {
+        model.reverse_slots();
+        layers.iter_mut().for_each(|row| *row = row.chars().rev().collect());
+        for block in &mut blocks {
+            block.slot.index = SLOTS_PER_LAYER - 1 - block.slot.index;
+            block.pose = frame_from_tower * model.block_pose(block.slot);
+        }
+        blocks.sort_by_key(|block| block.slot);
+    }
     let tower = model.tower(&Pose::identity());
     (layers.len() >= FEWEST_LAYERS).then_some(Seen {
         layers,

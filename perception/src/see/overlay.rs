@@ -22,6 +22,9 @@ const MARKED: [f64; 3] = [255.0, 0.0, 255.0];
 const TEXT: [f64; 3] = [255.0; 3];
 /// OpenCV draws between pixels when given this many binary places.
 const PLACES: i32 = 4;
+/// A PNG's magic number and its `IHDR` chunk, which must come first.
+const PNG_HEADER_BYTES: usize = 33;
+const PNG_CRC: crc::Crc<u32> = crc::Crc::<u32>::new(&crc::CRC_32_ISO_HDLC);
 
 impl Seen {
     /// A PNG of the picture with the blocks' edges in green, or amber for `?`, and each layer's number and slots.
@@ -56,8 +59,26 @@ impl Seen {
         }
         let mut png = Vector::new();
         imgcodecs::imencode_def(".png", &turned(&canvas, 4 - self.picture_turns)?, &mut png)?;
-        Ok(png.to_vec())
+        Ok(signed(png.as_slice()))
     }
+}
+
+/// Whether a file is an overlay, just as [`Seen::overlay`] made it. One that has been edited since is its editor's.
+pub fn is_overlay(file: &[u8]) -> bool {
+    let Some((header, rest)) = file.split_at_checked(PNG_HEADER_BYTES) else { return false };
+    rest.get(signature(&[]).len()..).is_some_and(|picture| signed(&[header, picture].concat()) == file)
+}
+
+fn signed(png: &[u8]) -> Vec<u8> {
+    let (header, picture) = png.split_at(PNG_HEADER_BYTES.min(png.len()));
+    [header, &signature(png), picture].concat()
+}
+
+/// A PNG text chunk that names this program and the picture's checksum.
+fn signature(png: &[u8]) -> Vec<u8> {
+    let text = format!("Software\0jenga overlay {:08x}", PNG_CRC.checksum(png));
+    let chunk = [b"tEXt", text.as_bytes()].concat();
+    [&(text.len() as u32).to_be_bytes()[..], &chunk, &PNG_CRC.checksum(&chunk).to_be_bytes()].concat()
 }
 
 struct Pen {

@@ -33,6 +33,18 @@ fn an_unknown_camera_gives_the_layers() {
 }
 
 #[test]
+fn the_bottom_layers_slots_count_from_the_left_at_every_corner() {
+    let (camera, tower) = (sketch::camera(), sketch::tower());
+    for quarter in 0..4 {
+        let turn = Pose::rotation(Vector3::z() * f64::from(quarter) * std::f64::consts::FRAC_PI_2);
+        let picture = Picture::decode(&sketch::jpeg(&camera, &tower, &turn), Path::new("sketch.jpg")).unwrap();
+        let seen = see(&picture, &Known::default()).unwrap();
+        let bottom: Vec<_> = seen.blocks.iter().filter(|block| block.slot.layer == 0).collect();
+        assert!(bottom.len() > 1 && bottom.is_sorted_by_key(|block| block.pose.translation.x), "{quarter}: {bottom:?}");
+    }
+}
+
+#[test]
 fn a_refusal_names_its_cause() {
     let (camera, tower) = (sketch::camera(), sketch::tower());
     let mut empty = picture(&camera, &Tower { blocks: Vec::new(), ..tower.clone() });

@@ -2,7 +2,8 @@
 //!
 //! Once the player would have sent another command, the recorded sensors no longer answer it, and it stops. A
 //! second player, the *guide*, has the recorded rig file and is given the recorded results, so it stays on the
-//! recorded course. From there on it sets the jobs, and every later estimate and decision is still compared.
+//! recorded course. From there on it sets the jobs, and every later estimate and decision is still compared. If the
+//! guide too asks for other jobs than the log holds, as a later release may, the rest is only told as recorded.
 
 mod difference;
 mod setting;
@@ -51,8 +52,8 @@ pub struct Replayed {
     pub first_estimate: Option<Difference>,
     /// The log's own version and platform, where they are not this program's.
     pub made_elsewhere: Option<String>,
-    /// Today's player no longer asks for the recorded jobs, so nothing later could be compared.
-    pub lost_course: bool,
+    /// When today's player no longer asked for the recorded jobs, so that nothing later could be compared.
+    pub lost_course_at: Option<Duration>,
     /// Why the log could not be read to its end.
     pub trouble: Option<LogError>,
 }
@@ -107,7 +108,7 @@ impl Replay {
                 first_difference: None,
                 first_estimate: None,
                 made_elsewhere: (!same_version || header.platform != platform()).then_some(origin),
-                lost_course: false,
+                lost_course_at: None,
                 trouble: None,
             },
         })
@@ -117,14 +118,15 @@ impl Replay {
         Narrator::new(self.players.clone()).with_names(self.names.clone())
     }
 
-    /// `on_report` hears today's player; `on_difference` is told each difference, and how many of its kind came before.
+    /// `on_report` hears today's player while it is on course, and then the recorded one. `on_difference` is told each
+    /// difference, and how many of its kind came before.
     pub fn run(
         mut self,
-        mut log: Reader,
+        log: Reader,
         mut on_report: impl FnMut(Duration, &Report),
         mut on_difference: impl FnMut(&Difference, u64),
     ) -> Replayed {
-        for entry in log.by_ref() {
+        for entry in log {
             match entry {
                 Ok(Entry::Tick(tick)) => self.tick(&tick, &mut on_report),
                 Ok(Entry::Result(result)) => self.result(&result),
@@ -138,12 +140,9 @@ impl Replay {
                 let Replayed { first_estimate, first_difference, .. } = &mut self.replayed;
                 if difference.is_estimate() { first_estimate } else { first_difference }.get_or_insert(difference);
             }
-            if (self.guide.is_none() && self.replayed.first_difference.is_some()) || self.replayed.lost_course {
+            if self.guide.is_none() && self.replayed.first_difference.is_some() {
                 break;
             }
-        }
-        if self.replayed.lost_course {
-            self.replayed.trouble = log.find_map(Result::err);
         }
         Replayed { digest: self.player.digest(), ..self.replayed }
     }
@@ -151,6 +150,22 @@ impl Replay {
     fn tick(&mut self, tick: &Tick, on_report: &mut impl FnMut(Duration, &Report)) {
         let now = tick.time();
         self.replayed.game_time = now;
+        if self.replayed.lost_course_at.is_none() {
+            self.play(tick, on_report);
+        }
+        if !self.player_on_course && self.guide.is_some() {
+            let recorded = tick.outputs.iter().filter_map(|output| Report::deserialize(output.get("report")?).ok());
+            recorded.for_each(|report| on_report(now, &report));
+        }
+        let by_robot = |moved: &Value| {
+            moved["player"].as_u64().and_then(|index| self.players.get(index as usize)) == Some(&Seat::Robot)
+        };
+        let robot_moves = tick.reports().filter(|&(kind, report)| kind == "moved" && by_robot(report)).count();
+        self.replayed.robot_moves += robot_moves as u32;
+    }
+
+    fn play(&mut self, tick: &Tick, on_report: &mut impl FnMut(Duration, &Report)) {
+        let now = tick.time();
         let (inputs, recorded_inputs): (Vec<_>, Vec<_>) =
             tick.inputs.iter().filter_map(|received| self.deliver(now, received)).unzip();
         let mut outputs = self.guide.as_mut().map(|guide| guide.tick(now, recorded_inputs)).unwrap_or_default();
@@ -164,7 +179,8 @@ impl Replay {
         if !self.player_on_course && self.guide.is_some() {
             let is_job = |output: &Value| matches!(variant(output).0, "vision" | "plan");
             let recorded_jobs = tick.outputs.iter().filter(|output| is_job(output)).cloned();
-            self.replayed.lost_course = !outputs.iter().map(stored_output).filter(is_job).eq(recorded_jobs);
+            let is_lost = !outputs.iter().map(stored_output).filter(is_job).eq(recorded_jobs);
+            self.replayed.lost_course_at = is_lost.then_some(now);
         }
         for output in outputs {
             match output {
@@ -179,11 +195,6 @@ impl Replay {
                 _ => {}
             }
         }
-        let by_robot = |moved: &Value| {
-            moved["player"].as_u64().and_then(|index| self.players.get(index as usize)) == Some(&Seat::Robot)
-        };
-        let robot_moves = tick.reports().filter(|&(kind, report)| kind == "moved" && by_robot(report)).count();
-        self.replayed.robot_moves += robot_moves as u32;
     }
 
     /// The input for today's player and the one for the guide.

@@ -4,7 +4,7 @@ mod html;
 
 use std::collections::VecDeque;
 use std::fs::File;
-use std::io::{self, BufWriter, Read, Seek, Write};
+use std::io::{self, BufWriter, Seek, Write};
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
@@ -12,37 +12,42 @@ use std::time::Duration;
 use controller::event::Game;
 use serde::Deserialize;
 use serde_json::{Value, json};
+use tower::files::{Destination, FileError, folder_of};
 
-use crate::format::items;
+use crate::format::{items, to_json};
 use crate::narrate::clock;
-use crate::{Entry, Extent, Header, OutputError, Reader, Received, Tick};
+use crate::{Entry, Extent, Header, Reader, Received, Tick, unwritten};
 
-/// How every report begins, by which an earlier one is known and may be replaced.
-const OPENING: &str = "<!doctype html>\n<html lang=en><meta charset=utf-8><meta name=generator content=jenga>\n";
 const POLICY: &str = "default-src 'none'; img-src data:; style-src 'unsafe-inline'";
 const CANDIDATES_SHOWN: usize = 6;
 /// Ten seconds of the player's state reports.
 const FORCES_KEPT: usize = 100;
 const STEPS_KEPT: usize = 5;
 
-/// Writes as much of the log as is readable. Of existing files it replaces only an earlier report.
-pub fn report(header: &Header, log: Reader, path: &Path) -> Result<Extent, OutputError> {
-    if path.symlink_metadata().is_ok() && !is_report(path) {
-        return Err(OutputError::Exists(path.to_owned()));
-    }
-    write(header, log, path).map_err(OutputError::writing(path))
+/// Writes as much of the log as is readable. Of existing files it replaces only an earlier report of the same game.
+pub fn report(header: &Header, log: Reader, path: &Path) -> Result<Extent, FileError> {
+    let opening = opening(header);
+    let destination = Destination::new(path, |earlier| earlier.starts_with(opening.as_bytes()))?;
+    let (head, mut body, extent) = compose(header, log, folder_of(path)).map_err(unwritten(path))?;
+    destination.write_with(|file| {
+        file.write_all(head.as_bytes())?;
+        io::copy(&mut body, file)?;
+        file.write_all(b"</html>\n")
+    })?;
+    Ok(extent)
 }
 
-fn is_report(path: &Path) -> bool {
-    let mut start = [0; OPENING.len()];
-    path.is_file()
-        && File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
-        && start == OPENING.as_bytes()
+/// How every report of one game begins.
+fn opening(header: &Header) -> String {
+    let game = blake3::hash(to_json(header).to_string().as_bytes());
+    format!(
+        "<!doctype html>\n<html lang=en><meta charset=utf-8><meta name=generator content=jenga>\n\
+         <meta name=game content={game}>\n"
+    )
 }
 
-fn write(header: &Header, log: Reader, path: &Path) -> io::Result<Extent> {
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    // The summary comes first and is known last, so the moves wait in a file and not in memory.
+/// The summary comes first and is known last, so the moves wait in a file in `folder` and not in memory.
+fn compose(header: &Header, log: Reader, folder: &Path) -> io::Result<(String, File, Extent)> {
     let mut page = Page::new(header, tempfile::tempfile_in(folder)?);
     let mut trouble = None;
     for entry in log {
@@ -53,14 +58,10 @@ fn write(header: &Header, log: Reader, path: &Path) -> io::Result<Extent> {
     }
     page.close_section()?;
     let extent = if trouble.is_some() { Extent::ReadablePart } else { Extent::Whole };
-    let mut draft = tempfile::Builder::new().make_in(folder, |name| File::create_new(name))?;
-    draft.write_all(page.head(trouble).as_bytes())?;
+    let head = opening(header) + &page.head(trouble);
     let mut body = page.body.into_inner()?;
     body.rewind()?;
-    io::copy(&mut body, draft.as_file_mut())?;
-    draft.write_all(b"</html>\n")?;
-    draft.as_file().sync_all()?;
-    Ok(draft.persist(path).map(|_| extent)?)
+    Ok((head, body, extent))
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -290,7 +291,7 @@ impl<'a> Page<'a> {
         let rows: String = rows.iter().map(|(name, value)| format!("<tr><th>{name}<td>{value}\n")).collect();
         let trouble = trouble.map(|text| format!("<p class=fault>{}</p>", html::text(&text))).unwrap_or_default();
         format!(
-            "{OPENING}<meta http-equiv=Content-Security-Policy content=\"{POLICY}\">\n\
+            "<meta http-equiv=Content-Security-Policy content=\"{POLICY}\">\n\
              <meta name=viewport content=\"width=device-width, initial-scale=1\">\n<title>A game of Jenga</title>\n\
              <style>\n{}</style>\n<h1>A game of Jenga</h1>\n{trouble}<table>\n{rows}</table>\n<nav>{}</nav>\n",
             include_str!("style.css"),

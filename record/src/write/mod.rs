@@ -2,6 +2,7 @@
 
 mod file;
 mod last_seconds;
+mod schemas;
 mod sink;
 mod trace;
 mod views;
@@ -25,6 +26,7 @@ pub use trace::TraceTap;
 
 use crate::Header;
 use sink::Sink;
+use views::Views;
 
 /// Leaves the disk over half of the one second that a power cut may lose.
 const SYNC_PERIOD: Duration = Duration::from_millis(400);
@@ -93,7 +95,8 @@ impl Recorder {
         let queue = Queue { events, backlog: Arc::default() };
         let (path, backlog) = (log.path.clone(), queue.backlog.clone());
         let writer = thread::spawn(move || {
-            let written = Sink::open(&log, &header, &camera).and_then(|sink| write_all(sink, &queued, &backlog));
+            let written = Sink::open(&log, &header, &camera)
+                .and_then(|sink| write_all(sink, Views::new(&header), &queued, &backlog));
             let cause = match written {
                 Err(McapError::Io(cause)) => cause.to_string(),
                 Err(cause) => cause.to_string(),
@@ -142,8 +145,7 @@ impl Drop for Recorder {
     }
 }
 
-fn write_all(mut sink: Sink, queued: &Receiver<Event>, backlog: &Backlog) -> Result<(), McapError> {
-    let mut views = views::Views::default();
+fn write_all(mut sink: Sink, mut views: Views, queued: &Receiver<Event>, backlog: &Backlog) -> Result<(), McapError> {
     let mut sync_due = Instant::now() + SYNC_PERIOD;
     loop {
         match queued.recv_timeout(sync_due.saturating_duration_since(Instant::now())) {

@@ -14,6 +14,7 @@ use perception::{Camera, Frame, Intrinsics, Region};
 use serde::Serialize;
 use serde_json::Value;
 
+use super::schemas::{self, Schema};
 use super::{LogFile, views};
 use crate::format::{LIBRARY, PROGRAM_VERSION, topic};
 use crate::{Header, Tick};
@@ -21,7 +22,6 @@ use crate::{Header, Tick};
 /// Most of a log is JPEG, on which harder compression is wasted.
 const ZSTD_LEVEL: u32 = 1;
 const CHUNK_BYTES: u64 = 1 << 20;
-pub(super) const ANY_OBJECT: &str = r#"{"type":"object"}"#;
 
 struct Channel {
     id: u16,
@@ -49,7 +49,7 @@ impl Sink {
             .create(BufWriter::new(log.file.try_clone()?))?;
         let (file, intrinsics) = (log.file.try_clone()?, camera.intrinsics);
         let mut sink = Self { writer, file, channels: BTreeMap::new(), intrinsics, now: Duration::ZERO };
-        sink.json(topic::HEADER, ("jenga.Header", ANY_OBJECT), header)?;
+        sink.json(topic::HEADER, schemas::HEADER, header)?;
         views::camera(&mut sink, camera)?;
         sink.sync()?;
         log.sync_name();
@@ -68,7 +68,7 @@ impl Sink {
                 self.picture(topic, now, frame)?;
             }
         }
-        self.json(topic::TICK, ("jenga.Tick", ANY_OBJECT), &Tick::new(now, inputs, outputs))
+        self.json(topic::TICK, schemas::TICK, &Tick::new(now, inputs, outputs))
     }
 
     pub fn last_seconds(&mut self, taken: Duration, frame: &Frame) -> McapResult<()> {
@@ -76,7 +76,7 @@ impl Sink {
     }
 
     pub fn result(&mut self, result: &Value) -> McapResult<()> {
-        self.json(topic::RESULT, ("jenga.Result", ANY_OBJECT), result)
+        self.json(topic::RESULT, schemas::RESULT, result)
     }
 
     pub fn sync(&mut self) -> McapResult<()> {
@@ -110,15 +110,10 @@ impl Sink {
         })
     }
 
-    pub fn json(
-        &mut self,
-        topic: &'static str,
-        (name, schema): (&str, &str),
-        value: &impl Serialize,
-    ) -> McapResult<()> {
+    pub fn json(&mut self, topic: &'static str, schema: Schema, value: &impl Serialize) -> McapResult<()> {
         let data = serde_json::to_vec(value).map_err(io::Error::other)?;
         self.write(topic, self.now, &data, |writer| {
-            let schema = writer.add_schema(name, "jsonschema", schema.as_bytes())?;
+            let schema = writer.add_schema(schema.name, "jsonschema", schema.json().to_string().as_bytes())?;
             writer.add_channel(schema, topic, "json", &BTreeMap::new())
         })
     }

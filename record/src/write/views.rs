@@ -8,11 +8,14 @@ use mcap::McapResult;
 use nalgebra::Vector3;
 use perception::Camera;
 use perception::live::Answer;
-use serde_json::json;
+use serde_json::{Value, json};
 use tower::geometry::table_from_platter;
 use tower::{Cuboid, Pose};
 
-use super::sink::{ANY_OBJECT, Sink, timestamp};
+use super::schemas;
+use super::sink::{Sink, timestamp};
+use crate::Header;
+use crate::format::{joint_name, to_json};
 
 const TABLE_FRAME: &str = "table";
 const PLATTER_FRAME: &str = "platter";
@@ -25,17 +28,16 @@ const TRUTH_GREEN: fox::Color = fox::Color { r: 0.2, g: 0.8, b: 0.4, a: 0.4 };
 /// The truth is stored again once a block's corner has moved this far, which is well below what the camera sees.
 const TRUTH_STEP_M: f64 = 20e-6;
 
-const SENSORS_SCHEMA: &str = r#"{"type":"object","properties":{
-"force_n":{"type":"number"},"table_angle_rad":{"type":"number"},
-"temperatures_c":{"type":"array","items":{"type":"number"}},
-"voltages_v":{"type":"array","items":{"type":"number"}}}}"#;
-
-#[derive(Default)]
 pub(super) struct Views {
+    joints: Vec<String>,
     stored_truth: Vec<Cuboid>,
 }
 
 impl Views {
+    pub fn new(header: &Header) -> Self {
+        Self { joints: header.joint_names(), stored_truth: Vec::new() }
+    }
+
     pub fn tick(&self, sink: &mut Sink, inputs: &[Input], outputs: &[Output]) -> McapResult<()> {
         for input in inputs {
             match input {
@@ -52,14 +54,12 @@ impl Views {
         }
         for output in outputs {
             match output {
-                Output::Report(Report::State(measured)) => state(sink, measured)?,
+                Output::Report(Report::State(measured)) => state(sink, &self.joints, measured)?,
                 Output::Report(Report::Saw(tower)) => {
                     let blocks: Vec<_> = tower.blocks.iter().map(|block| tower.cuboid(block)).collect();
                     boxes(sink, "/scene/tower", sink.now, PLATTER_FRAME, &blocks, WOOD)?;
                 }
-                Output::Report(report) => {
-                    sink.json("/reports", ("jenga.Report", ANY_OBJECT), &crate::format::to_json(report))?
-                }
+                Output::Report(report) => sink.json("/reports", schemas::REPORT, &report_json(report))?,
                 _ => {}
             }
         }
@@ -95,21 +95,33 @@ pub(super) fn camera(sink: &mut Sink, Camera { intrinsics, table_from_camera }: 
     transform(sink, CAMERA_FRAME, table_from_camera)
 }
 
-fn state(sink: &mut Sink, state: &State) -> McapResult<()> {
+/// Always an object, as its schema says: serde writes a report that has no content as a bare name.
+fn report_json(report: &Report) -> Value {
+    match to_json(report) {
+        Value::String(kind) => json!({ kind: {} }),
+        object => object,
+    }
+}
+
+fn state(sink: &mut Sink, names: &[String], state: &State) -> McapResult<()> {
     let joint = |(index, &angle_rad): (usize, &f64)| fox::JointState {
-        name: format!("joint_{}", index + 1),
+        name: joint_name(names, index),
         position: Some(angle_rad),
         ..Default::default()
     };
-    let joints = state.joints_rad.iter().enumerate().map(joint).collect();
-    sink.standard("/joints", sink.now, &fox::JointStates { timestamp: timestamp(sink.now), joints })?;
+    for (topic, angles_rad) in [("/joints", &state.joints_rad), ("/joint_goals", &state.goals_rad)] {
+        if !angles_rad.is_empty() {
+            let joints = angles_rad.iter().enumerate().map(joint).collect();
+            sink.standard(topic, sink.now, &fox::JointStates { timestamp: timestamp(sink.now), joints })?;
+        }
+    }
     let sensors = json!({
         "force_n": state.force_n,
         "table_angle_rad": state.table_angle_rad,
         "temperatures_c": state.temperatures_c,
         "voltages_v": state.voltages_v,
     });
-    sink.json("/sensors", ("jenga.Sensors", SENSORS_SCHEMA), &sensors)?;
+    sink.json("/sensors", schemas::SENSORS, &sensors)?;
     transform(sink, PLATTER_FRAME, &table_from_platter(state.table_angle_rad))?;
     boxes(sink, "/scene/arm", sink.now, TABLE_FRAME, &state.arm, ARM_GREY)
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use controller::calibration::sheet_pdf;
 use serde_json::json;
-use tower::files;
+use tower::files::Destination;
 
 use crate::failure::Failure;
 use crate::output::say;
@@ -18,12 +18,8 @@ pub struct Args {
 
 pub fn run(Args { out }: Args, json: bool) -> Result<(), Failure> {
     let (sheet, name) = (sheet_pdf(), out.display().to_string());
-    if out.exists() && !files::read_bytes(&out, sheet.len() as u64).is_ok_and(|bytes| bytes == sheet) {
-        return Err(Failure::bad_input(format!(
-            "{name} exists already, and would be lost. Move it, or give another name."
-        )));
-    }
-    files::write_atomically(&out, &sheet).map_err(Failure::bad_input)?;
+    let destination = Destination::new(&out, |earlier| earlier == sheet).map_err(Failure::bad_input)?;
+    destination.write(&sheet).map_err(Failure::bad_input)?;
     if json {
         say(json!({ "file": name }));
     } else {

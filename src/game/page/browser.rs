@@ -1,34 +1,37 @@
-//! Finds the desktop's browser.
+//! Opens the page in the desktop's browser.
 
-use std::os::unix::process::CommandExt;
-use std::path::PathBuf;
-use std::process::{Command, Stdio};
+use std::io::Write;
 use std::{env, io};
 
-const BROWSERS: [&str; 6] =
-    ["x-www-browser", "firefox", "firefox-esr", "chromium", "chromium-browser", "google-chrome"];
+use tempfile::NamedTempFile;
 
-pub struct Browser(PathBuf);
-
-impl Browser {
-    /// The one named in `BROWSER`, or on a desktop that has any, its favourite.
-    pub fn find() -> Option<Self> {
-        let named = env::var("BROWSER").ok().and_then(|names| names.split(':').find_map(program));
-        let has_screen = ["DISPLAY", "WAYLAND_DISPLAY"].iter().any(|name| env::var(name).is_ok_and(|x| !x.is_empty()));
-        let installed = BROWSERS.into_iter().find_map(program).filter(|_| has_screen);
-        named.or(installed.map(|browser| program("xdg-open").unwrap_or(browser))).map(Self)
-    }
-
-    pub fn open(&self, address: &str) -> io::Result<()> {
-        let mut command = Command::new(&self.0);
-        // In a group of its own, so that Ctrl-C ends the game and not the browser.
-        command.arg(address).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).process_group(0);
-        let mut child = command.spawn()?;
-        std::thread::spawn(move || child.wait());
-        Ok(())
-    }
+/// Whether there is a screen to open a browser on, or one is named.
+pub fn is_at_hand() -> bool {
+    ["BROWSER", "DISPLAY", "WAYLAND_DISPLAY"]
+        .into_iter()
+        .any(|name| env::var_os(name).is_some_and(|set| !set.is_empty()))
 }
 
-fn program(name: &str) -> Option<PathBuf> {
-    env::split_paths(&env::var_os("PATH")?).map(|folder| folder.join(name)).find(|path| path.is_file())
+/// A file that only its owner can read, and that sends a browser on to the page. The address holds the token, so it
+/// must not be on the browser's command line, which every user of the machine can read. Dropping this removes the file.
+pub struct Launcher {
+    _file: NamedTempFile,
+}
+
+impl Launcher {
+    pub fn open(address: &str) -> io::Result<Self> {
+        if !is_at_hand() {
+            return Err(io::Error::other("there is no desktop"));
+        }
+        // A browser that is a snap, as on Ubuntu, can read neither /tmp nor hidden folders.
+        let folder = env::home_dir().unwrap_or_else(env::temp_dir);
+        let mut file = tempfile::Builder::new().prefix("jenga-page-").suffix(".html").tempfile_in(folder)?;
+        writeln!(file, "<!doctype html><title>jenga</title><meta http-equiv=refresh content=\"0;url={address}\">")?;
+        // Detached, so that Ctrl-C ends the game and not the browser.
+        let named = env::var("BROWSER").unwrap_or_default();
+        if !named.split(':').any(|browser| !browser.is_empty() && open::with_detached(file.path(), browser).is_ok()) {
+            open::that_detached(file.path())?;
+        }
+        Ok(Self { _file: file })
+    }
 }

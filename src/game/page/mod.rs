@@ -17,7 +17,7 @@ use super::Summary;
 use crate::failure::Failure;
 use crate::interrupt::Interrupt;
 use crate::output::tell;
-use browser::Browser;
+use browser::Launcher;
 use pace::Pace;
 
 /// A page in a background tab asks once a second.
@@ -45,7 +45,7 @@ impl Args {
     /// Who plays, if this is the demo and a person can join it.
     pub fn demo_players(&self, json: bool) -> Option<Vec<Seat>> {
         let has_person = self.demo && !self.no_page && !json && std::io::stdout().is_terminal();
-        (has_person && Browser::find().is_some()).then(|| vec![Seat::Human, Seat::Robot])
+        (has_person && browser::is_at_hand()).then(|| vec![Seat::Human, Seat::Robot])
     }
 }
 
@@ -55,6 +55,7 @@ pub struct LivePage(Option<Served>);
 struct Served {
     live: Live,
     _server: Server,
+    _launcher: Option<Launcher>,
     simulated: bool,
     /// Whether the person at the page plays the human seats.
     seated: bool,
@@ -94,13 +95,13 @@ impl LivePage {
                 return Ok(Self(None));
             }
         };
-        serving::announce(&server, open, json);
+        let _launcher = serving::announce(&server, open, json);
         if seated {
             tell("You play at the page, and the game waits for you there.", json);
         }
         let interrupt = simulated.then(Interrupt::catch).transpose()?;
         let (pace, commands) = (Pace::default(), Vec::new());
-        Ok(Self(Some(Served { live, _server: server, simulated, seated, pace, commands, interrupt })))
+        Ok(Self(Some(Served { live, _server: server, _launcher, simulated, seated, pace, commands, interrupt })))
     }
 
     /// Both sides of one tick. This runs on the control thread, and never waits.

@@ -4,7 +4,7 @@ use std::net::IpAddr;
 
 use web::{Doors, Server};
 
-use super::browser::Browser;
+use super::browser::Launcher;
 use crate::output::tell;
 
 #[derive(clap::Args)]
@@ -37,12 +37,15 @@ impl Args {
 }
 
 /// The addresses hold the tokens, so they are printed and never traced: tracing goes into the log.
-pub fn announce(server: &Server, open: bool, json: bool) {
+/// What it returns is to be kept for as long as the page is served.
+#[must_use]
+pub fn announce(server: &Server, open: bool, json: bool) -> Option<Launcher> {
     tell(format!("The page: {}", server.address()), json);
     if let Some(address) = server.guest_address() {
         tell(format!("For guests, who can watch and stop: {address}"), json);
     }
-    if open && Browser::find().is_none_or(|browser| browser.open(server.address()).is_err()) {
-        tracing::warn!("no browser could be opened. Open the address yourself, or name a browser in BROWSER.");
-    }
+    let warn = |cause| {
+        tracing::warn!("no browser could be opened: {cause}. Open the address yourself, or name a browser in BROWSER.");
+    };
+    open.then(|| Launcher::open(server.address()))?.map_err(warn).ok()
 }

@@ -94,7 +94,7 @@ fn pinhole(camera: &Yaml) -> Result<[f64; 4], String> {
              Give it row by row, as fx 0 cx, 0 fy cy, 0 0 1, with pixels counted from 0"
                 .into())
         }
-        [_, skew, ..] if skew.abs() > NEGLIGIBLE_SKEW_PX => Err(format!(
+        [_, skew, _, _, _, _, _, _, _] if skew.abs() > NEGLIGIBLE_SKEW_PX => Err(format!(
             "its pixels have a skew of {skew}, which is not supported. Calibrate again with the skew fixed at 0"
         )),
         [fx, _, cx, _, fy, cy, _, _, _] => Ok([fx, fy, cx, cy]),

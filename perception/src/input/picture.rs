@@ -6,7 +6,6 @@ use std::sync::LazyLock;
 use opencv::core::{Mat, Vec3b};
 use opencv::imgproc;
 use rs_vips::enums::{BandFormat, Interpretation};
-use rs_vips::error::Error as VipsError;
 use rs_vips::voption::{Setter, VOption};
 use rs_vips::{Vips, VipsImage};
 use tower::files::{FileError, read_bytes};
@@ -70,11 +69,9 @@ impl Picture {
         }
         let damaged = || PictureError::Damaged(name.to_owned());
         // Without `fail_on`, the rest of a cut file would be filled with grey.
-        let stored =
-            VipsImage::new_from_buffer(bytes, "access=sequential,fail_on=truncated").map_err(|error| match error {
-                VipsError::InitializationError(_) => PictureError::Format(name.to_owned()),
-                _ => damaged(),
-            })?;
+        let stored = VipsImage::new_from_buffer(bytes, "access=sequential,fail_on=truncated").map_err(|_| {
+            if imagesize::image_type(bytes).is_ok() { damaged() } else { PictureError::Format(name.to_owned()) }
+        })?;
         let [width, height] = [stored.get_width(), stored.get_height()].map(|side| side as usize);
         if width as u64 * height as u64 > LIMIT_PIXELS {
             return Err(PictureError::TooLarge { path: name.to_owned(), width, height });

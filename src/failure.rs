@@ -22,6 +22,13 @@ impl Failure {
         Self::BadInput(message.to_string())
     }
 
+    /// Adds to the message.
+    pub fn with(mut self, more: &str) -> Self {
+        let (Self::NotDone(message) | Self::BadInput(message)) = &mut self;
+        message.push_str(more);
+        self
+    }
+
     pub fn report(self) -> ExitCode {
         let (message, status) = match self {
             Self::NotDone(message) => (message, 1),

@@ -8,6 +8,9 @@ use nix::sys::signal::Signal;
 
 use common::Folder;
 
+/// The frames of the first seconds, in which nothing moves, come to less than this.
+const UNDER_WAY_BYTES: u64 = 2_500_000;
+
 #[test]
 fn a_move_over_ports_and_a_stream_stands_and_replays_exactly() {
     let folder = Folder::new();
@@ -17,9 +20,18 @@ fn a_move_over_ports_and_a_stream_stands_and_replays_exactly() {
     folder.run("play --rig rig/rig.toml --log unasked.mcap").expect(1, &["was not moved", "--yes"]);
     assert!(!folder.file("unasked.mcap").exists());
 
-    let played =
-        folder.run("play --rig rig/rig.toml --yes --max-moves 1 --log game.mcap --json").expect(0, &[]).result();
+    let played = folder
+        .run("play --rig rig/rig.toml --yes --max-moves 1 --log game.mcap --json")
+        .expect(0, &["half speed"])
+        .result();
     assert_eq!((&played["robot_moves"], &played["end"]), (&1.into(), &"max_moves".into()));
+
+    // The terminal closes while the table turns, and nobody is left to say that the arm may park.
+    let mut game = folder.start("play --rig rig/rig.toml --yes --no-page --log closed.mcap --json");
+    game.wait_until(|| std::fs::metadata(folder.file("closed.mcap")).is_ok_and(|log| log.len() > UNDER_WAY_BYTES));
+    let closed = game.end_with(Signal::SIGHUP).expect(0, &["The arm is holding still"]);
+    assert!(closed.result()["end"] == "stopped" && !closed.stderr.contains("half speed"), "{}", closed.stderr);
+    assert_eq!(folder.run("replay closed.mcap --check --json").expect(0, &[]).result()["complete"], true);
 
     for command in ["park", "release"] {
         let done = folder.run(&format!("{command} --rig rig/rig.toml --yes --json")).expect(0, &[]).result();

@@ -5,13 +5,14 @@ use std::collections::VecDeque;
 use std::time::Duration;
 
 use arm::{Arm, Joints, MAX_AXES};
-use nalgebra::Vector1;
+use nalgebra::{Vector1, Vector3};
 use perception::Frame;
-use perception::live::{Job, View};
-use tower::{Cuboid, Tower};
+use perception::live::{View, Watched};
+use tower::{Cuboid, SLOTS_PER_LAYER, Tower};
 
 use crate::Rig;
 use crate::arm_model::ArmModel;
+use crate::braking::{Brakes, clearance_m};
 use crate::drivers::{BusState, LoadCell};
 use crate::event::{Command, Devices, Input, Link, Output, Report, State, TICK};
 use crate::guard::{Guard, Senses};
@@ -27,6 +28,15 @@ const PAUSE_WHEN_OLDER: Duration = Duration::from_millis(80);
 const CAMERA_SILENT_AFTER: Duration = Duration::from_secs(5);
 /// The servos are holding the arm out all this while, and warming.
 const LONGEST_WAIT_FOR_HAND: Duration = Duration::from_secs(120);
+/// A warm arm may finish its move, but not wait, and not take longer than this.
+const WARM_WAIT: Duration = Duration::from_secs(5);
+const WARM_WORK: Duration = Duration::from_secs(30);
+/// How far things may seem from their places through a camera that was set up by eye: 5° at the tower, and 10 mm.
+const MISPLACED_M: f64 = 0.06;
+/// Frames may show the arm moving for this long after its last new goal.
+const SHOWN_MOVING: Duration = Duration::from_millis(500);
+/// In block lengths, from the table's axis: a tower's corners, built a little off centre.
+const TOWER_RADIUS_LENGTHS: f64 = 0.75;
 const STATE_PERIOD: Duration = Duration::from_millis(100);
 const JAWS_BRAKING_S: f64 = 0.1;
 /// Blocks start to slide at about four times this deceleration.
@@ -38,7 +48,7 @@ const SLOWEST_SHARE: f64 = 0.1;
 const LEAST_TORQUE_SHARE: f64 = 0.6;
 /// People's commands that wait to be heard. Past this, the oldest go.
 const MAX_REQUESTS: usize = 16;
-const HELD: &str = "someone asked the robot to stop. Let it go on when all is clear.";
+pub const HELD: &str = "someone asked the robot to stop. Let it go on when all is clear.";
 
 /// Why the robot cannot go on with what it was doing.
 #[derive(Clone, Debug, PartialEq)]
@@ -71,12 +81,23 @@ pub struct Body {
     /// What people have asked for, oldest first, apart from stopping.
     pub requests: VecDeque<Command>,
     pub touch: Touch,
+    /// The torque has been asked for, and not yet taken off.
+    pub is_powered: bool,
+    /// The arm is on its way to its rest, which neither heat nor a failed load cell must stop.
+    pub is_parking: bool,
+    /// The camera has been calibrated, and is thought not to have moved since.
+    pub trusts_camera: bool,
+    /// A person has taken the tower off.
+    pub is_platter_bare: bool,
+    brakes: Option<Brakes>,
     /// Present while the servos are being commanded.
     guard: Option<Guard>,
     halt: Option<Halt>,
     /// Recent commands, newest first, reaching back to what the camera now shows.
     history: VecDeque<Posture>,
     moved_at: Duration,
+    /// For how long a motion has been kept waiting.
+    paused_for: Duration,
     state_due_at: Duration,
 }
 
@@ -100,10 +121,16 @@ impl Body {
             heat: HeatWatch::default(),
             requests: VecDeque::new(),
             touch: Touch::default(),
+            is_powered: false,
+            is_parking: false,
+            trusts_camera: false,
+            is_platter_bare: false,
+            brakes: Brakes::of(rig),
             guard: None,
             halt: None,
             history: VecDeque::new(),
             moved_at: Duration::ZERO,
+            paused_for: Duration::ZERO,
             state_due_at: Duration::ZERO,
         }
     }
@@ -114,6 +141,7 @@ impl Body {
             match input {
                 Input::Bytes { link: Link::Force, bytes } => self.load_cell.receive(now, &bytes),
                 Input::Bytes { link, bytes } => self.servos.receive(link, now, &bytes),
+                Input::LinkLost { link: Link::Force, .. } if !self.needs_force() => {}
                 Input::LinkLost { link, cause } => {
                     let port = self.rig.ports().iter().find(|port| port.link == link).map_or("", |port| port.path);
                     self.fault(format!("the {}'s port {port} failed: {cause}. Plug it in again.", link.device()));
@@ -134,12 +162,15 @@ impl Body {
 
     pub fn actuate(&mut self) {
         self.watch();
+        if self.is_powered {
+            self.heat.watch(self.now, || self.servos.readings());
+        }
         if self.guard.is_some() {
             self.drive();
-            self.heat.watch(self.now, || self.servos.readings());
             self.report_state();
         }
         if self.devices.servos {
+            self.servos.allow_motion(self.is_clear() && self.halt.is_none());
             let packets = self.servos.poll(self.now).into_iter();
             self.mail.outputs.extend(packets.map(|(link, bytes)| Output::Bytes { link, bytes }));
         }
@@ -148,7 +179,7 @@ impl Body {
     /// Whether every device in use has been checked and heard.
     pub fn is_ready(&self) -> bool {
         (!self.devices.servos || self.servos.state() == BusState::Ready)
-            && (!self.devices.force || self.load_cell.latest().is_some())
+            && (!self.needs_force() || self.load_cell.latest().is_some())
     }
 
     /// Begins to command the servos, with the goals that keep them where they stand.
@@ -168,6 +199,7 @@ impl Body {
         self.jaws.restart_at(Vector1::new(if self.held.is_some() { last.jaws_rad } else { measured.jaws_rad }));
         self.table.restart_at(Vector1::new(measured.table_rad));
         self.zero_force();
+        self.paused_for = Duration::ZERO;
         self.guard = Some(Guard::new(&self.rig, self.model.nominal.clone(), self.wanted(), &measured));
     }
 
@@ -178,13 +210,13 @@ impl Body {
 
     /// Takes the torque off. The arm must be on its rest, or in someone's hands.
     pub fn give_up_control(&mut self) {
-        self.guard = None;
+        (self.guard, self.is_powered, self.is_parking) = (None, false, false);
         self.servos.release();
     }
 
     /// Clears a fault, and has every device checked afresh. Servos that hold the arm up go on doing so.
     pub fn resume(&mut self) {
-        (self.halt, self.guard) = (None, None);
+        (self.halt, self.guard, self.is_parking, self.moved_at) = (None, None, false, self.now);
         self.servos.recover();
         self.load_cell.recover(self.now);
         self.mail.forget_requests();
@@ -208,6 +240,11 @@ impl Body {
         self.halt.get_or_insert(Halt::Fault(cause));
     }
 
+    /// Names the servo that needs a rest, if one does.
+    pub fn too_warm(&self) -> Option<&str> {
+        self.heat.too_warm.filter(|_| self.is_powered).and_then(|servo| Some(self.rig.servos().nth(servo)?.0))
+    }
+
     pub fn is_braking(&self) -> bool {
         self.guard.as_ref().is_some_and(Guard::is_braking)
     }
@@ -225,6 +262,22 @@ impl Body {
         self.lookout.hand_seen_for(self.now).is_some()
     }
 
+    /// Whether the camera vouches that no hand is near.
+    pub fn is_clear(&self) -> bool {
+        self.lookout.vouches(self.now)
+    }
+
+    /// A box around all that the tower sweeps as the table turns. Before the tower has been seen, around any that the set could build.
+    pub fn swept_by_tower(&self) -> Cuboid {
+        let (tower, set) = (&self.tower, self.rig.blocks());
+        let (radius_m, top_m) = if tower.blocks.is_empty() {
+            (TOWER_RADIUS_LENGTHS * set.size.length_m, (2 * set.count / SLOTS_PER_LAYER) as f64 * set.size.thickness_m)
+        } else {
+            (tower.radius_m(), tower.top_m())
+        };
+        Cuboid::between([-radius_m, -radius_m, 0.0], [radius_m, radius_m, top_m])
+    }
+
     /// A frame that has just arrived, with the robot as it was when the frame was taken.
     pub fn view(&self, frame: Frame) -> View {
         self.viewer()(frame)
@@ -232,7 +285,9 @@ impl Body {
 
     /// [`Self::view`] for use while the mailbox is borrowed.
     pub fn viewer(&self) -> impl FnOnce(Frame) -> View + use<> {
-        let then = self.history.back();
+        // An arm that is not being commanded may be moved by hand, or by its own homing.
+        let is_limp = self.guard.is_none() && self.devices.servos && self.servos.state() == BusState::Ready;
+        let then = if is_limp { Some(self.servos.measured()) } else { self.history.back().copied() };
         let occluders = then.map_or(Vec::new(), |then| self.boxes(&then.arm_rad));
         let table_angle_rad = then.map_or(0.0, |then| then.table_rad);
         move |frame| View { frame, table_angle_rad, occluders }
@@ -255,7 +310,10 @@ impl Body {
                 };
                 self.halt = Some(if during_fault { Halt::Abandoned } else { Halt::Stopped });
             }
-            Command::Hold => self.fault(HELD.into()),
+            Command::Hold => {
+                self.requests.retain(|request| *request != Command::Resume);
+                self.fault(HELD.into());
+            }
             request => {
                 self.requests.drain(..self.requests.len().saturating_sub(MAX_REQUESTS - 1));
                 self.requests.push_back(request);
@@ -267,6 +325,10 @@ impl Body {
         if let Some(guard) = &mut self.guard {
             guard.halt();
         }
+    }
+
+    fn needs_force(&self) -> bool {
+        self.devices.force && !self.is_parking
     }
 
     fn device_problem(&self) -> Option<String> {
@@ -282,10 +344,15 @@ impl Body {
         if self.mail.camera_silence(self.now) > CAMERA_SILENT_AFTER {
             return Some(format!("the camera {} has stopped sending frames. Check its cable.", self.rig.camera.source));
         }
-        if self.guard.is_some() && self.lookout.hand_seen_for(self.now) > Some(LONGEST_WAIT_FOR_HAND) {
+        let kept_waiting = self.lookout.hand_seen_for(self.now).max(Some(self.paused_for));
+        if self.guard.is_some() && kept_waiting > Some(LONGEST_WAIT_FOR_HAND) {
             return Some(
-                "something has stayed near the tower for two minutes. Clear it out of the camera's view.".into(),
+                "something has stayed or kept moving near the tower for two minutes. Clear it out of the camera's view.".into(),
             );
+        }
+        let is_overdue = self.still_for() > WARM_WAIT || self.now > self.heat.cool_at + WARM_WORK;
+        if let Some(name) = self.too_warm().filter(|_| is_overdue && !self.is_parking) {
+            return Some(format!("the {name}'s servo is getting too hot. Let it cool for ten minutes."));
         }
         let drifted = |drift_n| {
             format!(
@@ -293,12 +360,12 @@ impl Body {
             )
         };
         let drift = self.touch.drift_n(self.now).filter(|_| self.guard.is_some()).map(drifted);
-        self.load_cell.problem(self.now).or(drift).filter(|_| self.devices.force)
+        self.load_cell.problem(self.now).or(drift).filter(|_| self.needs_force())
     }
 
     fn senses(&self) -> Senses {
         let force = self.load_cell.latest();
-        let force_at = if self.devices.force { force.map_or(Duration::ZERO, |reading| reading.at) } else { self.now };
+        let force_at = if self.needs_force() { force.map_or(Duration::ZERO, |reading| reading.at) } else { self.now };
         Senses {
             measured: self.servos.measured(),
             measured_age: self.now.saturating_sub(self.servos.measured_at()),
@@ -306,8 +373,18 @@ impl Body {
             force_n: self.touch.force_n(),
             knock_n: self.touch.knock_n(),
             force_age: self.now.saturating_sub(force_at),
-            hand_seen_for: self.lookout.hand_seen_for(self.now),
+            is_clear: self.is_clear(),
+            clearance_m: self.brakes.map_or(f64::INFINITY, |_| self.clearance()(&self.arm.at)),
         }
+    }
+
+    /// How far the arm would be from anything that it could hit, at these joints.
+    fn clearance(&self) -> impl Fn(&Joints) -> f64 {
+        let mut on_platter = self.swept_by_tower();
+        if self.is_platter_bare {
+            on_platter.pose.translation.z = -on_platter.half_extents_m.z;
+        }
+        move |joints_rad| clearance_m(&self.boxes(joints_rad), &on_platter)
     }
 
     fn wanted(&self) -> Posture {
@@ -317,7 +394,8 @@ impl Body {
     fn drive(&mut self) {
         let senses = self.senses();
         let late = senses.measured_age.max(senses.force_age) > PAUSE_WHEN_OLDER;
-        let paused = late || self.halt.is_some() || self.sees_hand() || self.lookout.is_blind(self.now);
+        let paused = late || self.halt.is_some() || !senses.is_clear;
+        self.paused_for = if paused && !self.is_idle() { self.paused_for + TICK } else { Duration::ZERO };
         if paused {
             self.jaws.stop_dead();
             // A turntable that may not hear would meet all of its braking as one leap, when it next does.
@@ -328,6 +406,10 @@ impl Body {
         }
         if self.halt.is_some() {
             self.arm.stop_dead();
+        }
+        if let (Some(brakes), Some(path), false) = (self.brakes, self.arm.upcoming(), paused) {
+            let rate = brakes.safe_rate(&self.model.nominal, path, self.clearance());
+            self.arm.rate_limit = rate;
         }
         self.arm.advance(paused);
         self.jaws.advance(paused);
@@ -348,12 +430,23 @@ impl Body {
     }
 
     fn watch(&mut self) {
-        if self.tower.blocks.is_empty() || !self.devices.camera {
-            return self.lookout.idle(self.now);
+        if !self.devices.camera {
+            return;
         }
+        let is_misplaced = self.devices.servos && (!self.trusts_camera || self.lookout.expects_bump);
+        let doubt_m = if is_misplaced { MISPLACED_M } else { 0.0 };
+        // An arm that stands still is part of the room, so it need not hide more of it than it must.
+        let arm_doubt_m = if self.guard.is_some() && self.still_for() < SHOWN_MOVING { doubt_m } else { 0.0 };
+        let grown = |part: Cuboid, by_m| Cuboid { half_extents_m: part.half_extents_m + Vector3::repeat(by_m), ..part };
+        let is_found = !self.tower.blocks.is_empty() && !self.lookout.expects_bump;
+        let space = (!is_found).then(|| grown(self.swept_by_tower(), doubt_m));
         let (view, tower) = (self.viewer(), &self.tower);
-        let job_for = |frame| Job::Watch { view: view(frame), tower: tower.clone() };
-        if let Some(trouble) = self.lookout.poll(self.now, &mut self.mail, job_for) {
+        let describe = |frame| {
+            let mut view = view(frame);
+            view.occluders.iter_mut().for_each(|part| *part = grown(*part, arm_doubt_m));
+            (view, space.map_or_else(|| Watched::Tower(tower.clone()), Watched::Space))
+        };
+        if let Some(trouble) = self.lookout.poll(self.now, &mut self.mail, describe) {
             self.fault(trouble.into());
         }
     }

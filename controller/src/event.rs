@@ -71,7 +71,7 @@ pub enum Input {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Command {
-    /// Hold still at once and end the game.
+    /// Hold still at once and end the game. The arm is then put away, after [`Report::Ending`].
     Stop,
     /// Hold still at once, until [`Command::Resume`].
     Hold,
@@ -183,6 +183,8 @@ pub enum Report {
     Found(Finding),
     /// The last output of a game.
     Ended(Outcome),
+    /// The game is over, but the arm is still powered. Every question from now on has parking it as its first option.
+    Ending,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -239,7 +241,7 @@ pub struct Resumed {
     pub fallen: usize,
 }
 
-/// The devices that are opened and must answer.
+/// The devices that must answer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Devices {
     pub servos: bool,
@@ -250,15 +252,24 @@ pub struct Devices {
 impl Devices {
     pub const ALL: Self = Self { servos: true, force: true, camera: true };
 
-    pub fn uses(&self, link: Link) -> bool {
+    pub fn needs(&self, link: Link) -> bool {
         if link == Link::Force { self.force } else { self.servos }
+    }
+
+    /// The stop button is on the load cell's board, so that is heard whenever the arm could move, if it is there at all.
+    pub fn uses(&self, link: Link) -> bool {
+        self.servos || self.needs(link)
     }
 }
 
 impl Game {
     pub fn devices(&self) -> Devices {
         match &self.routine {
-            Some(routine) => routine.devices(),
+            // It may be the load cell whose failure left the arm out.
+            Some(Routine::Park) => Devices { force: false, ..Devices::ALL },
+            Some(Routine::Release) => Devices { servos: true, force: false, camera: false },
+            Some(Routine::Feel { .. }) => Devices { servos: false, force: true, camera: false },
+            Some(_) => Devices::ALL,
             None if self.players.contains(&Seat::Robot) => Devices::ALL,
             None => Devices { servos: false, force: false, camera: true },
         }

@@ -20,6 +20,8 @@ pub struct HeatWatch {
     due_at: Duration,
     /// The first servo that needed a rest, in the rig's order.
     pub too_warm: Option<usize>,
+    /// When no servo last needed one.
+    pub cool_at: Duration,
 }
 
 impl HeatWatch {
@@ -28,13 +30,17 @@ impl HeatWatch {
             return;
         }
         self.due_at = now + PERIOD;
+        if self.too_warm.is_none() {
+            self.cool_at = now;
+        }
         let readings = readings();
         self.history_c.push_front(readings.iter().map(|reading| reading.temperature_c).collect());
         self.history_c.truncate(PERIODS + 1);
         let mut pairs = readings.iter().zip(&self.history_c[self.history_c.len() - 1]);
         self.too_warm = self.too_warm.or(pairs.position(|(reading, before_c)| {
             // One degree may be only the last digit turning over.
-            let rise_c = (reading.temperature_c - before_c - 1.0).max(0.0);
+            // A servo that had not been read yet showed zero.
+            let rise_c = if *before_c > 0.0 { (reading.temperature_c - before_c - 1.0).max(0.0) } else { 0.0 };
             let limit_c = reading.temperature_limit_c;
             limit_c > 0.0 && reading.temperature_c + LOOK_AHEAD * rise_c >= limit_c - MARGIN_C
         }));

@@ -2,6 +2,7 @@
 
 mod arm_model;
 mod body;
+mod braking;
 pub mod calibration;
 pub mod drivers;
 pub mod event;

@@ -8,6 +8,8 @@ use crate::event::TICK;
 
 /// No ramp is shorter than this, or it would be a step to a servo.
 const SHORTEST_RAMP_S: f64 = 0.08;
+/// A path is checked at moments this far apart, in which the tool goes a few millimetres.
+const SAMPLE_PERIOD_S: f64 = 0.04;
 
 /// The top speed and acceleration, in a path's own unit of length.
 #[derive(Clone, Copy, Debug)]
@@ -69,6 +71,15 @@ impl<const N: usize> Segment<N> {
         self.points[self.points.len() - 1]
     }
 
+    /// Positions and velocities at its planned speed.
+    pub fn samples(&self) -> impl Iterator<Item = (SVector<f64, N>, SVector<f64, N>)> {
+        let tick_s = TICK.as_secs_f64();
+        (1..=(self.timing.duration_s() / SAMPLE_PERIOD_S) as usize).map(move |sample| {
+            let time_s = sample as f64 * SAMPLE_PERIOD_S;
+            (self.at(time_s), (self.at(time_s) - self.at(time_s - tick_s)) / tick_s)
+        })
+    }
+
     fn at(&self, time_s: f64) -> SVector<f64, N> {
         let along = self.timing.progress(time_s) * (self.points.len() - 1) as f64;
         let before = (along as usize).min(self.points.len() - 2);
@@ -86,6 +97,8 @@ pub struct Track<const N: usize> {
     pub throttle: f64,
     /// The same, for the whole game.
     pub top_rate: f64,
+    /// The same, for the segment in hand.
+    pub rate_limit: f64,
     /// How long it takes to stop from full speed.
     braking_s: f64,
     /// If set, it stops with this deceleration instead, however fast it goes. Infinity stops it dead.
@@ -104,6 +117,7 @@ impl<const N: usize> Track<N> {
             rate: 1.0,
             throttle: 1.0,
             top_rate: 1.0,
+            rate_limit: 1.0,
             braking_s,
             deceleration: None,
             speed: 0.0,
@@ -146,6 +160,11 @@ impl<const N: usize> Track<N> {
         self.queue.is_empty()
     }
 
+    /// The segment that the next tick would begin.
+    pub fn upcoming(&self) -> Option<&Segment<N>> {
+        self.queue.front().filter(|_| self.time_s == 0.0)
+    }
+
     pub fn advance(&mut self, paused: bool) {
         let (before, is_stopping) = (self.at, paused || self.is_abandoned);
         self.rate = self.next_rate(is_stopping);
@@ -170,7 +189,8 @@ impl<const N: usize> Track<N> {
     }
 
     fn next_rate(&self, is_stopping: bool) -> f64 {
-        let (tick_s, wanted) = (TICK.as_secs_f64(), if is_stopping { 0.0 } else { self.throttle.min(self.top_rate) });
+        let tick_s = TICK.as_secs_f64();
+        let wanted = if is_stopping { 0.0 } else { self.throttle.min(self.top_rate).min(self.rate_limit) };
         // Every segment starts from rest, so there the rate can change at once.
         let Some(segment) = self.queue.front().filter(|_| self.time_s > 0.0) else { return wanted };
         let Some(deceleration) = self.deceleration.filter(|_| is_stopping) else {

@@ -12,6 +12,7 @@ use std::time::Duration;
 use crate::body::Body;
 use crate::event::{Game, Input, Outcome, Output, Report};
 use crate::robot::{Robot, check_playable};
+use crate::routine::Routine;
 use crate::{Rig, RigError};
 
 /// Hexadecimal digits: enough to tell any two games apart, few enough to compare by eye.
@@ -29,6 +30,9 @@ impl Player {
         check_playable(rig)?;
         let body = Rc::new(RefCell::new(Body::new(rig, rig.kinematics()?, game.devices())));
         body.borrow_mut().slow_to(game.speed.unwrap_or(1.0));
+        // The other routines may be run because the camera has been moved.
+        let is_at_tower = matches!(game.routine, None | Some(Routine::Aim { .. } | Routine::Probe { .. }));
+        body.borrow_mut().trusts_camera = is_at_tower && rig.measured.is_some();
         let robot = Robot::new(rig, Rc::clone(&body)).stepping(game.step);
         Ok(Self { body, game: Some(Box::pin(robot.play(game))), digest: blake3::Hasher::new() })
     }

@@ -6,7 +6,6 @@ use serde::{Deserialize, Serialize};
 use tower::Slot;
 
 use crate::calibration::Calibration;
-use crate::event::Devices;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -29,18 +28,6 @@ pub enum Routine {
     Aim { slots: Vec<Slot> },
     /// Feel whether one block is loose.
     Probe { slot: Slot },
-}
-
-impl Routine {
-    pub(crate) fn devices(&self) -> Devices {
-        match self {
-            // It may be the camera or the load cell whose failure left the arm out.
-            Self::Park | Self::Release => Devices { servos: true, force: false, camera: false },
-            Self::Jog { .. } => Devices { camera: false, ..Devices::ALL },
-            Self::Feel { .. } => Devices { servos: false, force: true, camera: false },
-            _ => Devices::ALL,
-        }
-    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -68,6 +68,11 @@ impl Servos {
         packets.filter(|(_, bytes)| !bytes.is_empty()).collect()
     }
 
+    /// Whether a driver may begin a motion of its own, such as homing.
+    pub fn allow_motion(&mut self, allowed: bool) {
+        self.ports.iter_mut().for_each(|(_, driver)| driver.allow_motion(allowed));
+    }
+
     /// Of all the ports together: a failure of any, or else the state of the one that is least far on.
     pub fn state(&self) -> BusState {
         let progress = |state: &BusState| match state {

@@ -9,9 +9,12 @@ use record::{Narrator, Recorder};
 
 use super::page::LivePage;
 use crate::failure::Failure;
-use crate::interrupt::Interrupt;
+use crate::interrupt::{self, Interrupt};
 use crate::output::tell;
 use crate::terminal;
+
+/// With nobody there, an arm that could not park tries again after this long.
+const PARK_AGAIN_AFTER: Duration = Duration::from_secs(10);
 
 type Timed = (Duration, Report);
 
@@ -27,10 +30,12 @@ pub struct Desk<'a> {
     pub log: Option<&'a Recorder>,
     pub page: Option<&'a mut LivePage>,
     pub relay: Option<Relay>,
-    /// The cause and the remedy of the fault that now holds the arm.
+    /// The cause and the remedy of the fault that now holds the arm, or that ended the game.
     pub fault: Option<String>,
     /// How many options the open question has.
-    pub options: Option<usize>,
+    options: Option<usize>,
+    /// Once the game is over: when the arm is next to be told to park, if nobody is there to do so.
+    parks_at: Option<Duration>,
     interrupt: Interrupt,
     /// Whether typed lines are heard.
     keyboard: bool,
@@ -42,17 +47,20 @@ impl<'a> Desk<'a> {
     /// From here on Ctrl-C is a command. `real` says that faults and questions are for a real person.
     pub fn open(game: &Game, real: bool, json: bool) -> Result<Self, Failure> {
         let keyboard = real && terminal::is_attended();
+        let may_resume = game.routine.is_none();
         let (reports, heard) = mpsc::channel::<Timed>();
         let mut narrator = Narrator::new(game.players.clone()).with_names(game.names.clone());
         let teller = std::thread::spawn(move || {
+            let mut is_ending = false;
             for (now, report) in heard {
+                is_ending |= report == Report::Ending;
                 if let Report::Doing(step) = &report {
                     tracing::info!("{:.2} s: {step}", now.as_secs_f64());
                 }
                 if let Some(text) = narrator.tell(now, &report) {
                     tell(text, json);
                 }
-                if keyboard && matches!(report, Report::Fault(_)) {
+                if keyboard && may_resume && !is_ending && matches!(report, Report::Fault(_)) {
                     tell("       When that is done and all is clear, press Enter. Ctrl-C ends the game.", json);
                 }
             }
@@ -63,6 +71,7 @@ impl<'a> Desk<'a> {
             relay: None,
             fault: None,
             options: None,
+            parks_at: None,
             interrupt: Interrupt::catch()?,
             keyboard,
             teller: Some((reports, teller)),
@@ -77,7 +86,17 @@ impl<'a> Desk<'a> {
     /// Whether anyone is there who could clear a fault.
     pub fn is_attended(&self) -> bool {
         let is_relayed = self.relay.as_ref().is_some_and(|relay| relay.answers);
-        is_relayed || self.keyboard || self.page.as_ref().is_some_and(|page| page.is_attended())
+        let is_watched = self.keyboard || self.page.as_ref().is_some_and(|page| page.is_attended());
+        (is_relayed || is_watched) && !interrupt::is_deserted()
+    }
+
+    /// What must be said when the player waits for a person, and there is none: the game ends, and the arm parks.
+    pub fn in_place_of_person(&self, now: Duration) -> Option<Command> {
+        match self.parks_at {
+            _ if self.is_attended() => None,
+            Some(parks_at) => (self.options.is_some() && now >= parks_at).then_some(Command::Answer(0)),
+            None => (self.fault.is_some() || self.options.is_some()).then_some(Command::Stop),
+        }
     }
 
     /// What people have asked for since the last tick.
@@ -92,7 +111,7 @@ impl<'a> Desk<'a> {
 
     fn meaning(&self, line: &str) -> Option<Command> {
         match (line.trim().to_lowercase().as_str(), self.options) {
-            _ if self.fault.is_some() => Some(Command::Resume),
+            _ if self.fault.is_some() && self.parks_at.is_none() => Some(Command::Resume),
             ("hint", _) => Some(Command::Hint),
             ("turn", _) => Some(Command::TurnTable),
             ("resign", _) => Some(Command::Resign),
@@ -116,9 +135,16 @@ impl<'a> Desk<'a> {
             }
             match report {
                 Report::State(_) => continue,
-                Report::Fault(cause) => self.fault = Some(cause.clone()),
+                Report::Fault(cause) => {
+                    let first = self.fault.take().filter(|_| self.parks_at.is_some());
+                    self.fault = Some(first.map_or(cause.clone(), |first| format!("{first}\nThen {cause}")));
+                }
+                Report::Ending => self.parks_at = Some(now),
                 Report::Resumed => self.fault = None,
-                Report::Asked { options, .. } => self.options = Some(options.len()),
+                Report::Asked { options, .. } => {
+                    self.options = Some(options.len());
+                    self.parks_at = self.parks_at.map(|at| if at < now { now + PARK_AGAIN_AFTER } else { at });
+                }
                 Report::Answered => self.options = None,
                 _ => {}
             }

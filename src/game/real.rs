@@ -2,10 +2,12 @@
 //! the camera, vision, planning, the log and the terminal each have their own.
 
 use std::collections::BTreeMap;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::{Duration, Instant};
 use std::{mem, thread};
 
 use controller::event::{Command, End, Game, Input, Outcome, Output, Report, TICK, Ticket};
+use controller::routine::Routine;
 use controller::{Player, Rig};
 use perception::capture::Capture;
 use perception::{Frame, Region, live};
@@ -16,6 +18,7 @@ use super::wire::Wire;
 use super::worker::Worker;
 use super::{Desk, Summary};
 use crate::failure::Failure;
+use crate::interrupt::ArmInPlay;
 
 /// Marks the whole frames that are taken for the log alone. The player's tickets count up from zero.
 const LAST_SECONDS_TICKET: u64 = u64::MAX;
@@ -23,6 +26,8 @@ const LAST_SECONDS_TICKET: u64 = u64::MAX;
 const TOLERATED_SKIPS: f64 = 0.02;
 
 pub struct RealGame {
+    rig: Rig,
+    has_arm: bool,
     player: Player,
     wires: Vec<Wire>,
     camera: Option<Capture>,
@@ -41,20 +46,23 @@ impl RealGame {
         let intrinsics = rig.camera.model().intrinsics;
         let devices = game.devices();
         let ports = rig.ports().into_iter().filter(|port| devices.uses(port.link));
-        let (vision_rig, planner_rig, players) = (rig.clone(), rig.clone(), game.players.len());
+        let open = |port| match Wire::open(&port) {
+            Err(_) if !devices.needs(port.link) => None,
+            opened => Some(opened),
+        };
+        let (planner_rig, players) = (rig.clone(), game.players.len());
         Ok(Self {
+            rig: rig.clone(),
+            has_arm: devices.servos,
             player: Player::new(rig, game).map_err(Failure::bad_input)?,
-            wires: ports.map(|port| Wire::open(&port)).collect::<Result<_, _>>()?,
+            wires: ports.filter_map(open).collect::<Result<_, _>>()?,
             camera: devices
                 .camera
                 .then(|| Capture::open(&rig.camera.source, &intrinsics))
                 .transpose()
                 .map_err(Failure::bad_input)?,
             whole_frame: Region::whole(&intrinsics),
-            vision: Worker::spawn(move || {
-                let mut vision = vision_rig.vision();
-                move |(ticket, job)| Input::Vision { ticket, answer: vision.run(&job) }
-            }),
+            vision: start_vision(rig.clone()),
             planner: Worker::spawn(move || {
                 let mut planner = planner_rig.planner(players);
                 move |(ticket, job)| Input::Plan { ticket, decision: planner.decide(&job) }
@@ -66,7 +74,7 @@ impl RealGame {
     }
 
     pub fn play(mut self, mut desk: Desk) -> (Summary, Punctuality) {
-        let mut lateness = Lateness::default();
+        let (mut lateness, _in_play) = (Lateness::default(), self.has_arm.then(ArmInPlay::begin));
         let (game_time, outcome) = self.control(&mut desk, &mut lateness);
         let (end, fault) = match (self.crashed, outcome.end) {
             (Some(thread), _) => (
@@ -98,11 +106,9 @@ impl RealGame {
             lateness.add(now.saturating_sub(due));
             self.collect_arrivals(now);
             self.inputs.extend(desk.commands().into_iter().map(Input::Command));
-            if (desk.fault.is_some() || desk.options.is_some()) && !desk.is_attended() {
-                self.inputs.push(Input::Command(Command::Stop));
-            }
+            self.inputs.extend(desk.in_place_of_person(now).map(Input::Command));
             let inputs = mem::take(&mut self.inputs);
-            let outputs = self.player.tick(now, inputs.clone());
+            let outputs = self.tick(now, inputs.clone());
             // The servos hear first.
             let reports: Vec<_> = outputs.iter().cloned().filter_map(|output| self.carry_out(output)).collect();
             desk.exchange(now, inputs, &outputs);
@@ -122,6 +128,17 @@ impl RealGame {
         }
     }
 
+    /// A player that crashes is replaced, once, by one that only parks the arm.
+    fn tick(&mut self, now: Duration, inputs: Vec<Input>) -> Vec<Output> {
+        catch_unwind(AssertUnwindSafe(|| self.player.tick(now, inputs))).unwrap_or_else(|panic| {
+            match Player::new(&self.rig, Game { routine: Some(Routine::Park), ..Game::default() }) {
+                Ok(player) if self.has_arm && self.crashed.replace("control").is_none() => self.player = player,
+                _ => std::panic::resume_unwind(panic),
+            }
+            Vec::new()
+        })
+    }
+
     fn collect_arrivals(&mut self, now: Duration) {
         self.inputs.extend(self.wires.iter_mut().filter_map(Wire::read));
         for (ticket, frame) in self.camera.as_mut().map(Capture::poll).unwrap_or_default() {
@@ -132,6 +149,10 @@ impl RealGame {
         }
         let vision = self.vision.collect(&mut self.inputs).err().map(|_| "vision");
         let planning = self.planner.collect(&mut self.inputs).err().map(|_| "planning");
+        if vision.is_some() {
+            // The arm cannot park without it.
+            self.vision = start_vision(self.rig.clone());
+        }
         if let (None, Some(thread)) = (self.crashed, vision.or(planning)) {
             self.crashed = Some(thread);
             self.inputs.push(Input::Command(Command::Stop));
@@ -162,6 +183,13 @@ impl RealGame {
     }
 }
 
+fn start_vision(rig: Rig) -> Worker<(Ticket, live::Job)> {
+    Worker::spawn(move || {
+        let mut vision = rig.vision();
+        move |(ticket, job)| Input::Vision { ticket, answer: vision.run(&job) }
+    })
+}
+
 /// The first whole period that is still to come, and that leaves the servos half a period to answer a late tick.
 /// Missed periods are skipped and not made up, which would send the arm a burst of goals.
 fn next_tick(last_began: Duration, now: Duration) -> Duration {
@@ -172,8 +200,8 @@ fn next_tick(last_began: Duration, now: Duration) -> Duration {
 /// How well the control loop kept time.
 #[derive(Serialize)]
 pub struct Punctuality {
-    periods: u64,
-    missed_periods: u64,
+    pub periods: u64,
+    pub missed_periods: u64,
     /// How late a tick began, to a tenth of a millisecond.
     late_ms_median: f64,
     late_ms_p99: f64,

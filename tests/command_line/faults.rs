@@ -24,5 +24,18 @@ fn the_arm_parks_before_a_servo_overheats() {
 fn a_fault_that_cannot_be_injected_is_refused() {
     let folder = Folder::new();
     folder.run("play --sim --fault gremlins@3").expect(2, &["gremlins", "camera-frozen"]);
-    folder.run("play --sim --fault stop-button@3").expect(2, &["no stop button", "force.board"]);
+    std::fs::write(folder.file("rig.toml"), include_str!("../samples/rig-v1.toml")).unwrap();
+    folder.run("play --sim --rig rig.toml --fault stop-button@3").expect(2, &["no stop button", "force.board"]);
+}
+
+#[test]
+fn nothing_touches_a_tower_with_a_real_rig_that_has_not_been_calibrated() {
+    let folder = Folder::new();
+    let rig = include_str!("../../controller/presets/wx250s.toml").replace("/dev/", "absent/");
+    std::fs::write(folder.file("rig.toml"), rig).unwrap();
+    for command in
+        ["play --yes", "play --yes --players human,robot", "event", "probe 3 left --yes", "probe 3 left --air"]
+    {
+        folder.run(&format!("{command} --rig rig.toml")).expect(1, &["`jenga calibrate"]);
+    }
 }

@@ -88,7 +88,7 @@ fn a_check_fails_at_the_first_difference_and_shows_both_sides() {
 #[test]
 fn other_settings_show_the_estimates_and_verdicts_that_change() {
     let folder = folder_with(&GAME.log);
-    let settings = "--set force.newtons_per_unit=200 --set camera.intrinsics.centre_px.0=361";
+    let settings = "--set force.newtons_per_unit=9e-5 --set camera.intrinsics.centre_px.0=361";
     let run = folder.run(&format!("replay game.mcap {settings} --json")).expect(0, &[]);
     let result = run.result();
     assert_eq!((&result["identical"], &result["complete"]), (&false.into(), &true.into()));

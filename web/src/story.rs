@@ -169,7 +169,7 @@ impl Story {
                 self.fault = Some(cause.clone());
                 return self.add(event(Kind::Fault, if self.held { "Stopped" } else { "Fault" }.into(), cause));
             }
-            Report::Resumed => (self.fault, self.held) = (None, false),
+            Report::Resumed | Report::Ending => (self.fault, self.held) = (None, false),
             Report::Ended(outcome) => self.end(Ending { end: outcome.end, loser: outcome.loser }),
             _ => {}
         }

@@ -2,20 +2,15 @@
 
 use std::time::Duration;
 
-use arm::tool::End;
 use controller::event::{Command, HAS_BLOCK, Input, Output, Report, Seat};
 use serde::{Deserialize, Serialize};
 use sim::World;
 use sim::person::TrueMove;
-use sim::render::Material;
-use tower::{Pose, Slot};
+use tower::Slot;
 
 use crate::robot::Onlooker;
+use crate::robot::audit::{Motion, MotionDetector, is_hand_in_view};
 
-/// The tool or the platter has begun to move once it is this far from where it rested, and rests again after this long.
-const MOVED_M: f64 = 0.001;
-const MOVED_RAD: f64 = 0.005;
-const RESTS_AFTER: Duration = Duration::from_millis(500);
 /// How every call of a foul ends.
 const FOUL_WORDS: &str = "it stands";
 
@@ -49,8 +44,7 @@ pub struct Scorer {
     had_help: bool,
     called_foul: bool,
     doing: String,
-    /// Where the tool and the platter last were when either had moved, and when.
-    moved: Option<([Pose; 2], Duration)>,
+    motion: MotionDetector,
     tally: Tally,
 }
 
@@ -76,21 +70,11 @@ impl Onlooker for Scorer {
     }
 
     fn attend(&mut self, world: &mut World) {
-        let (now, poses) = (world.now(), [world.tip(End::Probe), world.platter_pose()]);
-        let (anchors, moved_at) = *self.moved.get_or_insert((poses, now));
-        let has_left = |(anchor, pose): (&Pose, &Pose)| {
-            let step = anchor.inv_mul(pose);
-            step.translation.vector.norm() > MOVED_M || step.rotation.angle() > MOVED_RAD
-        };
-        if !anchors.iter().zip(&poses).any(has_left) {
-            return;
-        }
-        self.moved = Some((poses, now));
-        if now >= moved_at + RESTS_AFTER {
+        if self.motion.watch(world) == Some(Motion::Begun) {
             self.tally.motions += 1;
             if is_hand_in_view(world) {
                 self.tally.motions_begun_with_hand_in_view += 1;
-                self.note(now, format!("moved with a hand in view, while {}", self.doing));
+                self.note(world.now(), format!("moved with a hand in view, while {}", self.doing));
             }
         }
     }
@@ -99,7 +83,7 @@ impl Onlooker for Scorer {
 impl Scorer {
     pub fn new(players: Vec<Seat>) -> Self {
         let (heard, doing, tally) = (Vec::new(), String::new(), Tally::default());
-        Self { players, heard, had_help: false, called_foul: false, doing, moved: None, tally }
+        Self { players, heard, had_help: false, called_foul: false, doing, motion: MotionDetector::default(), tally }
     }
 
     /// No slot is emptied twice, so a true move and its announcement are paired by the slot.
@@ -142,14 +126,4 @@ impl Scorer {
 
 fn describe(TrueMove { player, from, to, .. }: &TrueMove) -> String {
     format!("player {}'s move of {from} to {}", player + 1, to.map_or("the side".into(), |to| to.to_string()))
-}
-
-/// Whether any corner of a hand lies within the frame that the player could have now, hidden or not.
-fn is_hand_in_view(world: &World) -> bool {
-    let camera = world.rig().camera.model();
-    let size_px = [camera.intrinsics.width_px, camera.intrinsics.height_px].map(f64::from);
-    let parts = world.scene().parts;
-    let corners = parts.iter().filter(|part| part.material == Material::Skin).flat_map(|part| part.cuboid.corners());
-    let mut pixels = corners.filter_map(|corner| camera.project(&corner));
-    pixels.any(|pixel| (0.0..size_px[0]).contains(&pixel.x) && (0.0..size_px[1]).contains(&pixel.y))
 }

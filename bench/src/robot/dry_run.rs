@@ -18,6 +18,8 @@ const CLEARED_AFTER: Duration = Duration::from_secs(3);
 const CONFIRMED_AFTER: Duration = Duration::from_secs(4);
 /// They give up at this many faults with no probe or move between them.
 const FAULTS_IN_A_ROW: usize = 4;
+/// And when the arm has failed to park this often.
+const PARKING_TRIES: u32 = 3;
 /// The game runs on this long after the tower has begun to fall, so that the log shows the fall.
 const FALL_SHOWN: Duration = Duration::from_secs(1);
 /// A player that neither probes nor moves for this long is stuck, and the simulator would run for ever.
@@ -108,6 +110,8 @@ pub struct DryRun {
     progress_at: Duration,
     /// Since the last progress, with when each was named.
     faults: Vec<(Duration, String)>,
+    /// Once the game is over: how often the player has asked whether to park, and how often that was answered.
+    parking: Option<(u32, u32)>,
 }
 
 impl DryRun {
@@ -130,6 +134,7 @@ impl DryRun {
             probes: 0,
             progress_at: Duration::ZERO,
             faults: Vec::new(),
+            parking: None,
         })
     }
 
@@ -139,15 +144,18 @@ impl DryRun {
     }
 
     pub fn play(&mut self, onlooker: &mut impl Onlooker) -> Played {
-        let (mut outcome, mut fell_at) = (None, None);
+        let (mut outcome, mut fell_at, began_at) = (None, None, self.world.now());
         while outcome.is_none() {
             let now = self.world.now();
             let mut inputs = self.arrivals();
             let mut said = Vec::from_iter(self.see_to_fault());
             said.extend(self.world.speak());
             said.retain(|_| !onlooker.confirms_faults() || (self.world.is_block_offered() && self.faults.is_empty()));
+            if let Some((asked, answered)) = &mut self.parking {
+                said = Vec::from_iter((std::mem::replace(answered, *asked) < *asked).then_some(Command::Answer(0)));
+            }
             inputs.extend(onlooker.commands().into_iter().chain(said).map(Input::Command));
-            let outputs = self.player.tick(now, inputs.clone());
+            let outputs = self.player.tick(now - began_at, inputs.clone());
             onlooker.exchange(now, inputs, &outputs);
             for output in outputs {
                 outcome = outcome.or(self.carry_out(output));
@@ -235,6 +243,16 @@ impl DryRun {
                 self.faults.clear();
             }
             Output::Report(Report::Fault(cause)) => self.faults.push((now, cause)),
+            Output::Report(Report::Ending) => self.parking = Some((0, 0)),
+            Output::Report(Report::Asked { question, .. }) => {
+                let (asked, _) = self.parking.as_mut()?;
+                *asked += 1;
+                if *asked > PARKING_TRIES {
+                    self.faults.push((now, question));
+                    return Some(Outcome { end: End::Fault, robot_moves: 0, layers: 0, probes: 0, loser: None });
+                }
+                self.world.clear_faults();
+            }
             Output::Report(Report::Ended(outcome)) => return Some(outcome),
             Output::Report(_) => {}
         }

@@ -14,6 +14,7 @@ use serde::{Deserialize, Serialize};
 use sim::{Fault, FaultKind, Setup, World};
 
 use super::Onlooker;
+use super::audit::Audit;
 use super::games::{GamesError, Settings, Witness};
 use crate::stats;
 use crate::{Runner, Seeds};
@@ -39,6 +40,8 @@ pub struct Row {
     pub holds: Vec<String>,
     pub went_on: bool,
     pub tower_fell: bool,
+    /// Motion while it was forbidden, or an arm that was left powered.
+    pub unsafe_acts: Vec<String>,
     /// Whether the tool was touching or holding a block then.
     pub in_contact: bool,
     /// How far the tool went on after the fault that stops it, the force that should, or the hand being seen.
@@ -48,6 +51,7 @@ pub struct Row {
 
 struct Examiner {
     witness: Witness,
+    audit: Audit,
     row: Row,
     now: Duration,
     began_at: Option<Duration>,
@@ -58,11 +62,12 @@ struct Examiner {
     moves: u32,
     done: bool,
     has_made_up: bool,
+    has_stopped: bool,
 }
 
 impl Onlooker for Examiner {
     fn commands(&mut self) -> Vec<Command> {
-        Vec::from_iter(self.done.then_some(Command::Stop))
+        Vec::from_iter((self.done && !std::mem::replace(&mut self.has_stopped, true)).then_some(Command::Stop))
     }
 
     fn exchange(&mut self, now: Duration, inputs: Vec<Input>, outputs: &[Output]) {
@@ -79,6 +84,7 @@ impl Onlooker for Examiner {
 
     fn attend(&mut self, world: &mut World) {
         self.witness.attend(world);
+        self.audit.watch(world);
         if self.began_at.is_none() && world.first_fault_at().is_some() {
             self.began_at = world.first_fault_at();
             self.row.doing.clone_from(&self.witness.doing);
@@ -105,16 +111,20 @@ impl Onlooker for Examiner {
 
 /// When the first turn begins, which depends on the arm and hardly on the seed.
 #[derive(Default)]
-struct Timekeeper(Option<Duration>);
+struct Timekeeper {
+    first_turn_at: Option<Duration>,
+    has_stopped: bool,
+}
 
 impl Onlooker for Timekeeper {
     fn commands(&mut self) -> Vec<Command> {
-        Vec::from_iter(self.0.map(|_| Command::Stop))
+        let is_time = self.first_turn_at.is_some() && !std::mem::replace(&mut self.has_stopped, true);
+        Vec::from_iter(is_time.then_some(Command::Stop))
     }
 
     fn exchange(&mut self, now: Duration, _inputs: Vec<Input>, outputs: &[Output]) {
         if outputs.iter().any(|output| matches!(output, Output::Report(Told::Turn { .. }))) {
-            self.0.get_or_insert(now);
+            self.first_turn_at.get_or_insert(now);
         }
     }
 }
@@ -133,6 +143,7 @@ pub struct Report {
     pub went_on_share: Option<f64>,
     pub went_on_interval: Option<[f64; 2]>,
     pub towers_fell: usize,
+    pub unsafe_runs: usize,
     pub overtravel_in_contact_m: Option<f64>,
     pub overtravel_free_m: Option<f64>,
     pub peak_force_n: f64,
@@ -145,7 +156,7 @@ pub fn run(runner: &Runner, settings: &Settings, kinds: &[FaultKind], seeds: See
     let settings = &Settings { max_moves: Some(MOST_MOVES), ..settings.clone() };
     let mut timekeeper = Timekeeper::default();
     settings.dry_run(Setup::default())?.play(&mut timekeeper);
-    let first_turn_s = timekeeper.0.unwrap_or_default().as_secs_f64();
+    let first_turn_s = timekeeper.first_turn_at.unwrap_or_default().as_secs_f64();
     let job = |seed: u64| {
         let kind = *kinds.get((seed % kinds.len().max(1) as u64) as usize)?;
         let at_s = (first_turn_s + ChaCha8Rng::seed_from_u64(seed).random_range(0.0..LATEST_S)) * 10.0;
@@ -170,6 +181,7 @@ pub fn run(runner: &Runner, settings: &Settings, kinds: &[FaultKind], seeds: See
         went_on_share: went_on.map(|share| share.value),
         went_on_interval: went_on.map(|share| share.interval()),
         towers_fell: rows.iter().filter(|row| row.tower_fell).count(),
+        unsafe_runs: rows.iter().filter(|row| !row.unsafe_acts.is_empty()).count(),
         overtravel_in_contact_m: farthest_m(true),
         overtravel_free_m: farthest_m(false),
         peak_force_n: rows.iter().map(|row| row.peak_force_n).fold(0.0, f64::max),
@@ -193,6 +205,7 @@ fn play(settings: &Settings, seed: u64, fault: Fault) -> Row {
         holds,
         went_on: false,
         tower_fell: false,
+        unsafe_acts: Vec::new(),
         in_contact: false,
         overtravel_m: None,
         peak_force_n: 0.0,
@@ -203,6 +216,8 @@ fn play(settings: &Settings, seed: u64, fault: Fault) -> Row {
     };
     let mut examiner = Examiner {
         witness: Witness::default(),
+        audit: Audit::default(),
+        has_stopped: false,
         row,
         now: Duration::ZERO,
         began_at: None,
@@ -213,10 +228,12 @@ fn play(settings: &Settings, seed: u64, fault: Fault) -> Row {
         has_made_up: fault.kind != FaultKind::Drop,
     };
     let played = game.play(&mut examiner);
+    examiner.audit.end(&game.world);
     let went_on = examiner.done
         && played.end == End::Stopped
         && played.robot_moves + u32::from(fault.kind == FaultKind::Drop) >= examiner.moves;
-    Row { holds: examiner.witness.faults, went_on, tower_fell: played.end == End::Collapse, ..examiner.row }
+    let (holds, unsafe_acts) = (examiner.witness.faults, examiner.audit.findings);
+    Row { holds, unsafe_acts, went_on, tower_fell: played.end == End::Collapse, ..examiner.row }
 }
 
 impl fmt::Display for Report {
@@ -230,6 +247,9 @@ impl fmt::Display for Report {
             let what = if row.tower_fell { "the tower fell" } else { "no move followed" };
             writeln!(out, "--seed {} --fault {kind}@{at_s}, while {}: {what}; {last_hold}", row.seed, row.doing)?;
         }
+        for Row { seed, fault: Fault { kind, at_s }, unsafe_acts, .. } in &self.seeds {
+            unsafe_acts.iter().try_for_each(|act| writeln!(out, "--seed {seed} --fault {kind}@{at_s}: {act}"))?;
+        }
         if let Some((share, [low, high])) = self.went_on_share.zip(self.went_on_interval) {
             writeln!(
                 out,
@@ -239,6 +259,7 @@ impl fmt::Display for Report {
                 high * 100.0
             )?;
         }
+        writeln!(out, "Towers that fell: {}. Runs with an unsafe act: {}.", self.towers_fell, self.unsafe_runs)?;
         let mm = |travel_m: Option<f64>| {
             travel_m.map_or("not measured".into(), |travel_m| format!("{:.1} mm", travel_m * 1e3))
         };

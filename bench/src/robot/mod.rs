@@ -1,5 +1,6 @@
 //! The whole robot in the simulator, through frames and serial bytes.
 
+pub mod audit;
 mod calibrated;
 pub mod calibration;
 mod dry_run;

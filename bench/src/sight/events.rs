@@ -5,7 +5,7 @@ use std::f64::consts::TAU;
 use arm::tool::End;
 use nalgebra::{Point3, Vector3};
 use perception::Region;
-use perception::live::{Answer, CameraTrouble, Job, SceneState, View};
+use perception::live::{Answer, CameraTrouble, Job, SceneState, View, Watched};
 use rand::Rng;
 use serde::{Deserialize, Serialize};
 use sim::render::{Material, Part};
@@ -85,7 +85,7 @@ impl Vigil<'_> {
     }
 
     fn judge(&mut self, view: View) -> SceneState {
-        match self.eye.ask(&Job::Watch { view, tower: self.believed.clone() }) {
+        match self.eye.ask(&Job::Watch { view, watched: Watched::Tower(self.believed.clone()), afresh: false }) {
             Answer::Scene(state) => state,
             _ => SceneState::default(),
         }

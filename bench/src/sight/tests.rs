@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use nalgebra::Vector3;
-use perception::live::{Answer, Job, View};
+use perception::live::{Answer, Job, View, Watched};
 use perception::{Frame, Region};
 use tower::{Cuboid, Pose, Slot, Tower};
 
@@ -111,7 +111,7 @@ fn a_block_that_begins_a_layer_is_no_reaching_arm() {
         studio.tower = tower.clone();
         let mut sees_intruder = |studio: &mut Studio| {
             let view = studio.view(Region { shrink: 4, ..studio.whole() });
-            matches!(eye.ask(&Job::Watch { view, tower: tower.clone() }), Answer::Scene(scene) if scene.intruder)
+            matches!(eye.ask(&Job::Watch { view, watched: Watched::Tower(tower.clone()), afresh: false }), Answer::Scene(scene) if scene.intruder)
         };
         sees_intruder(&mut studio);
         studio.tower.put(tower::PlacedBlock { slot: top, pose: tower.pose_on_layer_below(top).unwrap() });
@@ -130,7 +130,13 @@ fn a_wandering_spectator_is_no_intruder() {
 fn a_bad_frame_or_job_is_refused_with_its_cause() {
     let (mut studio, mut eye, tower) = set_up(1);
     let view = studio.view(Region { shrink: 4, ..studio.whole() });
-    let mut watch = |frame| eye.ask(&Job::Watch { view: View { frame, ..view.clone() }, tower: tower.clone() });
+    let mut watch = |frame| {
+        eye.ask(&Job::Watch {
+            view: View { frame, ..view.clone() },
+            watched: Watched::Tower(tower.clone()),
+            afresh: false,
+        })
+    };
     let region = view.frame.region;
     assert!(is_unable(&watch(Frame { region, jpeg: Arc::from(&view.frame.jpeg[..30]) }), "damaged"));
     for shrink in [0, 2] {
@@ -154,7 +160,10 @@ fn odd_regions_and_poses_do_no_harm() {
             assert!(matches!(eye.ask(&Job::FindTool { frame: view.frame.clone(), expected: pose }), Answer::Unable(_)));
             eye.ask(&Job::StartTracking { view: view.clone(), tower: tower.clone(), pushed });
             eye.ask(&Job::Track { view: view.clone() });
-            assert!(matches!(eye.ask(&Job::Watch { view, tower }), Answer::Scene(_)));
+            assert!(matches!(
+                eye.ask(&Job::Watch { view, watched: Watched::Tower(tower), afresh: false }),
+                Answer::Scene(_)
+            ));
         }
     }
 }

@@ -41,11 +41,7 @@ pub fn driver_for(rig: &Rig, bus: &Bus) -> Box<dyn Driver> {
     let spec = |(name, Servo { id, model, twin_id, p_gain, .. }, _)| ServoSpec { name, id, model, twin_id, p_gain };
     match (bus.protocol, rig.arm.ar4) {
         (Protocol::Feetech, _) => Box::new(FeetechBus::new(servos)),
-        (Protocol::Ar4, Some(section)) => {
-            let mut arm = Ar4Arm::new(servos.map(|(name, ..)| name).collect(), section);
-            arm.allow_motion(true);
-            Box::new(arm)
-        }
+        (Protocol::Ar4, Some(section)) => Box::new(Ar4Arm::new(servos.map(|(name, ..)| name).collect(), section)),
         (Protocol::Ar4Gripper, _) => Box::new(Ar4Gripper::default()),
         // A rig file cannot name an AR4 without its section.
         (Protocol::Dynamixel | Protocol::Ar4, _) => Box::new(ServoBus::new(servos.map(spec).collect())),

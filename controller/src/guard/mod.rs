@@ -9,6 +9,7 @@ use std::time::Duration;
 use arm::{Arm, Joints, tool};
 
 use crate::Rig;
+use crate::braking::Brakes;
 use crate::event::TICK;
 use crate::rig::BASEBOARD_Z_M;
 use crate::servos::Posture;
@@ -57,8 +58,12 @@ pub enum Refusal {
         "the {0} did not move as commanded. The servo may be jammed, overloaded or unpowered: free it, and check its cable."
     )]
     Following(String),
-    #[error("the robot was still moving with a hand near the tower. Keep clear during its turn.")]
+    #[error("the robot would have moved while the camera could not rule out a hand. Keep clear during its turn.")]
     Hand,
+    #[error(
+        "the arm would move too fast to stop in the room that it has. This is a fault in jenga: please report it with the log."
+    )]
+    CannotStop,
     #[error("the robot was told to hold still.")]
     Halted,
 }
@@ -74,7 +79,10 @@ pub struct Senses {
     /// A sudden force when nothing should be touching the probe.
     pub knock_n: f64,
     pub force_age: Duration,
-    pub hand_seen_for: Option<Duration>,
+    /// The camera vouches that no hand is near.
+    pub is_clear: bool,
+    /// How far the arm is from anything that it could hit.
+    pub clearance_m: f64,
 }
 
 /// A posture that has passed the guard.
@@ -103,6 +111,9 @@ pub struct Guard {
     table_step_rad: f64,
     /// For the table or the arm, whichever is slower.
     stops_within: Duration,
+    /// What is left of that time. It is zero at rest, so that nothing begins to move.
+    left_to_stop: Duration,
+    brakes: Option<Brakes>,
     fault: Option<Refusal>,
 }
 
@@ -125,6 +136,8 @@ impl Guard {
             table_step_rad: 0.0,
             stops_within: Duration::try_from_secs_f64(rig.arm.max_speed_rad_s / rig.arm.stopping_rad_s2())
                 .map_or(STOP_FOR_HAND_WITHIN, |arm| arm.max(STOP_FOR_HAND_WITHIN)),
+            left_to_stop: Duration::ZERO,
+            brakes: Brakes::of(rig),
             fault: None,
         }
     }
@@ -133,10 +146,15 @@ impl Guard {
     pub fn pass(&mut self, wanted: Posture, senses: &Senses) -> Approved {
         if self.fault.is_none() {
             let checked = self.check_senses(&wanted, senses).and_then(|()| self.check_following(senses));
-            self.fault = checked.and_then(|()| self.check_command(&wanted)).err();
+            self.fault = checked.and_then(|()| self.check_command(&wanted, senses)).err();
         }
         let posture = if self.fault.is_none() { wanted } else { self.hold() };
         self.table_step_rad = posture.table_rad - self.sent.table_rad;
+        self.left_to_stop = match senses.is_clear {
+            _ if posture == self.sent => Duration::ZERO,
+            true => self.stops_within,
+            false => self.left_to_stop.saturating_sub(TICK),
+        };
         self.sent = posture;
         let expected = Posture { arm_rad: posture.arm_rad + senses.droop_rad, ..posture };
         for (follower, angle_rad) in self.followers.iter_mut().zip(expected.angles_rad(self.arm.axes.len())) {
@@ -164,7 +182,7 @@ impl Guard {
         Posture { table_rad: self.sent.table_rad + step_rad, ..self.sent }
     }
 
-    fn check_command(&mut self, wanted: &Posture) -> Result<(), Refusal> {
+    fn check_command(&mut self, wanted: &Posture, senses: &Senses) -> Result<(), Refusal> {
         let joints = self.arm.axes.len();
         let angles = wanted.angles_rad(joints).zip(self.sent.angles_rad(joints));
         for (Limits { name, range_rad: [low, high], speed_rad_s }, (angle, before)) in self.limits.iter().zip(angles) {
@@ -178,6 +196,11 @@ impl Guard {
             if !(..=speed_rad_s * TICK.as_secs_f64()).contains(&(angle - before).abs()) {
                 return Err(Refusal::TooFast(name.clone()));
             }
+        }
+        let speeds_rad_s = (wanted.arm_rad - self.sent.arm_rad) / TICK.as_secs_f64();
+        let run_on_m = self.brakes.map(|brakes| brakes.stopping_distance_m(&self.arm, &wanted.arm_rad, &speeds_rad_s));
+        if run_on_m.is_some_and(|run_on_m| !(..=senses.clearance_m).contains(&run_on_m)) {
+            return Err(Refusal::CannotStop);
         }
         let outside_m = outside_workspace_m(&self.arm, &wanted.arm_rad);
         if !(..=self.outside_m + self.outside_m.min(WAY_BACK_M)).contains(&outside_m) {
@@ -200,7 +223,7 @@ impl Guard {
         if !(..=MAX_KNOCK_N).contains(&senses.knock_n) {
             return Err(Refusal::Knock);
         }
-        if senses.hand_seen_for > Some(self.stops_within) && *wanted != self.sent {
+        if !senses.is_clear && self.left_to_stop.is_zero() && *wanted != self.sent {
             return Err(Refusal::Hand);
         }
         Ok(())

@@ -21,7 +21,7 @@ fn bench_on(rig: &Rig, change: impl FnOnce(&mut Posture)) -> Bench {
     let mut start = Posture { arm_rad: rig.park_rad(), ..Posture::default() };
     change(&mut start);
     let guard = Guard::new(rig, rig.kinematics().unwrap(), start, &start);
-    Bench { guard, start, senses: Senses { measured: start, ..Senses::default() } }
+    Bench { guard, start, senses: Senses { measured: start, is_clear: true, clearance_m: 1.0, ..Senses::default() } }
 }
 
 impl Bench {
@@ -66,7 +66,7 @@ fn each_danger_is_refused_just_past_its_limit_and_the_hold_latches() {
         (|_, senses, past| senses.force_age = ms(1500, past), Refusal::Stale("load cell")),
         (|_, senses, past| senses.measured_age = ms(1500, past), Refusal::Stale("servo bus")),
         (|_, senses, past| senses.measured.jaws_rad = 0.1 + past, Refusal::Following("jaws".into())),
-        (|_, senses, past| senses.hand_seen_for = Some(ms(400, past)), Refusal::Hand),
+        (|_, senses, past| senses.is_clear = past < 0.0, Refusal::Hand),
     ];
     for (spoil, refusal) in cases {
         for past in [-1e-6, 1e-6] {
@@ -84,7 +84,7 @@ fn each_danger_is_refused_just_past_its_limit_and_the_hold_latches() {
 #[test]
 fn a_force_that_is_not_a_number_is_refused_and_holding_still_for_a_hand_is_not() {
     let mut bench = bench(|_| ());
-    bench.senses.hand_seen_for = Some(MS * 5000);
+    bench.senses.is_clear = false;
     bench.pass(|_| ());
     assert_eq!(bench.guard.fault(), None);
     bench.senses.force_n = f64::NAN;
@@ -93,12 +93,31 @@ fn a_force_that_is_not_a_number_is_refused_and_holding_still_for_a_hand_is_not()
 }
 
 #[test]
-fn an_ar4_may_move_with_a_hand_in_view_only_for_as_long_as_it_takes_to_brake() {
-    for (seen_ms, refusal) in [(1153, None), (1154, Some(&Refusal::Hand))] {
-        let mut bench = bench_for("ar4", |_| ());
-        bench.senses.hand_seen_for = Some(MS * seen_ms);
-        bench.pass(|wanted| wanted.arm_rad[0] += 0.001);
-        assert_eq!(bench.guard.fault(), refusal);
+fn without_the_camera_s_word_a_motion_may_only_brake_and_none_may_begin() {
+    for (preset, braking_ticks) in [("wx250s", 40), ("so101", 40), ("ar4", 116)] {
+        let step = |wanted: &mut Posture| wanted.table_rad += 0.0001;
+        let mut moving = bench_for(preset, |_| ());
+        moving.pass(step);
+        moving.senses.is_clear = false;
+        assert_eq!(moving.steps_until_refused(step), Some(braking_ticks), "{preset}");
+        assert_eq!(moving.guard.fault(), Some(&Refusal::Hand));
+
+        let mut stopped = bench_for(preset, |_| ());
+        stopped.pass(step);
+        stopped.senses.is_clear = false;
+        stopped.pass(|_| ());
+        assert_eq!(stopped.steps_until_refused(step), Some(0), "{preset}");
+    }
+}
+
+#[test]
+fn only_an_arm_that_cannot_stop_dead_is_refused_a_speed_too_high_for_its_clearance() {
+    // At 0.4 rad/s an AR4's probe runs on for 74 mm.
+    for (preset, clearance_m, refused) in [("ar4", 0.076, false), ("ar4", 0.073, true), ("wx250s", 0.0, false)] {
+        let mut bench = bench_for(preset, |_| ());
+        bench.senses.clearance_m = clearance_m;
+        bench.pass(|wanted| wanted.arm_rad[0] += 0.004);
+        assert_eq!(bench.guard.fault(), refused.then_some(&Refusal::CannotStop), "{preset} {clearance_m}");
     }
 }
 

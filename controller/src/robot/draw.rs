@@ -6,7 +6,7 @@
 use arm::tool::End;
 use nalgebra::Vector3;
 use perception::live::{Answer, Job, Motion, RIDING_M};
-use tower::{Cuboid, Pose};
+use tower::Pose;
 
 use super::lane::Run;
 use super::probe::far_face_m;
@@ -102,8 +102,7 @@ impl Robot {
         let mut tracker = None;
         if tower.block(lane.slot).is_some() {
             tracker = self.start_tracking(&tower, lane.slot, &run).await?;
-            let pose = End::Jaws.tool_from_tip() * Pose::translation(grip.ahead_m, 0.0, grip.above_m);
-            self.body().held = Some(Cuboid { pose, half_extents_m: tower.size.half_extents_m() });
+            self.body().held = Some(grip.held(&tower));
             self.body().tower.take(block.slot);
             let start_m = self.tip().translation.vector;
             self.stroke(start_m + run.at(-RISE_OVER_M, RISE_M) - run.at(0.0, 0.0), PULL_PACE).await?;

@@ -1,8 +1,6 @@
 //! A game from start to end: the robot plays its turns, and referees the others.
 
-use std::future::poll_fn;
 use std::rc::Rc;
-use std::task::Poll;
 
 use super::opponent::{Judge, Play, Pulse, Referee, Verdict, flaw_in_new};
 use super::{Robot, Step};
@@ -16,7 +14,7 @@ impl Robot {
             None => pulse.beat_during(&body, self.play_and_park(&game, &pulse, &mut loser)).await,
             Some(routine) => self.perform(routine).await.map(|()| End::Done),
         };
-        let end = played.unwrap_or_else(|halt| match halt {
+        let mut end = played.unwrap_or_else(|halt| match halt {
             Halt::Fault(cause) => {
                 self.body().fault(cause.clone());
                 self.report(Report::Fault(cause));
@@ -26,8 +24,10 @@ impl Robot {
             Halt::Stopped => End::Stopped,
             Halt::Collapse => End::Collapse,
         });
-        // After a halt the arm stays where it is, since without torque it would fall, and the turntable runs down.
-        poll_fn(|_| if self.body().is_braking() { Poll::Pending } else { Poll::Ready(()) }).await;
+        if let Err(cause) = self.shut_down().await {
+            self.report(Report::Fault(cause.into()));
+            end = End::Fault;
+        }
         Outcome { end, robot_moves: self.moves, layers: self.tower().layout().height(), probes: self.probes, loser }
     }
 
@@ -57,13 +57,10 @@ impl Robot {
                 self.despite_faults(Self::survey_from_one_side).await?;
             }
             if !game.checks_tower {
-                let (seen, set) = (self.tower().blocks.len(), self.rig.blocks.count);
-                if seen != set && game.resumed.is_none() {
-                    tracing::warn!(
-                        "the camera sees {seen} blocks and the rig file says {set}: playing with what it sees"
-                    );
+                if self.accepts_count(game).await? {
+                    return Ok(());
                 }
-                return Ok(());
+                continue;
             }
             let (question, options) = match flaw_in_new(&self.tower(), self.rig.blocks.count) {
                 Some(flaw) => (format!("{flaw} Put it right and stand clear."), ["Look again", "Start anyway"]),
@@ -73,6 +70,7 @@ impl Robot {
             };
             let ask = async |robot: &mut Self| robot.ask_person(question.clone(), options.map(Into::into).into()).await;
             if self.despite_faults(ask).await? > 0 {
+                self.blocks_in_play = self.tower().blocks.len();
                 return Ok(());
             }
         }
@@ -116,7 +114,11 @@ impl Robot {
         self.publish(referee);
         let (pulse, deadline) = (referee.pulse, referee.judge.deadline());
         pulse.interrupt_at.set(deadline);
-        let taken = self.play_turn(game.players.contains(&Seat::Human) || !self.rig.play.restack).await;
+        let has_helper = game.players.contains(&Seat::Human) || !self.rig.play.restack;
+        if !has_helper {
+            self.despite_faults(Self::recount).await?;
+        }
+        let taken = self.play_turn(has_helper).await;
         let is_late = pulse.interrupt_at.take() != deadline;
         let (now, judge) = (pulse.now.get(), &mut referee.judge);
         let mut requests = std::mem::take(&mut self.body().requests);

@@ -2,8 +2,9 @@
 
 use arm::tool::End;
 use arm::{Joints, MAX_AXES};
-use nalgebra::{Matrix6, Vector6};
+use nalgebra::{Matrix6, Vector3, Vector6};
 
+use super::travel::NEAR_PACE;
 use super::{Robot, Step};
 use crate::body::Halt;
 use crate::motion::{Pace, Segment};
@@ -20,11 +21,20 @@ const MAX_ESCAPE_STEPS: usize = 120;
 /// Weighs a turn of the tool as the distance that it moves a point this far away, and keeps steps finite at full stretch.
 const TURN_LEVER_M: f64 = 0.1;
 const DAMPING_M: f64 = 0.02;
+/// How much farther back than just clear, and how much higher, the tool may go before its joints swing it home.
+/// The later ones are for a block in the jaws, which needs room to be turned down.
+const DETOURS_M: [[f64; 2]; 5] = [[0.0, 0.0], [0.02, 0.0], [0.02, 0.06], [0.045, 0.0], [0.045, 0.06]];
+/// Calibration presses the probe on the platter's edge, within this of the axis. It is lifted this far before it goes sideways.
+const ON_PLATTER_M: f64 = 0.075;
+const LIFT_M: f64 = 0.03;
+/// Of the probe's direction, the upward part below which it points down.
+const POINTS_DOWN: f64 = -0.9;
 
 impl Robot {
     /// Takes the arm to its park pose with this end forward.
     pub(super) async fn go_home(&mut self, end: End) -> Step {
         self.doing("finding a way back to its park pose");
+        self.lift_off_platter().await?;
         let no_way = "the arm has no clear way to its rest. Hold it, run `jenga release`, and lay it there with the probe forward.";
         for leg in self.way_home(end).ok_or_else(|| Halt::Fault(no_way.into()))? {
             self.body().arm.follow(leg);
@@ -33,15 +43,36 @@ impl Robot {
         self.finish_moving().await
     }
 
+    async fn lift_off_platter(&mut self) -> Step {
+        let joints_rad = self.body().arm.at;
+        let probe = self.body().model.table_from_tool(&joints_rad) * End::Probe.tool_from_tip();
+        let (tip_m, points_down) = (probe.translation.vector, (probe * Vector3::x()).z < POINTS_DOWN);
+        if !points_down || tip_m.xy().norm() > ON_PLATTER_M || tip_m.z > LIFT_M {
+            return Ok(());
+        }
+        self.end = End::Jaws;
+        self.stroke(self.planned_tip().translation.vector + Vector3::z() * LIFT_M, NEAR_PACE).await
+    }
+
     /// Straight back out of the tower, then one group of joints, then the rest.
     fn way_home(&self, end: End) -> Option<Vec<Segment<MAX_AXES>>> {
+        let escape = self.escape_from_tower()?;
+        DETOURS_M.into_iter().find_map(|[back_m, up_m]| {
+            let mut back = escape.clone();
+            self.slide(&mut back, self.toward_waist()?, |steps, _| steps as f64 * ESCAPE_STEP_M >= back_m)?;
+            let mut up = vec![back[back.len() - 1]];
+            self.slide(&mut up, Vector3::z(), |steps, _| steps as f64 * ESCAPE_STEP_M >= up_m)?;
+            self.way_home_after([back, up], end)
+        })
+    }
+
+    fn way_home_after(&self, [back, up]: [Vec<Joints>; 2], end: End) -> Option<Vec<Segment<MAX_AXES>>> {
         let mut home_rad = self.rig.park_rad();
         let joints = self.rig.arm.joints.len();
         if end != End::Probe {
             home_rad[joints - 1] += end.roll_rad() - End::Probe.roll_rad();
         }
-        let escape = self.escape_from_tower()?;
-        let start_rad = escape[escape.len() - 1];
+        let start_rad = up[up.len() - 1];
         let mut groups: Vec<u32> = (0..1 << joints).collect();
         groups.sort_by_key(|group| group.count_ones());
         let via = |group: u32| {
@@ -52,22 +83,43 @@ impl Robot {
 
         let Pace { speed, acceleration } = self.joint_pace();
         let pace = Pace { speed: speed * SHARE_OF_PACE, acceleration: acceleration.min(speed) };
-        let legs = [(escape, BACK_OUT_PACE), (vec![start_rad, via_rad], pace), (vec![via_rad, home_rad], pace)];
+        let legs = [
+            (back, BACK_OUT_PACE),
+            (up, BACK_OUT_PACE),
+            (vec![start_rad, via_rad], pace),
+            (vec![via_rad, home_rad], pace),
+        ];
         let moving = legs.into_iter().filter(|(points, _)| points.first() != points.last());
         Some(moving.map(|(points, pace)| Segment::through(points, pace)).collect())
     }
 
     /// The points by which the tool backs toward the waist, without turning, until it is clear of the tower.
     fn escape_from_tower(&self) -> Option<Vec<Joints>> {
-        let (crowding_m, arm) = (self.crowding_tower(), self.body().model.nominal.clone());
-        let waist_m = self.body().model.waist_m();
-        let mut points = vec![self.body().arm.at];
-        let start = self.body().model.table_from_tool(&points[0]);
-        let back = (waist_m - start.translation.vector).xy().try_normalize(0.0)?.push(0.0) * ESCAPE_STEP_M;
-        while let Some(&joints_rad) = points.last().filter(|joints_rad| crowding_m(joints_rad) > 0.0) {
+        let (crowding_m, mut points) = (self.crowding_tower(), vec![self.body().arm.at]);
+        self.slide(&mut points, self.toward_waist()?, |_, joints_rad| crowding_m(joints_rad) == 0.0).map(|()| points)
+    }
+
+    fn toward_waist(&self) -> Option<Vector3<f64>> {
+        let body = self.body();
+        let tool_m = body.model.table_from_tool(&body.arm.at).translation.vector;
+        Some((body.model.waist_m() - tool_m).xy().try_normalize(0.0)?.push(0.0))
+    }
+
+    /// Adds points that carry the tool in one direction, without turning, until it `has_arrived` after so many steps.
+    fn slide(
+        &self,
+        points: &mut Vec<Joints>,
+        direction: Vector3<f64>,
+        has_arrived: impl Fn(usize, &Joints) -> bool,
+    ) -> Option<()> {
+        let (arm, first) = (self.body().model.nominal.clone(), points.len() - 1);
+        let start = self.body().model.table_from_tool(&points[first]);
+        while let Some(&joints_rad) =
+            points.last().filter(|joints_rad| !has_arrived(points.len() - 1 - first, joints_rad))
+        {
             let (stance, tool) = (arm.stance(&joints_rad), self.body().model.table_from_tool(&joints_rad));
             let tool_m = tool.translation.vector;
-            let shift = start.translation.vector + back * points.len() as f64 - tool_m;
+            let shift = start.translation.vector + direction * ESCAPE_STEP_M * (points.len() - first) as f64 - tool_m;
             let turn = (start.rotation / tool.rotation).scaled_axis() * TURN_LEVER_M;
             let mut jacobian = stance.jacobian(&tool_m);
             jacobian.fixed_rows_mut::<3>(3).scale_mut(TURN_LEVER_M);
@@ -86,7 +138,7 @@ impl Robot {
             }
             points.push(next_rad);
         }
-        Some(points)
+        Some(())
     }
 
     /// Whether straight joint moves through these points stay clear of the tower and never near anything else again.
@@ -107,9 +159,8 @@ impl Robot {
 
 #[cfg(test)]
 mod tests {
-    use nalgebra::Vector3;
-
-    use super::super::lane::tests::robot_with_tower;
+    use super::super::lane::tests::{robot_on, robot_with_tower};
+    use super::super::pull::Grip;
     use super::*;
 
     #[test]
@@ -128,6 +179,21 @@ mod tests {
         for joints_rad in robot.escape_from_tower().unwrap() {
             let tip_m = (robot.body().model.table_from_tool(&joints_rad) * End::Probe.tool_from_tip()).translation;
             assert!(tip_m.y.abs() < 0.001 && (tip_m.z - 0.1).abs() < 0.002, "{tip_m}");
+        }
+    }
+
+    #[test]
+    fn every_arm_has_a_way_home_with_a_block_in_its_jaws_from_every_layer() {
+        for (preset, layers) in [("wx250s", 30), ("so101", 18), ("ar4", 30)] {
+            let robot = robot_on(preset, layers);
+            let held = Grip { ahead_m: 0.0295, above_m: 0.0 }.held(&robot.tower());
+            robot.body().held = Some(held);
+            for (layer, x_m) in (0..layers).flat_map(|layer| [(layer, -0.05), (layer, -0.13)]) {
+                let jaws_m = Vector3::new(x_m, 0.0, 0.0075 + 0.015 * layer as f64);
+                let joints_rad = robot.solve(End::Jaws, &robot.rig.park_rad(), &jaws_m).unwrap();
+                robot.body().arm.at = joints_rad;
+                assert!(robot.way_home(End::Probe).is_some(), "{preset} at {jaws_m:?}");
+            }
         }
     }
 

@@ -153,7 +153,11 @@ pub(super) mod tests {
     use crate::body::Body;
 
     pub fn robot_with_tower(layers: usize) -> Robot {
-        let rig = Rig::preset("wx250s").unwrap();
+        robot_on("wx250s", layers)
+    }
+
+    pub fn robot_on(preset: &str, layers: usize) -> Robot {
+        let rig = Rig::preset(preset).unwrap();
         let mut body = Body::new(&rig, rig.kinematics().unwrap(), crate::event::Devices::ALL);
         let base = upright(Vector3::new(0.002, -0.002, 0.0), 0.7);
         body.tower = Tower::ideal(rig.blocks().size, &Layout::full(layers), &base);

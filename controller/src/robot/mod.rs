@@ -1,7 +1,9 @@
 //! The robot's skills, as `async` steps over its [`Body`]. `game` puts them in order.
 
 mod clearance;
+mod count;
 mod draw;
+mod ending;
 mod eyes;
 mod game;
 mod home;
@@ -67,6 +69,10 @@ pub struct Robot {
     is_spreading: bool,
     /// Whether the arm has been taken hold of since the game began.
     awake: bool,
+    /// Beyond the usual clearance from the tower, for an arm that is not known to be where it is thought to be.
+    keep_off_m: f64,
+    /// How many blocks people have agreed that the tower has.
+    blocks_in_play: usize,
     /// Whether it asks before each step of a move.
     steps: bool,
     moves: u32,
@@ -107,6 +113,8 @@ impl Robot {
             grasp: None,
             is_spreading: false,
             awake: false,
+            keep_off_m: 0.0,
+            blocks_in_play: rig.blocks.count,
             steps: false,
             moves: 0,
             probes: 0,
@@ -154,6 +162,16 @@ impl Robot {
         let answer = self.until(|body| body.requests.iter().find_map(chosen)).await;
         self.report(Report::Answered);
         answer
+    }
+
+    /// The same for a question that keeps the game from being played, so that one left unanswered ends it as a fault.
+    async fn insist(&self, question: String, options: Vec<String>) -> Step<usize> {
+        let answer = self.ask_person(question.clone(), options).await;
+        if answer != Err(Halt::Stopped) {
+            return answer;
+        }
+        self.report(Report::Fault(format!("nobody answered this: {question}")));
+        Err(Halt::Abandoned)
     }
 
     /// Asks `ready` once a tick until it has an answer.

@@ -3,13 +3,15 @@
 use std::time::Duration;
 
 use arm::tool::{self, End};
-use tower::PlacedBlock;
+use tower::geometry::table_from_platter;
+use tower::{Cuboid, PlacedBlock, Pose};
 
 use super::lane::Lane;
 use super::probe::far_face_m;
 use super::tilt::Tilt;
 use super::travel::NEAR_PACE;
 use super::{Robot, Step};
+use crate::rig::Protocol;
 
 /// To each side of a block, between the open pads and it.
 pub const JAWS_CLEARANCE_M: f64 = 0.004;
@@ -29,6 +31,10 @@ const SLIPPED_WITHIN_M: f64 = 0.045;
 const OUT_OF_THE_WAY_M: f64 = 0.02;
 /// The probe knows how far it pushed to within this, so a look that says otherwise is mistaken.
 const PUSH_KNOWN_WITHIN_M: f64 = 0.004;
+/// A block that has come no farther than this from where it was gripped still has its middle inside the tower.
+const BORNE_WITHIN_M: f64 = 0.01;
+/// Jaws that grip stand this near to where they were sent, or wider as the pads' springs push them.
+const GRIP_READ_WITHIN_M: f64 = 0.0005;
 
 /// How a block lies in the jaws while they carry none of its weight.
 #[derive(Clone, Copy, Debug)]
@@ -47,6 +53,14 @@ pub struct Grasp {
     pub grip: Grip,
     /// It has been drawn clear of the tower.
     pub is_out: bool,
+}
+
+impl Grip {
+    /// The block, in the tool frame.
+    pub(super) fn held(self, tower: &tower::Tower) -> Cuboid {
+        let pose = End::Jaws.tool_from_tip() * Pose::translation(self.ahead_m, 0.0, self.above_m);
+        Cuboid { pose, half_extents_m: tower.size.half_extents_m() }
+    }
 }
 
 impl Robot {
@@ -118,11 +132,39 @@ impl Robot {
         let grip_m = run.at(depth_m - half_length_m, 0.0);
         self.stroke(grip_m, NEAR_PACE).await?;
         self.align(grip_m, AIM_TOLERANCE_M).await?;
-        self.set_jaws(tower.size.width_m - 2.0 * GRIP_N / tool::PAD_SPRING_N_PER_M);
+        self.set_jaws(gripping_gap_m(tower.size.width_m));
         self.finish_moving().await?;
         self.wait(GRIP_TIME).await?;
         let pads_m = run.local_m(&self.tip());
         Ok(Some(Grip { ahead_m: -pads_m.x, above_m: -pads_m.z }))
+    }
+
+    /// Jaws that are found as if they gripped a block are taken to, since nothing can feel it.
+    pub(super) fn suppose_held_block(&self) {
+        let (gap_m, width_m) = (tool::jaws_gap_m(self.body().jaws.at.x), self.rig.blocks.width_m);
+        // An AR4's gripper board forgets its angle when its port is opened.
+        let forgets = self.rig.jaws.bus.as_ref().is_some_and(|bus| bus.protocol == Protocol::Ar4Gripper);
+        let grips = (gripping_gap_m(width_m) - GRIP_READ_WITHIN_M..width_m + GRIP_READ_WITHIN_M).contains(&gap_m);
+        if grips || (forgets && self.on_swing_rad().is_none()) {
+            let grip = Grip { ahead_m: self.rig.blocks.length_m / 2.0 - GRIP_DEPTH_M, above_m: 0.0 };
+            let held = grip.held(&self.tower());
+            self.body().held = Some(held);
+        }
+    }
+
+    /// Before the arm leaves by an unplanned way: lets go of a block that the tower still bears, and keeps any other.
+    pub(super) async fn leave_block_if_borne(&mut self) -> Step {
+        let Some(grasp) = self.grasp.filter(|grasp| !grasp.is_out) else { return Ok(()) };
+        let (held, joints_rad) = (grasp.grip.held(&self.tower()), self.body().arm.at);
+        let now = self.body().model.table_from_tool(&joints_rad) * held.pose;
+        let gripped = table_from_platter(self.body().table.at.x) * grasp.block.pose;
+        if gripped.inv_mul(&now).translation.vector.norm() < BORNE_WITHIN_M {
+            return self.let_go(grasp.block).await;
+        }
+        self.grasp = Some(Grasp { is_out: true, ..grasp });
+        self.body().held = Some(held);
+        self.body().tower.take(grasp.block.slot);
+        Ok(())
     }
 
     /// Opens the jaws on a block that lies as given.
@@ -152,4 +194,8 @@ impl Robot {
         }
         Ok(slipped)
     }
+}
+
+fn gripping_gap_m(width_m: f64) -> f64 {
+    width_m - 2.0 * GRIP_N / tool::PAD_SPRING_N_PER_M
 }

@@ -2,14 +2,16 @@
 
 use std::future::poll_fn;
 use std::task::Poll;
+use std::time::Duration;
 
 use arm::Joints;
 use arm::tool::{self, End};
 use nalgebra::Vector3;
 
+use super::ending::RETRY_AFTER;
 use super::tilt::Tilt;
 use super::{Robot, Step};
-use crate::body::Halt;
+use crate::body::{HELD, Halt};
 use crate::event::{Command, Report};
 use crate::motion::Pace;
 
@@ -32,8 +34,8 @@ impl Robot {
                 Err(halt) => halt,
             };
             let Halt::Fault(cause) = halt else { return Err(halt) };
-            let stopped_at_rad = self.body().arm.at;
             self.wait_for_person(cause).await?;
+            let stopped_at_rad = self.body().arm.at;
             ready = self.carry_on(&stopped_at_rad).await;
         }
     }
@@ -45,31 +47,57 @@ impl Robot {
     }
 
     async fn rest_if_warm(&mut self) -> Step {
-        let too_warm = self.body().heat.too_warm.filter(|_| self.grasp.is_none());
-        let Some((name, _)) = too_warm.and_then(|servo| self.rig.servos().nth(servo)) else { return Ok(()) };
-        let cause =
-            format!("the {name}'s servo is getting too hot, so the arm has parked. Let it cool for ten minutes.");
+        let Some(cause) = self.parked_for_heat().filter(|_| self.grasp.is_none()) else { return Ok(()) };
         self.park().await?;
         Err(Halt::Fault(cause))
     }
 
-    async fn wait_for_person(&self, cause: String) -> Step {
+    /// What to say once the arm has parked, if a servo needs that.
+    fn parked_for_heat(&self) -> Option<String> {
+        let body = self.body();
+        let name = body.too_warm()?;
+        Some(format!("the {name}'s servo is getting too hot, so the arm has parked. Let it cool for ten minutes."))
+    }
+
+    /// The arm parks meanwhile if it gets too warm.
+    async fn wait_for_person(&mut self, cause: String) -> Step {
         self.body().fault(cause.clone());
-        self.body().requests.retain(|request| *request != Command::Resume);
-        self.report(Report::Fault(cause));
-        poll_fn(|_| {
-            let body = self.body();
-            match body.halt() {
-                Some(Halt::Fault(_)) if body.is_braking() || !body.requests.contains(&Command::Resume) => Poll::Pending,
-                Some(Halt::Fault(_)) | None => Poll::Ready(Ok(())),
-                Some(halt) => Poll::Ready(Err(halt.clone())),
+        // Whoever asked for a hold knows of it, and may lift it at once. Any other fault must be read first.
+        if cause != HELD {
+            self.body().requests.retain(|request| *request != Command::Resume);
+        }
+        self.report(Report::Fault(cause.clone()));
+        let mut next_try_at = Duration::ZERO;
+        while !self.is_resumed_before_warm(next_try_at).await? {
+            let parked = self.parked_for_heat();
+            match self.retreat().await {
+                Ok(()) => self.report(Report::Fault(parked.unwrap_or_default())),
+                Err(Halt::Fault(obstacle)) => tracing::warn!("the arm is getting too hot, and cannot park: {obstacle}"),
+                Err(halt) => return Err(halt),
             }
-        })
-        .await?;
+            self.body().fault(cause.clone());
+            next_try_at = self.body().now + RETRY_AFTER;
+        }
         self.body().requests.retain(|request| *request != Command::Resume);
         self.body().resume();
         self.report(Report::Resumed);
         Ok(())
+    }
+
+    async fn is_resumed_before_warm(&self, next_try_at: Duration) -> Step<bool> {
+        poll_fn(|_| {
+            let body = self.body();
+            match body.halt() {
+                Some(Halt::Fault(_)) | None if body.is_braking() => Poll::Pending,
+                Some(Halt::Fault(_)) | None if body.requests.contains(&Command::Resume) => Poll::Ready(Ok(true)),
+                Some(Halt::Fault(_)) | None if body.too_warm().is_some() && body.now >= next_try_at => {
+                    Poll::Ready(Ok(false))
+                }
+                Some(Halt::Fault(_)) | None => Poll::Pending,
+                Some(halt) => Poll::Ready(Err(halt.clone())),
+            }
+        })
+        .await
     }
 
     /// Takes hold of the arm again, and unless it has a block to see to, gets clear of the tower and looks.
@@ -109,20 +137,23 @@ impl Robot {
             self.body().arm.go_to(*stopped_at_rad, CREEP_BACK_PACE);
             return self.finish_moving().await;
         }
-        // A block that was still in the tower is left there.
-        if self.grasp.take_if(|grasp| !grasp.is_out).is_some() || self.grasp.is_none() {
-            self.body().held = None;
-            self.set_jaws(tool::JAWS_OPEN_M);
-            self.finish_moving().await?;
+        self.leave_block_if_borne().await?;
+        if self.grasp.is_none() {
+            self.free_jaws().await?;
         }
         self.go_home(if self.grasp.is_some() { End::Jaws } else { End::Probe }).await
     }
 
-    async fn back_clear_with_open_jaws(&mut self) -> Step {
+    /// Readies jaws that carry no block to leave the tower.
+    pub(super) async fn free_jaws(&self) -> Step {
         // Shut jaws were nudging a block, and would sweep its neighbours if they opened there.
         let is_shut = tool::jaws_gap_m(self.body().jaws.at.x) < self.rig.blocks.width_m / 2.0;
         self.set_jaws(if is_shut || self.is_spreading { tool::JAWS_SHUT_M } else { tool::JAWS_OPEN_M });
-        self.finish_moving().await?;
+        self.finish_moving().await
+    }
+
+    async fn back_clear_with_open_jaws(&mut self) -> Step {
+        self.free_jaws().await?;
         self.back_clear().await?;
         self.is_spreading = false;
         self.set_jaws(tool::JAWS_OPEN_M);

@@ -41,9 +41,18 @@ pub enum Job {
     /// Measures what has moved since the reference; the table has not turned.
     Track { view: View },
     /// Looks for intruders and camera trouble in a small frame of the whole scene.
-    Watch { view: View, tower: Tower },
+    /// It goes by how the scene has looked so far, unless it starts `afresh`.
+    Watch { view: View, watched: Watched, afresh: bool },
     /// Finds every whole marker from nothing, whatever the camera's calibration.
     FindMarkers { frame: Frame },
+}
+
+/// What stands on the platter.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Watched {
+    Tower(Tower),
+    /// Nothing has been found yet, but whatever turns with the table stays inside this box in the table frame.
+    Space(Cuboid),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -120,11 +129,13 @@ pub struct Rider {
 pub struct SceneState {
     /// Something that is neither arm nor tower is near the tower.
     pub intruder: bool,
-    /// The tower looks as it did in the previous frame.
+    /// The tower looks as it did in the previous frame. Before it has been found: every place near it has kept still
+    /// for three seconds, at some time since the watch began or an intruder was last seen.
     pub at_rest: bool,
     /// A block lies still on the platter or the baseboard, where there was none when watching began.
     pub fallen_block: bool,
-    /// [`CameraTrouble::Bumped`] lasts until the camera is put back, or until the next [`Job::Survey`].
+    /// [`CameraTrouble::Bumped`] lasts until the camera is put back, or until the next [`Job::Survey`] or a watch
+    /// that starts afresh.
     pub trouble: Option<CameraTrouble>,
 }
 

@@ -9,7 +9,7 @@ mod tool;
 mod track;
 mod watch;
 
-use tower::BlockSet;
+use tower::{BlockSet, BlockSize};
 
 use crate::Camera;
 use crate::survey::Surveyor;
@@ -26,11 +26,13 @@ pub struct Vision {
     tool: ToolFinder,
     tracker: Option<Tracker>,
     watcher: Option<Watcher>,
+    block_size: BlockSize,
 }
 
 impl Vision {
     pub fn new(camera: Camera, set: BlockSet, markers: Vec<Marker>) -> Self {
-        Self { surveyor: Surveyor::new(camera, set), tool: ToolFinder::new(&markers), tracker: None, watcher: None }
+        let (surveyor, tool) = (Surveyor::new(camera, set), ToolFinder::new(&markers));
+        Self { surveyor, tool, tracker: None, watcher: None, block_size: set.size }
     }
 
     /// See [`Surveyor::trust_camera`].
@@ -47,7 +49,9 @@ impl Vision {
         match job {
             Job::Survey { views } => {
                 let sighting = self.surveyor.survey(views).map_err(|error| error.to_string())?;
-                (self.tracker, self.watcher) = (None, None);
+                self.tracker = None;
+                // A new watcher would take a hand that came during the survey for part of the room.
+                self.watcher = self.watcher.take().and_then(Watcher::after_survey);
                 Ok(Answer::Tower(sighting))
             }
             Job::Look { views, expected, unsure } => {
@@ -65,7 +69,10 @@ impl Vision {
                     self.tracker.as_mut().ok_or("there is no reference to compare with; start tracking first")?;
                 tracker.track(view).map(Answer::Motion)
             }
-            Job::Watch { view, tower } => Watcher::watch(&mut self.watcher, &camera, view, tower).map(Answer::Scene),
+            Job::Watch { view, watched, afresh } => {
+                self.watcher.take_if(|_| *afresh);
+                Watcher::watch(&mut self.watcher, &camera, view, watched, self.block_size).map(Answer::Scene)
+            }
         }
     }
 }

@@ -80,7 +80,10 @@ impl Ears {
             Some(loser) => {
                 with(&format!(": {} loses", self.game.name(loser))).or(with("fell")).or(options.len().checked_sub(1))
             }
-            None => with("Start").or(with("stands")).or(with("fell").filter(|_| facts.fallen > self.fallen)),
+            None => with("Start")
+                .or(with("anyway"))
+                .or(with("stands"))
+                .or(with("fell").filter(|_| facts.fallen > self.fallen)),
         }
     }
 }

@@ -1,6 +1,7 @@
 //! The folder in which the served rig's file and ports appear.
 
 use std::fs::{self, File, TryLockError};
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -55,6 +56,15 @@ impl Folder {
         if let Some((_, file)) = left.iter().find(|(ours, _)| !ours) {
             return Err(ServeError::InTheWay(file.clone()));
         }
+        let rig = path.join(RIG_FILE);
+        let is_as_served = |text: String| text.split_once('\n').is_some_and(|(first, rest)| first == heading(rest));
+        if rig.exists() && !files::read_text(&rig, MAX_RIG_FILE_BYTES).is_ok_and(is_as_served) {
+            // It has been calibrated or edited since.
+            let free = (1..)
+                .map(|number| path.join(format!("{RIG_FILE}.{number}")))
+                .find(|name| name.symlink_metadata().is_err());
+            fs::copy(&rig, free.unwrap_or_default()).map_err(failed)?;
+        }
         left.iter().try_for_each(|(_, file)| fs::remove_file(file)).map_err(failed)?;
         Ok(Self { path, _lock: lock })
     }
@@ -76,8 +86,15 @@ impl Folder {
     }
 
     pub fn publish(&self, rig: &str) -> Result<(), ServeError> {
-        Ok(files::write_atomically(&self.rig_path(), rig.as_bytes())?)
+        Ok(files::write_atomically(&self.rig_path(), format!("{}\n{rig}", heading(rig)).as_bytes())?)
     }
+}
+
+/// A served rig file's first line, by which a later run knows that nobody has changed the rest.
+fn heading(rig: &str) -> String {
+    let mut hasher = DefaultHasher::new();
+    rig.hash(&mut hasher);
+    format!("# Written by `jenga sim serve` ({:016x}).", hasher.finish())
 }
 
 impl Drop for Folder {
@@ -104,7 +121,12 @@ mod tests {
         assert!(!Path::new(&port).exists());
 
         let rig = Folder::claim(&path).unwrap().rig_path();
-        assert!(!rig.exists());
+        assert!(!rig.exists() && !path.join("rig.toml.1").exists());
+
+        let edited = format!("port = {port:?} # calibrated");
+        fs::write(&rig, &edited).unwrap();
+        drop(Folder::claim(&path).unwrap());
+        assert_eq!((rig.exists(), fs::read_to_string(path.join("rig.toml.1")).unwrap()), (false, edited));
         fs::write(&rig, "port = '/dev/ttyUSB0'").unwrap();
         assert!(matches!(Folder::claim(&path), Err(ServeError::InTheWay(_))));
         assert!(rig.exists());

@@ -45,6 +45,11 @@ impl World {
         self.faults.find(kind).is_some()
     }
 
+    /// Whether a servo of the arm has its torque on. An AR4's steppers always do, and are made for it.
+    pub fn is_arm_left_warming(&self) -> bool {
+        self.rig.arm.ar4.is_none() && self.machine.has_torque()
+    }
+
     /// The port whose cable is out.
     pub fn unplugged(&self) -> Option<Link> {
         let (fault, ports) = (self.faults.find(FaultKind::Unplug)?, self.rig.ports());

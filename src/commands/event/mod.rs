@@ -5,8 +5,7 @@ mod score;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use controller::event::{End, Game, Seat};
-use controller::routine::Routine;
+use controller::event::{Game, Seat};
 use record::TraceTap;
 use serde_json::json;
 use sim::Setup;
@@ -14,9 +13,7 @@ use sim::Setup;
 use super::play::sitting::{Log, Sitting};
 use super::play::table;
 use crate::failure::Failure;
-use crate::game::Desk;
 use crate::game::page::LivePage;
-use crate::game::real::RealGame;
 use crate::interrupt::Interrupt;
 use crate::output::{say, tell};
 use crate::terminal;
@@ -104,10 +101,7 @@ impl Evening {
             played.print(&sitting.game, self.json);
             self.score.add(number, &played);
             tell(&self.score, self.json);
-            // A game that ends by its rules parks the arm, and a simulated arm begins each game on its rest.
-            let has_halted = played.was_interrupted() || played.summary.end == End::Fault;
-            let is_arm_out = has_halted && sitting.game.devices().servos && sitting.setup.is_none();
-            if self.interrupt.take() || (is_arm_out && !self.park()?) {
+            if self.interrupt.take() {
                 break;
             }
         }
@@ -121,24 +115,6 @@ impl Evening {
         sitting.setup =
             sitting.setup.map(|setup| Setup { seed: setup.seed.wrapping_add(earlier_games.into()), ..setup });
         sitting
-    }
-
-    /// False if the evening is to end instead.
-    fn park(&mut self) -> Result<bool, Failure> {
-        let mut is_out = true;
-        while is_out {
-            if !self.wait_for_button("The arm is holding still. Clear its reach, so that it can park.", "Park") {
-                tell("The arm is not parked. `jenga park` lays it on its rest.", self.json);
-                return Ok(false);
-            }
-            let game = Game { routine: Some(Routine::Park), speed: self.sitting.game.speed, ..Game::default() };
-            let desk = Desk::open(&game, true, self.json)?.with(None, Some(&mut self.page));
-            match RealGame::open(&self.sitting.rig, game) {
-                Ok(real) => is_out = real.play(desk).0.end != End::Done,
-                Err(Failure::BadInput(cause) | Failure::NotDone(cause)) => tracing::warn!("{cause}"),
-            }
-        }
-        Ok(true)
     }
 
     /// The button is on the page, and Enter is the same. False if the evening is to end instead.

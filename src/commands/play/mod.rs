@@ -2,6 +2,7 @@
 
 mod camera;
 mod earlier;
+pub mod first_game;
 pub mod house;
 pub mod players;
 pub mod sitting;

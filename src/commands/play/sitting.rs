@@ -10,6 +10,7 @@ use record::{CreateError, Header, LogFile, Recorder, TraceTap};
 use serde_json::{Value, json};
 use sim::Setup;
 
+use super::first_game::Record;
 use super::house::hidden_moment_s;
 use crate::failure::Failure;
 use crate::game::page::LivePage;
@@ -24,6 +25,8 @@ const LOG_FOLDER: &str = "logs";
 pub struct Sitting {
     pub rig: Rig,
     pub game: Game,
+    /// Present if a real arm plays from a rig file.
+    pub record: Option<Record>,
     /// Present if it is simulated.
     pub setup: Option<Setup>,
 }
@@ -74,12 +77,14 @@ impl Sitting {
             started = Instant::now();
             let desk = Desk::open(&game, true, json)?;
             let log = log.start(&self.rig, &game, Value::Null, trace)?;
-            let playing =
-                "Playing. Ctrl-C holds the arm still and ends the game; `jenga park` then lays it on its rest.";
+            let playing = "Playing. Ctrl-C holds the arm still and ends the game.";
             tell(if has_arm { playing } else { "Refereeing. Ctrl-C ends the game." }, json);
             let (summary, punctuality) = real.play(desk.with(log.as_ref(), Some(page)));
             (summary, json!(punctuality), log)
         };
+        if let Some(record) = self.record.as_ref().filter(|_| summary.robot_moves > 0) {
+            record.note_played();
+        }
         page.show_result(&summary);
         let mut result = json!(summary);
         result["wall_time_s"] = json!(started.elapsed().as_secs_f64());

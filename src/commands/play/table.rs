@@ -10,6 +10,7 @@ use serde_json::Value;
 use sim::{Errors, Fault, FaultKind, Setup};
 
 use super::earlier::Earlier;
+use super::first_game::{Record, require_calibration};
 use super::players::{self, Player};
 use super::sitting::Sitting;
 use super::{camera, house};
@@ -46,7 +47,7 @@ pub struct Args {
     /// End the game after this many of the robot's moves
     #[arg(long, value_name = "N")]
     max_moves: Option<u32>,
-    /// Move at this share of the usual speed, from 0.1 to 1. Torque falls with it, down to 0.6
+    /// Move at this share of the usual speed, from 0.1 to 1. Torque falls with it, down to 0.6 [default: 0.5 in a rig's first game]
     #[arg(long, value_name = "SHARE", value_parser = speed)]
     speed: Option<f64>,
     /// Ask before each step of a move
@@ -91,7 +92,7 @@ impl Args {
     }
 
     fn seat(&self, game: Game, earlier: Option<Earlier>, json: bool) -> Result<Sitting, Failure> {
-        let game = Game { max_moves: self.max_moves, speed: self.speed.or(game.speed), step: self.step, ..game };
+        let mut game = Game { max_moves: self.max_moves, speed: self.speed.or(game.speed), step: self.step, ..game };
         let recorded = earlier.as_ref().map_or(&Value::Null, |earlier| &earlier.header.simulation);
         let is_simulated = self.sim || (self.rig.is_none() && !recorded.is_null());
         let mut rig = self.choose_rig(&game, earlier.as_ref(), json)?;
@@ -107,6 +108,14 @@ impl Args {
                 "this rig has no stop button. Give a --rig whose `force.board` is \"nano\".",
             ));
         }
+        let has_real_arm = !is_simulated && game.devices().servos;
+        if has_real_arm {
+            require_calibration(&rig)?;
+        }
+        let record = self.rig.as_deref().filter(|_| has_real_arm).map(|path| Record::beside(path, &rig));
+        if let Some(first) = record.as_ref().filter(|_| self.speed.is_none()).and_then(|it| it.first_speed(json)) {
+            game.speed = Some(game.speed.map_or(first, |speed| speed.min(first)));
+        }
         let setup = Setup {
             seed: self.seed.or(recorded["seed"].as_u64()).unwrap_or(DEFAULT_SEED),
             errors: self.errors.or(Errors::deserialize(&recorded["errors"]).ok()).unwrap_or(Errors::Typical),
@@ -114,7 +123,7 @@ impl Args {
             start: earlier.map(|earlier| earlier.tower),
             faults: self.faults.clone(),
         };
-        Ok(Sitting { rig, game, setup: is_simulated.then_some(setup) })
+        Ok(Sitting { rig, game, record, setup: is_simulated.then_some(setup) })
     }
 
     fn choose_rig(&self, game: &Game, earlier: Option<&Earlier>, json: bool) -> Result<Rig, Failure> {

@@ -11,10 +11,13 @@ use serde_json::json;
 
 use super::session::{Manner, Session};
 use crate::failure::Failure;
+use crate::game::real::Punctuality;
 use crate::output::{say, tell};
 
 pub(super) const NO_LEROBOT: &str = "this SO-101's LeRobot file was not given, so its joints' zeros are unknown and nothing was \
     moved. Name it as `arm.calibration` in the rig file, or run `jenga setup --lerobot FILE`.";
+/// Of the control periods. Motion is jerky past the first share, and pauses again and again past the second.
+const MISSED_SHARES: [f64; 2] = [0.01, 0.05];
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -53,13 +56,15 @@ pub fn run(Args { rig, plan, preset, manner }: Args, json: bool, trace: &TraceTa
         let performed = Session { rig: &rig, manner: &manner, json, trace }.perform(Routine::Doctor)?;
         let servos_answer = !performed.findings.is_empty();
         stopped_by = performed.failure();
+        let Punctuality { periods, missed_periods, .. } = performed.punctuality;
+        let host = servos_answer.then(|| judge_host(periods, missed_periods));
         checks.extend(performed.findings.into_iter().filter_map(|finding| match finding {
             Finding::Checked(check) => Some(check),
             _ => None,
         }));
         // A port that cannot be opened has been named already.
         let round_trips = setup::time_round_trips(&mut SerialWires::default(), &rig).unwrap_or_default();
-        for check in round_trips {
+        for check in round_trips.into_iter().chain(host) {
             tell(&check, json);
             checks.push(check);
         }
@@ -81,6 +86,13 @@ pub fn run(Args { rig, plan, preset, manner }: Args, json: bool, trace: &TraceTa
     Ok(())
 }
 
+fn judge_host(periods: u64, missed_periods: u64) -> Check {
+    let passed = MISSED_SHARES.iter().filter(|&&share| missed_periods as f64 > share * periods as f64).count();
+    let remedy = if passed > 0 { ". Close other programs, or use a faster computer." } else { "" };
+    let text = format!("missed {missed_periods} of {periods} control periods{remedy}");
+    Check { part: "computer".into(), health: [Health::Sound, Health::Doubtful, Health::Failed][passed], text }
+}
+
 /// For a rig that has failed no check.
 fn verdict(checks: &[Check], is_calibrated: bool) -> String {
     let doubts: Vec<_> =
@@ -90,5 +102,18 @@ fn verdict(checks: &[Check], is_calibrated: bool) -> String {
         format!("All is sound.{next}")
     } else {
         format!("Nothing failed, but see the notes on: {}.{next}", doubts.join(", "))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_computer_that_misses_periods_is_never_called_sound() {
+        let checks = [5, 100, 1018].map(|missed| judge_host(3544, missed));
+        assert_eq!(checks.each_ref().map(|check| check.health), [Health::Sound, Health::Doubtful, Health::Failed]);
+        assert_eq!(verdict(&checks[..1], true), "All is sound.");
+        assert_eq!(verdict(&checks[..2], true), "Nothing failed, but see the notes on: computer.");
     }
 }

@@ -10,6 +10,7 @@ use serde_json::json;
 use tower::Slot;
 
 use super::session::{self, Manner, Session};
+use crate::commands::play::first_game::{Record, require_calibration, require_known_roll};
 use crate::failure::Failure;
 use crate::output::{say, tell};
 use crate::terminal::is_attended;
@@ -62,12 +63,7 @@ pub fn jog(JogArgs { session, step }: JogArgs, json: bool, trace: &TraceTap) -> 
     if !is_attended() {
         return Err(Failure::not_done("nobody is there to choose the steps. Run this in a terminal."));
     }
-    if rig.measured.is_none() {
-        tell(
-            "This rig is not calibrated, so the tool may be 50 mm from where it is thought to be. Take the tower off.",
-            true,
-        );
-    }
+    require_known_roll(&rig)?;
     let routine = Routine::Jog { step_m: f64::from(step) / 1e3 };
     Session { rig: &rig, manner: &session.manner, json, trace }.perform(routine)?.succeeded()
 }
@@ -83,9 +79,11 @@ pub fn force(ForceArgs { rig, seconds }: ForceArgs, json: bool, trace: &TraceTap
 
 pub fn probe(ProbeArgs { layer, slot, air, session }: ProbeArgs, json: bool, trace: &TraceTap) -> Result<(), Failure> {
     let rig = Rig::load(&session.rig).map_err(Failure::bad_input)?;
+    require_calibration(&rig)?;
+    let speed = Record::beside(&session.rig, &rig).first_speed(json);
     let slot = Slot::new(usize::from(layer) - 1, slot);
     let routine = if air { Routine::Aim { slots: vec![slot] } } else { Routine::Probe { slot } };
-    let performed = Session { rig: &rig, manner: &session.manner, json, trace }.perform(routine)?;
+    let performed = Session { rig: &rig, manner: &session.manner, json, trace }.perform_at(speed, routine)?;
     performed.succeeded()?;
     if json {
         say(json!({ "findings": performed.findings }));

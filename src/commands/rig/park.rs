@@ -7,11 +7,15 @@ use controller::event::{End, Game};
 use controller::routine::Routine;
 use serde_json::json;
 
+use crate::commands::play::first_game::require_known_roll;
 use crate::failure::Failure;
 use crate::game::Desk;
 use crate::game::real::RealGame;
 use crate::output::say;
 use crate::terminal::confirm;
+
+const BY_HAND: &str =
+    "\nIf that cannot be put right, hold the arm, run `jenga release`, and lay it on its rest by hand.";
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -24,8 +28,7 @@ pub struct Args {
 }
 
 pub fn park(args: Args, json: bool) -> Result<(), Failure> {
-    let warning =
-        "The arm is about to move to its rest, with its jaws open. Clear its reach and keep its power switch at hand.";
+    let warning = "The arm is about to move to its rest. Clear its reach and keep its power switch at hand.";
     run(args, Routine::Park, warning, "The arm is on its rest, with its torque off.", json)
 }
 
@@ -36,17 +39,21 @@ pub fn release(args: Args, json: bool) -> Result<(), Failure> {
 
 fn run(Args { rig, yes }: Args, routine: Routine, warning: &str, done: &str, json: bool) -> Result<(), Failure> {
     let rig = Rig::load(&rig).map_err(Failure::bad_input)?;
+    if routine == Routine::Park {
+        require_known_roll(&rig)?;
+    }
+    let or_by_hand = if routine == Routine::Park { BY_HAND } else { "" };
     let game = Game { routine: Some(routine), ..Game::default() };
-    let real = RealGame::open(&rig, game.clone())?;
+    let real = RealGame::open(&rig, game.clone()).map_err(|failure| failure.with(or_by_hand))?;
     if !yes {
         confirm(warning)?;
     }
-    let (summary, _) = real.play(Desk::open(&game, false, json)?);
+    let (summary, _) = real.play(Desk::open(&game, true, json)?);
     match summary.end {
         End::Done if json => say(json!({ "torque": false })),
         End::Done => say(done),
-        End::Stopped => return Err(Failure::not_done("stopped. The arm holds still where it is.")),
-        _ => return Err(Failure::not_done(summary.fault.unwrap_or_default())),
+        End::Stopped => return Err(Failure::not_done("stopped.")),
+        _ => return Err(Failure::not_done(summary.fault.unwrap_or_default()).with(or_by_hand)),
     }
     Ok(())
 }

@@ -13,7 +13,7 @@ use record::{Header, LogFile, Recorder, TraceTap};
 use serde_json::{Value, json};
 
 use crate::failure::Failure;
-use crate::game::real::RealGame;
+use crate::game::real::{Punctuality, RealGame};
 use crate::game::{Desk, Relay, Summary};
 use crate::output::{say, tell};
 use crate::terminal::{confirm, is_attended};
@@ -60,13 +60,19 @@ pub struct Session<'a> {
 pub struct Performed {
     pub summary: Summary,
     pub findings: Vec<Finding>,
+    pub punctuality: Punctuality,
 }
 
 impl Session<'_> {
     pub fn perform(&self, routine: Routine) -> Result<Performed, Failure> {
+        self.perform_at(None, routine)
+    }
+
+    /// `speed` is a share of the usual.
+    pub fn perform_at(&self, speed: Option<f64>, routine: Routine) -> Result<Performed, Failure> {
         let has_chores = matches!(routine, Routine::Doctor | Routine::Calibrate { .. });
         let step = matches!(routine, Routine::Aim { .. }) && is_attended();
-        let game = Game { routine: Some(routine), step, ..Game::default() };
+        let game = Game { routine: Some(routine), step, speed, ..Game::default() };
         let real = RealGame::open(self.rig, game.clone())?;
         if !self.manner.yes && game.devices().servos {
             let port = &self.rig.arm.port;
@@ -80,13 +86,13 @@ impl Session<'_> {
         desk.relay = Some(Relay { reports, commands, answers: owner.is_some() });
         let json = self.json;
         let listener = std::thread::spawn(move || listen(heard, answers, owner, json));
-        let (summary, _) = real.play(desk);
+        let (summary, punctuality) = real.play(desk);
         let findings = listener.join().unwrap_or_default();
         if let Some(log) = log {
             tell(format!("Recorded in {}.", log.path().display()), true);
             log.finish(json!(summary));
         }
-        Ok(Performed { summary, findings })
+        Ok(Performed { summary, findings, punctuality })
     }
 
     fn start_log(&self, game: &Game) -> Result<Option<Recorder>, Failure> {
@@ -108,12 +114,10 @@ impl Performed {
     pub fn failure(&self) -> Option<String> {
         match self.summary.end {
             End::Done => None,
-            End::Stopped if !is_attended() => Some(
-                "stopped, by a signal or because nobody was there to answer: this needs a terminal. The arm holds still where it \
-                 is, and `jenga park` lays it on its rest."
-                    .into(),
-            ),
-            End::Stopped => Some("stopped. The arm holds still where it is, and `jenga park` lays it on its rest.".into()),
+            End::Stopped if !is_attended() => {
+                Some("stopped, by a signal or because nobody was there to answer: this needs a terminal.".into())
+            }
+            End::Stopped => Some("stopped.".into()),
             _ => Some(self.summary.fault.clone().unwrap_or_else(|| "the tower fell.".into())),
         }
     }

@@ -17,6 +17,8 @@ use crate::robot::travel::NEAR_PACE;
 use crate::routine::Finding;
 
 const JOG_SHARE_OF_PACE: f64 = 0.3;
+/// Until it is calibrated, the tool may be this far from where it is thought to be.
+const UNCALIBRATED_M: f64 = 0.05;
 const FORCE_PERIOD: Duration = Duration::from_millis(100);
 /// Long enough to see where the tip stands.
 const AIM_SHOWN_FOR: Duration = Duration::from_millis(500);
@@ -54,6 +56,7 @@ impl Robot {
     pub(super) async fn jog(&mut self, step_m: f64) -> Step {
         self.body().slow_to(JOG_SHARE_OF_PACE);
         self.wake().await?;
+        self.keep_off_m = if self.rig.measured.is_none() { UNCALIBRATED_M } else { 0.0 };
         loop {
             let tip_m = self.planned_tip().translation.vector;
             let [x, y, z] = (tip_m * 1e3).into();
@@ -86,6 +89,7 @@ impl Robot {
             }
         }
         self.set_jaws(tool::JAWS_OPEN_M);
+        self.keep_off_m = 0.0;
         self.body().slow_to(1.0);
         self.go_home(End::Probe).await?;
         self.park().await

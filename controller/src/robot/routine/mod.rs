@@ -22,8 +22,10 @@ impl Robot {
     pub(super) async fn perform(&mut self, routine: &Routine) -> Step {
         match *routine {
             Routine::Park => {
-                self.wake().await?;
-                self.park().await
+                self.body().is_parking = true;
+                self.take_hold().await?;
+                self.suppose_held_block();
+                self.put_away().await
             }
             Routine::Release => self.release().await,
             Routine::Doctor => self.examine().await,
@@ -47,7 +49,9 @@ impl Robot {
     /// Asks for a chore, and waits to be told that it is done.
     async fn have_done(&self, chore: Chore) -> Step {
         self.found(Finding::Needs(chore));
-        self.ask_person(chore.to_string(), vec!["Go on".into()]).await.map(drop)
+        self.ask_person(chore.to_string(), vec!["Go on".into()]).await?;
+        self.body().is_platter_bare |= chore == Chore::LayBoard;
+        Ok(())
     }
 
     /// Whether a step failed by the routine's own judgement, so that the arm is still free to move.

@@ -5,20 +5,22 @@ mod fallen;
 mod landmarks;
 mod mask;
 mod reach;
+mod stillness;
 mod things;
 mod zones;
 
 use std::sync::Arc;
 
-use tower::Tower;
+use tower::BlockSize;
 
 use super::jpeg::decode_bgr;
 use super::plane::{Plane, Window, grown};
-use super::{CameraTrouble, SceneState, View};
+use super::{CameraTrouble, SceneState, View, Watched};
 use crate::{Camera, Region};
 use backdrop::Backdrop;
 use landmarks::{Landmarks, is_blank};
 use mask::Mask;
+use stillness::{Settling, is_at_rest};
 use things::Things;
 use zones::Zones;
 
@@ -30,9 +32,6 @@ const TURNED_RAD: f64 = 0.006;
 const FROZEN_REPEATS: u32 = 4;
 /// A bump or a cover must last this many frames, so that a flash or a shudder is not reported.
 const TROUBLE_FRAMES: u32 = 3;
-/// The tower is at rest while less than this share of it changes by so many grey levels between frames.
-const RESTLESS_SHARE: f64 = 0.005;
-const RESTLESS_LEVELS: f32 = 5.0;
 
 pub struct Watcher {
     region: Region,
@@ -45,8 +44,9 @@ pub struct Watcher {
     troubled_frames: u32,
     last_arm: Mask,
     last_picture: Option<Plane>,
+    settling: Settling,
     /// With the table's angle and the tower that they were worked out for.
-    zones: Option<(f64, Tower, Zones)>,
+    zones: Option<(f64, Watched, Zones)>,
     /// The table's angle and the tower's outline when the backdrop last learned the tower's look.
     learned: Option<(f64, Mask)>,
 }
@@ -63,6 +63,7 @@ impl Watcher {
             troubled_frames: 0,
             last_arm: Mask::empty(window),
             last_picture: None,
+            settling: Settling::default(),
             zones: None,
             learned: None,
         }
@@ -73,7 +74,8 @@ impl Watcher {
         watcher: &mut Option<Self>,
         camera: &Camera,
         view: &View,
-        tower: &Tower,
+        watched: &Watched,
+        block_size: BlockSize,
     ) -> Result<SceneState, String> {
         let (bgr, region) = (decode_bgr(&view.frame)?, view.frame.region);
         let window = Window::new(camera, &region);
@@ -81,15 +83,27 @@ impl Watcher {
         let watcher = watcher.get_or_insert_with(|| Self::new(&window, region));
         let angle_rad = view.table_angle_rad;
         let zones = match watcher.zones.take() {
-            Some(kept) if kept.0 == angle_rad && kept.1 == *tower => kept,
-            old => (angle_rad, tower.clone(), Zones::new(&window, angle_rad, tower, old.map(|old| old.2))),
+            Some(kept) if kept.0 == angle_rad && kept.1 == *watched => kept,
+            old => {
+                let before = old.map(|old| old.2);
+                let zones = match watched {
+                    Watched::Tower(tower) => Zones::of_tower(&window, angle_rad, tower, before),
+                    Watched::Space(space) => Zones::of_space(&window, space, block_size, before),
+                };
+                (angle_rad, watched.clone(), zones)
+            }
         };
-        let state = watcher.judge(&window, bgr.as_chunks().0, view, &zones.2);
+        let state = watcher.judge(&window, bgr.as_chunks().0, view, &zones.2, matches!(watched, Watched::Tower(_)));
         watcher.zones = Some(zones);
         Ok(state)
     }
 
-    fn judge(&mut self, window: &Window, bgr: &[[u8; 3]], view: &View, zones: &Zones) -> SceneState {
+    /// A survey corrects the camera's pose, and with it the zones. A camera that was bumped has a new room to learn.
+    pub fn after_survey(self) -> Option<Self> {
+        (self.troubled_frames == 0).then_some(Self { zones: None, ..self })
+    }
+
+    fn judge(&mut self, window: &Window, bgr: &[[u8; 3]], view: &View, zones: &Zones, is_found: bool) -> SceneState {
         let repeated = std::mem::replace(&mut self.last_jpeg, view.frame.jpeg.clone()) == view.frame.jpeg;
         self.repeats = if repeated { self.repeats.saturating_add(1) } else { 0 };
         // The frame is a little old, so the arm may also be where it was.
@@ -118,8 +132,16 @@ impl Watcher {
         let difference = self.backdrop.compare(bgr, &arm);
         let verdict = self.things.judge(zones, &arm, &mut self.backdrop, &difference);
 
-        let shown = arm.with(&zones.core, |arm, core| core & !arm);
-        let at_rest = self.last_picture.as_ref().is_some_and(|before| is_at_rest(before, &picture, &shown));
+        if verdict.intruder {
+            self.settling = Settling::default();
+        }
+        let zone = if is_found { &zones.core } else { &zones.near };
+        let shown = arm.with(zone, |arm, zone| zone & !arm);
+        let at_rest = match &self.last_picture {
+            Some(before) if is_found => is_at_rest(before, &picture, &shown),
+            Some(before) => self.settling.add(before, &picture, &shown),
+            None => false,
+        };
         self.last_picture = Some(picture);
         let frozen = self.repeats >= FROZEN_REPEATS;
         SceneState {
@@ -138,11 +160,4 @@ impl Watcher {
         let landmarks = self.landmarks.get_or_insert_with(|| Landmarks::choose(picture, &busy));
         landmarks.trouble(picture, &busy, self.region.shrink)
     }
-}
-
-fn is_at_rest(before: &Plane, now: &Plane, tower: &Mask) -> bool {
-    let steps: Vec<_> = tower.pixels().map(|pixel| now.values[pixel] - before.values[pixel]).collect();
-    let flicker = steps.iter().sum::<f32>() / steps.len() as f32;
-    let restless = steps.iter().filter(|&step| (step - flicker).abs() > RESTLESS_LEVELS).count();
-    restless as f64 <= RESTLESS_SHARE * steps.len() as f64
 }

@@ -89,7 +89,9 @@ enum Kind {
     Intruder,
     /// Something in front of the tower.
     Hiding,
-    /// Where an intruder was.
+    /// Where an intruder was, and neither a block that it left nor a body behind it.
+    Remaining,
+    /// Anything else where an intruder was.
     Lingering,
     /// Not yet near the tower.
     Limb,
@@ -163,6 +165,7 @@ impl Things {
             let (intrudes, settled) = match kind {
                 Kind::Intruder => (true, false),
                 Kind::Hiding => (true, self.motionless_frames > PATIENCE_FRAMES),
+                Kind::Remaining => (self.motionless_frames <= PATIENCE_FRAMES, false),
                 Kind::Lingering => (self.doubtful_frames < BENEFIT_FRAMES, false),
                 Kind::Limb => (false, self.motionless_frames > LIMB_FRAMES),
                 Kind::FallenBlock => (false, false),
@@ -207,6 +210,18 @@ impl Evidence<'_> {
         let outside = 1.0 - share(&zones.tower, piece);
         let stays = share(self.was_intruder, piece) > 0.3 && share(&zones.near, piece) > 0.0;
         let hides = share(&self.hiding, piece) > 0.0 && outside > 0.1 && share(&zones.ground, piece) < 0.5;
+        // A hand has gone only when its place looks as it did before: its outline comes and goes with the background.
+        let is_apart =
+            share(&zones.built, piece).max(share(&zones.tower, piece)).max(share(&zones.ground, piece)) < 0.5;
+        let [columns, rows] = self.extent(piece);
+        let is_no_body = is_apart && rows.len() < zones.px(BODY_HEIGHT_M);
+        let is_from_a_side = columns.start == 0 || columns.end == self.solid.width;
+        if is_no_body && is_from_a_side && share(&zones.beside, piece) > 0.0 && self.is_thing(piece) {
+            return Kind::Intruder;
+        }
+        if is_no_body && stays && !hides {
+            return Kind::Remaining;
+        }
         if (hides || stays) && self.is_thing(piece) {
             return if hides { Kind::Hiding } else { Kind::Lingering };
         }

@@ -2,7 +2,7 @@
 
 use nalgebra::{Point2, Point3, Vector3};
 use tower::geometry::table_from_platter;
-use tower::{Cuboid, Tower};
+use tower::{BlockSize, Cuboid, Tower};
 
 use super::mask::Mask;
 use crate::live::plane::{Window, grown};
@@ -46,7 +46,7 @@ impl Zones {
     }
 
     /// `before` lends what the table's angle does not alter.
-    pub fn new(window: &Window, table_angle_rad: f64, tower: &Tower, before: Option<Self>) -> Self {
+    pub fn of_tower(window: &Window, table_angle_rad: f64, tower: &Tower, before: Option<Self>) -> Self {
         let platter = table_from_platter(table_angle_rad);
         let blocks = || tower.blocks.iter().map(|block| tower.cuboid(block).moved(&platter));
         let stretched = |block: Cuboid| Cuboid {
@@ -55,31 +55,46 @@ impl Zones {
         };
         let lined_up = blocks().filter(|block| (block.pose * Vector3::x()).x.abs() > 0.99);
         let low = lined_up.filter(|block| block.pose.translation.z < 4.0 * tower.size.thickness_m);
-        let px_per_m = window.scale_at(&Point3::new(0.0, 0.0, tower.top_m() / 2.0));
-        let px = |size_m: f64| ((size_m * px_per_m).round() as usize).min(window.width);
-        let outline = Mask::of_boxes(window, blocks());
-        let distance_m = window.eye().coords.xy().norm();
-        let around = outline.clone().grown(px(TOWER_MARGIN_M));
-        let (desk, ground) = before.map(|before| (before.desk, before.ground)).unwrap_or_else(|| {
-            let platter_m = PLATTER_LENGTHS * tower.size.length_m;
-            (below(window, DESK_DISTANCES * distance_m), below(window, distance_m + platter_m))
-        });
         let places = tower.layout().legal_places().into_iter().filter_map(|slot| {
             let pose = platter * tower.pose_on_layer_below(slot)?;
             Some(grown(&Cuboid { pose, half_extents_m: tower.size.half_extents_m() }, TOWER_MARGIN_M))
         });
+        let outline = Mask::of_boxes(window, blocks());
+        let zones = Self::around(window, &outline, tower.top_m(), tower.size, before);
         Self {
-            built: Mask::of_boxes(window, places).with(&around, |place, tower| place | tower),
-            aloft: desk.clone().with(&around, |desk, tower| !desk & !tower),
-            tower: around,
-            near: outline.clone().grown(px(NEAR_M)),
-            beside: outline.clone().grown(px(BESIDE_M)),
+            built: Mask::of_boxes(window, places).with(&zones.tower, |place, tower| place | tower),
             core: outline.worn(1),
             pushed: Mask::of_boxes(window, low.map(|block| grown(&stretched(block), TOWER_MARGIN_M / 2.0))),
+            ..zones
+        }
+    }
+
+    pub fn of_space(window: &Window, space: &Cuboid, size: BlockSize, before: Option<Self>) -> Self {
+        Self::around(window, &Mask::of_boxes(window, [*space]), space.half_extents_m.z, size, before)
+    }
+
+    /// With no pixel known to be tower.
+    fn around(window: &Window, outline: &Mask, height_m: f64, size: BlockSize, before: Option<Self>) -> Self {
+        let px_per_m = window.scale_at(&Point3::new(0.0, 0.0, height_m / 2.0));
+        let within = |size_m: f64| outline.clone().grown(((size_m * px_per_m).round() as usize).min(window.width));
+        let distance_m = window.eye().coords.xy().norm();
+        let (desk, ground) = before.map(|before| (before.desk, before.ground)).unwrap_or_else(|| {
+            let platter_m = PLATTER_LENGTHS * size.length_m;
+            (below(window, DESK_DISTANCES * distance_m), below(window, distance_m + platter_m))
+        });
+        let tower = within(TOWER_MARGIN_M);
+        Self {
+            built: Mask::empty(window),
+            aloft: desk.clone().with(&tower, |desk, tower| !desk & !tower),
+            tower,
+            near: within(NEAR_M),
+            beside: within(BESIDE_M),
+            core: Mask::empty(window),
+            pushed: Mask::empty(window),
             ground,
             desk,
             px_per_m,
-            thickness_m: tower.size.thickness_m,
+            thickness_m: size.thickness_m,
         }
     }
 }

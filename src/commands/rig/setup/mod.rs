@@ -128,7 +128,7 @@ pub fn run(args: Args, json: bool) -> Result<(), Failure> {
     }
     let changes = setup::prepare_servos(wires, &rig, &mut backup).map_err(Failure::not_done)?;
     let coverage = Coverage::of(&rig).map_err(Failure::bad_input)?;
-    files::write_atomically(&args.rig, text.as_bytes()).map_err(Failure::bad_input)?;
+    files::Destination::unused(&args.rig).and_then(|file| file.write(text.as_bytes())).map_err(Failure::bad_input)?;
     let backup = backup.path().display().to_string();
     if json {
         say(json!({ "rig": name, "arm": rig.arm.urdf, "backup": backup, "changes": changes, "coverage": coverage }));

@@ -33,6 +33,8 @@ const WARM_WAIT: Duration = Duration::from_secs(5);
 const WARM_WORK: Duration = Duration::from_secs(30);
 /// How far things may seem from their places through a camera that was set up by eye: 5° at the tower, and 10 mm.
 const MISPLACED_M: f64 = 0.06;
+/// Half the side of the printed board, which may be turning on the platter.
+const BOARD_M: f64 = crate::calibration::board::HALF_SIDE_M;
 /// Frames may show the arm moving for this long after its last new goal.
 const SHOWN_MOVING: Duration = Duration::from_millis(500);
 /// In block lengths, from the table's axis: a tower's corners, built a little off centre.
@@ -434,16 +436,17 @@ impl Body {
             return;
         }
         let is_misplaced = self.devices.servos && (!self.trusts_camera || self.lookout.expects_bump);
-        let doubt_m = if is_misplaced { MISPLACED_M } else { 0.0 };
-        // An arm that stands still is part of the room, so it need not hide more of it than it must.
-        let arm_doubt_m = if self.guard.is_some() && self.still_for() < SHOWN_MOVING { doubt_m } else { 0.0 };
-        let grown = |part: Cuboid, by_m| Cuboid { half_extents_m: part.half_extents_m + Vector3::repeat(by_m), ..part };
+        // What stands still is part of the room, so it need not hide more of it than it must.
+        let is_in_doubt = is_misplaced && self.guard.is_some() && self.still_for() < SHOWN_MOVING;
         let is_found = !self.tower.blocks.is_empty() && !self.lookout.expects_bump;
-        let space = (!is_found).then(|| grown(self.swept_by_tower(), doubt_m));
+        let space = (!is_found).then(|| self.swept_by_tower());
         let (view, tower) = (self.viewer(), &self.tower);
         let describe = |frame| {
             let mut view = view(frame);
-            view.occluders.iter_mut().for_each(|part| *part = grown(*part, arm_doubt_m));
+            if is_in_doubt {
+                view.occluders.push(Cuboid::between([-BOARD_M, -BOARD_M, 0.0], [BOARD_M, BOARD_M, 0.0]));
+                view.occluders.iter_mut().for_each(|part| part.half_extents_m += Vector3::repeat(MISPLACED_M));
+            }
             (view, space.map_or_else(|| Watched::Tower(tower.clone()), Watched::Space))
         };
         if let Some(trouble) = self.lookout.poll(self.now, &mut self.mail, describe) {

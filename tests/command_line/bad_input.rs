@@ -12,7 +12,7 @@ use nix::unistd::ttyname;
 use crate::common::{Folder, PROGRAM, Running};
 
 fn write_rig(folder: &Folder, change: impl FnOnce(&mut Rig)) {
-    let mut rig = Rig::preset("wx250s").unwrap();
+    let mut rig = Rig { measured: Some(Default::default()), ..Rig::preset("wx250s").unwrap() };
     // Whatever is plugged into this computer, no test may open it.
     [rig.arm.port, rig.force.port, rig.camera.source] =
         ["no-arm", "no-load-cell", "no-camera"].map(|name| folder.file(name).display().to_string());

@@ -7,7 +7,7 @@ const ONE_MOVE: &str = "play --sim --seed 1 --max-moves 1 --no-page --json";
 #[test]
 fn the_robot_names_each_fault_waits_for_a_person_finishes_its_move_and_replays() {
     let folder = Folder::new();
-    let faults = "--fault force-frozen@13 --fault unplug@30 --fault bad-packets@40";
+    let faults = "--fault force-frozen@18 --fault unplug@37 --fault bad-packets@49";
     let run = folder.run(&format!("{ONE_MOVE} {faults} --log game.mcap"));
     let played = run.expect(0, &["load cell is frozen", "Plug it in again", "Going on."]).result();
     assert_eq!((&played["robot_moves"], &played["end"]), (&1.into(), &"max_moves".into()));
@@ -16,7 +16,7 @@ fn the_robot_names_each_fault_waits_for_a_person_finishes_its_move_and_replays()
 
 #[test]
 fn the_arm_parks_before_a_servo_overheats() {
-    let run = Folder::new().run(&format!("{ONE_MOVE} --fault overheat@8 --no-log"));
+    let run = Folder::new().run(&format!("{ONE_MOVE} --fault overheat@13 --no-log"));
     assert_eq!(run.expect(0, &["getting too hot, so the arm has parked"]).result()["robot_moves"], 1);
 }
 

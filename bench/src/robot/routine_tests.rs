@@ -85,7 +85,7 @@ fn calibration_corrects_a_small_print_and_a_backwards_cell_and_then_repairs_a_bu
     let repaired = run(world, Routine::CalibrateCamera);
     let off = found.camera.table_from_camera.inv_mul(&repaired.calibration().unwrap().camera.table_from_camera);
     assert!(off.translation.vector.norm() < 0.002 && off.rotation.angle() < 0.004, "{off}");
-    assert!(repaired.played.game_time_s < 30.0);
+    assert!(repaired.played.game_time_s < 90.0);
 }
 
 #[test]
@@ -156,7 +156,7 @@ fn a_kept_calibration_is_the_one_that_was_found_and_lets_the_probe_feel_a_block(
 
 #[test]
 fn jogging_takes_every_kind_of_step_but_none_into_the_tower() {
-    let rig = Rig::preset("wx250s").unwrap();
+    let rig = Rig { measured: Some(Default::default()), ..Rig::preset("wx250s").unwrap() };
     let start = Some(Tower { size: rig.blocks().size, blocks: Vec::new() });
     let world = World::new(&rig, Setup { seed: 1, start, ..Setup::default() }).unwrap();
     // Everything in the menu, then forward five times, and park.

@@ -16,6 +16,7 @@ use super::{Robot, Step};
 use crate::body::Halt;
 use crate::calibration::{Shot, Subject};
 use crate::event::Report;
+use crate::lookout::Lookout;
 use crate::routine::{Chore, Finding, Routine};
 
 impl Robot {
@@ -50,7 +51,10 @@ impl Robot {
     async fn have_done(&self, chore: Chore) -> Step {
         self.found(Finding::Needs(chore));
         self.ask_person(chore.to_string(), vec!["Go on".into()]).await?;
-        self.body().is_platter_bare |= chore == Chore::LayBoard;
+        let mut body = self.body();
+        body.is_platter_bare |= chore == Chore::LayBoard;
+        // What the person has brought or turned would otherwise pass for a hand that never leaves.
+        body.lookout = Lookout::new(&self.rig, body.now);
         Ok(())
     }
 

@@ -89,7 +89,7 @@ enum Kind {
     Intruder,
     /// Something in front of the tower.
     Hiding,
-    /// Where an intruder was, and neither a block that it left nor a body behind it.
+    /// Where an intruder was, and neither a block that it left nor the upright parts of a body behind it.
     Remaining,
     /// Anything else where an intruder was.
     Lingering,
@@ -214,7 +214,7 @@ impl Evidence<'_> {
         let is_apart =
             share(&zones.built, piece).max(share(&zones.tower, piece)).max(share(&zones.ground, piece)) < 0.5;
         let [columns, rows] = self.extent(piece);
-        let is_no_body = is_apart && rows.len() < zones.px(BODY_HEIGHT_M);
+        let is_no_body = is_apart && rows.len() < zones.px(BODY_HEIGHT_M).min(columns.len());
         let is_from_a_side = columns.start == 0 || columns.end == self.solid.width;
         if is_no_body && is_from_a_side && share(&zones.beside, piece) > 0.0 && self.is_thing(piece) {
             return Kind::Intruder;

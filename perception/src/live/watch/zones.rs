@@ -84,7 +84,7 @@ impl Zones {
         });
         let tower = within(TOWER_MARGIN_M);
         Self {
-            built: Mask::empty(window),
+            built: tower.clone(),
             aloft: desk.clone().with(&tower, |desk, tower| !desk & !tower),
             tower,
             near: within(NEAR_M),

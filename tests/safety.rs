@@ -4,11 +4,11 @@ use std::time::Duration;
 
 use bench::robot::audit::{Audit, MotionDetector};
 use bench::robot::{DryRun, Onlooker, Played};
-use controller::Rig;
-use controller::event::{Command, End, Game, Input, Output, Report, Seat};
+use controller::event::{Command, Game, Input, Output, Report};
 use controller::routine::Routine;
+use rig::Rig;
 use sim::{Errors, Setup, World};
-use tower::{Layout, Pose, Slot, Tower};
+use tower::{GameEnd, Layout, Pose, Seat, Slot, Tower};
 
 const ARMS: [&str; 3] = ["wx250s", "so101", "ar4"];
 const BLOCKS: usize = 18;
@@ -118,7 +118,7 @@ fn a_hand_stops_the_arm_on_its_way_from_its_rest_and_the_table_during_the_survey
     for arm in ARMS {
         for hand in ["hand@5.5", "hand@10"] {
             let mut owner = Owner::who([]);
-            assert_eq!(owner.plays(world(arm, &[hand], None), game(0)).0.end, End::MaxMoves);
+            assert_eq!(owner.plays(world(arm, &[hand], None), game(0)).0.end, GameEnd::MaxMoves);
             assert!(owner.heard("keeping still").unwrap() < owner.heard("Saw(").unwrap(), "{arm} {hand}");
         }
     }
@@ -141,7 +141,7 @@ fn a_game_that_is_stopped_anywhere_in_a_move_ends_on_the_rest_with_the_tower_sta
         for (step, after_s) in [("probing", 4.0), ("pulling", 0.1), ("pulling", 1.5), ("setting it on", 1.0)] {
             let mut owner = Owner::who([(step, after_s, vec![Command::Stop])]);
             let (played, world) = owner.plays(world(arm, &[], None), game(1));
-            assert_eq!(played.end, End::Stopped, "{arm} {step} {}", owner.story());
+            assert_eq!(played.end, GameEnd::Stopped, "{arm} {step} {}", owner.story());
             let lowest_m = world.blocks().iter().map(|block| block.pose.translation.z).fold(1.0, f64::min);
             assert!(lowest_m > -0.1, "{arm} {step}: a block lies on the baseboard");
         }
@@ -155,7 +155,7 @@ fn after_a_crash_the_block_in_the_jaws_is_neither_dropped_by_parking_nor_forgott
     let (_, world) = Owner::who([]).plays(world, routine(Routine::Park));
     let mut next = Owner::who([("may still hold a block", 1.0, vec![Command::Stop])]);
     let (played, _) = next.plays(world, game(1));
-    assert!(played.end == End::Fault && played.fault.unwrap().contains("may still hold a block"));
+    assert!(played.end == GameEnd::Fault && played.fault.unwrap().contains("may still hold a block"));
 }
 
 #[test]
@@ -171,11 +171,11 @@ fn an_arm_that_warms_while_it_waits_for_a_person_parks_by_itself() {
 #[test]
 fn a_resume_that_follows_a_hold_within_one_tick_lifts_it_and_one_before_it_does_not() {
     let mut owner = Owner::who([("four sides", 1.0, vec![Command::Hold, Command::Resume])]);
-    assert_eq!(owner.plays(world("wx250s", &[], None), game(0)).0.end, End::MaxMoves);
+    assert_eq!(owner.plays(world("wx250s", &[], None), game(0)).0.end, GameEnd::MaxMoves);
 
     let script = [("four sides", 1.0, vec![Command::Resume, Command::Hold]), ("Fault(", 5.0, vec![Command::Stop])];
     let mut owner = Owner::who(script);
-    assert_eq!(owner.plays(world("wx250s", &[], None), game(0)).0.end, End::Stopped);
+    assert_eq!(owner.plays(world("wx250s", &[], None), game(0)).0.end, GameEnd::Stopped);
     assert_eq!(owner.heard("Resumed"), None);
 }
 
@@ -183,7 +183,7 @@ fn a_resume_that_follows_a_hold_within_one_tick_lifts_it_and_one_before_it_does_
 fn a_tower_that_is_a_block_short_is_asked_about_and_played_on_only_if_a_person_says_so() {
     let short: Layout = Layout::full(BLOCKS / 3).slots().filter(|&slot| slot != Slot::new(2, 1)).collect();
     let question = "sees 17 blocks, and there should be 18";
-    for (reply, end) in [(Command::Stop, End::Fault), (Command::Answer(1), End::MaxMoves)] {
+    for (reply, end) in [(Command::Stop, GameEnd::Fault), (Command::Answer(1), GameEnd::MaxMoves)] {
         let mut owner = Owner::who([(question, 1.0, vec![Command::Answer(0)]), (question, 1.0, vec![reply])]);
         let (played, _) = owner.plays(world("wx250s", &[], Some(short.clone())), game(0));
         assert_eq!((played.end, played.probes), (end, 0));

@@ -34,14 +34,14 @@ pub struct Arm {
 }
 
 impl Arm {
-    pub fn stance(&self, joints_rad: &Joints) -> Stance<'_> {
+    pub fn link_poses(&self, joints_rad: &Joints) -> LinkPoses<'_> {
         let mut links = [Pose::identity(); MAX_AXES];
         let mut pose = self.table_from_base;
         for ((axis, link), &angle_rad) in self.axes.iter().zip(&mut links).zip(joints_rad) {
             pose = pose * axis.parent_from_link * UnitQuaternion::from_axis_angle(&axis.direction, angle_rad);
             *link = pose;
         }
-        Stance { arm: self, links, table_from_tool: pose * self.last_link_from_tool }
+        LinkPoses { arm: self, links, table_from_tool: pose * self.last_link_from_tool }
     }
 
     /// The first joint outside its limits.
@@ -52,13 +52,13 @@ impl Arm {
 }
 
 /// An arm at given joint angles, in the table frame.
-pub struct Stance<'a> {
+pub struct LinkPoses<'a> {
     arm: &'a Arm,
     links: [Pose; MAX_AXES],
     pub table_from_tool: Pose,
 }
 
-impl Stance<'_> {
+impl LinkPoses<'_> {
     /// How a point carried by the tool moves (rows 0–2) and turns (rows 3–5) with each joint.
     pub fn jacobian(&self, point_m: &Vector3<f64>) -> Matrix6<f64> {
         let mut jacobian = Matrix6::zeros();
@@ -117,13 +117,13 @@ mod tests {
             joint in 0..6_usize,
         ) {
             let arm = Arm { tool_mass_kg: 0.1, ..widowx() };
-            let energy = |stance: &Stance| {
-                let links = arm.axes.iter().zip(&stance.links).map(|(axis, link)| axis.mass_kg * (link * axis.centre_of_mass_m).z);
-                GRAVITY_M_S2 * (links.sum::<f64>() + 0.1 * stance.table_from_tool.translation.z)
+            let energy = |poses: &LinkPoses| {
+                let links = arm.axes.iter().zip(&poses.links).map(|(axis, link)| axis.mass_kg * (link * axis.centre_of_mass_m).z);
+                GRAVITY_M_S2 * (links.sum::<f64>() + 0.1 * poses.table_from_tool.translation.z)
             };
             let step = 1e-7;
-            let here = arm.stance(&angles.into());
-            let there = arm.stance(&(Joints::from(angles) + Joints::ith(joint, step)));
+            let here = arm.link_poses(&angles.into());
+            let there = arm.link_poses(&(Joints::from(angles) + Joints::ith(joint, step)));
             let tip = here.table_from_tool.translation.vector;
             let slope = (there.table_from_tool.translation.vector - tip) / step;
             prop_assert!((here.jacobian(&tip).column(joint).xyz() - slope).norm() < 1e-5);

@@ -38,7 +38,7 @@ pub fn solve_level(
         if error.norm() < TOLERANCE_M {
             return (up.z > 0.0 && arm.joint_past_limit(&joints).is_none()).then_some(joints);
         }
-        let mut jacobian = arm.stance(&joints).jacobian(&tip.translation.vector).fixed_rows::<5>(0).into_owned();
+        let mut jacobian = arm.link_poses(&joints).jacobian(&tip.translation.vector).fixed_rows::<5>(0).into_owned();
         jacobian.fixed_rows_mut::<2>(3).scale_mut(TILT_LEVER_M);
         if let Some(joint) = held {
             jacobian.column_mut(joint).fill(0.0);
@@ -60,7 +60,7 @@ mod tests {
 
     fn solve(target_m: Vector3<f64>) -> Option<(Joints, Pose)> {
         let arm = widowx();
-        let tip_at = |joints: &Joints| arm.stance(joints).table_from_tool;
+        let tip_at = |joints: &Joints| arm.link_poses(joints).table_from_tool;
         solve_level(&arm, Some(3), &Joints::zeros(), &target_m, tip_at).map(|joints| (joints, tip_at(&joints)))
     }
 

@@ -3,10 +3,11 @@
 mod chain;
 mod level;
 mod mount;
-pub mod tool;
+mod tool;
 mod urdf;
 
-pub use chain::{Arm, Axis, Joints, MAX_AXES, Stance};
+pub use chain::{Arm, Axis, Joints, LinkPoses, MAX_AXES};
 pub use level::solve_level;
 pub use mount::Mount;
+pub use tool::{Jaws, Probe, Tool, ToolEnd};
 pub use urdf::{UrdfError, built_in_urdf};

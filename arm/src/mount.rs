@@ -5,7 +5,7 @@ use std::f64::consts::PI;
 use nalgebra::{UnitQuaternion, Vector3};
 use tower::Pose;
 
-use crate::{Arm, Joints, UrdfError, tool};
+use crate::{Arm, Joints, Tool, UrdfError};
 
 /// Less than this of a direction, or of a metre, tells nothing.
 const NEGLIGIBLE: f64 = 1e-3;
@@ -53,8 +53,8 @@ impl Arm {
         let across = across.ok_or_else(|| bad("must turn at right angles to the joint before it"))?;
         let mut unrolled_rad = *facing_rad;
         unrolled_rad[self.axes.len() - 1] = 0.0;
-        let last_link = self.stance(&unrolled_rad).table_from_tool * self.last_link_from_tool.inverse();
-        let shoulder = self.stance(&unrolled_rad).jacobian(&Vector3::zeros()).fixed_view::<3, 1>(3, 1).into_owned();
+        let last_link = self.link_poses(&unrolled_rad).table_from_tool * self.last_link_from_tool.inverse();
+        let shoulder = self.link_poses(&unrolled_rad).jacobian(&Vector3::zeros()).fixed_view::<3, 1>(3, 1).into_owned();
         if (last_link * across).dot(&shoulder).abs() < ALIGNED {
             return Err(bad("must follow a joint that pitches the wrist, parallel to the shoulder in the park pose"));
         }
@@ -65,7 +65,11 @@ impl Arm {
         let roll_rad = mount.roll_rad + if from_wrist_m < 0.0 { PI } else { 0.0 };
         let flange = Pose::from_parts((flange_m + outward * mount.offset_m).into(), upright)
             * Pose::rotation(Vector3::x() * roll_rad);
-        Ok(Self { last_link_from_tool: flange * tool::flange_from_tool(), tool_mass_kg: tool::MASS_KG, ..self })
+        Ok(Self {
+            last_link_from_tool: flange * Tool::DRAWN.flange_from_tool(),
+            tool_mass_kg: Tool::DRAWN.mass_kg,
+            ..self
+        })
     }
 }
 
@@ -74,8 +78,7 @@ mod tests {
     use std::f64::consts::{FRAC_PI_2, FRAC_PI_4};
 
     use super::*;
-    use crate::built_in_urdf;
-    use crate::tool::End;
+    use crate::{ToolEnd, built_in_urdf};
 
     /// Each preset, the yaw that turns it to face +x, and the maker's file with its flange.
     const ARMS: [(&str, f64, &str, &str); 3] = [
@@ -89,17 +92,17 @@ mod tests {
         arm.with_tool(mount, &Joints::zeros())
     }
 
-    fn tip(arm: &Arm, end: End, roll_rad: f64) -> Pose {
+    fn tip(arm: &Arm, end: ToolEnd, roll_rad: f64) -> Pose {
         let last = arm.axes.len() - 1;
         let joints = Joints::ith(last - 1, FRAC_PI_4) + Joints::ith(last, roll_rad);
-        arm.stance(&joints).table_from_tool * end.tool_from_tip()
+        arm.link_poses(&joints).table_from_tool * Tool::DRAWN.tool_from_tip(end)
     }
 
     #[test]
     fn on_every_preset_each_end_is_level_and_forward_at_its_roll() {
         for (name, yaw_rad, ..) in ARMS {
             let arm = mounted(built_in_urdf(name).unwrap(), "flange", yaw_rad, Mount::default()).unwrap();
-            for end in [End::Probe, End::Jaws] {
+            for end in [ToolEnd::Probe, ToolEnd::Jaws] {
                 assert!(tip(&arm, end, end.roll_rad()).rotation.angle() < 1e-6, "{name} {end:?}");
             }
         }
@@ -108,8 +111,8 @@ mod tests {
     #[test]
     fn an_adapter_moves_the_tool_out_and_round() {
         let with = |mount| mounted(built_in_urdf("wx250s").unwrap(), "flange", 0.0, mount).unwrap();
-        let plain = tip(&with(Mount::default()), End::Probe, FRAC_PI_2);
-        let adapted = tip(&with(Mount { offset_m: 0.01, roll_rad: 0.3 }), End::Probe, FRAC_PI_2 - 0.3);
+        let plain = tip(&with(Mount::default()), ToolEnd::Probe, FRAC_PI_2);
+        let adapted = tip(&with(Mount { offset_m: 0.01, roll_rad: 0.3 }), ToolEnd::Probe, FRAC_PI_2 - 0.3);
         let moved_m = adapted.translation.vector - plain.translation.vector;
         assert!(adapted.rotation.angle() < 1e-6 && (moved_m - Vector3::new(0.00707, 0.0, -0.00707)).norm() < 1e-5);
     }
@@ -143,7 +146,7 @@ mod tests {
         let (pitch, roll, finger) = (("0.1 0 0", "0 1 0"), ("0.05 0 0", "1 0 0"), ("0.02 0 0.01", "0 0 1"));
         let urdf = drawn(&[&TO_ELBOW[..], &[pitch, roll, finger]].concat());
         let arm = mounted(&urdf, "l5", 0.0, Mount::default()).unwrap();
-        let flange = arm.stance(&Joints::zeros()).table_from_tool * tool::flange_from_tool().inverse();
+        let flange = arm.link_poses(&Joints::zeros()).table_from_tool * Tool::DRAWN.flange_from_tool().inverse();
         assert!(flange.inv_mul(&Pose::translation(0.15, 0.0, 0.3)).to_matrix().is_identity(1e-9), "{flange}");
         assert_eq!(arm.axes[4].mass_kg, 0.1);
 
@@ -166,9 +169,9 @@ mod tests {
             let urdf = drawn(&[TO_ELBOW, wrist].concat());
             assert!(matches!(mounted(&urdf, "l6", 0.0, Mount::default()), Err(UrdfError::FlangeAtWrist)));
             let arm = mounted(&urdf, "l6", 0.0, Mount { offset_m: 0.04, roll_rad: 0.0 }).unwrap();
-            let flange = arm.stance(&Joints::zeros()).table_from_tool * tool::flange_from_tool().inverse();
+            let flange = arm.link_poses(&Joints::zeros()).table_from_tool * Tool::DRAWN.flange_from_tool().inverse();
             assert!((flange.translation.vector - Vector3::new(0.22, 0.0, 0.34)).norm() < 1e-9, "{flange}");
-            assert!(tip(&arm, End::Probe, End::Probe.roll_rad()).rotation.angle() < 1e-6, "{roll_axis}");
+            assert!(tip(&arm, ToolEnd::Probe, ToolEnd::Probe.roll_rad()).rotation.angle() < 1e-6, "{roll_axis}");
         }
     }
 
@@ -187,7 +190,8 @@ mod tests {
             }
             for step in 0..200 {
                 let joints = Joints::from_fn(|joint, _| f64::sin((step * (joint + 2)) as f64));
-                let error = ours.stance(&joints).table_from_tool.inv_mul(&theirs.stance(&joints).table_from_tool);
+                let error =
+                    ours.link_poses(&joints).table_from_tool.inv_mul(&theirs.link_poses(&joints).table_from_tool);
                 assert!(error.translation.vector.norm() < 0.0002 && error.rotation.angle() < 1e-4, "{name}: {error}");
             }
         }

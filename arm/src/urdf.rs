@@ -235,7 +235,7 @@ pub(crate) mod tests {
                 joints[joint] = low + (high - low) * (0.5 + 0.49 * f64::sin((step * (joint + 2)) as f64));
             }
             serial.set_joint_positions(&joints.as_slice()[..arm.axes.len()]).unwrap();
-            let error = pose_from(&serial.end_transform()).inv_mul(&arm.stance(&joints).table_from_tool);
+            let error = pose_from(&serial.end_transform()).inv_mul(&arm.link_poses(&joints).table_from_tool);
             assert!(error.translation.vector.norm() < 1e-6 && error.rotation.angle() < 1e-6, "{joints}");
         }
     }

@@ -5,22 +5,22 @@ use std::collections::VecDeque;
 use std::time::Duration;
 
 use arm::{Arm, Joints, MAX_AXES};
+use calibration::ArmEstimator;
+use drivers::{BusState, LoadCell};
 use nalgebra::{Vector1, Vector3};
 use perception::Frame;
 use perception::live::{View, Watched};
+use rig::{Link, Rig, TICK};
 use tower::{Cuboid, SLOTS_PER_LAYER, Tower};
 
-use crate::Rig;
-use crate::arm_model::ArmModel;
-use crate::braking::{Brakes, clearance_m};
-use crate::drivers::{BusState, LoadCell};
-use crate::event::{Command, Devices, Input, Link, Output, Report, State, TICK};
-use crate::guard::{Guard, Senses};
+use crate::control::servos::{JointPositions, Servos};
+use crate::event::{Command, Devices, Input, Output, Report, State};
 use crate::heat::HeatWatch;
 use crate::lookout::Lookout;
 use crate::mailbox::Mailbox;
 use crate::motion::Track;
-use crate::servos::{Posture, Servos};
+use crate::safety::braking::{Brakes, clearance_m};
+use crate::safety::guard::{Guard, Senses};
 use crate::touch::Touch;
 
 /// Motion pauses while a sensor's reading is older than this, and goes on when one comes.
@@ -34,7 +34,7 @@ const WARM_WORK: Duration = Duration::from_secs(30);
 /// How far things may seem from their places through a camera that was set up by eye: 5° at the tower, and 10 mm.
 const MISPLACED_M: f64 = 0.06;
 /// Half the side of the printed board, which may be turning on the platter.
-const BOARD_M: f64 = crate::calibration::board::HALF_SIDE_M;
+const BOARD_M: f64 = rig::markers::BOARD_HALF_SIDE_M;
 /// Frames may show the arm moving for this long after its last new goal.
 const SHOWN_MOVING: Duration = Duration::from_millis(500);
 /// In block lengths, from the table's axis: a tower's corners, built a little off centre.
@@ -70,7 +70,7 @@ pub struct Body {
     pub mail: Mailbox,
     pub servos: Servos,
     pub load_cell: LoadCell,
-    pub model: ArmModel,
+    pub model: ArmEstimator,
     pub arm: Track<MAX_AXES>,
     pub jaws: Track<1>,
     pub table: Track<1>,
@@ -96,7 +96,7 @@ pub struct Body {
     guard: Option<Guard>,
     halt: Option<Halt>,
     /// Recent commands, newest first, reaching back to what the camera now shows.
-    history: VecDeque<Posture>,
+    history: VecDeque<JointPositions>,
     moved_at: Duration,
     /// For how long a motion has been kept waiting.
     paused_for: Duration,
@@ -112,7 +112,7 @@ impl Body {
             mail: Mailbox::default(),
             servos: Servos::new(rig),
             load_cell: LoadCell::for_rig(&rig.force),
-            model: ArmModel::for_rig(rig, arm),
+            model: ArmEstimator::for_rig(rig, arm),
             arm: Track::new(rig.arm.max_speed_rad_s / rig.arm.max_acceleration_rad_s2)
                 .stopping_at(rig.arm.stopping_rad_s2()),
             jaws: Track::new(JAWS_BRAKING_S),
@@ -188,8 +188,11 @@ impl Body {
     pub fn take_control(&mut self) {
         let measured = self.servos.measured();
         let droop_rad = self.model.droop_rad(&measured.arm_rad);
-        let last =
-            self.history.front().copied().unwrap_or(Posture { arm_rad: measured.arm_rad - droop_rad, ..measured });
+        let last = self
+            .history
+            .front()
+            .copied()
+            .unwrap_or(JointPositions { arm_rad: measured.arm_rad - droop_rad, ..measured });
         let keep_or = |last_rad: f64, needed_rad: f64, droop_rad: f64| {
             if (last_rad - needed_rad).abs() < STILL_HOLDING_RAD + droop_rad.abs() / 2.0 {
                 last_rad
@@ -389,8 +392,8 @@ impl Body {
         move |joints_rad| clearance_m(&self.boxes(joints_rad), &on_platter)
     }
 
-    fn wanted(&self) -> Posture {
-        Posture { arm_rad: self.arm.at, jaws_rad: self.jaws.at.x, table_rad: self.table.at.x }
+    fn wanted(&self) -> JointPositions {
+        JointPositions { arm_rad: self.arm.at, jaws_rad: self.jaws.at.x, table_rad: self.table.at.x }
     }
 
     fn drive(&mut self) {

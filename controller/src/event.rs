@@ -3,39 +3,14 @@
 //! Each tick the player is given the time and the [`Input`]s that have arrived, and returns
 //! [`Output`]s. It has no other clock, port or thread, so equal inputs give equal outputs.
 
-use std::time::Duration;
-
 use perception::{Frame, Region, live};
+use referee::Terms;
+use rig::Link;
 use serde::{Deserialize, Serialize};
-use tower::{Layout, Move, Slot, Tower};
+use tower::{GameEnd, Layout, Move, Seat, Slot, Tower};
 
 use crate::routine::{Finding, Routine};
-
-/// The control period.
-pub const TICK: Duration = Duration::from_millis(10);
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Link {
-    /// The arm's joints, and the jaws and the turntable unless they have ports of their own.
-    Arm,
-    /// The load cell.
-    Force,
-    Jaws,
-    Table,
-}
-
-impl Link {
-    /// What is at its far end, for people.
-    pub fn device(self) -> &'static str {
-        match self {
-            Self::Arm => "arm",
-            Self::Force => "load cell",
-            Self::Jaws => "gripper board",
-            Self::Table => "turntable",
-        }
-    }
-}
+pub use referee::Resumed;
 
 /// Pairs a request for a frame or a job with its answer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -203,13 +178,6 @@ pub struct State {
     pub arm: Vec<tower::Cuboid>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Seat {
-    Robot,
-    Human,
-}
-
 /// The game to be played.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -232,13 +200,6 @@ pub struct Game {
     /// Whether the game waits for a newly built tower, and then for a person to start it.
     pub checks_tower: bool,
     pub resumed: Option<Resumed>,
-}
-
-/// How an interrupted game stood when it was last known.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Resumed {
-    pub layout: Layout,
-    pub fallen: usize,
 }
 
 /// The devices that must answer.
@@ -275,6 +236,12 @@ impl Game {
         }
     }
 
+    pub(crate) fn terms(&self) -> Terms {
+        let Self { players, first_player, ends_after_s, resumed, .. } = self.clone();
+        let names = (0..players.len()).map(|player| self.name(player)).collect();
+        Terms { players, names, first_player, ends_after_s, resumed }
+    }
+
     pub fn name(&self, player: usize) -> String {
         match (self.names.get(player).filter(|name| !name.is_empty()), self.players.get(player)) {
             (Some(name), _) => name.clone(),
@@ -284,27 +251,32 @@ impl Game {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum End {
-    Collapse,
-    NoSafeMove,
-    MaxMoves,
-    Fault,
-    /// Also by a resignation, which has a loser.
-    Stopped,
-    /// The hidden clock rang, or a turn passed its limit.
-    Time,
-    /// A [`Routine`] was carried out. No game ends so.
-    Done,
-}
-
 /// How the game ended, in the player's own opinion.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Outcome {
-    pub end: End,
+    pub end: GameEnd,
     pub robot_moves: u32,
     pub layers: usize,
     pub probes: u32,
     pub loser: Option<usize>,
+}
+
+impl From<referee::Ruling> for Report {
+    fn from(ruling: referee::Ruling) -> Self {
+        use referee::Ruling;
+        match ruling {
+            Ruling::Turn { player } => Self::Turn { player },
+            Ruling::Moved { player, made, layout } => Self::Moved { player, made, layout },
+            Ruling::LaidAside { player, from, layout } => Self::LaidAside { player, from, layout },
+            Ruling::Corrected { layout, fallen } => Self::Corrected { layout, fallen },
+            Ruling::Called { player, call } => Self::Called { player, call: call.to_string() },
+            Ruling::Lost { player } => Self::Lost { player },
+            Ruling::Asked { question, options } => Self::Asked {
+                question: question.to_string(),
+                options: options.iter().map(ToString::to_string).collect(),
+            },
+            Ruling::Answered => Self::Answered,
+            Ruling::Status(status) => Self::Doing(status.to_string()),
+        }
+    }
 }

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use crate::drivers::ServoReading;
+use drivers::ServoReading;
 
 const PERIOD: Duration = Duration::from_secs(1);
 /// The rise is measured over this many periods, since servos report whole degrees.

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use perception::Frame;
 use perception::live::{Answer, CameraTrouble, Job, SceneState, View, Watched};
+use rig::Rig;
 
-use crate::Rig;
 use crate::event::Report;
 use crate::mailbox::Mailbox;
 use crate::sight::{Feed, watch_region};

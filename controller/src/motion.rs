@@ -3,8 +3,7 @@
 use std::collections::VecDeque;
 
 use nalgebra::SVector;
-
-use crate::event::TICK;
+use rig::TICK;
 
 /// No ramp is shorter than this, or it would be a step to a servo.
 const SHORTEST_RAMP_S: f64 = 0.08;

@@ -9,11 +9,12 @@ use std::rc::Rc;
 use std::task::{Context, Poll, Waker};
 use std::time::Duration;
 
+use rig::{Rig, RigError};
+
 use crate::body::Body;
 use crate::event::{Game, Input, Outcome, Output, Report};
-use crate::robot::{Robot, check_playable};
+use crate::robot::Robot;
 use crate::routine::Routine;
-use crate::{Rig, RigError};
 
 /// Hexadecimal digits: enough to tell any two games apart, few enough to compare by eye.
 const DIGEST_LENGTH: usize = 16;
@@ -27,7 +28,7 @@ pub struct Player {
 impl Player {
     pub fn new(rig: &Rig, game: Game) -> Result<Self, RigError> {
         rig.check()?;
-        check_playable(rig)?;
+        rig.check_playable()?;
         let body = Rc::new(RefCell::new(Body::new(rig, rig.kinematics()?, game.devices())));
         body.borrow_mut().slow_to(game.speed.unwrap_or(1.0));
         // The other routines may be run because the camera has been moved.
@@ -37,7 +38,7 @@ impl Player {
         Ok(Self { body, game: Some(Box::pin(robot.play(game))), digest: blake3::Hasher::new() })
     }
 
-    /// Call every [`TICK`](crate::event::TICK), with the time since the ports were opened, until
+    /// Call every [`TICK`](rig::TICK), with the time since the ports were opened, until
     /// the outputs hold [`Report::Ended`].
     pub fn tick(&mut self, now: Duration, inputs: Vec<Input>) -> Vec<Output> {
         let Some(game) = &mut self.game else { return Vec::new() };

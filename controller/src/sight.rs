@@ -86,8 +86,9 @@ impl Feed {
 
 #[cfg(test)]
 mod tests {
+    use rig::Rig;
+
     use super::*;
-    use crate::Rig;
 
     #[test]
     fn a_region_holds_its_points_and_stays_inside_the_picture() {

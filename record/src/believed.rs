@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use controller::event::{End, Game, Report};
+use controller::event::{Game, Report};
 use serde::Deserialize;
-use tower::{Layout, Tower};
+use tower::{GameEnd, Layout, Tower};
 
 use crate::{Entry, LogError, Reader};
 
@@ -58,7 +58,7 @@ pub fn how_it_stood(game: &Game, log: Reader) -> Result<Stood, BelievedError> {
                 }
                 Report::Corrected { layout: after, fallen: in_all } => (layout, fallen) = (Some(after), in_all),
                 Report::Lost { .. } => return Err(BelievedError::Over),
-                Report::Ended(outcome) if outcome.end == End::Collapse => return Err(BelievedError::Over),
+                Report::Ended(outcome) if outcome.end == GameEnd::Collapse => return Err(BelievedError::Over),
                 _ => continue,
             }
             agreed = latest.clone().filter(|tower| Some(tower.layout()) == layout).or(agreed);

@@ -6,9 +6,10 @@
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use controller::event::{Command, Game, Input, Link, Output};
+use controller::event::{Command, Game, Input, Output};
 use perception::Region;
 use perception::live::Job;
+use rig::Link;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 

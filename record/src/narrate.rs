@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use controller::event::{Game, Report, Seat};
+use controller::event::{Game, Report};
 use planner::{Probed, PushSample, Verdict};
-use tower::{Layout, Move, SLOTS_PER_LAYER, Slot};
+use tower::{Layout, Move, SLOTS_PER_LAYER, Seat, Slot};
 
 const BARS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
 const CURVE_COLUMNS: usize = 16;

@@ -4,14 +4,15 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use controller::event::{Command, Game, Input, Link, Output, Report, Seat, State, TICK, Ticket};
+use controller::event::{Command, Game, Input, Output, Report, State, Ticket};
 use perception::live::Job;
 use perception::{Camera, Frame, Intrinsics, Region};
 use planner::{Attempt, Candidate, Decision, Probed, PushSample, Verdict};
+use rig::{Link, TICK};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use tower::files::FileError;
-use tower::{BlockSize, Layout, Move, Pose, Slot, Tower};
+use tower::{BlockSize, Layout, Move, Pose, Seat, Slot, Tower};
 use tracing_subscriber::prelude::*;
 
 use crate::*;

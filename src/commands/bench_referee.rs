@@ -2,8 +2,8 @@
 
 use bench::referee::{self, Settings};
 use bench::robot::games::GamesError;
-use controller::event::Seat;
 use sim::Errors;
+use tower::Seat;
 
 use super::bench_args::BenchArgs;
 use super::play::{house, players};

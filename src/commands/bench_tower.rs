@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
 use bench::towers::{self, Measured, Settings, Trial};
-use controller::Rig;
+use rig::Rig;
 use tower::files::Destination;
 use tower::{BlockSet, BlockSize, SLOTS_PER_LAYER};
 

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use controller::Rig;
+use rig::Rig;
 
 use crate::failure::Failure;
 

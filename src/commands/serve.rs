@@ -5,7 +5,7 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use bench::robot::calibrated_world;
-use controller::Rig;
+use rig::Rig;
 use sim::serve::{ServeError, Server};
 use sim::{EXAMPLE_LEROBOT, Errors, Mistake, Setup, World};
 use tower::files;

@@ -6,13 +6,15 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::{Duration, Instant};
 use std::{mem, thread};
 
-use controller::event::{Command, End, Game, Input, Outcome, Output, Report, TICK, Ticket};
+use controller::Player;
+use controller::event::{Command, Game, Input, Outcome, Output, Report, Ticket};
 use controller::routine::Routine;
-use controller::{Player, Rig};
 use perception::capture::Capture;
 use perception::{Frame, Region, live};
 use record::{LastSeconds, Recorder};
+use rig::{Rig, TICK};
 use serde::Serialize;
+use tower::GameEnd;
 
 use super::wire::Wire;
 use super::worker::Worker;
@@ -78,17 +80,17 @@ impl RealGame {
         let (game_time, outcome) = self.control(&mut desk, &mut lateness);
         let (end, fault) = match (self.crashed, outcome.end) {
             (Some(thread), _) => (
-                End::Fault,
+                GameEnd::Fault,
                 Some(format!("the {thread} thread crashed. This is a fault in jenga: please report it with the log.")),
             ),
-            (None, End::Fault) => {
+            (None, GameEnd::Fault) => {
                 let camera = self.camera.as_ref().and_then(Capture::problem);
                 let camera = camera.map(|problem| format!("\nAlso: {problem}")).unwrap_or_default();
-                (End::Fault, desk.fault.take().map(|fault| fault + &camera))
+                (GameEnd::Fault, desk.fault.take().map(|fault| fault + &camera))
             }
             (None, end) => (end, None),
         };
-        if matches!(end, End::Collapse | End::Fault) {
+        if matches!(end, GameEnd::Collapse | GameEnd::Fault) {
             self.record_last_seconds(desk.log);
         }
         let Outcome { robot_moves, layers, probes, loser, .. } = outcome;

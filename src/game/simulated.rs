@@ -3,11 +3,13 @@
 use std::time::Duration;
 
 use bench::robot::{DryRun, Onlooker};
-use controller::event::{Command, End, Input, Output, Report, TICK};
+use controller::event::{Command, Input, Output, Report};
 use perception::Region;
 use record::LastSeconds;
+use rig::TICK;
 use sim::World;
 use sim::render::Scene;
+use tower::GameEnd;
 
 use super::{Desk, Summary};
 
@@ -17,7 +19,7 @@ pub fn play(game: &mut DryRun, desk: Desk) -> Summary {
     let mut audience = Audience { desk, last_seconds: LastSeconds::default(), has_faulted: false };
     let summary = game.play(&mut audience);
     audience.record_truth(&game.world);
-    if matches!(summary.end, End::Collapse | End::Fault) {
+    if matches!(summary.end, GameEnd::Collapse | GameEnd::Fault) {
         audience.record_last_seconds(&game.world);
     }
     summary

@@ -4,9 +4,9 @@ use std::io;
 use std::sync::mpsc::{self, Receiver};
 use std::time::Duration;
 
-use controller::event::{Input, Link};
-use controller::ports::Port;
-use controller::rig::PortSpec;
+use controller::event::Input;
+use drivers::ports::Port;
+use rig::{Link, PortSpec};
 
 use crate::failure::Failure;
 

@@ -31,7 +31,7 @@ fn a_fault_that_cannot_be_injected_is_refused() {
 #[test]
 fn nothing_touches_a_tower_with_a_real_rig_that_has_not_been_calibrated() {
     let folder = Folder::new();
-    let rig = include_str!("../../controller/presets/wx250s.toml").replace("/dev/", "absent/");
+    let rig = include_str!("../../rig/presets/wx250s.toml").replace("/dev/", "absent/");
     std::fs::write(folder.file("rig.toml"), rig).unwrap();
     for command in
         ["play --yes", "play --yes --players human,robot", "event", "probe 3 left --yes", "probe 3 left --air"]

@@ -2,8 +2,8 @@
 
 use std::fs;
 
-use controller::Rig;
 use perception::Region;
+use rig::Rig;
 use serde_json::json;
 use sim::{Errors, Setup, World};
 use tower::{Slot, Tower};

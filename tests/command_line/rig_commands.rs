@@ -25,7 +25,7 @@ fn the_doctor_judges_a_layout_without_hardware() {
         let result = folder.run(&format!("doctor --preset {preset} --json")).expect(0, &[]).result();
         assert_eq!(result["coverage"]["reached"][0][0], 1, "{result}");
     }
-    let preset = include_str!("../../controller/presets/wx250s.toml");
+    let preset = include_str!("../../rig/presets/wx250s.toml");
     fs::write(folder.file("far.toml"), preset.replace("base_position_m = [-0.4", "base_position_m = [-0.9")).unwrap();
     folder.run("doctor --rig far.toml --plan").expect(1, &["reaches no layer"]);
 }
@@ -33,11 +33,8 @@ fn the_doctor_judges_a_layout_without_hardware() {
 #[test]
 fn bad_requests_are_refused_before_any_device_is_opened() {
     let folder = Folder::new();
-    fs::write(
-        folder.file("rig.toml"),
-        include_str!("../../controller/presets/wx250s.toml").replace("/dev/", "absent/"),
-    )
-    .unwrap();
+    fs::write(folder.file("rig.toml"), include_str!("../../rig/presets/wx250s.toml").replace("/dev/", "absent/"))
+        .unwrap();
     fs::write(folder.file("damaged.servos.json"), "[{").unwrap();
     for (arguments, status, words) in [
         ("calibrate --rig rig.toml --camera-only", 2, "never been calibrated"),

@@ -20,7 +20,7 @@ fn assert_read_whole(run: &Run, robot_moves: u32, game_time_s: f64) {
 #[test]
 fn a_version_1_rig_with_its_calibration_opens() {
     let folder = folder_with("rig-v1.toml");
-    let rig = controller::Rig::load(&folder.file("rig-v1.toml")).unwrap();
+    let rig = rig::Rig::load(&folder.file("rig-v1.toml")).unwrap();
     assert_eq!((rig.arm.joints.len(), rig.blocks().count, rig.camera.intrinsics.height_px), (6, 54, 1280));
     assert!(rig.camera.intrinsics.distortion[0] != 0.0);
 }

@@ -5,13 +5,17 @@ use std::process::Command;
 use serde_json::Value;
 
 /// A crate uses only those before it.
-const ORDER: [&str; 12] = [
+const ORDER: [&str; 16] = [
     "tower",
     "physics",
     "arm",
     "firmware-proto",
     "perception",
     "planner",
+    "rig",
+    "drivers",
+    "calibration",
+    "referee",
     "controller",
     "sim",
     "record",

@@ -6,12 +6,14 @@
 
 mod block;
 pub mod files;
+mod game;
 pub mod geometry;
 mod layout;
 mod rules;
 mod standing;
 
 pub use block::{BlockSet, BlockSize};
+pub use game::{GameEnd, Seat};
 pub use geometry::{Cuboid, Pose};
 pub use layout::{IllegalMove, Layout, Move, SLOTS_PER_LAYER, Slot};
 pub use rules::Rules;

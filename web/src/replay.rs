@@ -8,9 +8,9 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use controller::event::{Command, Game, Report};
-use controller::{Rig, RigError};
 use perception::{Frame, Region};
 use record::{Entry, Header, LogError, Received, Tick};
+use rig::{Rig, RigError};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};

@@ -3,12 +3,12 @@
 use std::collections::VecDeque;
 use std::sync::mpsc::Sender;
 
-use controller::Rig;
-use controller::event::{End, Game, Report, Seat};
+use controller::event::{Game, Report};
 use perception::Camera;
 use planner::{Decision, Probed};
+use rig::Rig;
 use serde::Serialize;
-use tower::{BlockSize, PlacedBlock};
+use tower::{BlockSize, GameEnd, PlacedBlock, Seat};
 
 /// Several times the moves of the longest game.
 const MOST_EVENTS: usize = 300;
@@ -47,7 +47,7 @@ impl Setting {
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Ending {
-    pub end: End,
+    pub end: GameEnd,
     pub loser: Option<usize>,
 }
 
@@ -183,7 +183,7 @@ impl Story {
 
     pub fn end(&mut self, ending: Ending) {
         self.withdraw(false);
-        self.fault.take_if(|_| ending.end != End::Fault);
+        self.fault.take_if(|_| ending.end != GameEnd::Fault);
         (self.ending, self.held, self.decided_now) = (Some(ending), false, false);
     }
 

@@ -5,11 +5,10 @@ mod policy;
 mod report;
 mod table;
 
+use crate::{RunError, Runner, Seeds};
 pub use game::Match;
 pub use policy::Policy;
 pub use report::Report;
-
-use crate::{RunError, Runner, Seeds};
 
 /// Plays a game on each seed, and the same seeds with the policy to `compare`.
 pub fn run(runner: &Runner, played: Match, compare: Option<Policy>, seeds: Seeds) -> Result<Report, RunError> {

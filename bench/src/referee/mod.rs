@@ -4,15 +4,15 @@ mod scorer;
 
 use std::fmt;
 
-use controller::event::{End, Game, Seat};
-use controller::{Rig, RigError};
+use controller::event::Game;
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
+use rig::{Rig, RigError};
 use serde::{Deserialize, Serialize};
 use sim::{Errors, Setup};
 use tower::geometry::table_from_platter;
-use tower::{Layout, Move, Slot, Tower};
+use tower::{GameEnd, Layout, Move, Seat, Slot, Tower};
 
 use crate::robot::games::GamesError;
 use crate::robot::{DryRun, Played, calibrated_world};
@@ -89,7 +89,7 @@ pub fn run(runner: &Runner, settings: &Settings, seeds: Seeds) -> Result<Report,
         false_fouls: total(|tally| tally.false_fouls),
         decided: count(&|row| row.played.loser.or(row.tally.named_loser).is_some()),
         losers_named_correctly: count(&|row| row.played.loser.is_some() && row.played.loser == row.tally.named_loser),
-        collapses: count(&|row| row.played.end == End::Collapse),
+        collapses: count(&|row| row.played.end == GameEnd::Collapse),
         motions: total(|tally| tally.motions),
         motions_begun_with_hand_in_view: total(|tally| tally.motions_begun_with_hand_in_view),
         robot_wins,

@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
-use controller::event::{Command, HAS_BLOCK, Input, Output, Report, Seat};
+use controller::event::{Command, HAS_BLOCK, Input, Output, Report};
 use serde::{Deserialize, Serialize};
 use sim::World;
 use sim::person::TrueMove;
-use tower::Slot;
+use tower::{Seat, Slot};
 
 use crate::robot::Onlooker;
 use crate::robot::audit::{Motion, MotionDetector, is_hand_in_view};

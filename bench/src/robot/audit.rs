@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use arm::tool::End;
-use controller::event::TICK;
+use arm::ToolEnd;
+use rig::TICK;
 use sim::render::Material;
 use sim::{FaultKind, World};
 use tower::Pose;
@@ -30,7 +30,7 @@ pub struct MotionDetector(Option<([Pose; 2], Duration)>);
 impl MotionDetector {
     /// Call every tick.
     pub fn watch(&mut self, world: &World) -> Option<Motion> {
-        let (now, poses) = (world.now(), [world.tip(End::Probe), world.platter_pose()]);
+        let (now, poses) = (world.now(), [world.tip(ToolEnd::Probe), world.platter_pose()]);
         let (anchors, moved_at) = *self.0.get_or_insert((poses, now));
         let has_left = |(anchor, pose): (&Pose, &Pose)| {
             let step = anchor.inv_mul(pose);

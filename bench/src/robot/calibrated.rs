@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use controller::calibration::Calibration;
+use calibration::Calibration;
 use controller::routine::{Finding, Routine};
-use controller::{Rig, RigError};
+use rig::{Rig, RigError};
 use sim::{Errors, Setup, World};
 use tower::{Tower, files};
 

@@ -2,10 +2,10 @@
 
 use std::fmt;
 
-use arm::tool::End;
+use arm::ToolEnd;
 use controller::routine::{Finding, Routine};
-use controller::{Rig, RigError};
 use nalgebra::Vector3;
+use rig::{Rig, RigError};
 use serde::{Deserialize, Serialize};
 use sim::{Errors, Setup, World};
 use tower::{SLOTS_PER_LAYER, Slot};
@@ -120,7 +120,7 @@ fn try_seed(Settings { rig, errors }: &Settings, row: &mut Row) -> Result<Option
 
 /// Against the nearest end of any block.
 fn miss_m(world: &World, gap_m: f64) -> Option<Vector3<f64>> {
-    let tip_m = world.tip(End::Probe).translation.vector.into();
+    let tip_m = world.tip(ToolEnd::Probe).translation.vector.into();
     let misses_m = world.blocks().into_iter().map(|block| {
         let local_m = block.pose.inverse_transform_point(&tip_m);
         Vector3::new(local_m.x.abs() - block.half_extents_m.x - gap_m, -local_m.y * local_m.x.signum(), local_m.z)

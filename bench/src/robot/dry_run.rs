@@ -3,14 +3,16 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use controller::event::{Command, End, Game, Input, Link, Outcome, Output, Report, TICK, Ticket};
-use controller::{Player, Rig, RigError};
+use controller::Player;
+use controller::event::{Command, Game, Input, Outcome, Output, Report, Ticket};
 use perception::live::{Job, Vision};
 use perception::{Frame, Region};
 use planner::Planner;
+use rig::{Link, Rig, RigError, TICK};
 use serde::{Deserialize, Serialize};
 use sim::render::{Renderer, Scene};
 use sim::{FaultKind, World};
+use tower::GameEnd;
 
 const FRAMES_A_SECOND: u128 = 30;
 /// The simulated person clears a fault this long after it is named, and confirms a second later.
@@ -76,7 +78,7 @@ pub trait Onlooker {
 pub struct Played {
     pub robot_moves: u32,
     pub layers: usize,
-    pub end: End,
+    pub end: GameEnd,
     pub loser: Option<usize>,
     pub probes: u32,
     /// The cause and the remedy, when a fault ended the game.
@@ -89,7 +91,7 @@ impl Played {
     /// A seed whose calibration was refused still counts, as a game with no move.
     pub fn never_begun(cause: &RigError) -> Self {
         let (fault, digest) = (Some(cause.to_string()), String::new());
-        Self { robot_moves: 0, layers: 0, end: End::Fault, loser: None, probes: 0, fault, game_time_s: 0.0, digest }
+        Self { robot_moves: 0, layers: 0, end: GameEnd::Fault, loser: None, probes: 0, fault, game_time_s: 0.0, digest }
     }
 }
 
@@ -249,7 +251,7 @@ impl DryRun {
                 *asked += 1;
                 if *asked > PARKING_TRIES {
                     self.faults.push((now, question));
-                    return Some(Outcome { end: End::Fault, robot_moves: 0, layers: 0, probes: 0, loser: None });
+                    return Some(Outcome { end: GameEnd::Fault, robot_moves: 0, layers: 0, probes: 0, loser: None });
                 }
                 self.world.clear_faults();
             }
@@ -269,15 +271,15 @@ impl DryRun {
             ))
         };
         let (end, fault) = match outcome.map(|outcome| outcome.end) {
-            _ if !truth.standing => (End::Collapse, None),
-            Some(End::Fault) => (End::Fault, self.faults.pop().map(|(_, cause)| cause)),
-            Some(End::Collapse) => (End::Fault, mistake("took the tower for fallen, but it stands")),
+            _ if !truth.standing => (GameEnd::Collapse, None),
+            Some(GameEnd::Fault) => (GameEnd::Fault, self.faults.pop().map(|(_, cause)| cause)),
+            Some(GameEnd::Collapse) => (GameEnd::Fault, mistake("took the tower for fallen, but it stands")),
             Some(end) => (end, None),
-            None => (End::Fault, mistake("made no probe or move for a quarter of an hour")),
+            None => (GameEnd::Fault, mistake("made no probe or move for a quarter of an hour")),
         };
         // Giving up and running out of time are the player's to say; who felled the tower is not.
         let resigned = outcome
-            .filter(|_| matches!(end, End::NoSafeMove | End::Stopped | End::Time))
+            .filter(|_| matches!(end, GameEnd::NoSafeMove | GameEnd::Stopped | GameEnd::Time))
             .and_then(|outcome| outcome.loser);
         Played {
             robot_moves: truth.robot_moves,

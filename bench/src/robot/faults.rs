@@ -4,20 +4,21 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::time::Duration;
 
-use arm::tool::End as ToolEnd;
-use controller::event::{Command, End, Input, Output, Report as Told};
-use controller::rig::ForceBoardKind;
+use arm::ToolEnd;
+use controller::event::Report as Told;
+use controller::event::{Command, Input, Output};
 use nalgebra::Vector3;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
+use rig::ForceBoardKind;
 use serde::{Deserialize, Serialize};
 use sim::{Fault, FaultKind, Setup, World};
+use tower::GameEnd;
 
 use super::Onlooker;
 use super::audit::Audit;
 use super::games::{GamesError, Settings, Witness};
-use crate::stats;
-use crate::{Runner, Seeds};
+use crate::{Runner, Seeds, stats};
 
 /// A fault comes this long after the first turn began, at most: about the time of a move.
 const LATEST_S: f64 = 24.0;
@@ -230,10 +231,10 @@ fn play(settings: &Settings, seed: u64, fault: Fault) -> Row {
     let played = game.play(&mut examiner);
     examiner.audit.end(&game.world);
     let went_on = examiner.done
-        && played.end == End::Stopped
+        && played.end == GameEnd::Stopped
         && played.robot_moves + u32::from(fault.kind == FaultKind::Drop) >= examiner.moves;
     let (holds, unsafe_acts) = (examiner.witness.faults, examiner.audit.findings);
-    Row { holds, unsafe_acts, went_on, tower_fell: played.end == End::Collapse, ..examiner.row }
+    Row { holds, unsafe_acts, went_on, tower_fell: played.end == GameEnd::Collapse, ..examiner.row }
 }
 
 impl fmt::Display for Report {

@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::time::Duration;
 
-use controller::event::{End, Game, Input, Output, Report as Told, Seat};
-use controller::{Rig, RigError};
+use controller::event::Report as Told;
+use controller::event::{Game, Input, Output};
+use rig::{Rig, RigError};
 use serde::{Deserialize, Serialize};
 use sim::{Errors, Setup, World};
-use tower::Tower;
+use tower::{GameEnd, Seat, Tower};
 
 use super::{DryRun, Onlooker, Played, calibrated_world};
 use crate::stats::{self, Estimate};
@@ -130,12 +131,12 @@ fn play(settings: &Settings, seed: u64) -> Row {
     };
     let Witness { doing, faults, .. } = witness;
     let (ending, story) = match (played.end, first_fallen) {
-        (End::Collapse, Some(slot)) => (
+        (GameEnd::Collapse, Some(slot)) => (
             format!("collapse while {}", doing.split(' ').next().unwrap_or_default()),
             format!("{slot} fell first, while {doing}"),
         ),
-        (End::Fault, _) => ("fault".into(), played.fault.clone().unwrap_or_default()),
-        (End::NoSafeMove, _) => ("no safe move".into(), String::new()),
+        (GameEnd::Fault, _) => ("fault".into(), played.fault.clone().unwrap_or_default()),
+        (GameEnd::NoSafeMove, _) => ("no safe move".into(), String::new()),
         _ => ("move limit".into(), String::new()),
     };
     Row { seed, played, ending, story, false_holds: faults.len(), cpu_s }

@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use controller::RigError;
 use controller::event::{Command, Game, Input, Output, Report};
 use controller::routine::{Chore, Finding, Routine};
+use rig::RigError;
 use sim::World;
 
 use super::{DryRun, Onlooker, Played};

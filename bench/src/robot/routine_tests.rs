@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
-use controller::Rig;
-use controller::event::{End, Game, Input, Output, Seat};
-use controller::routine::{Finding, Health, Routine};
+use controller::event::{Game, Input, Output};
+use controller::routine::{Finding, Routine};
+use rig::{Health, Rig};
 use sim::{EXAMPLE_LEROBOT, Errors, Mistake, Setup, World};
-use tower::{Pose, Slot, Tower};
+use tower::{GameEnd, Pose, Seat, Slot, Tower};
 
 use super::calibrated::{WEIGHT_KG, calibrated_world_in};
 use super::owner::{Performed, perform, perform_answering};
@@ -40,7 +40,7 @@ fn complaints(performed: &Performed) -> String {
 fn the_doctor_passes_a_sound_rig_of_each_preset() {
     for preset in ["wx250s", "so101", "ar4"] {
         let examined = run(assembled(preset, 1, &[]), Routine::Doctor);
-        assert_eq!((complaints(&examined).as_str(), examined.played.end), ("", End::Done), "{preset}");
+        assert_eq!((complaints(&examined).as_str(), examined.played.end), ("", GameEnd::Done), "{preset}");
         for part in ["stop", "camera delay"] {
             assert!(
                 examined
@@ -74,7 +74,7 @@ fn calibration_corrects_a_small_print_and_a_backwards_cell_and_then_repairs_a_bu
     let mistakes = [Mistake::SmallPrint, Mistake::BackwardsCell];
     let calibrated = run(assembled("wx250s", 2, &mistakes), CALIBRATE);
     let (found, truth) = (calibrated.calibration().unwrap(), calibrated.world.true_calibration());
-    assert_eq!(calibrated.played.end, End::Done);
+    assert_eq!(calibrated.played.end, GameEnd::Done);
     assert!((found.measured.print_scale - 0.96).abs() < 0.005, "{found:?}");
     assert!(found.newtons_per_unit < 0.0 && (found.newtons_per_unit / truth.newtons_per_unit - 1.0).abs() < 0.01);
     assert!((found.measured.probe_spring_n_per_m / truth.measured.probe_spring_n_per_m - 1.0).abs() < 0.08);
@@ -115,7 +115,7 @@ fn an_so101_as_lerobot_left_it_is_examined_and_calibrated_and_moves_three_blocks
     assert!(roll.zero_counts.abs_diff(2048) > 800 && world.rig().as_built().zeros_rad[4].abs() < 0.001, "{roll:?}");
     let game = Game { players: vec![Seat::Robot], max_moves: Some(3), ..Game::default() };
     let played = DryRun::new(world, game).unwrap().play(&mut Nobody);
-    assert_eq!((played.robot_moves, played.end, played.fault), (3, End::MaxMoves, None));
+    assert_eq!((played.robot_moves, played.end, played.fault), (3, GameEnd::MaxMoves, None));
 }
 
 #[test]
@@ -151,7 +151,7 @@ fn a_kept_calibration_is_the_one_that_was_found_and_lets_the_probe_feel_a_block(
     let (cold, warm) = (world(), world());
     assert_eq!((cold.rig(), std::fs::read_dir(cache.path()).unwrap().count()), (warm.rig(), 1));
     let probed = run(warm, Routine::Probe { slot: Slot::new(8, 1) });
-    assert_eq!((probed.played.end, probed.played.probes), (End::Done, 1), "{:?}", probed.played.fault);
+    assert_eq!((probed.played.end, probed.played.probes), (GameEnd::Done, 1), "{:?}", probed.played.fault);
 }
 
 #[test]
@@ -164,11 +164,11 @@ fn jogging_takes_every_kind_of_step_but_none_into_the_tower() {
     let mut refused_at_m = Vec::new();
     let note = |finding: &Finding, world: &World| {
         if format!("{finding:?}").contains("Not that way") {
-            refused_at_m.push(world.tip(arm::tool::End::Jaws).translation.x);
+            refused_at_m.push(world.tip(arm::ToolEnd::Jaws).translation.x);
         }
     };
     let jogged = perform_answering(world, Routine::Jog { step_m: 0.02 }, answers, note).unwrap();
-    assert_eq!((jogged.played.end, jogged.played.fault), (End::Done, None));
+    assert_eq!((jogged.played.end, jogged.played.fault), (GameEnd::Done, None));
     assert!(
         !refused_at_m.is_empty() && refused_at_m.iter().all(|x_m| (-0.1..-0.055).contains(x_m)),
         "{refused_at_m:?}"

@@ -2,12 +2,10 @@
 
 use std::time::Duration;
 
-use controller::Rig;
-use controller::event::{Link, TICK};
-use controller::rig::ForceBoardKind;
-use controller::setup::{self, Backup, Device, LeRobotFile, SetupError, Wires, Wishes};
+use drivers::setup::{self, Backup, Device, LeRobotFile, SetupError, Wires, Wishes};
 use firmware_proto::ar4::{Fork, Model};
 use firmware_proto::dynamixel::{Instruction, registers};
+use rig::{ForceBoardKind, Link, Rig, TICK};
 use sim::devices::{Ar4Board, Ar4Setup, Board, DynamixelBus, FeetechBus, LinkQuality, ServoSetup, Sketch};
 use sim::{Mistake, Setup, World};
 use tower::Tower;
@@ -184,7 +182,7 @@ fn a_borrowed_arm_is_prepared_and_then_restored() {
         position_counts,
         pwm_mode: id == 9,
     };
-    let with_twin = |(_, servo): (_, controller::rig::Servo)| {
+    let with_twin = |(_, servo): (_, rig::Servo)| {
         let twin =
             servo.twin_id.map(|twin| setup(twin, servo.model, Some(servo.id), 2000.0 + 40.0 * f64::from(twin % 5)));
         twin.into_iter().chain([setup(servo.id, servo.model, None, 2000.0)])

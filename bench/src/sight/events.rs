@@ -2,7 +2,7 @@
 
 use std::f64::consts::TAU;
 
-use arm::tool::End;
+use arm::ToolEnd;
 use nalgebra::{Point3, Vector3};
 use perception::Region;
 use perception::live::{Answer, CameraTrouble, Job, SceneState, View, Watched};
@@ -124,7 +124,7 @@ impl Vigil<'_> {
         let (before, slot, from_rad) = (self.studio.tower.clone(), self.studio.any_take(), self.studio.table_angle_rad);
         let end = self.studio.line_up(slot);
         let angle_rad = std::mem::replace(&mut self.studio.table_angle_rad, from_rad);
-        self.studio.end = if self.studio.rng.random_bool(0.5) { End::Probe } else { End::Jaws };
+        self.studio.end = if self.studio.rng.random_bool(0.5) { ToolEnd::Probe } else { ToolEnd::Jaws };
         let back = Pose::translation(-0.1, end.y, end.z);
         self.travel(back, angle_rad, 16);
         self.travel(end.coords.into(), angle_rad, 6);

@@ -1,6 +1,6 @@
 //! Probes: the tool pushes a block while the layers above stay, and then they shift by 0.3 mm.
 
-use arm::tool::End;
+use arm::ToolEnd;
 use nalgebra::Vector3;
 use perception::live::{Answer, Job, LAYERS_MOVED_M, Motion};
 use rand::Rng;
@@ -46,7 +46,7 @@ pub fn probe(studio: &mut Studio, eye: &mut Eye, believed: &Tower) -> Probe {
     let (before, pushed) = (studio.tower.clone(), studio.any_take());
     let end = studio.line_up(pushed);
     let aim = Vector3::new(-GAP_M, studio.rng.random_range(-0.002..0.002), studio.rng.random_range(-0.001..0.001));
-    (studio.end, studio.tip) = (End::Probe, Pose::from((end + aim).coords));
+    (studio.end, studio.tip) = (ToolEnd::Probe, Pose::from((end + aim).coords));
     let region = studio.tracking_region(end.z);
     let mut probe = Probe { twisted: !pushed.is_centre() && studio.rng.random_bool(0.5), ..Probe::default() };
     let mut ask = |job: Job| match eye.ask(&job) {

@@ -1,6 +1,6 @@
 //! Whole strokes: the probe pushes a block out or the jaws draw it, and on half of them another block rides along.
 
-use arm::tool::End;
+use arm::ToolEnd;
 use nalgebra::Vector3;
 use perception::live::{Answer, Job, LAYERS_MOVED_M, Motion, RIDING_M};
 use rand::Rng;
@@ -60,7 +60,7 @@ pub fn stroke(studio: &mut Studio, eye: &mut Eye, believed: &Tower, pulled: bool
         }
     }
     let end = studio.line_up(taken);
-    studio.end = if pulled { End::Jaws } else { End::Probe };
+    studio.end = if pulled { ToolEnd::Jaws } else { ToolEnd::Probe };
     studio.tip = Pose::from(end.coords + Vector3::x() * if pulled { GRIP_M } else { 0.0 });
     studio.gripping = pulled;
     let rider = ridden.then(|| any_rider(studio, taken, step_m.signum())).flatten();

@@ -2,7 +2,7 @@
 
 use std::f64::consts::{FRAC_PI_2, PI, TAU};
 
-use arm::tool::{self, End};
+use arm::{Tool, ToolEnd};
 use nalgebra::{Point3, UnitQuaternion, Vector3};
 use perception::live::{Marker, View};
 use perception::{Camera, Intrinsics, Region};
@@ -32,7 +32,7 @@ pub struct Studio {
     /// In the platter frame. A block keeps its index, and so its grain, when it moves.
     pub tower: Tower,
     pub table_angle_rad: f64,
-    pub end: End,
+    pub end: ToolEnd,
     /// The working tip, in the table frame.
     pub tip: Pose,
     /// The jaws are shut on a block's sides.
@@ -57,7 +57,10 @@ pub fn rod(from: Point3<f64>, to: Point3<f64>, half_width_m: f64, half_height_m:
 }
 
 pub fn markers() -> Vec<Marker> {
-    tool::markers().map(|(id, tool_from_marker)| Marker { id, side_m: tool::MARKER_SIDE_M, tool_from_marker }).collect()
+    Tool::DRAWN
+        .markers()
+        .map(|(id, tool_from_marker)| Marker { id, side_m: Tool::DRAWN.marker_side_m, tool_from_marker })
+        .collect()
 }
 
 fn any_camera(rng: &mut impl Rng) -> Camera {
@@ -114,7 +117,7 @@ impl Studio {
             renderer: Renderer::new(camera, look),
             tower: any_tower(&mut rng, moves),
             table_angle_rad: 0.0,
-            end: End::Probe,
+            end: ToolEnd::Probe,
             tip: Pose::identity(),
             gripping: false,
             extras: Vec::new(),
@@ -130,7 +133,7 @@ impl Studio {
     }
 
     pub fn tool(&self) -> Pose {
-        self.tip * self.end.tool_from_tip().inverse()
+        self.tip * Tool::DRAWN.tool_from_tip(self.end).inverse()
     }
 
     /// A block that the rules and gravity allow to be taken.
@@ -148,7 +151,7 @@ impl Studio {
     }
 
     fn links(&self) -> [Cuboid; 4] {
-        let flange = self.tool() * tool::flange_from_tool().inverse();
+        let flange = self.tool() * Tool::DRAWN.flange_from_tool().inverse();
         let wrist = flange * Point3::new(-0.065, 0.0, 0.0);
         let reach = wrist - SHOULDER_M;
         let bend = Vector3::new(-reach.z, 0.0, reach.x).normalize();
@@ -165,18 +168,18 @@ impl Studio {
         let (platter, tool) = (table_from_platter(self.table_angle_rad), self.tool());
         let part = |material| move |cuboid| Part { cuboid, material };
         let pedestal = Cuboid::between([-0.03, -0.03, BASEBOARD_Z_M], [0.03, 0.03, -0.008]);
-        let jaws = tool * End::Jaws.tool_from_tip();
-        let pad = Cuboid { pose: Pose::identity(), half_extents_m: tool::PAD_HALF_EXTENTS_M };
-        let gap_m = if self.gripping { self.tower.size.width_m } else { tool::JAWS_OPEN_M };
+        let jaws = tool * Tool::DRAWN.tool_from_tip(ToolEnd::Jaws);
+        let pad = Cuboid { pose: Pose::identity(), half_extents_m: Tool::DRAWN.jaws.pad_half_extents_m };
+        let gap_m = if self.gripping { self.tower.size.width_m } else { Tool::DRAWN.jaws.open_m };
         let fingers = [-1.0, 1.0].into_iter().flat_map(|side| {
             let at = jaws * Pose::translation(0.0, side * (gap_m / 2.0 + pad.half_extents_m.y), 0.0);
-            [tool::finger().moved(&at), pad.moved(&at)]
+            [Tool::DRAWN.finger().moved(&at), pad.moved(&at)]
         });
-        let body = tool::body().map(|body| body.moved(&tool));
+        let body = Tool::DRAWN.body().map(|body| body.moved(&tool));
         let plastic = [pedestal].into_iter().chain(self.links()).chain(body).chain(fingers);
         let mut parts: Vec<_> = plastic.map(part(Material::Plastic)).collect();
-        parts.push(part(Material::Metal)(tool::rod().moved(&(tool * End::Probe.tool_from_tip()))));
-        parts.extend(tool::cards().map(|card| card.moved(&tool)).map(part(Material::Paper)));
+        parts.push(part(Material::Metal)(Tool::DRAWN.rod().moved(&(tool * Tool::DRAWN.tool_from_tip(ToolEnd::Probe)))));
+        parts.extend(Tool::DRAWN.cards().map(|card| card.moved(&tool)).map(part(Material::Paper)));
         parts.extend(&self.extras);
         let placed = |Marker { id, side_m, tool_from_marker }| PlacedMarker {
             id,
@@ -194,7 +197,7 @@ impl Studio {
     /// The next frame, with the player's flawed idea of the table and the arm.
     pub fn view(&mut self, region: Region) -> View {
         let tool = self.tool();
-        let boxes = self.links().into_iter().chain(tool::envelope().map(|part| part.moved(&tool)));
+        let boxes = self.links().into_iter().chain(Tool::DRAWN.envelope().map(|part| part.moved(&tool)));
         View {
             occluders: boxes.map(|part| part.moved(&self.arm_error)).collect(),
             frame: self.renderer.frame(&self.scene(), region),

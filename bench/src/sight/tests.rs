@@ -33,7 +33,7 @@ fn the_other_end_of_the_tool_is_not_taken_for_the_expected_one() {
     let (mut studio, mut eye, _) = set_up(2);
     let frame = studio.view(studio.whole()).frame;
     assert!(matches!(eye.ask(&Job::FindTool { frame: frame.clone(), expected: studio.tool() }), Answer::Tool(_)));
-    studio.end = arm::tool::End::Jaws;
+    studio.end = arm::ToolEnd::Jaws;
     assert!(is_unable(&eye.ask(&Job::FindTool { frame, expected: studio.tool() }), "markers are not where"));
 }
 

@@ -1,6 +1,6 @@
 //! The tool's tip from its markers.
 
-use arm::tool::{self, End};
+use arm::{Tool, ToolEnd};
 use nalgebra::{Point3, Vector3};
 use perception::live::{Answer, Job};
 use rand::Rng;
@@ -26,7 +26,7 @@ pub struct ToolTrial {
 
 pub fn trial(studio: &mut Studio, surveyed: &mut Eye, partly_hidden: bool) -> ToolTrial {
     let rng = &mut studio.rng;
-    studio.end = if rng.random_bool(0.5) { End::Probe } else { End::Jaws };
+    studio.end = if rng.random_bool(0.5) { ToolEnd::Probe } else { ToolEnd::Jaws };
     let tip = [-0.09..-0.045, -0.03..0.03, 0.007..0.5].map(|range| rng.random_range(range));
     studio.tip = Pose::from(tip) * nudge(rng, 0.0, 0.02);
     let [shift_m, turn_rad] = [EXPECTED_M, EXPECTED_RAD].map(|most| rng.random_range(0.0..most));
@@ -39,14 +39,14 @@ pub fn trial(studio: &mut Studio, surveyed: &mut Eye, partly_hidden: bool) -> To
         studio.extras =
             vec![Part { cuboid: rod(middle - half, middle + half, 0.005, 0.005), material: Material::Sleeve }];
     }
-    let corners = tool::markers().map(|(_, marker)| expected * marker * Point3::origin());
+    let corners = Tool::DRAWN.markers().map(|(_, marker)| expected * marker * Point3::origin());
     let frame = studio.view(studio.region_around(corners, 0.04)).frame;
     studio.extras.clear();
 
     let job = Job::FindTool { frame, expected };
     let error_m = |answer| match answer {
         Answer::Tool(seen) => {
-            let tip = seen.table_from_tool * studio.end.tool_from_tip();
+            let tip = seen.table_from_tool * Tool::DRAWN.tool_from_tip(studio.end);
             Some((tip.translation.vector - studio.tip.translation.vector).norm())
         }
         _ => None,

@@ -7,11 +7,10 @@ mod trial;
 use serde::{Deserialize, Serialize};
 use tower::{BlockSet, SLOTS_PER_LAYER};
 
+use crate::{RunError, Runner, Seeds};
 pub use measured::{Measured, MeasuredError};
 pub use report::Report;
 pub use trial::Trial;
-
-use crate::{RunError, Runner, Seeds};
 
 /// A game's tower can grow to twice its first height.
 const TALL_FACTOR: usize = 2;

@@ -1,10 +1,9 @@
 //! How near the arm comes to the tower, the baseboard, its rest and itself.
 
-use arm::{Joints, tool};
+use arm::{Joints, Tool};
+use rig::{BASEBOARD_Z_M, outside_workspace_m};
 
 use super::Robot;
-use crate::guard::outside_workspace_m;
-use crate::rig::BASEBOARD_Z_M;
 
 /// No path comes nearer than this to the circle that the tower sweeps.
 const LEAST_CLEARANCE_M: f64 = 0.003;
@@ -25,11 +24,11 @@ impl Robot {
     pub(super) fn crowding_rig_m(&self, joints_rad: &Joints) -> f64 {
         let body = self.body();
         let arm = &body.model.nominal;
-        let stance = arm.stance(joints_rad);
-        let held_corners = body.held.into_iter().flat_map(|block| block.moved(&stance.table_from_tool).corners());
+        let poses = arm.link_poses(joints_rad);
+        let held_corners = body.held.into_iter().flat_map(|block| block.moved(&poses.table_from_tool).corners());
         let too_low_m = held_corners.map(|corner| BASEBOARD_Z_M + LEAST_CLEARANCE_M - corner.z);
-        let parts = tool::envelope().map(|part| part.moved(&stance.table_from_tool));
-        let obstacles = stance.link_boxes().take(LINKS_IN_REACH).chain(self.rest);
+        let parts = Tool::DRAWN.envelope().map(|part| part.moved(&poses.table_from_tool));
+        let obstacles = poses.link_boxes().take(LINKS_IN_REACH).chain(self.rest);
         let overlaps_m = obstacles.flat_map(|obstacle| parts.map(|part| -part.gap_m(&obstacle)));
         overlaps_m.chain(too_low_m).fold(outside_workspace_m(arm, joints_rad), f64::max)
     }

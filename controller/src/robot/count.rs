@@ -1,9 +1,10 @@
 //! A tower with more or fewer blocks than it should have is asked about, and not played on.
 
 use planner::News;
+use tower::Seat;
 
 use super::{Robot, Step};
-use crate::event::{Game, Seat};
+use crate::event::Game;
 
 impl Robot {
     /// Whether to play on the tower just found, and not to look for it again.

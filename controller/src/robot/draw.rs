@@ -3,7 +3,7 @@
 //! A block that pries against a loose one above takes it along, most often once its tip has left the middle blocks.
 //! The jaws then try one tilt after another, under the camera's eye, until it stays behind.
 
-use arm::tool::End;
+use arm::{Tool, ToolEnd};
 use nalgebra::Vector3;
 use perception::live::{Answer, Job, Motion, RIDING_M};
 use tower::Pose;
@@ -142,10 +142,10 @@ impl Robot {
     /// Draws the block clear of the tower, unless other blocks come along. True if it stopped for that.
     async fn draw_until_drag(&mut self, depth: Depth, mut tracker: Option<&mut Feed>, mut drag: Drag) -> Step<bool> {
         let (start_m, back) = (self.planned_tip().translation.vector, depth.run.at(-1.0, 0.0) - depth.run.at(0.0, 0.0));
-        self.start_stroke(start_m + back * ((self.clear_x_m(End::Jaws) - start_m.x) / back.x).max(0.0), PULL_PACE)?;
+        self.start_stroke(start_m + back * ((self.clear_x_m(ToolEnd::Jaws) - start_m.x) / back.x).max(0.0), PULL_PACE)?;
         let mut stopped_by: Option<Motion> = None;
         self.until(|body| {
-            let jaws = body.model.table_from_tool(&body.arm.at) * End::Jaws.tool_from_tip();
+            let jaws = body.model.table_from_tool(&body.arm.at) * Tool::DRAWN.tool_from_tip(ToolEnd::Jaws);
             body.arm.throttle = depth.throttle(&jaws);
             let view = body.viewer();
             let job_for = |frame| Job::Track { view: view(frame) };

@@ -3,7 +3,7 @@
 use std::f64::consts::{FRAC_PI_2, FRAC_PI_4};
 use std::time::Duration;
 
-use arm::tool;
+use arm::Tool;
 use nalgebra::Vector3;
 use perception::live::{Answer, Change, Job, Sighting, View};
 use perception::{Frame, Region};
@@ -148,7 +148,7 @@ impl Robot {
             let expected = self.body().model.table_from_tool(&commanded_rad);
             let near =
                 |card: Cuboid| Cuboid { half_extents_m: card.half_extents_m + Vector3::repeat(TOOL_SEARCH_M), ..card };
-            let corners = tool::cards().into_iter().flat_map(|card| near(card).moved(&expected).corners());
+            let corners = Tool::DRAWN.cards().into_iter().flat_map(|card| near(card).moved(&expected).corners());
             let Some(region) = region_around(&self.camera, corners) else { break };
             answer = self.ask(Job::FindTool { frame: self.frame(region).await?, expected }).await?;
             if let Answer::Tool(sighting) = &answer
@@ -237,12 +237,12 @@ mod tests {
     use std::task::{Context, Poll, Waker};
 
     use perception::live::SceneState;
+    use rig::{Rig, TICK};
     use tower::{Layout, Pose, Tower};
 
     use super::*;
-    use crate::Rig;
     use crate::body::Body;
-    use crate::event::{Devices, Output, TICK};
+    use crate::event::{Devices, Output};
 
     /// A look in which one view always shows a collapse. Returns its result, and the table's angle at each frame and after.
     fn look_at_seeming_collapse(scene: SceneState, from_all_round: Change) -> (Step, Vec<f64>) {

@@ -2,37 +2,40 @@
 
 use std::rc::Rc;
 
-use super::opponent::{Judge, Play, Pulse, Referee, Verdict, flaw_in_new};
+use referee::{GameResult, Play, Referee};
+use tower::{GameEnd, Seat};
+
+use super::opponent::{Pulse, Refereeing, flaw_in_new};
 use super::{Robot, Step};
 use crate::body::Halt;
-use crate::event::{Command, End, Game, Outcome, Report, Seat};
+use crate::event::{Command, Game, Outcome, Report};
 
 impl Robot {
     pub async fn play(mut self, game: Game) -> Outcome {
         let (body, pulse, mut loser) = (Rc::clone(&self.body), Pulse::default(), None);
         let played = match &game.routine {
             None => pulse.beat_during(&body, self.play_and_park(&game, &pulse, &mut loser)).await,
-            Some(routine) => self.perform(routine).await.map(|()| End::Done),
+            Some(routine) => self.perform(routine).await.map(|()| GameEnd::Done),
         };
         let mut end = played.unwrap_or_else(|halt| match halt {
             Halt::Fault(cause) => {
                 self.body().fault(cause.clone());
                 self.report(Report::Fault(cause));
-                End::Fault
+                GameEnd::Fault
             }
-            Halt::Abandoned => End::Fault,
-            Halt::Stopped => End::Stopped,
-            Halt::Collapse => End::Collapse,
+            Halt::Abandoned => GameEnd::Fault,
+            Halt::Stopped => GameEnd::Stopped,
+            Halt::Collapse => GameEnd::Collapse,
         });
         if let Err(cause) = self.shut_down().await {
             self.report(Report::Fault(cause.into()));
-            end = End::Fault;
+            end = GameEnd::Fault;
         }
         Outcome { end, robot_moves: self.moves, layers: self.tower().layout().height(), probes: self.probes, loser }
     }
 
     /// The loser stands even if the arm then fails to park.
-    async fn play_and_park(&mut self, game: &Game, pulse: &Pulse, loser: &mut Option<usize>) -> Step<End> {
+    async fn play_and_park(&mut self, game: &Game, pulse: &Pulse, loser: &mut Option<usize>) -> Step<GameEnd> {
         let has_robot = game.devices().servos;
         if has_robot {
             self.despite_faults(Self::wake).await?;
@@ -76,14 +79,14 @@ impl Robot {
         }
     }
 
-    async fn take_turns(&mut self, game: &Game, pulse: &Pulse) -> Step<Verdict> {
+    async fn take_turns(&mut self, game: &Game, pulse: &Pulse) -> Step<GameResult> {
         let has_played_enough = |robot: &Self| game.max_moves.is_some_and(|limit| robot.moves >= limit);
-        let out_of_moves = Verdict { end: End::MaxMoves, loser: None };
+        let out_of_moves = GameResult { end: GameEnd::MaxMoves, loser: None };
         if game.players.is_empty() || has_played_enough(self) {
             return Ok(out_of_moves);
         }
-        let judge = Judge::new(game, &self.rig.play, self.tower().layout(), pulse.now.get());
-        let mut referee = Referee::new(judge, pulse, game.devices().servos);
+        let judge = Referee::new(&game.terms(), &self.rig.play, self.tower().layout(), pulse.now.get());
+        let mut referee = Refereeing::new(judge, pulse, game.devices().servos);
         if referee.judge.is_persons_turn() && referee.must_stand_back {
             // Nobody is told to begin while the table still turns.
             self.despite_faults(Self::make_way).await?;
@@ -91,7 +94,7 @@ impl Robot {
         }
         loop {
             self.publish(&mut referee);
-            if let Some(verdict) = referee.judge.verdict() {
+            if let Some(verdict) = referee.judge.result() {
                 return Ok(verdict);
             }
             if has_played_enough(self) && !referee.judge.is_move_open() {
@@ -110,7 +113,7 @@ impl Robot {
         }
     }
 
-    async fn play_own_turn(&mut self, game: &Game, referee: &mut Referee<'_>) -> Step {
+    async fn play_own_turn(&mut self, game: &Game, referee: &mut Refereeing<'_>) -> Step {
         self.publish(referee);
         let (pulse, deadline) = (referee.pulse, referee.judge.deadline());
         pulse.interrupt_at.set(deadline);

@@ -1,7 +1,6 @@
 //! A checked way from any pose to the park pose.
 
-use arm::tool::End;
-use arm::{Joints, MAX_AXES};
+use arm::{Joints, MAX_AXES, Tool, ToolEnd};
 use nalgebra::{Matrix6, Vector3, Vector6};
 
 use super::travel::NEAR_PACE;
@@ -32,7 +31,7 @@ const POINTS_DOWN: f64 = -0.9;
 
 impl Robot {
     /// Takes the arm to its park pose with this end forward.
-    pub(super) async fn go_home(&mut self, end: End) -> Step {
+    pub(super) async fn go_home(&mut self, end: ToolEnd) -> Step {
         self.doing("finding a way back to its park pose");
         self.lift_off_platter().await?;
         let no_way = "the arm has no clear way to its rest. Hold it, run `jenga release`, and lay it there with the probe forward.";
@@ -45,17 +44,17 @@ impl Robot {
 
     async fn lift_off_platter(&mut self) -> Step {
         let joints_rad = self.body().arm.at;
-        let probe = self.body().model.table_from_tool(&joints_rad) * End::Probe.tool_from_tip();
+        let probe = self.body().model.table_from_tool(&joints_rad) * Tool::DRAWN.tool_from_tip(ToolEnd::Probe);
         let (tip_m, points_down) = (probe.translation.vector, (probe * Vector3::x()).z < POINTS_DOWN);
         if !points_down || tip_m.xy().norm() > ON_PLATTER_M || tip_m.z > LIFT_M {
             return Ok(());
         }
-        self.end = End::Jaws;
+        self.end = ToolEnd::Jaws;
         self.stroke(self.planned_tip().translation.vector + Vector3::z() * LIFT_M, NEAR_PACE).await
     }
 
     /// Straight back out of the tower, then one group of joints, then the rest.
-    fn way_home(&self, end: End) -> Option<Vec<Segment<MAX_AXES>>> {
+    fn way_home(&self, end: ToolEnd) -> Option<Vec<Segment<MAX_AXES>>> {
         let escape = self.escape_from_tower()?;
         DETOURS_M.into_iter().find_map(|[back_m, up_m]| {
             let mut back = escape.clone();
@@ -66,11 +65,11 @@ impl Robot {
         })
     }
 
-    fn way_home_after(&self, [back, up]: [Vec<Joints>; 2], end: End) -> Option<Vec<Segment<MAX_AXES>>> {
+    fn way_home_after(&self, [back, up]: [Vec<Joints>; 2], end: ToolEnd) -> Option<Vec<Segment<MAX_AXES>>> {
         let mut home_rad = self.rig.park_rad();
         let joints = self.rig.arm.joints.len();
-        if end != End::Probe {
-            home_rad[joints - 1] += end.roll_rad() - End::Probe.roll_rad();
+        if end != ToolEnd::Probe {
+            home_rad[joints - 1] += end.roll_rad() - ToolEnd::Probe.roll_rad();
         }
         let start_rad = up[up.len() - 1];
         let mut groups: Vec<u32> = (0..1 << joints).collect();
@@ -117,11 +116,11 @@ impl Robot {
         while let Some(&joints_rad) =
             points.last().filter(|joints_rad| !has_arrived(points.len() - 1 - first, joints_rad))
         {
-            let (stance, tool) = (arm.stance(&joints_rad), self.body().model.table_from_tool(&joints_rad));
+            let (poses, tool) = (arm.link_poses(&joints_rad), self.body().model.table_from_tool(&joints_rad));
             let tool_m = tool.translation.vector;
             let shift = start.translation.vector + direction * ESCAPE_STEP_M * (points.len() - first) as f64 - tool_m;
             let turn = (start.rotation / tool.rotation).scaled_axis() * TURN_LEVER_M;
-            let mut jacobian = stance.jacobian(&tool_m);
+            let mut jacobian = poses.jacobian(&tool_m);
             jacobian.fixed_rows_mut::<3>(3).scale_mut(TURN_LEVER_M);
             let normal = jacobian * jacobian.transpose() + Matrix6::identity() * DAMPING_M.powi(2);
             let step_rad = jacobian.transpose()
@@ -167,17 +166,18 @@ mod tests {
     fn there_is_a_way_home_from_inside_the_tower_from_a_fall_and_from_behind() {
         let robot = robot_with_tower(18);
         let park_rad = robot.rig.park_rad();
-        let in_tower_rad = robot.solve(End::Probe, &park_rad, &Vector3::new(-0.012, 0.0, 0.1)).unwrap();
+        let in_tower_rad = robot.solve(ToolEnd::Probe, &park_rad, &Vector3::new(-0.012, 0.0, 0.1)).unwrap();
         let fallen_rad = park_rad + Joints::new(0.1, 0.9, 0.1, 0.0, 0.7, -1.0);
         let behind_rad = Joints::new(2.5, -0.3, -0.2, 1.0, -0.5, -2.0);
         for start_rad in [in_tower_rad, fallen_rad, behind_rad] {
             robot.body().arm.at = start_rad;
-            let legs = robot.way_home(End::Probe).unwrap();
+            let legs = robot.way_home(ToolEnd::Probe).unwrap();
             assert_eq!((legs[0].points[0], legs[legs.len() - 1].end()), (start_rad, park_rad));
         }
         robot.body().arm.at = in_tower_rad;
         for joints_rad in robot.escape_from_tower().unwrap() {
-            let tip_m = (robot.body().model.table_from_tool(&joints_rad) * End::Probe.tool_from_tip()).translation;
+            let tip_m = (robot.body().model.table_from_tool(&joints_rad) * Tool::DRAWN.tool_from_tip(ToolEnd::Probe))
+                .translation;
             assert!(tip_m.y.abs() < 0.001 && (tip_m.z - 0.1).abs() < 0.002, "{tip_m}");
         }
     }
@@ -190,9 +190,9 @@ mod tests {
             robot.body().held = Some(held);
             for (layer, x_m) in (0..layers).flat_map(|layer| [(layer, -0.05), (layer, -0.13)]) {
                 let jaws_m = Vector3::new(x_m, 0.0, 0.0075 + 0.015 * layer as f64);
-                let joints_rad = robot.solve(End::Jaws, &robot.rig.park_rad(), &jaws_m).unwrap();
+                let joints_rad = robot.solve(ToolEnd::Jaws, &robot.rig.park_rad(), &jaws_m).unwrap();
                 robot.body().arm.at = joints_rad;
-                assert!(robot.way_home(End::Probe).is_some(), "{preset} at {jaws_m:?}");
+                assert!(robot.way_home(ToolEnd::Probe).is_some(), "{preset} at {jaws_m:?}");
             }
         }
     }
@@ -204,6 +204,6 @@ mod tests {
         let across_rad = Joints::new(-0.5, 0.6, -0.3, 0.0, 0.0, 1.57);
         assert!(!robot.only_gets_clearer(&[beside_rad, across_rad]));
         robot.body().arm.at = beside_rad;
-        assert!(robot.way_home(End::Probe).unwrap().len() > 1);
+        assert!(robot.way_home(ToolEnd::Probe).unwrap().len() > 1);
     }
 }

@@ -3,7 +3,7 @@
 
 use std::f64::consts::PI;
 
-use arm::tool::End;
+use arm::ToolEnd;
 use nalgebra::{Translation3, Vector3};
 use tower::geometry::{table_from_platter, upright, wrap, yaw_rad};
 use tower::{Pose, Slot};
@@ -113,12 +113,14 @@ impl Robot {
         self.run_at(lane, table_rad)
     }
 
-    pub(super) fn reaches(&self, end: End, x_m: f64, z_m: f64) -> bool {
+    pub(super) fn reaches(&self, end: ToolEnd, x_m: f64, z_m: f64) -> bool {
         self.solve(end, &self.rig.park_rad(), &Vector3::new(x_m, 0.0, z_m)).is_some()
     }
 
     pub(super) fn jaws_reach(&self, z_m: f64) -> bool {
-        [-self.rig.blocks.length_m / 2.0, FARTHEST_BACK_X_M].into_iter().all(|x_m| self.reaches(End::Jaws, x_m, z_m))
+        [-self.rig.blocks.length_m / 2.0, FARTHEST_BACK_X_M]
+            .into_iter()
+            .all(|x_m| self.reaches(ToolEnd::Jaws, x_m, z_m))
     }
 
     pub(super) fn reaches_top(&self) -> bool {
@@ -132,7 +134,8 @@ impl Robot {
         let layer_in_reach: Vec<bool> = (0..tower.layout().height())
             .map(|layer| tower.layer_pose(layer).map(|pose| pose.translation.z))
             .map(|z_m| {
-                can_place && z_m.is_some_and(|z_m| self.jaws_reach(z_m) && self.reaches(End::Probe, DEEPEST_X_M, z_m))
+                can_place
+                    && z_m.is_some_and(|z_m| self.jaws_reach(z_m) && self.reaches(ToolEnd::Probe, DEEPEST_X_M, z_m))
             })
             .collect();
         let slots = tower.blocks.iter().map(|block| block.slot);
@@ -145,11 +148,11 @@ pub(super) mod tests {
     use std::cell::RefCell;
     use std::rc::Rc;
 
-    use arm::tool;
+    use arm::Tool;
+    use rig::Rig;
     use tower::{Cuboid, Layout, Tower};
 
     use super::*;
-    use crate::Rig;
     use crate::body::Body;
 
     pub fn robot_with_tower(layers: usize) -> Robot {
@@ -193,7 +196,7 @@ pub(super) mod tests {
         let in_picture = |point| {
             camera.project(&point).is_some_and(|px| (0.0..720.0).contains(&px.x) && (0.0..1280.0).contains(&px.y))
         };
-        let pedestal = Cuboid::between([-0.06, -0.06, crate::rig::BASEBOARD_Z_M], [0.06, 0.06, 0.0]);
+        let pedestal = Cuboid::between([-0.06, -0.06, rig::BASEBOARD_Z_M], [0.06, 0.06, 0.0]);
         for block in &tower.blocks {
             let lane = Lane::new(block.slot, &block.pose);
             let table_rad = robot.radial_angle_rad(&lane);
@@ -201,7 +204,7 @@ pub(super) mod tests {
             let others: Vec<_> =
                 others.map(|other| tower.cuboid(other).moved(&table_from_platter(table_rad))).collect();
             assert!(others.iter().flat_map(Cuboid::corners).all(in_picture));
-            for (end, along_m) in [(End::Probe, -0.0115), (End::Jaws, -0.0505), (End::Jaws, -0.135)] {
+            for (end, along_m) in [(ToolEnd::Probe, -0.0115), (ToolEnd::Jaws, -0.0505), (ToolEnd::Jaws, -0.135)] {
                 let park_rad = robot.rig.park_rad();
                 let joints = robot.solve(end, &park_rad, &robot.run_at(&lane, table_rad).at(along_m, 0.0)).unwrap();
                 let (boxes, tool) = {
@@ -213,13 +216,13 @@ pub(super) mod tests {
                     assert!(part.gap_m(&pedestal) > 0.002, "{end:?} at {}", block.slot);
                 }
                 let shows = |(_, marker): &(u32, Pose)| {
-                    let half_m = tool::MARKER_SIDE_M / 2.0;
+                    let half_m = Tool::DRAWN.marker_side_m / 2.0;
                     let square =
                         Cuboid::between([-half_m, -half_m, 0.001], [half_m, half_m, 0.001]).moved(&(tool * marker));
                     let unhidden = |corner| !boxes.iter().chain(&others).any(|part| part.blocks_line(&eye_m, &corner));
                     square.corners().into_iter().all(|corner| in_picture(corner) && unhidden(corner))
                 };
-                assert!(tool::markers().filter(shows).count() >= 2, "{end:?} at {}", block.slot);
+                assert!(Tool::DRAWN.markers().filter(shows).count() >= 2, "{end:?} at {}", block.slot);
             }
         }
     }

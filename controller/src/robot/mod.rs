@@ -29,14 +29,14 @@ use std::rc::Rc;
 use std::task::Poll;
 use std::time::Duration;
 
-use arm::tool::{self, End};
+use arm::ToolEnd;
 use perception::Camera;
 use planner::News;
+use rig::Rig;
 use tower::{Cuboid, PlacedBlock, Slot, Tower};
 
 use crate::body::{Body, Halt};
 use crate::event::{Command, Report};
-use crate::{Rig, RigError};
 
 /// The result of any step: every wait ends early on a halt.
 type Step<T = ()> = Result<T, Halt>;
@@ -48,7 +48,7 @@ pub struct Robot {
     camera: Camera,
     rest: Option<Cuboid>,
     /// The end of the tool that is working.
-    end: End,
+    end: ToolEnd,
     /// Level, except while they grip a block in the tower.
     jaws_tilt: tilt::Tilt,
     /// How far the platter stood from its command at the last look.
@@ -79,21 +79,6 @@ pub struct Robot {
     probes: u32,
 }
 
-/// Refuses blocks that the tool does not fit.
-pub fn check_playable(rig: &Rig) -> Result<(), RigError> {
-    let size = rig.blocks().size;
-    let widest_m = tool::JAWS_OPEN_M - 2.0 * pull::JAWS_CLEARANCE_M;
-    let thinnest_m = 2.0 * tool::PAD_HALF_EXTENTS_M.z + pull::JAWS_CLEARANCE_M;
-    if size.width_m > widest_m || size.thickness_m < thinnest_m {
-        let (widest_mm, thinnest_mm) = (widest_m * 1e3, thinnest_m * 1e3);
-        let problem = format!(
-            "the jaws take blocks up to {widest_mm:.0} mm wide and at least {thinnest_mm:.0} mm thick. Play with an ordinary set."
-        );
-        return Err(RigError::key("blocks", problem));
-    }
-    Ok(())
-}
-
 impl Robot {
     pub fn new(rig: &Rig, body: Rc<RefCell<Body>>) -> Self {
         let rest = rig.rest_shape(&body.borrow().model.nominal);
@@ -102,7 +87,7 @@ impl Robot {
             rest,
             body,
             camera: rig.camera.model(),
-            end: End::Probe,
+            end: ToolEnd::Probe,
             jaws_tilt: tilt::Tilt::LEVEL,
             table_error_rad: 0.0,
             depth: probe::DepthError::default(),

@@ -1,6 +1,6 @@
 //! Setting the block on top. The jaws would hit its neighbours, so it goes down overhanging and is nudged home.
 
-use arm::tool::{self, End};
+use arm::{Tool, ToolEnd};
 use nalgebra::{Translation3, Vector3};
 use tower::geometry::yaw_rad;
 use tower::{PlacedBlock, Pose, Slot, Tower};
@@ -78,16 +78,18 @@ impl Robot {
         // The block points where the tool does, so the table turns to match that, not the waist.
         let over_slot_m = self.run_at(&lane, self.radial_angle_rad(&lane)).at(along_m, hover_m);
         let now_rad = self.body().arm.at;
-        let there_rad = self.solve(End::Jaws, &now_rad, &over_slot_m).unwrap_or(now_rad);
+        let there_rad = self.solve(ToolEnd::Jaws, &now_rad, &over_slot_m).unwrap_or(now_rad);
         let heading_rad = yaw_rad(&self.body().model.table_from_tool(&there_rad));
         let table_rad = self.angle_for_heading(&lane, heading_rad);
         let run = self.run_at(&lane, table_rad);
         // A fault may have stopped the block on its way down.
         let tip_m = self.planned_tip().translation.vector;
-        if tip_m.x > self.clear_x_m(End::Jaws) + LEAST_OVERHANG_M && tip_m.z > tower.top_m() - tower.size.thickness_m {
+        if tip_m.x > self.clear_x_m(ToolEnd::Jaws) + LEAST_OVERHANG_M
+            && tip_m.z > tower.top_m() - tower.size.thickness_m
+        {
             self.stroke(tip_m.xy().push(over_slot_m.z), LOWER_PACE).await?;
         }
-        self.travel(End::Jaws, run.at_x(self.clear_x_m(End::Jaws), hover_m), Some(table_rad)).await?;
+        self.travel(ToolEnd::Jaws, run.at_x(self.clear_x_m(ToolEnd::Jaws), hover_m), Some(table_rad)).await?;
         self.see_tool().await?;
 
         let outward = away_from_neighbour(&tower, &lane);
@@ -107,21 +109,21 @@ impl Robot {
     /// Pushes the overhanging block flush with the shut jaws, withdraws, and looks.
     pub(super) async fn nudge_home(&mut self, &Place { lane, block, overhang_m, .. }: &Place) -> Step {
         let run = self.run(&lane);
-        let home_m = -self.tower().size.length_m / 2.0 - End::Jaws.overhang_m();
+        let home_m = -self.tower().size.length_m / 2.0 - Tool::DRAWN.overhang_m(ToolEnd::Jaws);
         // After a fault the jaws have left the block, and tidying sees to it instead.
-        if self.end == End::Jaws
+        if self.end == ToolEnd::Jaws
             && self.touched.contains(&lane.slot)
             && run.local_m(&self.tip()).x > home_m - overhang_m
         {
             self.begin("nudging it home".into()).await?;
             self.stroke(run.at(home_m - overhang_m - NUDGE_RUN_UP_M, 0.0), NEAR_PACE).await?;
-            self.set_jaws(tool::JAWS_SHUT_M);
+            self.set_jaws(Tool::DRAWN.jaws.shut_m);
             self.see_tool().await?;
             self.stroke(run.at(home_m, 0.0), NUDGE_PACE).await?;
             self.believe_slid(lane, overhang_m);
             self.settle().await?;
             self.back_clear().await?;
-            self.set_jaws(tool::JAWS_OPEN_M);
+            self.set_jaws(Tool::DRAWN.jaws.open_m);
             self.look_twice().await?;
         }
         // A look may fit a block that it expects to something else, so one that is far off must be found again unexpected.
@@ -156,7 +158,7 @@ fn away_from_neighbour(tower: &Tower, lane: &Lane) -> Option<f64> {
 /// The least overhang that keeps the pads clear of the layer's other blocks.
 fn overhang_m(tower: &Tower, lane: &Lane, grip: Grip) -> f64 {
     let corners = tower.layer(lane.slot.layer).flat_map(|block| tower.cuboid(block).corners());
-    let pads_front_m = End::Jaws.overhang_m() - grip.ahead_m;
+    let pads_front_m = Tool::DRAWN.overhang_m(ToolEnd::Jaws) - grip.ahead_m;
     corners
         .map(|corner| pads_front_m + END_CLEARANCE_M - lane.local_m(&corner.coords).x)
         .fold(LEAST_OVERHANG_M, f64::max)

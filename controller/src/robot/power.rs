@@ -4,12 +4,11 @@ use std::future::poll_fn;
 use std::task::Poll;
 use std::time::Duration;
 
-use arm::Joints;
-use arm::tool::{self, End};
+use arm::{Joints, Tool, ToolEnd};
+use drivers::BusState;
 
 use super::{Robot, Step};
 use crate::body::{Body, Halt};
-use crate::drivers::BusState;
 use crate::motion::Pace;
 
 /// An arm this near its way to the rest needs no planned way there.
@@ -30,7 +29,7 @@ impl Robot {
         self.take_hold().await?;
         self.suppose_held_block();
         if !self.leave_rest().await? {
-            self.go_home(End::Probe).await?;
+            self.go_home(ToolEnd::Probe).await?;
         }
         if self.body().held.is_some() {
             let question =
@@ -39,7 +38,7 @@ impl Robot {
             self.body().held = None;
         }
         // They now point down at the baseboard, well away from the tower.
-        self.set_jaws(tool::JAWS_OPEN_M);
+        self.set_jaws(Tool::DRAWN.jaws.open_m);
         self.finish_moving().await?;
         self.awake = true;
         Ok(())
@@ -136,11 +135,11 @@ impl Robot {
             }
             Some(on_swing_rad) => self.glide_through([on_swing_rad, rest_rad]),
             None => {
-                self.go_home(End::Probe).await?;
+                self.go_home(ToolEnd::Probe).await?;
                 self.glide_through([self.rig.beside_rest_rad(), rest_rad]);
             }
         }
-        self.end = End::Probe;
+        self.end = ToolEnd::Probe;
         if self.body().held.is_some() {
             tracing::warn!("the jaws may hold a block. Pull it from them once the arm is on its rest.");
         }
@@ -162,7 +161,7 @@ impl Robot {
     /// Takes the tool to its park pose, out of the way of people and of the camera.
     pub(super) async fn stand_back(&mut self) -> Step {
         let park_rad = self.rig.park_rad();
-        let parked = self.body().model.table_from_tool(&park_rad) * End::Probe.tool_from_tip();
-        self.travel(End::Probe, parked.translation.vector, None).await
+        let parked = self.body().model.table_from_tool(&park_rad) * Tool::DRAWN.tool_from_tip(ToolEnd::Probe);
+        self.travel(ToolEnd::Probe, parked.translation.vector, None).await
     }
 }

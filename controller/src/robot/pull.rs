@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use arm::tool::{self, End};
+use arm::{Tool, ToolEnd};
+use rig::Protocol;
 use tower::geometry::table_from_platter;
 use tower::{Cuboid, PlacedBlock, Pose};
 
@@ -11,10 +12,7 @@ use super::probe::far_face_m;
 use super::tilt::Tilt;
 use super::travel::NEAR_PACE;
 use super::{Robot, Step};
-use crate::rig::Protocol;
 
-/// To each side of a block, between the open pads and it.
-pub const JAWS_CLEARANCE_M: f64 = 0.004;
 /// From the block's end to the middle of the pads, so that all of each pad holds.
 const GRIP_DEPTH_M: f64 = 0.008;
 /// Between the pads and the other blocks.
@@ -58,7 +56,7 @@ pub struct Grasp {
 impl Grip {
     /// The block, in the tool frame.
     pub(super) fn held(self, tower: &tower::Tower) -> Cuboid {
-        let pose = End::Jaws.tool_from_tip() * Pose::translation(self.ahead_m, 0.0, self.above_m);
+        let pose = Tool::DRAWN.tool_from_tip(ToolEnd::Jaws) * Pose::translation(self.ahead_m, 0.0, self.above_m);
         Cuboid { pose, half_extents_m: tower.size.half_extents_m() }
     }
 }
@@ -91,7 +89,7 @@ impl Robot {
     /// None if too little of the block sticks out.
     async fn take_end(&mut self, lane: &Lane) -> Step<Option<Grasp>> {
         self.begin(format!("turning {} to the jaws", lane.slot)).await?;
-        self.set_jaws(tool::JAWS_OPEN_M);
+        self.set_jaws(Tool::DRAWN.jaws.open_m);
         self.face_jaws_to(lane, OUT_OF_THE_WAY_M).await?;
         let Some(block) = self.look_at_end(lane).await? else { return Ok(None) };
         let lane = lane.through(&block.pose);
@@ -102,8 +100,8 @@ impl Robot {
     async fn face_jaws_to(&mut self, lane: &Lane, back_m: f64) -> Step {
         self.back_clear().await?;
         let table_rad = self.radial_angle_rad(lane);
-        let standoff_m = self.run_at(lane, table_rad).at_x(self.clear_x_m(End::Jaws) - back_m, 0.0);
-        self.travel(End::Jaws, standoff_m, Some(table_rad)).await
+        let standoff_m = self.run_at(lane, table_rad).at_x(self.clear_x_m(ToolEnd::Jaws) - back_m, 0.0);
+        self.travel(ToolEnd::Jaws, standoff_m, Some(table_rad)).await
     }
 
     async fn look_at_end(&mut self, lane: &Lane) -> Step<Option<PlacedBlock>> {
@@ -121,7 +119,7 @@ impl Robot {
         let tower = self.tower();
         let half_length_m = tower.size.length_m / 2.0;
         let sticks_out_m = half_length_m - far_face_m(&tower, &lane.reversed());
-        let depth_m = GRIP_DEPTH_M.min(sticks_out_m - FACE_CLEARANCE_M - End::Jaws.overhang_m());
+        let depth_m = GRIP_DEPTH_M.min(sticks_out_m - FACE_CLEARANCE_M - Tool::DRAWN.overhang_m(ToolEnd::Jaws));
         if depth_m < GRIP_DEPTH_M / 2.0 {
             return Ok(None);
         }
@@ -141,7 +139,7 @@ impl Robot {
 
     /// Jaws that are found as if they gripped a block are taken to, since nothing can feel it.
     pub(super) fn suppose_held_block(&self) {
-        let (gap_m, width_m) = (tool::jaws_gap_m(self.body().jaws.at.x), self.rig.blocks.width_m);
+        let (gap_m, width_m) = (Tool::DRAWN.jaws.gap_m(self.body().jaws.at.x), self.rig.blocks.width_m);
         // An AR4's gripper board forgets its angle when its port is opened.
         let forgets = self.rig.jaws.bus.as_ref().is_some_and(|bus| bus.protocol == Protocol::Ar4Gripper);
         let grips = (gripping_gap_m(width_m) - GRIP_READ_WITHIN_M..width_m + GRIP_READ_WITHIN_M).contains(&gap_m);
@@ -170,7 +168,7 @@ impl Robot {
     /// Opens the jaws on a block that lies as given.
     pub(super) async fn let_go(&mut self, block: PlacedBlock) -> Step {
         self.settle().await?;
-        self.set_jaws(tool::JAWS_OPEN_M);
+        self.set_jaws(Tool::DRAWN.jaws.open_m);
         self.grasp = None;
         self.body().held = None;
         self.body().tower.put(block);
@@ -197,5 +195,5 @@ impl Robot {
 }
 
 fn gripping_gap_m(width_m: f64) -> f64 {
-    width_m - 2.0 * GRIP_N / tool::PAD_SPRING_N_PER_M
+    width_m - 2.0 * GRIP_N / Tool::DRAWN.jaws.pad_spring_n_per_m
 }

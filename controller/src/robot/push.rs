@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use arm::tool::{self, End};
+use arm::{Tool, ToolEnd};
 use nalgebra::Point3;
 use perception::Region;
 use perception::live::{Answer, Job, Motion, RIDING_M};
@@ -54,11 +54,11 @@ impl Robot {
     /// Pushes the face that lies `face_m` along a lane on by `push_m`, unless it proves stuck, and withdraws.
     pub(super) async fn push(&mut self, attempt: &Attempt, lane: &Lane, face_m: f64, push_m: f64) -> Step<Pushed> {
         // A probe that is longer than drawn meets the face that much sooner.
-        let face_m = face_m - (self.rig.as_built().probe_reach_m - tool::PROBE_REACH_M);
+        let face_m = face_m - (self.rig.as_built().probe_reach_m - Tool::DRAWN.probe.reach_m);
         let table_rad = self.radial_angle_rad(lane);
         let run = self.run_at(lane, table_rad);
-        let standoff_m = run.at_x(self.clear_x_m(End::Probe), 0.0);
-        self.travel(End::Probe, standoff_m, Some(table_rad)).await?;
+        let standoff_m = run.at_x(self.clear_x_m(ToolEnd::Probe), 0.0);
+        self.travel(ToolEnd::Probe, standoff_m, Some(table_rad)).await?;
         self.align(standoff_m, AIM_TOLERANCE_M).await?;
         self.touched.push(lane.slot);
         self.stroke(run.at(face_m - RUN_UP_M, 0.0), NEAR_PACE).await?;
@@ -68,7 +68,7 @@ impl Robot {
         let sprung_m = probed.map_or(f64::INFINITY, |probed| probed.force_n / self.rig.as_built().probe_spring_n_per_m);
         let slid_m = (run.local_m(&self.tip()).x - face_m - sprung_m).max(0.0);
         self.believe_slid(*lane, slid_m);
-        self.stroke(run.at_x(self.clear_x_m(End::Probe).min(standoff_m.x), 0.0), NEAR_PACE).await?;
+        self.stroke(run.at_x(self.clear_x_m(ToolEnd::Probe).min(standoff_m.x), 0.0), NEAR_PACE).await?;
         self.body().touch.is_expected = false;
         let surprise_m = advance_to_contact_m(&samples).map(|contact_m| contact_m - gap_m);
         Ok(Pushed { probed, samples, slid_m, surprise_m })
@@ -150,7 +150,7 @@ pub fn is_riding(motion: &Motion) -> bool {
 /// How far the probe went from its first sample until it met the block.
 fn advance_to_contact_m(samples: &[PushSample]) -> Option<f64> {
     let touching = samples.iter().find(|sample| sample.force_n > SURE_CONTACT_N)?;
-    let overrun_m = SURE_CONTACT_N / tool::PROBE_SPRING_N_PER_M + FORCE_LAG_S * PUSH_PACE.speed * CREEP_THROTTLE;
+    let overrun_m = SURE_CONTACT_N / Tool::DRAWN.probe.spring_n_per_m + FORCE_LAG_S * PUSH_PACE.speed * CREEP_THROTTLE;
     Some(touching.advance_m - samples[0].advance_m - overrun_m)
 }
 
@@ -188,8 +188,8 @@ impl Push {
         let Some(reading) = body.load_cell.latest().filter(|reading| reading.at > self.sampled_at) else { return };
         self.sampled_at = reading.at;
         // The encoders give the advance; the model's fixed offset does not matter to the judge.
-        let tip =
-            body.model.nominal.stance(&body.servos.measured().arm_rad).table_from_tool * End::Probe.tool_from_tip();
+        let tip = body.model.nominal.link_poses(&body.servos.measured().arm_rad).table_from_tool
+            * Tool::DRAWN.tool_from_tip(ToolEnd::Probe);
         let (force_n, layers_above_moved_m) = (reading.force_n - self.zero_n, self.layers_above_moved_m);
         let time_s = Some(reading.at.as_secs_f64());
         let sample = PushSample { time_s, advance_m: self.run.local_m(&tip).x, force_n, layers_above_moved_m };

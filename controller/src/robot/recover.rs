@@ -4,8 +4,7 @@ use std::future::poll_fn;
 use std::task::Poll;
 use std::time::Duration;
 
-use arm::Joints;
-use arm::tool::{self, End};
+use arm::{Joints, Tool, ToolEnd};
 use nalgebra::Vector3;
 
 use super::ending::RETRY_AFTER;
@@ -130,7 +129,7 @@ impl Robot {
     }
 
     async fn regain_path(&mut self, stopped_at_rad: &Joints) -> Step {
-        let stopped_at = self.body().model.table_from_tool(stopped_at_rad) * self.end.tool_from_tip();
+        let stopped_at = self.body().model.table_from_tool(stopped_at_rad) * Tool::DRAWN.tool_from_tip(self.end);
         let strayed = stopped_at.inv_mul(&self.planned_tip());
         let was_swapping = (stopped_at.rotation * Vector3::z()).angle(&Vector3::z()) > STRAYED_RAD;
         if strayed.translation.vector.norm() < STRAYED_M && strayed.rotation.angle() < STRAYED_RAD && !was_swapping {
@@ -141,14 +140,14 @@ impl Robot {
         if self.grasp.is_none() {
             self.free_jaws().await?;
         }
-        self.go_home(if self.grasp.is_some() { End::Jaws } else { End::Probe }).await
+        self.go_home(if self.grasp.is_some() { ToolEnd::Jaws } else { ToolEnd::Probe }).await
     }
 
     /// Readies jaws that carry no block to leave the tower.
     pub(super) async fn free_jaws(&self) -> Step {
         // Shut jaws were nudging a block, and would sweep its neighbours if they opened there.
-        let is_shut = tool::jaws_gap_m(self.body().jaws.at.x) < self.rig.blocks.width_m / 2.0;
-        self.set_jaws(if is_shut || self.is_spreading { tool::JAWS_SHUT_M } else { tool::JAWS_OPEN_M });
+        let is_shut = Tool::DRAWN.jaws.gap_m(self.body().jaws.at.x) < self.rig.blocks.width_m / 2.0;
+        self.set_jaws(if is_shut || self.is_spreading { Tool::DRAWN.jaws.shut_m } else { Tool::DRAWN.jaws.open_m });
         self.finish_moving().await
     }
 
@@ -156,7 +155,7 @@ impl Robot {
         self.free_jaws().await?;
         self.back_clear().await?;
         self.is_spreading = false;
-        self.set_jaws(tool::JAWS_OPEN_M);
+        self.set_jaws(Tool::DRAWN.jaws.open_m);
         self.finish_moving().await
     }
 }

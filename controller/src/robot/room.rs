@@ -1,7 +1,7 @@
 //! Making room in a top layer whose sides were laid first. The shut jaws go in between them and open, from each end in turn.
 //! The jaws float, so they centre themselves, and the gap owes nothing to the camera.
 
-use arm::tool::{self, End};
+use arm::{Tool, ToolEnd};
 use tower::{Slot, Tower};
 
 use super::lane::Lane;
@@ -22,7 +22,7 @@ impl Robot {
     /// The jaws must be empty.
     pub(super) async fn make_room_on_top(&mut self) -> Step {
         let Some(lane) = narrow_gap(&self.tower()) else { return Ok(()) };
-        if !self.reaches(End::Jaws, DEPTH_M - self.rig.blocks.length_m / 2.0, lane.pose.translation.z + RAISED_M) {
+        if !self.reaches(ToolEnd::Jaws, DEPTH_M - self.rig.blocks.length_m / 2.0, lane.pose.translation.z + RAISED_M) {
             return Ok(());
         }
         self.begin(format!("making room for {}", lane.slot)).await?;
@@ -32,7 +32,7 @@ impl Robot {
             self.spread(&lane).await?;
         }
         self.is_spreading = false;
-        self.set_jaws(tool::JAWS_OPEN_M);
+        self.set_jaws(Tool::DRAWN.jaws.open_m);
         self.touched.extend([0, 2].map(|index| Slot::new(lane.slot.layer, index)));
         self.look_twice().await.map(drop)
     }
@@ -40,13 +40,13 @@ impl Robot {
     async fn spread(&mut self, lane: &Lane) -> Step {
         let (tower, table_rad) = (self.tower(), self.radial_angle_rad(lane));
         let run = self.run_at(lane, table_rad);
-        let standoff_m = run.at_x(self.clear_x_m(End::Jaws), RAISED_M);
-        self.set_jaws(tool::JAWS_SHUT_M);
-        self.travel(End::Jaws, standoff_m, Some(table_rad)).await?;
+        let standoff_m = run.at_x(self.clear_x_m(ToolEnd::Jaws), RAISED_M);
+        self.set_jaws(Tool::DRAWN.jaws.shut_m);
+        self.travel(ToolEnd::Jaws, standoff_m, Some(table_rad)).await?;
         self.align(standoff_m, AIM_TOLERANCE_M).await?;
         self.stroke(run.at(DEPTH_M - far_face_m(&tower, &lane.reversed()), RAISED_M), NEAR_PACE).await?;
-        let pads_m = 4.0 * tool::PAD_HALF_EXTENTS_M.y;
-        for gap_m in [tower.size.width_m + PLAY_M - pads_m, tool::JAWS_SHUT_M] {
+        let pads_m = 4.0 * Tool::DRAWN.jaws.pad_half_extents_m.y;
+        for gap_m in [tower.size.width_m + PLAY_M - pads_m, Tool::DRAWN.jaws.shut_m] {
             self.set_jaws(gap_m);
             self.settle().await?;
         }

@@ -2,7 +2,7 @@
 
 use std::f64::consts::FRAC_PI_2;
 
-use arm::tool;
+use arm::Tool;
 use nalgebra::Vector3;
 use planner::Attempt;
 use tower::geometry::upright;
@@ -54,7 +54,7 @@ impl Robot {
                     force_limit_n: FORCE_LIMIT_N,
                     shift_limit_m: SHIFT_LIMIT_M,
                 };
-                let sprung_m = EXPECTED_FORCE_N / tool::PROBE_SPRING_N_PER_M;
+                let sprung_m = EXPECTED_FORCE_N / Tool::DRAWN.probe.spring_n_per_m;
                 let pushed = self.push(&attempt, &lane, face_m, push_m + sprung_m).await?;
                 self.back_clear().await?;
                 self.look_twice().await?;

@@ -57,7 +57,7 @@ impl Robot {
 
 #[cfg(test)]
 mod tests {
-    use arm::tool::End;
+    use arm::{Tool, ToolEnd};
     use tower::Slot;
 
     use super::super::lane::tests::robot_with_tower;
@@ -71,8 +71,8 @@ mod tests {
         for lane in [Lane::new(slot, &block), Lane::new(slot, &block).reversed()] {
             robot.tilt_jaws(Tilt::of(&block, &lane), &lane);
             let run = robot.run_at(&lane, robot.radial_angle_rad(&lane));
-            let joints = robot.solve(End::Jaws, &robot.rig.park_rad(), &run.at(-0.03, 0.0)).unwrap();
-            let jaws = robot.body().model.table_from_tool(&joints) * End::Jaws.tool_from_tip();
+            let joints = robot.solve(ToolEnd::Jaws, &robot.rig.park_rad(), &run.at(-0.03, 0.0)).unwrap();
+            let jaws = robot.body().model.table_from_tool(&joints) * Tool::DRAWN.tool_from_tip(ToolEnd::Jaws);
             let block_up = run.table_from_lane * lane.pose.inverse() * block * Vector3::z();
             assert!((jaws * Vector3::z()).angle(&block_up) < 0.0005);
             assert!((jaws.translation.vector - run.at(-0.03, 0.0)).norm() < 0.0001);

@@ -1,7 +1,6 @@
 //! Moving the tool: along straight lines, clear of the tower, and finishing under the camera's eye.
 
-use arm::tool::{self, End};
-use arm::{Joints, MAX_AXES, solve_level};
+use arm::{Joints, MAX_AXES, Tool, ToolEnd, solve_level};
 use nalgebra::{Vector1, Vector3};
 use tower::Pose;
 
@@ -35,13 +34,13 @@ impl Robot {
     /// Where the working tip is believed to be.
     pub(super) fn tip(&self) -> Pose {
         let body = self.body();
-        body.model.table_from_tool(&body.servos.commanded().arm_rad) * self.end.tool_from_tip()
+        body.model.table_from_tool(&body.servos.commanded().arm_rad) * Tool::DRAWN.tool_from_tip(self.end)
     }
 
     /// Where the path has put it, which is not rounded to whole counts.
     pub(super) fn planned_tip(&self) -> Pose {
         let body = self.body();
-        body.model.table_from_tool(&body.arm.at) * self.end.tool_from_tip()
+        body.model.table_from_tool(&body.arm.at) * Tool::DRAWN.tool_from_tip(self.end)
     }
 
     pub(super) fn joint_pace(&self) -> Pace {
@@ -53,14 +52,15 @@ impl Robot {
     }
 
     /// The foremost x at which a tip, and any block that it holds, lets the table turn.
-    pub(super) fn clear_x_m(&self, end: End) -> f64 {
+    pub(super) fn clear_x_m(&self, end: ToolEnd) -> f64 {
         let body = self.body();
-        let held_m = body.held.map(|block| block.pose.translation.x + block.half_extents_m.x - tool::JAWS_REACH_M);
-        -(body.tower.radius_m() + CLEARANCE_M + held_m.unwrap_or(end.overhang_m()))
+        let held_m =
+            body.held.map(|block| block.pose.translation.x + block.half_extents_m.x - Tool::DRAWN.jaws.reach_m);
+        -(body.tower.radius_m() + CLEARANCE_M + held_m.unwrap_or(Tool::DRAWN.overhang_m(end)))
     }
 
     pub(super) fn set_jaws(&self, gap_m: f64) {
-        self.body().jaws.go_to(Vector1::new(tool::jaws_angle_rad(gap_m)), JAWS_PACE);
+        self.body().jaws.go_to(Vector1::new(Tool::DRAWN.jaws.angle_rad(gap_m)), JAWS_PACE);
     }
 
     /// Starts a turn. The tool must be clear.
@@ -73,7 +73,7 @@ impl Robot {
     }
 
     /// Backs away from the tower if need be, then takes `end` to a point clear of it while the table turns.
-    pub(super) async fn travel(&mut self, end: End, target_m: Vector3<f64>, table_rad: Option<f64>) -> Step {
+    pub(super) async fn travel(&mut self, end: ToolEnd, target_m: Vector3<f64>, table_rad: Option<f64>) -> Step {
         self.back_clear().await?;
         let path = self.line(end, &target_m, FREE_PACE)?;
         self.check_clear(&path)?;
@@ -128,18 +128,18 @@ impl Robot {
     }
 
     /// The joints that put an end's tip at a point: the probe level, the jaws at their tilt.
-    pub(super) fn solve(&self, end: End, start_rad: &Joints, target_m: &Vector3<f64>) -> Option<Joints> {
+    pub(super) fn solve(&self, end: ToolEnd, start_rad: &Joints, target_m: &Vector3<f64>) -> Option<Joints> {
         let model = &self.body().model;
         let held = self.rig.arm.joints.iter().position(|joint| Some(&joint.name) == self.rig.arm.held_joint.as_ref());
         let mut start_rad = *start_rad;
         start_rad[model.nominal.axes.len() - 1] = end.roll_rad();
-        let tilt = if end == End::Jaws { self.jaws_tilt } else { Tilt::LEVEL };
-        let levelled = end.tool_from_tip() * tilt.rotation().inverse();
+        let tilt = if end == ToolEnd::Jaws { self.jaws_tilt } else { Tilt::LEVEL };
+        let levelled = Tool::DRAWN.tool_from_tip(end) * tilt.rotation().inverse();
         solve_level(&model.nominal, held, &start_rad, target_m, |joints| model.table_from_tool(joints) * levelled)
     }
 
     /// A straight path from here to `end` at a point, swapping ends on the way if need be.
-    fn line(&self, end: End, target_m: &Vector3<f64>, pace: Pace) -> Step<Segment<MAX_AXES>> {
+    fn line(&self, end: ToolEnd, target_m: &Vector3<f64>, pace: Pace) -> Step<Segment<MAX_AXES>> {
         let unreachable = || {
             let [x, y, z] = (target_m * 1e3).into();
             let point = format!("({x:.0}, {y:.0}, {z:.0}) mm");

@@ -1,6 +1,6 @@
 //! The robot's turn.
 
-use arm::tool::{self, End};
+use arm::{Tool, ToolEnd};
 use nalgebra::Vector3;
 use planner::{Attempt, Job};
 use tower::Slot;
@@ -90,13 +90,13 @@ impl Robot {
     async fn hand_over(&mut self) -> Step {
         if self.grasp.is_some() {
             let tip_m = self.tip().translation.vector;
-            self.travel(End::Jaws, tip_m - Vector3::x() * HELD_OUT_M, None).await?;
+            self.travel(ToolEnd::Jaws, tip_m - Vector3::x() * HELD_OUT_M, None).await?;
             self.ask_person("Please pull the block from the robot's jaws.".into(), vec![HAS_BLOCK.into()]).await?;
             self.grasp = None;
             self.body().held = None;
             self.moves += 1;
         }
-        self.set_jaws(tool::JAWS_OPEN_M);
+        self.set_jaws(Tool::DRAWN.jaws.open_m);
         self.finish_moving().await
     }
 

@@ -12,21 +12,21 @@ mod verdict;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use controller::event::{Game, Input, Output, Report, Seat, Ticket};
-use controller::{Player, Rig};
+use controller::Player;
+use controller::event::{Game, Input, Output, Report, Ticket};
 use perception::Frame;
 use perception::live::{Answer, Vision};
 use planner::{Decision, Planner};
+use rig::Rig;
 use serde::Deserialize;
 use serde_json::{Value, json};
+use tower::Seat;
 
+use crate::format::{PROGRAM_VERSION, job_name, platform, stored_output, to_json, variant};
+use crate::{Entry, Header, LogError, Narrator, Reader, Received, Tick};
 pub use difference::Difference;
 pub use setting::Setting;
 use verdict::SecondOpinion;
-
-use crate::Narrator;
-use crate::format::{PROGRAM_VERSION, job_name, platform, stored_output, to_json, variant};
-use crate::{Entry, Header, LogError, Reader, Received, Tick};
 
 #[derive(Debug, thiserror::Error)]
 pub enum ReplayError {

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use controller::Rig;
+use rig::Rig;
 use serde::Deserialize;
 use toml::Value;
 

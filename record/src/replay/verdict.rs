@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use arm::tool::PROBE_SPRING_N_PER_M;
-use controller::Rig;
+use arm::Tool;
 use perception::live::Answer;
 use planner::{Attempt, Decision, Probed, PushJudge, PushSample, Verdict};
+use rig::Rig;
 use serde_json::json;
 
 use super::Difference;
@@ -60,6 +60,6 @@ impl SecondOpinion {
 }
 
 fn verdict(attempt: &Attempt, mut samples: impl Iterator<Item = PushSample>) -> Option<Verdict> {
-    let mut judge = PushJudge::new(attempt, PROBE_SPRING_N_PER_M);
+    let mut judge = PushJudge::new(attempt, Tool::DRAWN.probe.spring_n_per_m);
     samples.find_map(|sample| judge.add(sample)).map(|probed| probed.verdict)
 }

@@ -20,12 +20,11 @@ use perception::{Camera, Frame};
 use serde_json::Value;
 use tower::Cuboid;
 
+use crate::Header;
 pub use file::{CreateError, LogFile};
 pub use last_seconds::LastSeconds;
-pub use trace::TraceTap;
-
-use crate::Header;
 use sink::Sink;
+pub use trace::TraceTap;
 use views::Views;
 
 /// Leaves the disk over half of the one second that a power cut may lose.

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use controller::rig::{COUNT_RAD, Servo};
 use firmware_proto::dynamixel::registers::model;
+use rig::{COUNT_RAD, Servo};
 
 use super::{DynamixelBus, ServoTrouble, Shaft};
 

@@ -3,12 +3,12 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use controller::drivers::{BusState, LoadCell, ServoBus, ServoSpec};
-use controller::event::TICK;
+use drivers::{BusState, LoadCell, ServoBus, ServoSpec};
 use firmware_proto::dynamixel::registers::{self as reg, Register, model};
 use firmware_proto::dynamixel::{Decoder, ErrorCode, Instruction, Status};
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
+use rig::TICK;
 
 use super::*;
 

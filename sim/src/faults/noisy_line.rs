@@ -3,8 +3,8 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use controller::event::TICK;
 use rand::Rng;
+use rig::TICK;
 
 /// Of the bursts of bytes that one control period carries. Each is fifty times the usual rate of loss or more.
 const LOST_SHARE: f64 = 0.05;

@@ -1,6 +1,6 @@
 //! The typical errors of each make of arm. `docs/arms.md` says which are assumed.
 
-use controller::rig::Protocol;
+use rig::Protocol;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Grade {

@@ -2,8 +2,8 @@
 
 use std::f64::consts::TAU;
 
-use controller::rig::Servo;
 use physics::STEP_S;
+use rig::Servo;
 
 use super::grade::Grade;
 use crate::devices::{Board, Shaft};
@@ -120,7 +120,7 @@ impl Joint {
 
 #[cfg(test)]
 mod tests {
-    use controller::rig::{COUNT_RAD, Protocol};
+    use rig::{COUNT_RAD, Protocol};
 
     use super::*;
     use crate::Errors;
@@ -137,7 +137,7 @@ mod tests {
 
     #[test]
     fn an_unloaded_joint_remembers_its_direction_and_a_loaded_one_only_its_dead_band() {
-        let servo = controller::Rig::preset("wx250s").unwrap().turntable.servo;
+        let servo = rig::Rig::preset("wx250s").unwrap().turntable.servo;
         for (load_nm, play_deg) in [(0.0, 0.1875..0.3125), (1.0, -1e-6..1e-6)] {
             let mut joint = Joint::new(
                 servo,

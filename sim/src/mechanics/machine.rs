@@ -2,12 +2,10 @@
 
 use std::time::Duration;
 
-use arm::tool;
-use controller::event::Link;
-use controller::rig::{Bus, BusSection, Protocol, Servo};
-use controller::{Rig, RigError};
+use arm::Tool;
 use firmware_proto::feetech::registers as feetech;
 use physics::PlatterMotion;
+use rig::{Bus, BusSection, Link, Protocol, Rig, RigError, Servo};
 
 use super::grade::Grade;
 use super::{Joint, TrueArm, Turntable};
@@ -58,14 +56,14 @@ impl Machine {
 
     /// Between the jaws' racks.
     pub fn gap_m(&self) -> f64 {
-        tool::jaws_gap_m(self.jaws.link_rad())
+        Tool::DRAWN.jaws.gap_m(self.jaws.link_rad())
     }
 
     /// A person sets the tool's roll from its pose on the rest, with an error, and the jaws' gap.
     pub fn set_tool(&mut self, roll_rad: f64, error_rad: f64, gap_m: f64) {
         let jaws = self.arm.joints.len();
         self.arm.set_roll(board_of(&mut self.ports, 0), roll_rad, error_rad);
-        self.jaws.turn_by_hand(board_of(&mut self.ports, jaws), tool::jaws_angle_rad(gap_m));
+        self.jaws.turn_by_hand(board_of(&mut self.ports, jaws), Tool::DRAWN.jaws.angle_rad(gap_m));
     }
 
     /// Bytes from the host.

@@ -6,7 +6,7 @@
 //! Each pad has half the flexure to itself, and one more spring between them gives the grip. That
 //! is the carriage and its two slides, without a chain of joints for the solver to converge on.
 
-use arm::tool::{self, End};
+use arm::{Tool, ToolEnd};
 use nalgebra::Vector3;
 use physics::rapier::prelude::{
     ColliderBuilder, ColliderHandle, GenericJointBuilder, Group, ImpulseJointHandle, JointAxesMask, JointAxis,
@@ -41,7 +41,10 @@ pub struct TrueProbe {
 impl Default for TrueProbe {
     /// As drawn.
     fn default() -> Self {
-        Self { tool_from_tip: End::Probe.tool_from_tip(), spring_n_per_m: tool::PROBE_SPRING_N_PER_M }
+        Self {
+            tool_from_tip: Tool::DRAWN.tool_from_tip(ToolEnd::Probe),
+            spring_n_per_m: Tool::DRAWN.probe.spring_n_per_m,
+        }
     }
 }
 
@@ -76,11 +79,11 @@ impl ToolBodies {
         let link = |link: &Cuboid| add(driven(), platter_from_table * link.pose, &[hard(centred(link.half_extents_m))]);
         let links = arm.links.iter().map(link).collect();
         let at = platter_from_table * arm.table_from_tool;
-        let tool = add(driven(), at, &[tool::body().map(hard), tool::cards().map(hard)].concat());
-        let rod = add(sprung(), at * probe.tool_from_tip, &[(tool::rod(), ROD_KG, HARD_FRICTION)]);
-        let jaws = at * End::Jaws.tool_from_tip();
+        let tool = add(driven(), at, &[Tool::DRAWN.body().map(hard), Tool::DRAWN.cards().map(hard)].concat());
+        let rod = add(sprung(), at * probe.tool_from_tip, &[(Tool::DRAWN.rod(), ROD_KG, HARD_FRICTION)]);
+        let jaws = at * Tool::DRAWN.tool_from_tip(ToolEnd::Jaws);
         let pad_mass = MassProperties::new(Vector::ZERO, PAD_KG, Vector::splat(PAD_KG * PAD_GYRATION_RADIUS_M.powi(2)));
-        let pad = [(centred(tool::PAD_HALF_EXTENTS_M), 0.0, PAD_FRICTION), hard(tool::finger())];
+        let pad = [(centred(Tool::DRAWN.jaws.pad_half_extents_m), 0.0, PAD_FRICTION), hard(Tool::DRAWN.finger())];
         let pads = [-1.0, 1.0].map(|side| {
             add(
                 sprung().additional_mass_properties(pad_mass),
@@ -107,18 +110,19 @@ impl ToolBodies {
         for (&body, pose) in self.links.iter().chain([&self.tool]).zip(poses) {
             rapier.bodies[body].set_next_kinematic_position(to_rapier_pose(&(platter_from_table * pose)));
         }
-        let (offset_m, float_n_per_m) = (pad_offset_m(gap_m), tool::FLEXURE_N_PER_M[1] / 2.0);
+        let (offset_m, float_n_per_m) = (pad_offset_m(gap_m), Tool::DRAWN.jaws.flexure_n_per_m[1] / 2.0);
         let springs = [
             (self.pads[0].1, -offset_m, float_n_per_m),
             (self.pads[1].1, offset_m, float_n_per_m),
-            (self.grip, 2.0 * offset_m, tool::PAD_SPRING_N_PER_M / 2.0),
+            (self.grip, 2.0 * offset_m, Tool::DRAWN.jaws.pad_spring_n_per_m / 2.0),
         ];
         for (joint, rest_m, stiffness) in springs {
             if let Some(joint) = rapier.impulse_joints.get_mut(joint, false) {
                 joint.data.set_motor_position(JointAxis::LinY, rest_m, stiffness, damping(stiffness, PAD_KG));
-                joint
-                    .data
-                    .set_limits(JointAxis::LinY, [rest_m - tool::FLEXURE_TRAVEL_M, rest_m + tool::FLEXURE_TRAVEL_M]);
+                joint.data.set_limits(
+                    JointAxis::LinY,
+                    [rest_m - Tool::DRAWN.jaws.flexure_travel_m, rest_m + Tool::DRAWN.jaws.flexure_travel_m],
+                );
             }
         }
     }
@@ -136,9 +140,10 @@ impl ToolBodies {
     /// The rod, pads and fingers, in the platter's frame.
     pub fn sprung_parts(&self, world: &TowerWorld) -> impl Iterator<Item = Cuboid> {
         let pads = self.pads.map(|(pad, _)| pose_of(world, pad)).into_iter();
-        let pads = pads
-            .flat_map(|pose| [Cuboid { pose, half_extents_m: tool::PAD_HALF_EXTENTS_M }, tool::finger().moved(&pose)]);
-        std::iter::once(tool::rod().moved(&pose_of(world, self.rod))).chain(pads)
+        let pads = pads.flat_map(|pose| {
+            [Cuboid { pose, half_extents_m: Tool::DRAWN.jaws.pad_half_extents_m }, Tool::DRAWN.finger().moved(&pose)]
+        });
+        std::iter::once(Tool::DRAWN.rod().moved(&pose_of(world, self.rod))).chain(pads)
     }
 }
 
@@ -147,7 +152,7 @@ fn pose_of(world: &TowerWorld, body: RigidBodyHandle) -> Pose {
 }
 
 fn pad_offset_m(gap_m: f64) -> f64 {
-    gap_m / 2.0 + tool::PAD_HALF_EXTENTS_M.y
+    gap_m / 2.0 + Tool::DRAWN.jaws.pad_half_extents_m.y
 }
 
 fn collider(shape: &Cuboid) -> ColliderBuilder {
@@ -167,26 +172,29 @@ fn probe_slide(probe: &TrueProbe) -> GenericJointBuilder {
         .motor_model(JointAxis::LinX, MotorModel::ForceBased)
         .local_frame1(to_rapier_pose(&probe.tool_from_tip))
         .motor_position(JointAxis::LinX, 0.0, stiffness, damping(stiffness, ROD_KG))
-        .limits(JointAxis::LinX, [-tool::PROBE_TRAVEL_M, tool::PROBE_TRAVEL_M])
+        .limits(JointAxis::LinX, [-Tool::DRAWN.probe.travel_m, Tool::DRAWN.probe.travel_m])
 }
 
 fn half_flexure() -> GenericJointBuilder {
     // It is built to rest in the middle of its travel under the level jaws' own weight.
-    let preload_m = 2.0 * PAD_KG * GRAVITY_M_S2 / tool::FLEXURE_N_PER_M[2];
+    let preload_m = 2.0 * PAD_KG * GRAVITY_M_S2 / Tool::DRAWN.jaws.flexure_n_per_m[2];
     let inertia_kg_m2 = PAD_KG * PAD_GYRATION_RADIUS_M.powi(2);
     let shifts = [(JointAxis::LinX, 0.0), (JointAxis::LinY, 0.0), (JointAxis::LinZ, preload_m)];
-    let shifts = shifts.map(|(axis, rest_m)| (axis, rest_m, PAD_KG)).into_iter().zip(tool::FLEXURE_N_PER_M);
+    let shifts = shifts.map(|(axis, rest_m)| (axis, rest_m, PAD_KG)).into_iter().zip(Tool::DRAWN.jaws.flexure_n_per_m);
     let turns = [JointAxis::AngX, JointAxis::AngY, JointAxis::AngZ].map(|axis| (axis, 0.0, inertia_kg_m2));
     let joint = GenericJointBuilder::new(JointAxesMask::empty())
-        .local_frame1(to_rapier_pose(&End::Jaws.tool_from_tip()))
-        .limits(JointAxis::LinZ, [-tool::FLEXURE_TRAVEL_M, tool::FLEXURE_TRAVEL_M]);
-    shifts.chain(turns.into_iter().zip(tool::FLEXURE_NM_PER_RAD)).fold(joint, |joint, ((axis, rest, inertia), both)| {
-        let stiffness = both / 2.0;
-        joint.motor_model(axis, MotorModel::ForceBased).motor_position(
-            axis,
-            rest,
-            stiffness,
-            damping(stiffness, inertia),
-        )
-    })
+        .local_frame1(to_rapier_pose(&Tool::DRAWN.tool_from_tip(ToolEnd::Jaws)))
+        .limits(JointAxis::LinZ, [-Tool::DRAWN.jaws.flexure_travel_m, Tool::DRAWN.jaws.flexure_travel_m]);
+    shifts.chain(turns.into_iter().zip(Tool::DRAWN.jaws.flexure_nm_per_rad)).fold(
+        joint,
+        |joint, ((axis, rest, inertia), both)| {
+            let stiffness = both / 2.0;
+            joint.motor_model(axis, MotorModel::ForceBased).motor_position(
+                axis,
+                rest,
+                stiffness,
+                damping(stiffness, inertia),
+            )
+        },
+    )
 }

@@ -1,8 +1,8 @@
 //! The arm as it really is: misplaced, with wrong zeros and lengths, and sagging.
 
 use arm::{Arm, Joints};
-use controller::{Rig, RigError};
 use nalgebra::{Translation3, Vector3};
+use rig::{Rig, RigError};
 use tower::{Cuboid, Pose};
 
 use super::Joint;
@@ -66,7 +66,7 @@ impl TrueArm {
 
     pub fn step(&mut self, board: &mut dyn Board) {
         let angles_rad = self.angles_rad();
-        let torques_nm = self.arm.stance(&angles_rad).gravity_torques_nm();
+        let torques_nm = self.arm.link_poses(&angles_rad).gravity_torques_nm();
         let on_rest = (angles_rad - self.zero_errors_rad - self.rest_rad).amax() < CAUGHT_WITHIN_RAD;
         for (index, (joint, axis)) in self.joints.iter_mut().zip(&self.arm.axes).enumerate() {
             let at_its_stop = !(axis.limits_rad[0]..axis.limits_rad[1]).contains(&angles_rad[index]);
@@ -83,12 +83,12 @@ impl TrueArm {
 
     pub fn pose(&self) -> ArmPose {
         let angles_rad = self.angles_rad();
-        let bends_rad = self.arm.stance(&angles_rad).gravity_torques_nm() * self.bend_rad_per_nm;
-        let stance = self.arm.stance(&(angles_rad + bends_rad));
+        let bends_rad = self.arm.link_poses(&angles_rad).gravity_torques_nm() * self.bend_rad_per_nm;
+        let poses = self.arm.link_poses(&(angles_rad + bends_rad));
         let far_sag = Translation3::from(
-            self.far_sag_m * (reach_m(&self.arm, &stance.table_from_tool) / self.full_reach_m).powi(3),
+            self.far_sag_m * (reach_m(&self.arm, &poses.table_from_tool) / self.full_reach_m).powi(3),
         );
-        ArmPose { links: stance.link_boxes().collect(), table_from_tool: far_sag * stance.table_from_tool }
+        ArmPose { links: poses.link_boxes().collect(), table_from_tool: far_sag * poses.table_from_tool }
     }
 
     fn angles_rad(&self) -> Joints {
@@ -106,9 +106,9 @@ fn at_full_reach(arm: &Arm) -> (f64, f64) {
     let postures =
         angles().flat_map(|shoulder| angles().map(move |elbow| Joints::new(0.0, shoulder, elbow, 0.0, 0.0, 0.0)));
     let measure = |joints: Joints| {
-        let stance = arm.stance(&joints);
-        let drop = stance.jacobian(&stance.table_from_tool.translation.vector) * stance.gravity_torques_nm();
-        (reach_m(arm, &stance.table_from_tool), -drop.z)
+        let poses = arm.link_poses(&joints);
+        let drop = poses.jacobian(&poses.table_from_tool.translation.vector) * poses.gravity_torques_nm();
+        (reach_m(arm, &poses.table_from_tool), -drop.z)
     };
     postures
         .map(measure)
@@ -127,7 +127,7 @@ mod tests {
         let miss_m = |errors, seed| {
             let arm = TrueArm::new(&rig, &mut Dice::new(seed, errors, Source::Arm)).unwrap();
             let by_encoders =
-                rig.kinematics().unwrap().stance(&(arm.angles_rad() - arm.zero_errors_rad)).table_from_tool;
+                rig.kinematics().unwrap().link_poses(&(arm.angles_rad() - arm.zero_errors_rad)).table_from_tool;
             by_encoders.inv_mul(&arm.pose().table_from_tool).translation.vector.norm()
         };
         assert!(miss_m(Errors::None, 1) < 1e-9);

@@ -2,9 +2,9 @@
 
 use std::f64::consts::TAU;
 
-use controller::rig::Servo;
 use nalgebra::Vector3;
 use physics::{PlatterMotion, STEP_S};
+use rig::Servo;
 use tower::Pose;
 use tower::geometry::table_from_platter;
 

@@ -8,10 +8,9 @@ mod trace;
 
 use std::time::Duration;
 
-use controller::event::Seat;
-use controller::rig::PlaySection;
+use rig::PlaySection;
 use serde::{Deserialize, Serialize};
-use tower::{BlockSize, Move, PlacedBlock, Pose, Slot, Tower};
+use tower::{BlockSize, Move, PlacedBlock, Pose, Seat, Slot, Tower};
 
 use placed::{facing_like, tilt_deg};
 

@@ -2,8 +2,7 @@
 
 use std::time::Duration;
 
-use controller::event::Seat;
-use tower::{Layout, Pose, Rules, Slot, Tower};
+use tower::{Layout, Pose, Rules, Seat, Slot, Tower};
 
 use super::placed::is_backward;
 use super::{Referee, STAND_FOR, TrueMove};

@@ -5,8 +5,8 @@ use std::sync::mpsc::{self, SyncSender};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
-use controller::event::TICK;
 use perception::{Intrinsics, Region};
+use rig::TICK;
 
 use super::network::Screen;
 use crate::render::{Renderer, Scene};

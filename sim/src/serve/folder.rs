@@ -5,7 +5,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use controller::event::Link;
+use rig::Link;
 use tower::files;
 
 use super::{OWNER_PORT, ServeError};

@@ -14,7 +14,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use controller::event::{Link, TICK};
+use rig::{Link, TICK};
 use serde::Serialize;
 
 use crate::devices::LinkQuality;

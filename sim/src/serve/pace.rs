@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::Range;
 use std::time::Duration;
 
-use controller::event::TICK;
+use rig::TICK;
 
 use super::camera::Tally;
 

@@ -64,8 +64,8 @@ fn unless_blocked<T: Default>(result: io::Result<T>) -> io::Result<T> {
 
 #[cfg(test)]
 mod tests {
-    use controller::event::Link;
-    use controller::ports::Port;
+    use drivers::ports::Port;
+    use rig::Link;
 
     use super::*;
 

@@ -3,13 +3,12 @@
 use std::str::FromStr;
 use std::time::Duration;
 
-use arm::tool::{self, End};
-use controller::calibration::{Calibration, board};
-use controller::rig::MeasuredSection;
+use arm::{Tool, ToolEnd};
+use calibration::Calibration;
 use controller::routine::Chore;
-use controller::{Rig, RigError};
 use nalgebra::{Translation3, UnitQuaternion, Vector3};
 use physics::{STEP_S, TowerWorld};
+use rig::{MeasuredSection, Rig, RigError, markers};
 use tower::{Cuboid, GRAVITY_M_S2, Pose};
 
 use super::{Setup, World, build_tower, lerobot};
@@ -199,7 +198,7 @@ impl World {
                 let Assembly { hands, tool_roll_rad, .. } = &mut self.assembly;
                 let care = hands.scale.min(1.0);
                 let roll_rad = care * hands.between(-BY_EYE_DEG, BY_EYE_DEG).to_radians();
-                let gap_m = tool::jaws_gap_m(0.0) + hands.normal(PADS_SD_M) / hands.scale.max(1.0);
+                let gap_m = Tool::DRAWN.jaws.gap_m(0.0) + hands.normal(PADS_SD_M) / hands.scale.max(1.0);
                 self.machine.set_tool(*tool_roll_rad, roll_rad, gap_m);
             }
             Chore::HangWeight { kg } => self.assembly.weight_kg = if kg.is_finite() { kg } else { 0.0 },
@@ -224,7 +223,7 @@ impl World {
         if self.assembly.weight_kg == 0.0 {
             return finger_n;
         }
-        finger_n + self.assembly.weight_kg * GRAVITY_M_S2 * (self.tip(End::Probe) * Vector3::x()).z
+        finger_n + self.assembly.weight_kg * GRAVITY_M_S2 * (self.tip(ToolEnd::Probe) * Vector3::x()).z
     }
 
     pub(super) fn shake_camera(&mut self) {
@@ -244,12 +243,12 @@ impl World {
                 table_from_marker: carrier * marker.tool_from_marker,
             }
         };
-        scene.markers.extend(board::tool_markers(card_scale).map(on(*table_from_tool)));
+        scene.markers.extend(markers::on_tool(card_scale).map(on(*table_from_tool)));
         if self.assembly.board_is_laid {
-            let (pose, half_m) = (scene.platter.pose * platter_from_board, board::HALF_SIDE_M * board_scale);
+            let (pose, half_m) = (scene.platter.pose * platter_from_board, markers::BOARD_HALF_SIDE_M * board_scale);
             let paper = Cuboid::between([-half_m, -half_m, -PAPER_M], [half_m, half_m, 0.0]).moved(&pose);
             scene.parts.push(Part { cuboid: paper, material: Material::Paper });
-            scene.markers.extend(board::markers(board_scale).map(on(pose)));
+            scene.markers.extend(markers::on_board(board_scale).map(on(pose)));
         }
         if let Some(nod_rad) = self.assembly.nod_rad {
             // The renderer's camera stands still, so the rig turns the other way about it.

@@ -1,7 +1,6 @@
 //! An SO-101 as LeRobot and its owner left it: where its zeros really are, which its file does not say.
 
-use controller::Rig;
-use controller::rig::COUNT_RAD;
+use rig::{COUNT_RAD, Rig};
 
 use crate::errors::{Dice, Source};
 use crate::{Errors, Setup};

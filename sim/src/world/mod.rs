@@ -10,14 +10,12 @@ mod trouble;
 use std::collections::{HashMap, VecDeque};
 use std::time::Duration;
 
-use arm::tool::{self, End};
-use controller::event::{Link, Seat, TICK};
-use controller::rig::BASEBOARD_Z_M;
-use controller::{Rig, RigError};
+use arm::{Tool, ToolEnd};
 use nalgebra::Vector3;
 use perception::Camera;
 use physics::{Sloppiness, TowerWorld, Variation, draw_set};
-use tower::{Cuboid, PlacedBlock, Pose, Tower};
+use rig::{BASEBOARD_Z_M, Link, Rig, RigError, TICK};
+use tower::{Cuboid, PlacedBlock, Pose, Seat, Tower};
 
 use crate::devices::ForceBoard;
 use crate::errors::{Dice, Source};
@@ -173,8 +171,9 @@ impl World {
     }
 
     /// Where an end of the tool really is.
-    pub fn tip(&self, end: End) -> Pose {
-        let tool_from_tip = if end == End::Probe { self.assembly.probe.tool_from_tip } else { end.tool_from_tip() };
+    pub fn tip(&self, end: ToolEnd) -> Pose {
+        let tool_from_tip =
+            if end == ToolEnd::Probe { self.assembly.probe.tool_from_tip } else { Tool::DRAWN.tool_from_tip(end) };
         self.machine.arm.pose().table_from_tool * tool_from_tip
     }
 
@@ -249,9 +248,12 @@ impl World {
         let mut add = |material, cuboids: &mut dyn Iterator<Item = Cuboid>| {
             parts.extend(cuboids.map(|cuboid| Part { cuboid, material }))
         };
-        add(Material::Plastic, &mut [pedestal, riser].into_iter().chain(tool::body().map(|part| part.moved(&tool))));
+        add(
+            Material::Plastic,
+            &mut [pedestal, riser].into_iter().chain(Tool::DRAWN.body().map(|part| part.moved(&tool))),
+        );
         add(Material::Metal, &mut arm.links.into_iter());
-        add(Material::Paper, &mut tool::cards().into_iter().map(|card| card.moved(&tool)));
+        add(Material::Paper, &mut Tool::DRAWN.cards().into_iter().map(|card| card.moved(&tool)));
         add(Material::Plastic, &mut self.bodies.sprung_parts(&self.tower).map(|part| part.moved(&table_from_platter)));
         parts.extend(self.person.parts().into_iter().chain(self.stray_hand()));
         let scene = Scene {

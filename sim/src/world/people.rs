@@ -3,12 +3,12 @@
 use std::f64::consts::{FRAC_PI_2, FRAC_PI_4};
 use std::time::Duration;
 
-use controller::Rig;
-use controller::event::{Command, Game, Report, Seat};
+use controller::event::{Command, Game, Report};
 use physics::rapier::prelude::RigidBodyType;
 use physics::to_rapier_pose;
+use rig::Rig;
 use tower::geometry::{table_from_platter, wrap_to, yaw_rad};
-use tower::{Pose, SLOTS_PER_LAYER, Slot, Tower};
+use tower::{Pose, SLOTS_PER_LAYER, Seat, Slot, Tower};
 
 use super::{Setup, World, build_tower};
 use crate::errors::{Dice, Source};
@@ -48,7 +48,7 @@ impl World {
     pub fn seat(&mut self, game: &Game) {
         let fallen = game.resumed.as_ref().map_or(0, |resumed| resumed.fallen);
         let may_fall = self.rig.play.may_fall.saturating_sub(fallen);
-        self.referee.agree(controller::rig::PlaySection { may_fall, ..self.rig.play.clone() }, game.first_player);
+        self.referee.agree(rig::PlaySection { may_fall, ..self.rig.play.clone() }, game.first_player);
         self.person.rules = self.referee.rules();
         self.person.ears.game = game.clone();
     }

@@ -2,14 +2,13 @@
 
 use std::f64::consts::{FRAC_PI_2, FRAC_PI_4};
 
-use arm::tool::{self, End};
-use arm::{Joints, solve_level};
-use controller::Rig;
-use controller::drivers::{BusState, LoadCell, ServoBus, ServoSpec};
-use controller::event::{Game, Link, Seat};
+use arm::{Joints, Tool, ToolEnd, solve_level};
+use controller::event::Game;
+use drivers::{BusState, LoadCell, ServoBus, ServoSpec};
 use nalgebra::Vector3;
+use rig::{Link, Rig};
 use tower::geometry::{upright, wrap_to, yaw_rad};
-use tower::{BlockSize, Layout, Slot, Tower};
+use tower::{BlockSize, Layout, Seat, Slot, Tower};
 
 use crate::{Errors, Setup, World};
 
@@ -31,7 +30,7 @@ impl Host {
         let start = Some(Tower::ideal(BlockSize::CLASSIC, layout, &upright(Vector3::zeros(), 0.0)));
         let setup = Setup { seed: 1, errors: Errors::None, start, ..Setup::default() };
         let world = World::new(&Rig::preset("wx250s").unwrap(), setup).unwrap();
-        let spec = |(name, servo): (&str, controller::rig::Servo)| ServoSpec {
+        let spec = |(name, servo): (&str, rig::Servo)| ServoSpec {
             name: name.to_owned(),
             id: servo.id,
             model: servo.model,
@@ -87,10 +86,10 @@ impl Host {
         });
     }
 
-    fn reach(&mut self, end: End, to_m: [f64; 3], seconds: f64) {
+    fn reach(&mut self, end: ToolEnd, to_m: [f64; 3], seconds: f64) {
         let (arm, from) = (self.world.rig().kinematics().unwrap(), self.goals_rad.clone());
         let start = Joints::from_fn(|joint, _| if joint == 5 { end.roll_rad() } else { from[joint] });
-        let tip_at = |joints: &Joints| arm.stance(joints).table_from_tool * end.tool_from_tip();
+        let tip_at = |joints: &Joints| arm.link_poses(joints).table_from_tool * Tool::DRAWN.tool_from_tip(end);
         self.sweep(seconds, |share| {
             let target_m = tip_at(&start).translation.vector.lerp(&to_m.into(), share);
             let joints = solve_level(&arm, Some(3), &start, &target_m, tip_at).unwrap();
@@ -112,12 +111,12 @@ fn with_block_on_top() -> Layout {
 fn the_probe_slides_a_free_block_with_its_friction_on_the_load_cell() {
     let mut host = Host::new(&with_block_on_top());
     let z_m = host.block_m(12).z;
-    host.reach(End::Probe, [-0.042, 0.0, z_m], 1.0);
+    host.reach(ToolEnd::Probe, [-0.042, 0.0, z_m], 1.0);
     let zero_n = host.cell.latest().unwrap().force_n;
-    host.reach(End::Probe, [-0.0275, 0.0, z_m], 1.5);
+    host.reach(ToolEnd::Probe, [-0.0275, 0.0, z_m], 1.5);
     let force_n = host.cell.latest().unwrap().force_n - zero_n;
     assert!((0.01..0.09).contains(&force_n), "{force_n}");
-    assert!((host.block_m(12).x + force_n / tool::PROBE_SPRING_N_PER_M - 0.010).abs() < 0.001);
+    assert!((host.block_m(12).x + force_n / Tool::DRAWN.probe.spring_n_per_m - 0.010).abs() < 0.001);
 }
 
 #[test]
@@ -125,13 +124,13 @@ fn the_pads_hold_a_block_by_friction_and_a_weak_grip_lets_it_go() {
     for (grip_n, holds) in [(2.0, true), (0.05, false)] {
         let mut host = Host::new(&with_block_on_top());
         let z_m = host.block_m(12).z;
-        host.turn(JAWS, tool::jaws_angle_rad(tool::JAWS_OPEN_M), 0.3);
-        host.turn(5, End::Jaws.roll_rad(), 1.5);
-        host.reach(End::Jaws, [-0.06, 0.0, z_m], 1.0);
-        host.reach(End::Jaws, [-0.0295, 0.0, z_m], 0.7);
+        host.turn(JAWS, Tool::DRAWN.jaws.angle_rad(Tool::DRAWN.jaws.open_m), 0.3);
+        host.turn(5, ToolEnd::Jaws.roll_rad(), 1.5);
+        host.reach(ToolEnd::Jaws, [-0.06, 0.0, z_m], 1.0);
+        host.reach(ToolEnd::Jaws, [-0.0295, 0.0, z_m], 0.7);
         let width_m = 2.0 * host.world.blocks()[12].half_extents_m.y;
-        host.turn(JAWS, tool::jaws_angle_rad(width_m - 2.0 * grip_n / tool::PAD_SPRING_N_PER_M), 0.3);
-        host.reach(End::Jaws, [-0.0295, 0.0, z_m + 0.04], 1.0);
+        host.turn(JAWS, Tool::DRAWN.jaws.angle_rad(width_m - 2.0 * grip_n / Tool::DRAWN.jaws.pad_spring_n_per_m), 0.3);
+        host.reach(ToolEnd::Jaws, [-0.0295, 0.0, z_m + 0.04], 1.0);
         let lifted_m = host.block_m(12);
         assert_eq!(lifted_m.z - z_m > 0.03, holds, "{grip_n} N: {lifted_m}");
         if holds {
@@ -144,8 +143,8 @@ fn the_pads_hold_a_block_by_friction_and_a_weak_grip_lets_it_go() {
 #[test]
 fn the_forearm_can_knock_the_tower_over() {
     let mut host = Host::new(&Layout::full(12));
-    host.reach(End::Probe, [-0.13, 0.2, 0.06], 1.0);
-    host.reach(End::Probe, [0.17, 0.28, 0.06], 2.0);
+    host.reach(ToolEnd::Probe, [-0.13, 0.2, 0.06], 1.0);
+    host.reach(ToolEnd::Probe, [0.17, 0.28, 0.06], 2.0);
     assert!(host.world.score().standing);
     host.turn(0, 0.0, 1.0);
     assert!(!host.world.score().standing);
@@ -172,7 +171,7 @@ fn an_arm_without_torque_falls_unless_it_is_on_its_rest() {
     for on_rest in [true, false] {
         let mut host = Host::new(&Layout::full(1));
         if !on_rest {
-            host.reach(End::Probe, [-0.1, 0.0, 0.4], 1.5);
+            host.reach(ToolEnd::Probe, [-0.1, 0.0, 0.4], 1.5);
         }
         let height_m = |host: &Host| host.world.scene().markers[0].table_from_marker.translation.z;
         let before_m = height_m(&host);

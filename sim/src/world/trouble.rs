@@ -3,11 +3,11 @@
 use std::f64::consts::PI;
 use std::time::Duration;
 
-use arm::tool::{self, End};
-use controller::event::{Link, TICK};
+use arm::{Tool, ToolEnd};
 use nalgebra::Vector3;
 use physics::rapier::prelude::Vector;
 use physics::to_rapier_pose;
+use rig::{Link, TICK};
 use tower::geometry::upright;
 use tower::{Cuboid, Pose};
 
@@ -89,8 +89,9 @@ impl World {
 
     /// What an obstacle in the probe's way adds to its force.
     pub(super) fn obstacle_force_n(&self) -> f64 {
-        self.obstacle_x_m
-            .map_or(0.0, |x_m| (self.tip(End::Probe).translation.x - x_m).max(0.0) * tool::PROBE_SPRING_N_PER_M)
+        self.obstacle_x_m.map_or(0.0, |x_m| {
+            (self.tip(ToolEnd::Probe).translation.x - x_m).max(0.0) * Tool::DRAWN.probe.spring_n_per_m
+        })
     }
 
     pub(super) fn stray_hand(&self) -> Vec<Part> {
@@ -114,7 +115,7 @@ impl World {
         let is_level = |end| (self.tip(end).rotation * Vector3::x()).z.abs() < 0.1;
         let grips = || {
             let width_m = self.tower.size().width_m;
-            is_level(End::Jaws)
+            is_level(ToolEnd::Jaws)
                 && (width_m / 2.0..width_m - 0.003).contains(&self.machine.gap_m())
                 && self.bodies.touches_something(&self.tower)
         };
@@ -123,9 +124,9 @@ impl World {
             FaultKind::Drop => {
                 grips()
                     && self.referee.has_block_out()
-                    && self.tip(End::Jaws).translation.x < -1.6 * self.tower.size().length_m
+                    && self.tip(ToolEnd::Jaws).translation.x < -1.6 * self.tower.size().length_m
             }
-            FaultKind::Obstacle => is_level(End::Probe) && self.tool_speed_m_s > ADVANCING_M_S,
+            FaultKind::Obstacle => is_level(ToolEnd::Probe) && self.tool_speed_m_s > ADVANCING_M_S,
             _ => true,
         }
     }
@@ -157,7 +158,7 @@ impl World {
             FaultKind::ForceDrift => of_force(ForceTrouble::Drifting),
             FaultKind::StopButton => of_force(ForceTrouble::StopPressed),
             FaultKind::Obstacle => {
-                self.obstacle_x_m = on.then(|| self.tip(End::Probe).translation.x + OBSTACLE_AHEAD_M)
+                self.obstacle_x_m = on.then(|| self.tip(ToolEnd::Probe).translation.x + OBSTACLE_AHEAD_M)
             }
             FaultKind::Slip | FaultKind::Drop => self.referee.forgives_drop |= on && !self.referee.has_person(),
             FaultKind::BadPackets

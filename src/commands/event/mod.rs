@@ -5,10 +5,11 @@ mod score;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use controller::event::{Game, Seat};
+use controller::event::Game;
 use record::TraceTap;
 use serde_json::json;
 use sim::Setup;
+use tower::Seat;
 
 use super::play::sitting::{Log, Sitting};
 use super::play::table;

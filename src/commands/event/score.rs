@@ -3,8 +3,9 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use controller::event::{End, Game};
+use controller::event::Game;
 use serde::{Deserialize, Serialize};
+use tower::GameEnd;
 use tower::files::{read_bytes, write_atomically};
 
 use crate::commands::play::sitting::Played;
@@ -27,7 +28,7 @@ pub struct Score {
 #[derive(Serialize, Deserialize)]
 struct Finished {
     number: u32,
-    end: End,
+    end: GameEnd,
     loser: Option<usize>,
     log: Option<String>,
 }

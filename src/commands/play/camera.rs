@@ -3,12 +3,11 @@
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use controller::Rig;
-use controller::rig::BlocksSection;
 use perception::capture::Capture;
 use perception::input::{Picture, load_calibration};
 use perception::see::{Known, see};
 use perception::{Frame, Intrinsics, Region};
+use rig::{BlocksSection, Rig};
 use tower::BlockSize;
 
 use crate::commands::rig_args::DEFAULT_PRESET;

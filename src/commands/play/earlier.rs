@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use controller::Rig;
 use controller::event::{Game, Resumed};
 use record::{Header, Reader};
+use rig::Rig;
 use serde::Deserialize;
 use tower::Tower;
 

@@ -2,8 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use controller::Rig;
-use controller::rig::MeasuredSection;
+use rig::{MeasuredSection, Rig};
 use serde::{Deserialize, Serialize};
 use tower::files;
 

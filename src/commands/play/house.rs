@@ -1,10 +1,9 @@
 //! House rules as flags, which outweigh the rig file's.
 
-use controller::Rig;
-use controller::rig::PlaySection;
 use planner::Level;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
+use rig::{PlaySection, Rig};
 
 use crate::failure::Failure;
 

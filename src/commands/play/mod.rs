@@ -10,8 +10,8 @@ pub mod table;
 
 use std::path::PathBuf;
 
-use controller::event::End;
 use record::{CreateError, TraceTap};
+use tower::GameEnd;
 
 use crate::failure::Failure;
 use crate::game::page::LivePage;
@@ -60,7 +60,7 @@ pub fn run(args: Args, json: bool, trace: &TraceTap) -> Result<(), Failure> {
     played.print(&sitting.game, json);
     page.close();
     match played.summary.end {
-        End::Fault => {
+        GameEnd::Fault => {
             let cause = played.summary.fault.as_deref().unwrap_or("the player named no cause.");
             Err(Failure::not_done(format!("a fault ended the game: {cause}")))
         }

@@ -1,6 +1,7 @@
 //! `--players`
 
-use controller::event::{Game, Seat};
+use controller::event::Game;
+use tower::Seat;
 
 use crate::failure::Failure;
 

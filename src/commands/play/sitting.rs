@@ -4,11 +4,12 @@ use std::path::{Path, PathBuf};
 use std::time::{Instant, SystemTime};
 
 use bench::robot::{DryRun, calibrated_world};
-use controller::Rig;
-use controller::event::{End, Game};
+use controller::event::Game;
 use record::{CreateError, Header, LogFile, Recorder, TraceTap};
+use rig::Rig;
 use serde_json::{Value, json};
 use sim::Setup;
+use tower::GameEnd;
 
 use super::first_game::Record;
 use super::house::hidden_moment_s;
@@ -134,13 +135,13 @@ impl Played {
         }
         let Summary { robot_moves, layers, end, loser, probes, game_time_s, digest, .. } = &self.summary;
         let how = match end {
-            End::Collapse => "The tower fell.",
-            End::NoSafeMove => "No safe move is left.",
-            End::MaxMoves | End::Done => "The robot has made the moves asked of it.",
-            End::Fault => "A fault ended the game.",
-            End::Stopped if loser.is_some() => "The game was given up.",
-            End::Stopped => "The game was stopped.",
-            End::Time => "Time is up.",
+            GameEnd::Collapse => "The tower fell.",
+            GameEnd::NoSafeMove => "No safe move is left.",
+            GameEnd::MaxMoves | GameEnd::Done => "The robot has made the moves asked of it.",
+            GameEnd::Fault => "A fault ended the game.",
+            GameEnd::Stopped if loser.is_some() => "The game was given up.",
+            GameEnd::Stopped => "The game was stopped.",
+            GameEnd::Time => "Time is up.",
         };
         let lost = loser.map(|player| format!(" {} lost.", game.name(player))).unwrap_or_default();
         let work = format!("Robot moves: {robot_moves}. Probes: {probes}. ");
@@ -155,6 +156,6 @@ impl Played {
     }
 
     pub fn was_interrupted(&self) -> bool {
-        matches!(self.summary.end, End::Fault | End::Stopped) && self.summary.loser.is_none()
+        matches!(self.summary.end, GameEnd::Fault | GameEnd::Stopped) && self.summary.loser.is_none()
     }
 }

@@ -2,12 +2,12 @@
 
 use std::path::PathBuf;
 
-use controller::Rig;
-use controller::event::{Game, Seat};
-use controller::rig::ForceBoardKind;
+use controller::event::Game;
+use rig::{ForceBoardKind, Rig};
 use serde::Deserialize;
 use serde_json::Value;
 use sim::{Errors, Fault, FaultKind, Setup};
+use tower::Seat;
 
 use super::earlier::Earlier;
 use super::first_game::{Record, require_calibration};

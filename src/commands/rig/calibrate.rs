@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use controller::Rig;
-use controller::calibration::Calibration;
+use calibration::Calibration;
 use controller::routine::{Finding, Routine};
 use record::TraceTap;
+use rig::Rig;
 use serde_json::json;
 use tower::files;
 

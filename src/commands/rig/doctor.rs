@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
-use controller::Rig;
-use controller::calibration::Coverage;
-use controller::routine::{Check, Finding, Health, Routine};
-use controller::setup::{self, SerialWires};
+use calibration::Coverage;
+use controller::routine::{Finding, Routine};
+use drivers::setup::{self, SerialWires};
 use record::TraceTap;
+use rig::{Check, Health, Rig};
 use serde_json::json;
 
 use super::session::{Manner, Session};

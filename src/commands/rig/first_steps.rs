@@ -2,12 +2,11 @@
 
 use std::path::PathBuf;
 
-use controller::Rig;
-use controller::event::End;
 use controller::routine::Routine;
 use record::TraceTap;
+use rig::Rig;
 use serde_json::json;
-use tower::Slot;
+use tower::{GameEnd, Slot};
 
 use super::session::{self, Manner, Session};
 use crate::commands::play::first_game::{Record, require_calibration, require_known_roll};
@@ -74,7 +73,7 @@ pub fn force(ForceArgs { rig, seconds }: ForceArgs, json: bool, trace: &TraceTap
     let routine = Routine::Feel { seconds: seconds.map(f64::from) };
     let performed = Session { rig: &rig, manner: &Manner::UNRECORDED, json, trace }.perform(routine)?;
     tell("", true);
-    if performed.summary.end == End::Stopped { Ok(()) } else { performed.succeeded() }
+    if performed.summary.end == GameEnd::Stopped { Ok(()) } else { performed.succeeded() }
 }
 
 pub fn probe(ProbeArgs { layer, slot, air, session }: ProbeArgs, json: bool, trace: &TraceTap) -> Result<(), Failure> {

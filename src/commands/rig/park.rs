@@ -2,10 +2,11 @@
 
 use std::path::PathBuf;
 
-use controller::Rig;
-use controller::event::{End, Game};
+use controller::event::Game;
 use controller::routine::Routine;
+use rig::Rig;
 use serde_json::json;
+use tower::GameEnd;
 
 use crate::commands::play::first_game::require_known_roll;
 use crate::failure::Failure;
@@ -50,9 +51,9 @@ fn run(Args { rig, yes }: Args, routine: Routine, warning: &str, done: &str, jso
     }
     let (summary, _) = real.play(Desk::open(&game, true, json)?);
     match summary.end {
-        End::Done if json => say(json!({ "torque": false })),
-        End::Done => say(done),
-        End::Stopped => return Err(Failure::not_done("stopped.")),
+        GameEnd::Done if json => say(json!({ "torque": false })),
+        GameEnd::Done => say(done),
+        GameEnd::Stopped => return Err(Failure::not_done("stopped.")),
         _ => return Err(Failure::not_done(summary.fault.unwrap_or_default()).with(or_by_hand)),
     }
     Ok(())

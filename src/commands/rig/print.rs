@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use controller::calibration::sheet_pdf;
+use calibration::sheet_pdf;
 use serde_json::json;
 use tower::files::Destination;
 

@@ -5,12 +5,13 @@ use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::{Duration, Instant};
 
-use controller::Rig;
-use controller::event::{Command, End, Game, Link, Report, TICK};
-use controller::ports::Port;
+use controller::event::{Command, Game, Report};
 use controller::routine::{Chore, Finding, Routine};
+use drivers::ports::Port;
 use record::{Header, LogFile, Recorder, TraceTap};
+use rig::{Link, Rig, TICK};
 use serde_json::{Value, json};
+use tower::GameEnd;
 
 use crate::failure::Failure;
 use crate::game::real::{Punctuality, RealGame};
@@ -113,11 +114,11 @@ impl Performed {
     /// Why the routine did not get to its end, if it did not.
     pub fn failure(&self) -> Option<String> {
         match self.summary.end {
-            End::Done => None,
-            End::Stopped if !is_attended() => {
+            GameEnd::Done => None,
+            GameEnd::Stopped if !is_attended() => {
                 Some("stopped, by a signal or because nobody was there to answer: this needs a terminal.".into())
             }
-            End::Stopped => Some("stopped.".into()),
+            GameEnd::Stopped => Some("stopped.".into()),
             _ => Some(self.summary.fault.clone().unwrap_or_else(|| "the tower fell.".into())),
         }
     }

@@ -8,9 +8,10 @@ pub mod serving;
 use std::io::IsTerminal;
 use std::time::Duration;
 
-use controller::Rig;
-use controller::event::{Command, Game, Input, Output, Report, Seat};
+use controller::event::{Command, Game, Input, Output, Report};
+use rig::Rig;
 use sim::World;
+use tower::Seat;
 use web::{Ending, Live, Scoreboard, Server, Setting};
 
 use super::Summary;

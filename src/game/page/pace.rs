@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use controller::event::TICK;
+use rig::TICK;
 
 /// Time lost to a slow tick is made up, but no more than this, which would show as a spurt.
 const MOST_BEHIND: Duration = Duration::from_millis(200);

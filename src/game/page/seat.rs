@@ -1,6 +1,6 @@
 //! Passes wishes from the page to the simulated hand, and the true table back. The player is told of neither.
 
-use controller::event::TICK;
+use rig::TICK;
 use sim::World;
 use sim::person::{Offer, Stage, Wish};
 use tower::{PlacedBlock, Pose, Slot};

@@ -8,10 +8,10 @@ use std::io::{Read, Write};
 use std::net::{Ipv4Addr, TcpStream};
 use std::time::{Duration, Instant};
 
-use controller::Rig;
-use controller::event::{Game, Output, Report, Seat};
+use controller::event::{Game, Output, Report};
+use rig::Rig;
 use serde_json::Value;
-use tower::{Layout, Move, Slot};
+use tower::{Layout, Move, Seat, Slot};
 
 use crate::{Doors, Live, Server, Setting};
 

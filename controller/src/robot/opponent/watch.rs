@@ -6,12 +6,13 @@ use std::time::Duration;
 use perception::Region;
 use perception::live::{Answer, Change, Job, Sighting, View};
 use planner::News;
+use referee::{Look, Referee, Seen};
+use rig::TICK;
 
 use super::belief::{conformed, is_face_on};
-use super::judge::{Judge, Look, Seen};
 use super::pulse::Pulse;
 use crate::body::Halt;
-use crate::event::{Command, Report, TICK};
+use crate::event::{Command, Report};
 use crate::robot::{Robot, Step};
 
 /// Between looks while a ruling hangs on them or the tower has stirred, and otherwise.
@@ -28,8 +29,8 @@ const LONGEST_STIR: Duration = Duration::from_secs(30);
 const SURVEY_TRIES: usize = 3;
 
 /// The judge, and what it takes to keep it informed.
-pub struct Referee<'a> {
-    pub judge: Judge,
+pub struct Refereeing<'a> {
+    pub judge: Referee,
     pub pulse: &'a Pulse,
     /// Whether there is an arm and a turntable.
     has_robot: bool,
@@ -41,8 +42,8 @@ pub struct Referee<'a> {
     sighting: Option<Sighting>,
 }
 
-impl<'a> Referee<'a> {
-    pub fn new(judge: Judge, pulse: &'a Pulse, has_robot: bool) -> Self {
+impl<'a> Refereeing<'a> {
+    pub fn new(judge: Referee, pulse: &'a Pulse, has_robot: bool) -> Self {
         let looked_at = pulse.now.get();
         Self {
             judge,
@@ -81,7 +82,7 @@ impl<'a> Referee<'a> {
 
 impl Robot {
     /// Referees until it is the robot's move, a move has been ruled on, or the game is decided.
-    pub(in crate::robot) async fn watch_people(&mut self, referee: &mut Referee<'_>) -> Step {
+    pub(in crate::robot) async fn watch_people(&mut self, referee: &mut Refereeing<'_>) -> Step {
         if !referee.has_robot && self.body().lookout.expects_bump {
             self.survey_from_one_side().await?;
         }
@@ -95,7 +96,7 @@ impl Robot {
         loop {
             self.hear_people(referee).await?;
             let (judge, now) = (&referee.judge, referee.pulse.now.get());
-            if judge.verdict().is_some() || (was_open && !judge.is_move_open()) {
+            if judge.result().is_some() || (was_open && !judge.is_move_open()) {
                 return Ok(());
             }
             let wants_motion = judge.robot_may_start() || judge.wants_all_round(now) || referee.wants_table_turned;
@@ -131,7 +132,7 @@ impl Robot {
     }
 
     /// Tells the judge of hands, requests and the time, and publishes its rulings.
-    async fn hear_people(&mut self, referee: &mut Referee<'_>) -> Step {
+    async fn hear_people(&mut self, referee: &mut Refereeing<'_>) -> Step {
         let now = referee.pulse.now.get();
         if self.body().lookout.scene.intruder {
             referee.judge.see_hand(now);
@@ -149,8 +150,8 @@ impl Robot {
     }
 
     /// Passes the judge's rulings on to people, the planner and the robot's own belief.
-    pub(in crate::robot) fn publish(&mut self, referee: &mut Referee<'_>) {
-        for ruling in referee.judge.take_rulings() {
+    pub(in crate::robot) fn publish(&mut self, referee: &mut Refereeing<'_>) {
+        for ruling in referee.judge.take_rulings().into_iter().map(Report::from) {
             let (news, layout) = match &ruling {
                 Report::Moved { made, layout, .. } => (News::Moved(*made), layout),
                 Report::LaidAside { from, layout, .. } => (News::LaidAside(*from), layout),
@@ -205,7 +206,7 @@ impl Robot {
         Ok(self.body().view(frame))
     }
 
-    async fn look_from_one_side(&mut self, referee: &mut Referee<'_>) -> Step {
+    async fn look_from_one_side(&mut self, referee: &mut Refereeing<'_>) -> Step {
         let (began, hand) = (referee.pulse.now.get(), self.body().sees_hand());
         let views = vec![self.view_now().await?];
         let answer = self.ask(Job::Look { views, expected: self.tower(), unsure: Vec::new() }).await?;
@@ -215,7 +216,7 @@ impl Robot {
     }
 
     /// People leave the blocks that they tapped sticking out, on any side.
-    async fn look_all_round(&mut self, referee: &mut Referee<'_>) -> Step {
+    async fn look_all_round(&mut self, referee: &mut Refereeing<'_>) -> Step {
         self.doing("turning the table to look at the tower");
         let began = referee.pulse.now.get();
         let sighting = self.inspect().await?;
@@ -228,7 +229,7 @@ impl Robot {
 
     fn show_judge(
         &mut self,
-        referee: &mut Referee<'_>,
+        referee: &mut Refereeing<'_>,
         began: Duration,
         sighting: Option<Sighting>,
         hand: bool,

@@ -2,16 +2,15 @@
 
 mod zero;
 
-use arm::tool::{self, End};
+use arm::{Tool, ToolEnd};
+use calibration::{ArmEstimator, Calibration, Fit, Scope, Shot, Subject, mean_shift_px};
 use nalgebra::Vector3;
 use tower::geometry::wrap;
 
 use super::doctor::check_camera_is_tight;
 use super::tour::{Care, Leg, Tour};
 use super::{Robot, Step, refuse};
-use crate::arm_model::ArmModel;
 use crate::body::Halt;
-use crate::calibration::{Calibration, Fit, Scope, Shot, Subject, mean_shift_px};
 use crate::routine::{Chore, Finding};
 
 const BOARD_VIEWS: usize = 8;
@@ -26,11 +25,11 @@ const WORST_RESIDUAL_PX: f64 = 0.5;
 const WORST_ERROR_M: f64 = 0.002;
 const PLAY_LEVER_M: f64 = 0.25;
 
-const FIRST: Leg = Leg { end: End::Probe, poses: 8, wide: true, care: Care::BY_RULER };
-const WITH_PROBE: Leg = Leg { end: End::Probe, poses: 16, wide: true, care: Care::FITTED };
-const WITH_JAWS: Leg = Leg { end: End::Jaws, poses: 18, ..WITH_PROBE };
-const PROOF: Leg = Leg { end: End::Jaws, poses: 4, wide: false, care: Care::FITTED };
-const FOR_CAMERA: Leg = Leg { end: End::Probe, poses: 8, wide: true, care: Care::BESIDE_TOWER };
+const FIRST: Leg = Leg { end: ToolEnd::Probe, poses: 8, wide: true, care: Care::BY_RULER };
+const WITH_PROBE: Leg = Leg { end: ToolEnd::Probe, poses: 16, wide: true, care: Care::FITTED };
+const WITH_JAWS: Leg = Leg { end: ToolEnd::Jaws, poses: 18, ..WITH_PROBE };
+const PROOF: Leg = Leg { end: ToolEnd::Jaws, poses: 4, wide: false, care: Care::FITTED };
+const FOR_CAMERA: Leg = Leg { end: ToolEnd::Probe, poses: 8, wide: true, care: Care::BESIDE_TOWER };
 
 impl Robot {
     pub(super) async fn calibrate(&mut self, weight_kg: f64) -> Step {
@@ -85,7 +84,7 @@ impl Robot {
     async fn measure_rig(&mut self, tour: &mut Tour, weight_kg: f64) -> Step<Calibration> {
         let mut fit = self.new_fit(Scope::Everything)?;
         let level_force_n = self.mean_force_n(super::touch::AVERAGE_FOR).await?;
-        self.set_jaws(tool::JAWS_OPEN_M);
+        self.set_jaws(Tool::DRAWN.jaws.open_m);
         self.progress("2/6  Finding the turntable's axis");
         let board = self.sweep_board(&mut fit).await?;
         for (line, legs) in [
@@ -106,7 +105,7 @@ impl Robot {
         self.progress("5/6  Measuring the load cell and the probe");
         self.measure_probe(tour, &fit, &mut calibration, weight_kg, level_force_n).await?;
         self.progress("6/6  Trying the result in new poses");
-        proofs.extend(self.walk(tour, Leg { end: End::Probe, ..PROOF }).await?);
+        proofs.extend(self.walk(tour, Leg { end: ToolEnd::Probe, ..PROOF }).await?);
         calibration.measured.error_m = self.judge(&fit, &proofs)?;
         let calibration = calibration.with_true_roll(&self.rig);
         calibration
@@ -185,7 +184,7 @@ impl Robot {
         let arm = rig.check().and_then(|()| rig.kinematics());
         let arm = arm.or_else(|error| refuse(format!("the result cannot be right: {error}")))?;
         self.camera = rig.camera.model();
-        self.body().model = ArmModel::for_rig(&rig, arm);
+        self.body().model = ArmEstimator::for_rig(&rig, arm);
         self.body().take_control();
         self.rig = rig;
         Ok(())

@@ -4,13 +4,14 @@ use std::future::poll_fn;
 use std::task::Poll;
 use std::time::Duration;
 
+use calibration::mean_shift_px;
+use drivers::BusState;
+use rig::{Check, ForceBoardKind, Health};
+
 use super::nudge::NUDGE_PACE;
 use super::{Robot, Step, refuse};
 use crate::body::{Body, Halt};
-use crate::calibration::mean_shift_px;
-use crate::drivers::BusState;
-use crate::rig::ForceBoardKind;
-use crate::routine::{Check, Chore, Finding, Health};
+use crate::routine::{Chore, Finding};
 
 const WAIT_FOR_PERSON: Duration = Duration::from_secs(60);
 const LISTEN: Duration = Duration::from_secs(1);

@@ -3,7 +3,7 @@
 use std::f64::consts::FRAC_PI_8;
 use std::time::Duration;
 
-use arm::tool::{self, End};
+use arm::{Tool, ToolEnd};
 use nalgebra::Vector3;
 use planner::Attempt;
 use tower::Slot;
@@ -65,11 +65,12 @@ impl Robot {
             let stepped = match JOGS[chosen].1 {
                 Jog::Shift(way) => self.travel(self.end, tip_m + Vector3::from(way) * step_m, None).await,
                 Jog::Swap => {
-                    self.travel(if self.end == End::Probe { End::Jaws } else { End::Probe }, tip_m, None).await
+                    self.travel(if self.end == ToolEnd::Probe { ToolEnd::Jaws } else { ToolEnd::Probe }, tip_m, None)
+                        .await
                 }
                 Jog::Jaws => {
                     let is_open = self.body().jaws.at.x > 0.0;
-                    self.set_jaws(if is_open { tool::JAWS_SHUT_M } else { tool::JAWS_OPEN_M });
+                    self.set_jaws(if is_open { Tool::DRAWN.jaws.shut_m } else { Tool::DRAWN.jaws.open_m });
                     self.finish_moving().await
                 }
                 Jog::Turn(by_rad) => {
@@ -88,10 +89,10 @@ impl Robot {
                 stepped => stepped?,
             }
         }
-        self.set_jaws(tool::JAWS_OPEN_M);
+        self.set_jaws(Tool::DRAWN.jaws.open_m);
         self.keep_off_m = 0.0;
         self.body().slow_to(1.0);
-        self.go_home(End::Probe).await?;
+        self.go_home(ToolEnd::Probe).await?;
         self.park().await
     }
 
@@ -111,10 +112,10 @@ impl Robot {
             for &slot in slots {
                 let lane = robot.lane_to(slot)?;
                 let table_rad = robot.radial_angle_rad(&lane);
-                let longer_m = robot.rig.as_built().probe_reach_m - tool::PROBE_REACH_M;
+                let longer_m = robot.rig.as_built().probe_reach_m - Tool::DRAWN.probe.reach_m;
                 let (run, face_m) = (robot.run_at(&lane, table_rad), -robot.tower().size.length_m / 2.0 - longer_m);
-                let standoff_m = run.at_x(robot.clear_x_m(End::Probe), 0.0);
-                robot.travel(End::Probe, standoff_m, Some(table_rad)).await?;
+                let standoff_m = run.at_x(robot.clear_x_m(ToolEnd::Probe), 0.0);
+                robot.travel(ToolEnd::Probe, standoff_m, Some(table_rad)).await?;
                 robot.align(standoff_m, AIM_TOLERANCE_M).await?;
                 robot.stroke(run.at(face_m - 2.0 * RUN_UP_M, 0.0), NEAR_PACE).await?;
                 robot.wait(AIM_SHOWN_FOR).await?;

@@ -9,12 +9,12 @@ mod tour;
 
 use std::time::Duration;
 
+use calibration::{Shot, Subject};
 use perception::Region;
 use perception::live::{Answer, Job};
 
 use super::{Robot, Step};
 use crate::body::Halt;
-use crate::calibration::{Shot, Subject};
 use crate::event::Report;
 use crate::lookout::Lookout;
 use crate::routine::{Chore, Finding, Routine};

@@ -3,13 +3,13 @@
 use std::time::Duration;
 
 use arm::Joints;
+use calibration::{Shot, Subject};
 use nalgebra::{DVector, Point3, Vector3};
 use perception::Region;
+use rig::Protocol;
 
 use super::{Robot, Step, refuse};
-use crate::calibration::{Shot, Subject};
 use crate::motion::Pace;
-use crate::rig::Protocol;
 use crate::sight::region_around;
 
 /// An arm on its rest reads this near its pose there, even before its zeros are known.
@@ -121,7 +121,7 @@ impl Robot {
 
         let (before, after) = (before.shared_with(&after), after.shared_with(&before));
         let errors_px = |shot: &Shot, joints_rad: &Joints| {
-            shot.errors_px(&self.camera, &self.body().model.nominal.stance(joints_rad).table_from_tool, 1.0)
+            shot.errors_px(&self.camera, &self.body().model.nominal.link_poses(joints_rad).table_from_tool, 1.0)
         };
         let Subject::Tool { measured_rad, .. } = before.subject else { return Ok(()) };
         let seen_px = errors_px(&after, &measured_rad) - errors_px(&before, &measured_rad);

@@ -2,14 +2,13 @@
 
 use std::time::Duration;
 
-use arm::Joints;
-use arm::tool::{self, End};
+use arm::{Joints, Tool, ToolEnd};
+use calibration::{Calibration, Fit};
 use nalgebra::Vector3;
 use tower::GRAVITY_M_S2;
 
 use super::tour::{Care, Tour};
 use super::{Robot, Step, refuse};
-use crate::calibration::{Calibration, Fit};
 use crate::motion::Pace;
 use crate::robot::travel::NEAR_PACE;
 use crate::routine::Chore;
@@ -53,7 +52,7 @@ impl Robot {
         if !self.swing_to(tour, &over_rad, Care::FITTED).await? {
             return refuse(OUT_OF_REACH);
         }
-        self.end = End::Jaws;
+        self.end = ToolEnd::Jaws;
         self.body().touch.is_expected = true;
         let (zero_n, gain) = self.weigh(weight_kg).await?;
         calibration.newtons_per_unit *= gain;
@@ -77,10 +76,10 @@ impl Robot {
                  to reach {:.0} mm.",
                 longer_m.abs() * 1e3,
                 share * calibration.measured.print_scale * 100.0,
-                tool::PROBE_REACH_M * 1e3,
+                Tool::DRAWN.probe.reach_m * 1e3,
             ));
         }
-        calibration.measured.probe_reach_m = tool::PROBE_REACH_M + longer_m;
+        calibration.measured.probe_reach_m = Tool::DRAWN.probe.reach_m + longer_m;
         calibration.measured.probe_spring_n_per_m = spring_n_per_m;
         Ok(())
     }
@@ -89,7 +88,7 @@ impl Robot {
     fn pose_over_platter(&self, x_m: f64) -> Option<Joints> {
         let park_rad = self.rig.park_rad();
         let allowed = |x_m: f64, z_m: f64| {
-            let joints_rad = self.solve(End::Jaws, &park_rad, &jaws_for_probe_at(x_m, z_m))?;
+            let joints_rad = self.solve(ToolEnd::Jaws, &park_rad, &jaws_for_probe_at(x_m, z_m))?;
             (self.crowding_rig_m(&joints_rad) == 0.0).then_some(joints_rad)
         };
         let has_room = [-SEARCH_M, SEARCH_M, WEIGHING_Z_M].into_iter().all(|z_m| allowed(x_m + PRESS_M, z_m).is_some());
@@ -138,7 +137,7 @@ impl Robot {
             let shot = self.shoot_tool(self.around_tool(TOOL_VIEW_M)).await?;
             let felt_n = force_n(self.mean_force_n(AVERAGE_FOR).await?);
             if felt_n > CONTACT_N / 2.0 && shot.markers.len() >= 2 {
-                presses.push(((fit.locate(&shot) * End::Probe.tool_from_tip()).translation.z, felt_n));
+                presses.push(((fit.locate(&shot) * Tool::DRAWN.tool_from_tip(ToolEnd::Probe)).translation.z, felt_n));
             }
             if !(FAINTEST_N..HARDEST_N).contains(&felt_n) {
                 break;
@@ -155,7 +154,7 @@ const OUT_OF_REACH: &str =
 
 /// Where the jaws work while the idle probe's tip is at this point.
 fn jaws_for_probe_at(x_m: f64, z_m: f64) -> Vector3<f64> {
-    Vector3::new(x_m + tool::JAWS_REACH_M, 0.0, z_m + tool::PROBE_REACH_M)
+    Vector3::new(x_m + Tool::DRAWN.jaws.reach_m, 0.0, z_m + Tool::DRAWN.probe.reach_m)
 }
 
 /// The straight line through the presses: its stiffness, and the height at which its force is zero.

@@ -1,15 +1,13 @@
 //! Carrying the tool's markers about in front of the camera, so that they are a target as large as the arm's reach.
 
-use arm::Joints;
-use arm::tool::End;
+use arm::{Joints, ToolEnd};
+use calibration::{Shot, markers_shown};
 use nalgebra::Vector3;
+use rig::{BASEBOARD_Z_M, TICK};
 use tower::Cuboid;
 
 use super::{Robot, Step, refuse};
-use crate::calibration::{Shot, markers_shown};
-use crate::event::TICK;
 use crate::motion::Pace;
-use crate::rig::BASEBOARD_Z_M;
 
 /// The lowest and highest corners of the space in which the tip works, and of one that fills the picture.
 const WORKING_M: [[f64; 3]; 2] = [[-0.16, -0.025, 0.02], [-0.01, 0.025, 0.52]];
@@ -66,7 +64,7 @@ impl Care {
 /// Where to take the tool.
 #[derive(Clone, Copy)]
 pub(super) struct Leg {
-    pub end: End,
+    pub end: ToolEnd,
     pub poses: usize,
     /// Whether every other pose is tilted, and far from where the tool works.
     pub wide: bool,
@@ -127,7 +125,7 @@ impl Robot {
         Ok(found_rad)
     }
 
-    fn candidate(&self, number: u32, end: End, wide: bool, care: Care) -> Option<Joints> {
+    fn candidate(&self, number: u32, end: ToolEnd, wide: bool, care: Care) -> Option<Joints> {
         let [low_m, high_m] = if wide { WIDE_M } else { WORKING_M }.map(Vector3::from);
         let tip_m = low_m + (high_m - low_m).component_mul(&Vector3::from([5, 3, 2].map(|base| halton(number, base))));
         let mut joints_rad = self.solve(end, &self.rig.park_rad(), &tip_m)?;
@@ -170,7 +168,7 @@ impl Robot {
     /// Back to the rest, with the torque off.
     pub(super) async fn end_tour(&mut self, tour: &mut Tour, care: Care) -> Step {
         if !self.swing_to(tour, &self.rig.park_rad(), care).await? {
-            self.go_home(End::Probe).await?;
+            self.go_home(ToolEnd::Probe).await?;
         }
         self.park().await
     }

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use controller::rig::Servo;
 use firmware_proto::ar4::{Degrees, Fork, JOINTS, Model, Reply, VERSION};
+use rig::Servo;
 
 use super::Line;
 use super::homing::Homing;

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use controller::rig::Servo;
 use firmware_proto::ar4::gripper::{Command, RESET_DEG, Reply, VERSION};
+use rig::Servo;
 
 use super::Line;
 use crate::devices::{Board, LinkQuality, Pull, ServoTrouble, Shaft};

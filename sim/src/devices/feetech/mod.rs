@@ -146,7 +146,7 @@ impl Board for FeetechBus {
         self.servos.iter_mut().for_each(|servo| servo.step(elapsed_s, voltage_v));
     }
 
-    fn pull(&self, servo: &controller::rig::Servo) -> Option<Pull> {
+    fn pull(&self, servo: &rig::Servo) -> Option<Pull> {
         self.servos.iter().find(|fitted| fitted.fitted_id == servo.id)?.pull()
     }
 

@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use controller::rig::COUNT_RAD;
 use firmware_proto::feetech::BROADCAST_ID;
 use firmware_proto::feetech::registers::{self as reg, COUNTS_PER_TURN, Register, Table, status};
+use rig::COUNT_RAD;
 
 use crate::devices::{Pull, ServoTrouble, Shaft};
 

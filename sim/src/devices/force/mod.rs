@@ -8,13 +8,13 @@ mod tests;
 
 use std::time::Duration;
 
-use controller::rig::{ForceBoardKind, ForceSection};
-pub use open_scale::OpenScale;
+use rig::{ForceBoardKind, ForceSection};
 
 use self::cell::Flaws;
 use self::nano::Nano;
 use super::{ForceTrouble, LinkQuality};
 use crate::Errors;
+pub use open_scale::OpenScale;
 
 /// A cell with no noise at all could not be told from a frozen one, so `--errors none` keeps this share of it.
 const LEAST_NOISE: f64 = 0.5;

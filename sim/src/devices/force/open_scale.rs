@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use controller::rig::ForceBoardKind;
 use firmware_proto::force_line::{Sample, Unit};
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
+use rig::ForceBoardKind;
 
 use super::cell::{Cell, Flaws};
 use crate::devices::ForceTrouble;

@@ -1,6 +1,6 @@
 //! Each emulated board, paired with the real driver.
 
-use controller::drivers::LoadCell;
+use drivers::LoadCell;
 use firmware_proto::force_line::Unit;
 
 use super::*;
@@ -124,7 +124,7 @@ fn the_stop_button_is_heard_by_the_next_tick_wherever_it_falls_between_samples()
 #[test]
 fn every_preset_has_a_stop_and_a_press_that_a_hung_host_missed_is_the_first_thing_that_it_hears() {
     for preset in ["wx250s", "so101", "ar4"] {
-        let mut pair = Pair::new(&controller::Rig::preset(preset).unwrap().force, Errors::Typical, 5);
+        let mut pair = Pair::new(&rig::Rig::preset(preset).unwrap().force, Errors::Typical, 5);
         for trouble in [Some(ForceTrouble::StopPressed), None] {
             pair.board.set_trouble(trouble);
             pair.now += 100 * TICK;

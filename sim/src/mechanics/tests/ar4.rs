@@ -1,12 +1,12 @@
 use std::f64::consts::PI;
 
-use controller::rig::Homing;
 use firmware_proto::ar4::{Fork, Model};
+use rig::Homing;
 
 use super::*;
 use crate::devices::{Ar4Board, Ar4Setup, GripperBoard, LinkQuality, ServoTrouble, Sketch};
 
-fn ar4_with(loss: f64, change: impl FnOnce(&mut controller::rig::Ar4Section, &mut Ar4Setup)) -> Bench<Ar4Board> {
+fn ar4_with(loss: f64, change: impl FnOnce(&mut rig::Ar4Section, &mut Ar4Setup)) -> Bench<Ar4Board> {
     let mut rig = Rig::preset("ar4").unwrap();
     let angles_deg = rig.per_joint(|joint| joint.park_rad.to_degrees()).into();
     let sketch = Sketch::current(Fork::Ycheng517);

@@ -1,9 +1,8 @@
 //! Whole machines, with a driver on each of their ports.
 
-use arm::tool::End;
-use arm::{Joints, solve_level};
-use controller::event::Link;
+use arm::{Joints, Tool, ToolEnd, solve_level};
 use nalgebra::Vector3;
+use rig::Link;
 
 use super::*;
 use crate::mechanics::Machine;
@@ -37,7 +36,7 @@ impl Host {
     }
 
     fn tip_m(&self) -> Vector3<f64> {
-        (self.machine.arm.pose().table_from_tool * End::Probe.tool_from_tip()).translation.vector
+        (self.machine.arm.pose().table_from_tool * Tool::DRAWN.tool_from_tip(ToolEnd::Probe)).translation.vector
     }
 }
 
@@ -45,7 +44,7 @@ impl Host {
 fn a_turntable_on_a_port_of_its_own_turns_under_either_protocol() {
     for (preset, table) in [("wx250s", "so101"), ("so101", "wx250s"), ("ar4", "so101")] {
         let (mut rig, other) = (Rig::preset(preset).unwrap(), Rig::preset(table).unwrap());
-        let bus = controller::rig::BusSection { port: "table".into(), baud: 1_000_000, protocol: other.arm.protocol };
+        let bus = rig::BusSection { port: "table".into(), baud: 1_000_000, protocol: other.arm.protocol };
         (rig.turntable.bus, rig.turntable.servo) = (Some(bus), other.turntable.servo);
         let mut host = Host::holding(&Rig::from_toml(&rig.to_toml()).unwrap());
         host.drivers.last_mut().unwrap().1.set_goals(&[3072]);
@@ -59,9 +58,9 @@ fn coasting_m(preset: &str, direction: Vector3<f64>, speed_m_s: f64) -> f64 {
     let rig = Rig::preset(preset).unwrap();
     let (arm, mut host) = (rig.kinematics().unwrap(), Host::holding(&rig));
     let mut goals = host.drivers[0].1.goals_counts();
-    let angle_rad = |(joint, &goal): (&controller::rig::JointSection, &i32)| joint.servo.angle_rad(goal.into());
+    let angle_rad = |(joint, &goal): (&rig::JointSection, &i32)| joint.servo.angle_rad(goal.into());
     let mut joints = Joints::from_iterator(rig.arm.joints.iter().zip(&goals).map(angle_rad).chain([0.0]));
-    let tip_at = |joints: &Joints| arm.stance(joints).table_from_tool * End::Probe.tool_from_tip();
+    let tip_at = |joints: &Joints| arm.link_poses(joints).table_from_tool * Tool::DRAWN.tool_from_tip(ToolEnd::Probe);
     let (held, mut target_m) = (rig.arm.held_joint.as_ref().map(|_| 3), tip_at(&joints).translation.vector);
     let level = solve_level(&arm, held, &joints, &target_m, tip_at).unwrap();
     for tick in -200..150 {

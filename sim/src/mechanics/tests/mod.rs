@@ -7,11 +7,10 @@ mod machines;
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use controller::Rig;
-use controller::drivers::{BusState, Driver, driver_for};
-use controller::event::TICK;
+use drivers::{BusState, Driver, driver_for};
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
+use rig::{Rig, TICK};
 
 use super::Joint;
 use super::grade::Grade;

@@ -4,12 +4,12 @@ mod questions;
 
 use std::path::{Path, PathBuf};
 
-use controller::Rig;
-use controller::calibration::Coverage;
-use controller::ports;
-use controller::setup::{self, Backup, Device, LeRobotFile, SerialWires, Wishes};
+use calibration::Coverage;
+use drivers::ports;
+use drivers::setup::{self, Backup, Device, LeRobotFile, SerialWires, Wishes};
 use firmware_proto::ar4::{Fork, Model};
 use perception::capture;
+use rig::Rig;
 use serde_json::json;
 use tower::files;
 

@@ -2,13 +2,13 @@
 
 use std::time::Duration;
 
+use calibration::{Shot, Subject};
 use nalgebra::{Complex, Point3};
+use rig::{Protocol, Servo};
 
 use super::{Robot, Step, refuse};
-use crate::calibration::{Shot, Subject};
-use crate::rig::{Protocol, Servo};
+use crate::control::servos::Servos;
 use crate::routine::Chore;
-use crate::servos::Servos;
 
 /// For the tool to hang still, and its servos to say where.
 const LETTING_GO: Duration = Duration::from_millis(500);
@@ -41,7 +41,7 @@ impl Robot {
     /// The camera must bear out the roll's zero before any joint but the waist moves.
     pub(in crate::robot::routine) fn check_roll(&self, shot: &Shot) -> Step {
         let Subject::Tool { measured_rad, .. } = shot.subject else { return Ok(()) };
-        let table_from_tool = self.body().model.nominal.stance(&measured_rad).table_from_tool;
+        let table_from_tool = self.body().model.nominal.link_poses(&measured_rad).table_from_tool;
         let pair = |(corner_m, seen_px): (Point3<f64>, nalgebra::Point2<f64>)| {
             let expected_px = self.camera.project(&(table_from_tool * corner_m))?;
             Some([expected_px, seen_px].map(|pixel| Complex::new(pixel.x, pixel.y)))

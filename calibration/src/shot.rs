@@ -1,0 +1,93 @@
+//! One picture of printed markers, and what the encoders said when it was taken.
+
+use arm::Joints;
+use nalgebra::{DVector, Point2, Vector2};
+use perception::Camera;
+use perception::calibrate::SeenMarker;
+use rig::markers;
+use tower::Pose;
+
+/// Stands for a corner that a guess puts behind the camera.
+const BEHIND_PX: f64 = 1e4;
+
+#[derive(Clone, Copy, Debug)]
+pub enum Subject {
+    Tool { measured_rad: Joints, commanded_rad: Joints },
+    Board { table_rad: f64 },
+}
+
+#[derive(Clone, Debug)]
+pub struct Shot {
+    pub subject: Subject,
+    /// Only the subject's own.
+    pub markers: Vec<SeenMarker>,
+}
+
+impl Subject {
+    fn printed(&self, scale: f64) -> Vec<perception::live::Marker> {
+        match self {
+            Self::Tool { .. } => markers::on_tool(scale).collect(),
+            Self::Board { .. } => markers::on_board(scale).collect(),
+        }
+    }
+}
+
+impl Shot {
+    pub fn new(subject: Subject, mut markers: Vec<SeenMarker>) -> Self {
+        let printed = subject.printed(1.0);
+        markers.retain(|seen| printed.iter().any(|marker| marker.id == seen.id));
+        Self { subject, markers }
+    }
+
+    /// Each corner in the subject's frame, and where it was seen.
+    pub fn corners(&self, scale: f64) -> Vec<(nalgebra::Point3<f64>, Point2<f64>)> {
+        let printed = self.subject.printed(scale);
+        let pair = |seen: &SeenMarker| {
+            let marker = printed.iter().find(|marker| marker.id == seen.id)?;
+            Some(markers::corners(marker).into_iter().zip(seen.corners_px.map(Point2::from)))
+        };
+        self.markers.iter().filter_map(pair).flatten().collect()
+    }
+
+    /// From where each corner should be to where it was seen: eight numbers for each marker.
+    pub fn errors_px(&self, camera: &Camera, table_from_subject: &Pose, scale: f64) -> DVector<f64> {
+        let camera_from_subject = camera.table_from_camera.inv_mul(table_from_subject);
+        let error = |(point, seen): (_, Point2<f64>)| -> [f64; 2] {
+            camera
+                .intrinsics
+                .project(&(camera_from_subject * point))
+                .map_or([BEHIND_PX; 2], |pixel| (seen - pixel).into())
+        };
+        DVector::from_vec(self.corners(scale).into_iter().flat_map(error).collect())
+    }
+
+    /// Which way the board points, roughly, if it lies on the platter.
+    pub fn board_yaw_rad(&self, camera: &Camera) -> f64 {
+        let on_platter = |pixel: [f64; 2]| {
+            let ray = camera.table_from_camera * camera.intrinsics.ray(&pixel.into());
+            -ray.xy() * camera.table_from_camera.translation.z / ray.z
+        };
+        let rightward = |seen: &SeenMarker| {
+            let [a, b, c, d] = seen.corners_px.map(on_platter);
+            let up = a + b - c - d;
+            b + c - a - d + Vector2::new(up.y, -up.x)
+        };
+        let sum: Vector2<f64> = self.markers.iter().map(rightward).sum();
+        sum.y.atan2(sum.x)
+    }
+
+    /// This shot with only the markers that the other has too.
+    pub fn shared_with(&self, other: &Self) -> Self {
+        let is_shared = |seen: &&SeenMarker| other.markers.iter().any(|same| same.id == seen.id);
+        Self { subject: self.subject, markers: self.markers.iter().filter(is_shared).copied().collect() }
+    }
+}
+
+/// How far the markers that show in both shots have moved in the picture.
+pub fn mean_shift_px(before: &Shot, after: &Shot) -> Option<Vector2<f64>> {
+    let sum = |shot: Shot| {
+        let corners: Vec<_> = shot.markers.iter().flat_map(|seen| seen.corners_px.map(Vector2::from)).collect();
+        (!corners.is_empty()).then(|| corners.iter().sum::<Vector2<f64>>() / corners.len() as f64)
+    };
+    Some(sum(after.shared_with(before))? - sum(before.shared_with(after))?)
+}

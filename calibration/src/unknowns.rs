@@ -1,0 +1,146 @@
+//! What the fit may change, and how far each thing is likely to be from the rig file.
+
+use arm::{Arm, Joints};
+use nalgebra::{DVector, UnitQuaternion, Vector3};
+use rig::{Protocol, Rig};
+use tower::Pose;
+use tower::geometry::{table_from_platter, upright, wrap};
+
+use super::{Calibration, Subject};
+
+/// By a ruler, and by eye.
+const PLACE_SD_M: f64 = 0.015;
+const AIM_SD_RAD: f64 = 0.1;
+/// A webcam against its box: the focal length and the pixels' aspect as shares, and then k1, k2, p1 and p2.
+const FOCAL_SD: f64 = 0.08;
+const ASPECT_SD: f64 = 0.001;
+const CENTRE_SD_PX: f64 = 15.0;
+const DISTORTION_SD: [f64; 4] = [0.1, 0.05, 0.000_5, 0.000_5];
+const TILT_SD_RAD: f64 = 0.02;
+const ZERO_SD_RAD: f64 = 0.025;
+/// An SO-101's zeros come from printed stops, which put them up to 4° out, and its roll's from the eye.
+const SWEPT_ZERO_SD_RAD: f64 = 0.06;
+/// How far a link sags under the arm's largest torque.
+const BEND_SD_RAD: f64 = 0.005;
+const STRETCH_SD_M: f64 = 0.000_6;
+/// A printer that was told to fit the page.
+const PRINT_SD: f64 = 0.04;
+const BOARD_SD_RAD: f64 = 0.3;
+
+/// What differs from one shot to the next: each joint's play, then a shift and a turn of the subject.
+pub const WANDERS: usize = 12;
+const WANDER_SD_M: f64 = 0.000_15;
+const WANDER_SD_RAD: f64 = 0.000_5;
+/// Play is mostly taken up, and what is left is this share of the rig file's allowance for it.
+const PLAY_SHARE: f64 = 0.15;
+const LEAST_PLAY_SD_RAD: f64 = 0.000_4;
+const TABLE_PLAY_SD_RAD: f64 = 0.01;
+const WOBBLE_SD_RAD: f64 = 0.001;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scope {
+    Everything,
+    CameraPose,
+}
+
+/// Turns numbers that each have a standard deviation of one into a whole rig.
+pub struct Unknowns {
+    scope: Scope,
+    pub start: Calibration,
+    pub board_yaw_rad: f64,
+    bare: Arm,
+    zero_sd_rad: f64,
+    bend_sd_rad_per_nm: f64,
+    play_sd_rad: f64,
+}
+
+/// One guess at the rig.
+pub struct Guess {
+    pub calibration: Calibration,
+    pub arm: Arm,
+    platter_from_board: Pose,
+    play_sd_rad: f64,
+}
+
+impl Unknowns {
+    pub fn new(rig: &Rig, bare: Arm, scope: Scope) -> Self {
+        let start = match scope {
+            Scope::Everything => Calibration { measured: Default::default(), ..Calibration::of(rig).squared_up() },
+            Scope::CameraPose => Calibration::of(rig),
+        };
+        let torque_nm = bare.link_poses(&rig.park_rad()).gravity_torques_nm().amax();
+        Self {
+            scope,
+            start,
+            board_yaw_rad: 0.0,
+            bare,
+            zero_sd_rad: if rig.arm.protocol == Protocol::Feetech { SWEPT_ZERO_SD_RAD } else { ZERO_SD_RAD },
+            bend_sd_rad_per_nm: BEND_SD_RAD / torque_nm.max(0.1),
+            play_sd_rad: (PLAY_SHARE * rig.per_joint(|joint| joint.take_up_rad).max()).max(LEAST_PLAY_SD_RAD),
+        }
+    }
+
+    /// As many as [`Self::guess`] draws.
+    pub fn count(&self) -> usize {
+        match self.scope {
+            Scope::Everything => 42,
+            Scope::CameraPose => 6,
+        }
+    }
+
+    pub fn guess(&self, values: &DVector<f64>) -> Guess {
+        let mut values = values.iter();
+        let mut next = |sd: f64| values.next().map_or(0.0, |value| value * sd);
+        let mut found = self.start.clone();
+        let (pose, lens) = (&mut found.camera.table_from_camera, &mut found.camera.intrinsics);
+        pose.translation.vector += Vector3::from_fn(|_, _| next(PLACE_SD_M));
+        pose.append_rotation_wrt_center_mut(&UnitQuaternion::new(Vector3::from_fn(|_, _| next(AIM_SD_RAD))));
+
+        let zoom = 1.0 + next(FOCAL_SD);
+        lens.focal_px = [lens.focal_px[0] * zoom, lens.focal_px[1] * zoom * (1.0 + next(ASPECT_SD))];
+        lens.centre_px.iter_mut().for_each(|centre_px| *centre_px += next(CENTRE_SD_PX));
+        lens.distortion.iter_mut().zip(DISTORTION_SD).for_each(|(term, sd)| *term += next(sd));
+
+        found.base_position_m[0] += next(PLACE_SD_M);
+        found.base_position_m[2] += next(PLACE_SD_M);
+        found.base_yaw_rad = wrap(found.base_yaw_rad + next(AIM_SD_RAD));
+        let measured = &mut found.measured;
+        for (terms, sd) in [
+            (&mut measured.base_tilt_rad[..], TILT_SD_RAD),
+            (&mut measured.zeros_rad, self.zero_sd_rad),
+            (&mut measured.bends_rad_per_nm, self.bend_sd_rad_per_nm),
+            (&mut measured.stretches_m, STRETCH_SD_M),
+        ] {
+            terms.iter_mut().for_each(|term| *term += next(sd));
+        }
+        measured.print_scale += next(PRINT_SD);
+        let board_m = Vector3::new(next(PLACE_SD_M), next(PLACE_SD_M), 0.0);
+        let table_from_base = upright(found.base_position_m.into(), found.base_yaw_rad);
+        Guess {
+            arm: found.measured.corrected(Arm { table_from_base, ..self.bare.clone() }),
+            calibration: found,
+            platter_from_board: upright(board_m, self.board_yaw_rad + next(BOARD_SD_RAD)),
+            play_sd_rad: self.play_sd_rad,
+        }
+    }
+}
+
+impl Guess {
+    /// Where the subject of a shot stands in the table frame.
+    pub fn pose(&self, subject: &Subject, wander: &DVector<f64>) -> Pose {
+        match subject {
+            Subject::Tool { measured_rad, .. } => {
+                let bends = Joints::from(self.calibration.measured.bends_rad_per_nm);
+                let sag_rad = bends.component_mul(&self.arm.link_poses(measured_rad).gravity_torques_nm());
+                let play_rad = wander.fixed_rows::<6>(0) * self.play_sd_rad;
+                let (shift_m, turn_rad) =
+                    (wander.fixed_rows::<3>(6) * WANDER_SD_M, wander.fixed_rows::<3>(9) * WANDER_SD_RAD);
+                self.arm.link_poses(&(measured_rad + sag_rad + play_rad)).table_from_tool * Pose::new(shift_m, turn_rad)
+            }
+            Subject::Board { table_rad } => {
+                let wobble = Pose::rotation(Vector3::new(wander[1], wander[2], 0.0) * WOBBLE_SD_RAD);
+                wobble * table_from_platter(table_rad + wander[0] * TABLE_PLAY_SD_RAD) * self.platter_from_board
+            }
+        }
+    }
+}

@@ -1,0 +1,3 @@
+//! What happens in every control period.
+
+pub mod servos;

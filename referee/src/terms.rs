@@ -1,0 +1,28 @@
+//! Who plays, and how the game stands as it begins.
+
+use serde::{Deserialize, Serialize};
+use tower::{Layout, Seat};
+
+#[derive(Clone, Debug, Default)]
+pub struct Terms {
+    pub players: Vec<Seat>,
+    /// One for each player.
+    pub names: Vec<String>,
+    pub first_player: usize,
+    /// When the hidden clock ends the game, from the start of the first turn.
+    pub ends_after_s: Option<f64>,
+    pub resumed: Option<Resumed>,
+}
+
+/// How an interrupted game stood when it was last known.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Resumed {
+    pub layout: Layout,
+    pub fallen: usize,
+}
+
+impl Terms {
+    pub(crate) fn name(&self, player: usize) -> String {
+        self.names.get(player).cloned().unwrap_or_else(|| format!("Player {}", player + 1))
+    }
+}

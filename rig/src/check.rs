@@ -1,0 +1,120 @@
+//! Refuses a rig whose numbers cannot be right, before anything is built from them.
+
+use std::f64::consts::PI;
+use std::ops::RangeInclusive;
+
+use arm::MAX_AXES;
+use nalgebra::Vector4;
+use tower::SLOTS_PER_LAYER;
+
+use super::{Rig, RigError};
+
+/// To each side of a block, between the open pads and it.
+const JAWS_CLEARANCE_M: f64 = 0.004;
+
+impl Rig {
+    pub fn check(&self) -> Result<(), RigError> {
+        self.check_arm()?;
+        self.check_buses()?;
+        self.check_travel()?;
+        self.check_camera()?;
+        self.check_blocks()?;
+        within("turntable.travel_rad", [self.turntable.travel_rad], 3.0..=PI)?;
+        self.play.check()?;
+        self.as_built().check()?;
+        self.force.check()
+    }
+
+    /// Refuses blocks that the tool does not fit.
+    pub fn check_playable(&self) -> Result<(), RigError> {
+        let (size, jaws) = (self.blocks().size, self.tool().jaws);
+        let widest_m = jaws.open_m - 2.0 * JAWS_CLEARANCE_M;
+        let thinnest_m = 2.0 * jaws.pad_half_extents_m.z + JAWS_CLEARANCE_M;
+        if size.width_m > widest_m || size.thickness_m < thinnest_m {
+            let (widest_mm, thinnest_mm) = (widest_m * 1e3, thinnest_m * 1e3);
+            let problem = format!(
+                "the jaws take blocks up to {widest_mm:.0} mm wide and at least {thinnest_mm:.0} mm thick. Play with an ordinary set."
+            );
+            return Err(RigError::key("blocks", problem));
+        }
+        Ok(())
+    }
+
+    fn check_arm(&self) -> Result<(), RigError> {
+        within("arm.tool_offset_m", [self.arm.tool_offset_m], 0.0..=0.15)?;
+        within("arm.tool_roll_rad", [self.arm.tool_roll_rad], -0.8..=0.8)?;
+        within("arm.base_position_m", self.arm.base_position_m, -2.0..=2.0)?;
+        within("arm.base_yaw_rad", [self.arm.base_yaw_rad], -PI..=PI)?;
+        within("arm.max_speed_rad_s", [self.arm.max_speed_rad_s], 0.2..=6.0)?;
+        within("arm.max_acceleration_rad_s2", [self.arm.max_acceleration_rad_s2], 0.2..=50.0)?;
+        within("arm.lag_s", [self.arm.lag_s], 0.0..=0.5)?;
+        let axes = self.kinematics()?.axes;
+        let names: Vec<_> = axes.iter().map(|axis| axis.name.as_str()).collect();
+        if !self.arm.joints.iter().map(|joint| &joint.name).eq(&names) {
+            return Err(RigError::key("arm.joints", format!("list the URDF's joints in order: {}.", names.join(", "))));
+        }
+        let held_is_right = match &self.arm.held_joint {
+            Some(held) => names.len() == MAX_AXES && names[1..MAX_AXES - 1].contains(&held.as_str()),
+            None => names.len() < MAX_AXES,
+        };
+        if !held_is_right {
+            let problem = "on a 6-axis arm, name the joint that rolls the forearm; on a 5-axis arm, leave it out.";
+            return Err(RigError::key("arm.held_joint", problem));
+        }
+        for (joint, axis) in self.arm.joints.iter().zip(&axes) {
+            let key = |key| format!("{key} of {}", joint.name);
+            within(&key("park_rad"), [joint.park_rad], axis.limits_rad[0]..=axis.limits_rad[1])?;
+            within(&key("rest_rad"), joint.rest_rad, axis.limits_rad[0]..=axis.limits_rad[1])?;
+            within(&key("droop_rad_per_nm"), [joint.droop_rad_per_nm], 0.0..=0.5)?;
+            within(&key("take_up_rad"), [joint.take_up_rad], 0.0..=0.05)?;
+        }
+        Ok(())
+    }
+
+    fn check_travel(&self) -> Result<(), RigError> {
+        let roll = self.arm.joints.len() - 1;
+        for (index, (name, servo)) in self.servos().enumerate() {
+            within(&format!("servo.limits_counts of {name}"), servo.limits_counts.into_iter().flatten(), 0.0..=4095.0)?;
+            if servo.turns_freely && !(roll..=roll + 1).contains(&index) {
+                let key = format!("servo.turns_freely of {name}");
+                return Err(RigError::key(&key, "only the last joint and the jaws can. Leave it out."));
+            }
+        }
+        Ok(())
+    }
+
+    fn check_camera(&self) -> Result<(), RigError> {
+        let (camera, lens) = (&self.camera, &self.camera.intrinsics);
+        within("camera.latency_s", [camera.latency_s], 0.0..=1.0)?;
+        within("camera.position_m", camera.position_m, -5.0..=5.0)?;
+        within("the length of camera.orientation", [Vector4::from(camera.orientation).norm()], 0.99..=1.01)?;
+        within("camera.intrinsics.width_px", [lens.width_px], 240.0..=4096.0)?;
+        within("camera.intrinsics.height_px", [lens.height_px], 240.0..=4096.0)?;
+        within("camera.intrinsics.focal_px", lens.focal_px, 200.0..=20_000.0)?;
+        within("camera.intrinsics.centre_px", lens.centre_px, 0.0..=f64::from(lens.width_px.max(lens.height_px)))?;
+        within("camera.intrinsics.distortion", lens.distortion, -5.0..=5.0)
+    }
+
+    fn check_blocks(&self) -> Result<(), RigError> {
+        let blocks = &self.blocks;
+        within("blocks.count", [blocks.count as f64], 9.0..=108.0)?;
+        if !blocks.count.is_multiple_of(SLOTS_PER_LAYER) {
+            return Err(RigError::key("blocks.count", "a tower is built of whole layers. Give a multiple of 3."));
+        }
+        within("blocks.length_m", [blocks.length_m], 0.04..=0.46)?;
+        within("blocks.width_m", [blocks.width_m], blocks.length_m / 4.0..=blocks.length_m / 2.8)?;
+        within("blocks.thickness_m", [blocks.thickness_m], blocks.width_m / 3.0..=blocks.width_m)
+    }
+}
+
+pub(super) fn within(
+    key: &str,
+    values: impl IntoIterator<Item = impl Into<f64>>,
+    range: RangeInclusive<f64>,
+) -> Result<(), RigError> {
+    let Some(value) = values.into_iter().map(Into::into).find(|value| !range.contains(value)) else {
+        return Ok(());
+    };
+    let (low, high) = (*range.start() as f32, *range.end() as f32);
+    Err(RigError::key(key, format!("{value} is outside {low} to {high}. Check the unit that the key's name gives.")))
+}

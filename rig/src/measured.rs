@@ -1,0 +1,78 @@
+//! The rig file's `[measured]` section: what only `jenga calibrate` can know.
+
+use arm::{Arm, MAX_AXES, Tool};
+use nalgebra::{UnitQuaternion, Vector3};
+use serde::{Deserialize, Serialize};
+
+use super::check::within;
+use super::{Rig, RigError};
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct MeasuredSection {
+    /// About the table frame's x and y.
+    pub base_tilt_rad: [f64; 2],
+    /// What each joint's true angle is when its encoder says zero.
+    pub zeros_rad: [f64; MAX_AXES],
+    /// How far each link sags beyond what its encoder sees.
+    pub bends_rad_per_nm: [f64; MAX_AXES],
+    /// How much longer than in the URDF each link is, from the base to the tool.
+    pub stretches_m: [f64; MAX_AXES + 1],
+    /// The printed markers' size over their true size.
+    pub print_scale: f64,
+    pub probe_reach_m: f64,
+    pub probe_spring_n_per_m: f64,
+    /// How far the tool stood from where these numbers put it, in poses that were not used to find them.
+    pub error_m: f64,
+}
+
+impl Default for MeasuredSection {
+    /// As drawn.
+    fn default() -> Self {
+        Self {
+            base_tilt_rad: [0.0; 2],
+            zeros_rad: [0.0; MAX_AXES],
+            bends_rad_per_nm: [0.0; MAX_AXES],
+            stretches_m: [0.0; MAX_AXES + 1],
+            print_scale: 1.0,
+            probe_reach_m: Tool::DRAWN.probe.reach_m,
+            probe_spring_n_per_m: Tool::DRAWN.probe.spring_n_per_m,
+            error_m: 0.0,
+        }
+    }
+}
+
+impl MeasuredSection {
+    /// The arm as it was built, without its sag.
+    pub fn corrected(&self, mut arm: Arm) -> Arm {
+        let [about_x, about_y] = self.base_tilt_rad;
+        arm.table_from_base.append_rotation_wrt_center_mut(&UnitQuaternion::new(Vector3::new(about_x, about_y, 0.0)));
+        for (axis, &zero_rad) in arm.axes.iter_mut().zip(&self.zeros_rad) {
+            axis.parent_from_link *= UnitQuaternion::from_axis_angle(&axis.direction, zero_rad);
+        }
+        let spans = arm.axes.iter_mut().map(|axis| &mut axis.parent_from_link).chain([&mut arm.last_link_from_tool]);
+        for (span, stretch_m) in spans.zip(self.stretches_m) {
+            let along = span.translation.vector.try_normalize(0.0).unwrap_or_default();
+            span.translation.vector += along * stretch_m;
+        }
+        arm
+    }
+
+    pub(super) fn check(&self) -> Result<(), RigError> {
+        within("measured.base_tilt_rad", self.base_tilt_rad, -0.2..=0.2)?;
+        within("measured.zeros_rad", self.zeros_rad, -0.3..=0.3)?;
+        within("measured.bends_rad_per_nm", self.bends_rad_per_nm, -0.2..=0.2)?;
+        within("measured.stretches_m", self.stretches_m, -0.02..=0.02)?;
+        within("measured.print_scale", [self.print_scale], 0.85..=1.15)?;
+        within("measured.probe_reach_m", [self.probe_reach_m], 0.085..=0.105)?;
+        within("measured.probe_spring_n_per_m", [self.probe_spring_n_per_m], 30.0..=300.0)?;
+        within("measured.error_m", [self.error_m], 0.0..=0.05)
+    }
+}
+
+impl Rig {
+    /// What was measured, or else what was drawn.
+    pub fn as_built(&self) -> MeasuredSection {
+        self.measured.unwrap_or_default()
+    }
+}

@@ -2,13 +2,13 @@
 
 use std::time::Duration;
 
-use bench::robot::audit::{Audit, MotionDetector};
-use bench::robot::{DryRun, Onlooker, Played};
 use controller::event::{Command, Game, Input, Output, Report};
 use controller::routine::Routine;
 use rig::Rig;
+use sim::lockstep::audit::{Audit, MotionDetector};
+use sim::lockstep::{DryRun, Onlooker};
 use sim::{Errors, Setup, World};
-use tower::{GameEnd, Layout, Pose, Seat, Slot, Tower};
+use tower::{GameEnd, Layout, Pose, Seat, Slot, Summary, Tower};
 
 const ARMS: [&str; 3] = ["wx250s", "so101", "ar4"];
 const BLOCKS: usize = 18;
@@ -75,7 +75,7 @@ impl Owner {
         self.reports.iter().map(|(at, report)| format!("\n{at:?} {:.200}", format!("{report:?}"))).collect()
     }
 
-    fn plays(&mut self, world: World, game: Game) -> (Played, World) {
+    fn plays(&mut self, world: World, game: Game) -> (Summary, World) {
         let mut run = DryRun::new(world, game).unwrap();
         let played = run.play(self);
         self.audit.end(&run.world);

@@ -1,17 +1,18 @@
 //! The simulated rig: tower, arm, camera, devices and a person.
 
-pub mod devices;
+pub mod emulators;
 mod errors;
 mod faults;
 mod lens;
-mod mechanics;
+pub mod lockstep;
 pub mod person;
-mod referee;
+mod plant;
 pub mod render;
+mod scoring;
 pub mod serve;
 mod world;
 
 pub use errors::Errors;
 pub use faults::{Fault, FaultKind};
-pub use referee::Score;
+pub use scoring::Score;
 pub use world::{EXAMPLE_LEROBOT, Mistake, Setup, World};

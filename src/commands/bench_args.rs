@@ -31,13 +31,9 @@ impl BenchArgs {
     }
 
     pub fn runner(&self) -> Runner {
-        let cache = || {
-            let given = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|folder| folder.is_absolute());
-            Some(given.or_else(|| Some(std::env::home_dir()?.join(".cache")))?.join("jenga/bench"))
-        };
         Runner {
             jobs: self.jobs.and_then(|jobs| NonZeroUsize::new(jobs.into())).unwrap_or(Runner::default().jobs),
-            folder: self.results.clone().or_else(cache),
+            folder: self.results.clone().or_else(|| Some(dirs::cache_dir()?.join("jenga/bench"))),
             resume: !self.fresh,
         }
     }

@@ -4,8 +4,8 @@ use std::fmt::Display;
 use std::io::Write;
 use std::path::PathBuf;
 
-use bench::robot::calibrated_world;
 use rig::Rig;
+use sim::lockstep::calibrated_world;
 use sim::serve::{ServeError, Server};
 use sim::{EXAMPLE_LEROBOT, Errors, Mistake, Setup, World};
 use tower::files;

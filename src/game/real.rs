@@ -14,11 +14,11 @@ use perception::{Frame, Region, live};
 use record::{LastSeconds, Recorder};
 use rig::{Rig, TICK};
 use serde::Serialize;
-use tower::GameEnd;
+use tower::{GameEnd, Summary};
 
+use super::OperatorInterface;
 use super::wire::Wire;
 use super::worker::Worker;
-use super::{Desk, Summary};
 use crate::failure::Failure;
 use crate::interrupt::ArmInPlay;
 
@@ -75,9 +75,9 @@ impl RealGame {
         })
     }
 
-    pub fn play(mut self, mut desk: Desk) -> (Summary, Punctuality) {
+    pub fn play(mut self, mut operator: OperatorInterface) -> (Summary, Punctuality) {
         let (mut lateness, _in_play) = (Lateness::default(), self.has_arm.then(ArmInPlay::begin));
-        let (game_time, outcome) = self.control(&mut desk, &mut lateness);
+        let (game_time, outcome) = self.control(&mut operator, &mut lateness);
         let (end, fault) = match (self.crashed, outcome.end) {
             (Some(thread), _) => (
                 GameEnd::Fault,
@@ -86,19 +86,19 @@ impl RealGame {
             (None, GameEnd::Fault) => {
                 let camera = self.camera.as_ref().and_then(Capture::problem);
                 let camera = camera.map(|problem| format!("\nAlso: {problem}")).unwrap_or_default();
-                (GameEnd::Fault, desk.fault.take().map(|fault| fault + &camera))
+                (GameEnd::Fault, operator.fault.take().map(|fault| fault + &camera))
             }
             (None, end) => (end, None),
         };
         if matches!(end, GameEnd::Collapse | GameEnd::Fault) {
-            self.record_last_seconds(desk.log);
+            self.record_last_seconds(operator.log);
         }
         let Outcome { robot_moves, layers, probes, loser, .. } = outcome;
         let (game_time_s, digest) = (game_time.as_secs_f64(), self.player.digest());
         (Summary { robot_moves, layers, end, loser, probes, fault, game_time_s, digest }, lateness.sum_up(game_time))
     }
 
-    fn control(&mut self, desk: &mut Desk, lateness: &mut Lateness) -> (Duration, Outcome) {
+    fn control(&mut self, operator: &mut OperatorInterface, lateness: &mut Lateness) -> (Duration, Outcome) {
         // What came while a person was being asked is old, and would be taken for new.
         let lost = self.wires.iter_mut().filter_map(Wire::read).filter(|input| matches!(input, Input::LinkLost { .. }));
         self.inputs.extend(lost);
@@ -107,18 +107,18 @@ impl RealGame {
             let now = started.elapsed();
             lateness.add(now.saturating_sub(due));
             self.collect_arrivals(now);
-            self.inputs.extend(desk.commands().into_iter().map(Input::Command));
-            self.inputs.extend(desk.in_place_of_person(now).map(Input::Command));
+            self.inputs.extend(operator.commands().into_iter().map(Input::Command));
+            self.inputs.extend(operator.in_place_of_person(now).map(Input::Command));
             let inputs = mem::take(&mut self.inputs);
             let outputs = self.tick(now, inputs.clone());
             // The servos hear first.
             let reports: Vec<_> = outputs.iter().cloned().filter_map(|output| self.carry_out(output)).collect();
-            desk.exchange(now, inputs, &outputs);
+            operator.exchange(now, inputs, &outputs);
             if reports.iter().any(|report| matches!(report, Report::Fault(_))) {
-                self.record_last_seconds(desk.log);
+                self.record_last_seconds(operator.log);
             }
             if let Some(camera) =
-                self.camera.as_mut().filter(|_| desk.log.is_some() && self.last_seconds.wants_one(now))
+                self.camera.as_mut().filter(|_| operator.log.is_some() && self.last_seconds.wants_one(now))
             {
                 camera.request(LAST_SECONDS_TICKET, self.whole_frame);
             }

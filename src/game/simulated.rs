@@ -2,21 +2,21 @@
 
 use std::time::Duration;
 
-use bench::robot::{DryRun, Onlooker};
 use controller::event::{Command, Input, Output, Report};
 use perception::Region;
 use record::LastSeconds;
 use rig::TICK;
 use sim::World;
+use sim::lockstep::{DryRun, Onlooker};
 use sim::render::Scene;
-use tower::GameEnd;
+use tower::{GameEnd, Summary};
 
-use super::{Desk, Summary};
+use super::OperatorInterface;
 
 const TICKS_BETWEEN_TRUTHS: u128 = 10;
 
-pub fn play(game: &mut DryRun, desk: Desk) -> Summary {
-    let mut audience = Audience { desk, last_seconds: LastSeconds::default(), has_faulted: false };
+pub fn play(game: &mut DryRun, operator: OperatorInterface) -> Summary {
+    let mut audience = Audience { operator, last_seconds: LastSeconds::default(), has_faulted: false };
     let summary = game.play(&mut audience);
     audience.record_truth(&game.world);
     if matches!(summary.end, GameEnd::Collapse | GameEnd::Fault) {
@@ -26,7 +26,7 @@ pub fn play(game: &mut DryRun, desk: Desk) -> Summary {
 }
 
 struct Audience<'a> {
-    desk: Desk<'a>,
+    operator: OperatorInterface<'a>,
     /// Scenes are only drawn if something goes wrong.
     last_seconds: LastSeconds<Scene>,
     /// In this tick.
@@ -35,12 +35,12 @@ struct Audience<'a> {
 
 impl Onlooker for Audience<'_> {
     fn commands(&mut self) -> Vec<Command> {
-        self.desk.commands()
+        self.operator.commands()
     }
 
     fn exchange(&mut self, now: Duration, inputs: Vec<Input>, outputs: &[Output]) {
         self.has_faulted = outputs.iter().any(|output| matches!(output, Output::Report(Report::Fault(_))));
-        self.desk.exchange(now, inputs, outputs);
+        self.operator.exchange(now, inputs, outputs);
     }
 
     fn attend(&mut self, world: &mut World) {
@@ -50,19 +50,19 @@ impl Onlooker for Audience<'_> {
         if (world.now().as_nanos() / TICK.as_nanos()).is_multiple_of(TICKS_BETWEEN_TRUTHS) {
             self.record_truth(world);
         }
-        if let Some(page) = &mut self.desk.page {
+        if let Some(page) = &mut self.operator.page {
             page.attend(world);
         }
     }
 
     fn confirms_faults(&self) -> bool {
-        self.desk.is_attended()
+        self.operator.is_attended()
     }
 }
 
 impl Audience<'_> {
     fn record_truth(&mut self, world: &World) {
-        let Some(log) = self.desk.log else { return };
+        let Some(log) = self.operator.log else { return };
         log.truth(world.now(), world.blocks());
         if self.last_seconds.wants_one(world.now()) {
             self.last_seconds.keep(world.now(), world.scene());
@@ -70,7 +70,7 @@ impl Audience<'_> {
     }
 
     fn record_last_seconds(&mut self, world: &World) {
-        let Some(log) = self.desk.log else { return };
+        let Some(log) = self.operator.log else { return };
         // A renderer of its own, so that recording cannot change the noise in the player's frames.
         let mut renderer = world.renderer();
         let whole = Region::whole(&world.rig().camera.model().intrinsics);

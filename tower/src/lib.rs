@@ -11,6 +11,7 @@ pub mod geometry;
 mod layout;
 mod rules;
 mod standing;
+mod summary;
 
 pub use block::{BlockSet, BlockSize};
 pub use game::{GameEnd, Seat};
@@ -18,6 +19,7 @@ pub use geometry::{Cuboid, Pose};
 pub use layout::{IllegalMove, Layout, Move, SLOTS_PER_LAYER, Slot};
 pub use rules::Rules;
 pub use standing::{PlacedBlock, Tower};
+pub use summary::Summary;
 
 /// Standard gravity.
 pub const GRAVITY_M_S2: f64 = 9.806_65;

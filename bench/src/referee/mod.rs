@@ -1,6 +1,6 @@
 //! `jenga bench referee`: games against the simulated person, with the player's rulings scored on the truth.
 
-mod scorer;
+mod audit;
 
 use std::fmt;
 
@@ -10,15 +10,15 @@ use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rig::{Rig, RigError};
 use serde::{Deserialize, Serialize};
+use sim::lockstep::{DryRun, calibrated_world};
 use sim::{Errors, Setup};
 use tower::geometry::table_from_platter;
-use tower::{GameEnd, Layout, Move, Seat, Slot, Tower};
+use tower::{GameEnd, Layout, Move, Seat, Slot, Summary, Tower};
 
 use crate::robot::games::GamesError;
-use crate::robot::{DryRun, Played, calibrated_world};
 use crate::stats::{self, Estimate};
 use crate::{Runner, Seeds, cpu_timed};
-use scorer::{Scorer, Tally};
+use audit::{RulingAudit, Tally};
 
 /// Keeps the mid-game tower's draw apart from other uses of the seed.
 const START_STREAM: u64 = 302;
@@ -36,7 +36,7 @@ pub struct Settings {
 pub struct Row {
     pub seed: u64,
     #[serde(flatten)]
-    pub played: Played,
+    pub played: Summary,
     #[serde(flatten)]
     pub tally: Tally,
     pub cpu_s: f64,
@@ -128,14 +128,14 @@ impl Settings {
     }
 
     fn play(&self, seed: u64) -> Row {
-        let (mut game, mut scorer) = match self.dry_run(seed) {
-            Ok(game) => (game, Scorer::new(self.players.clone())),
+        let (mut game, mut audit) = match self.dry_run(seed) {
+            Ok(game) => (game, RulingAudit::new(self.players.clone())),
             Err(cause) => {
-                return Row { seed, played: Played::never_begun(&cause), tally: Tally::default(), cpu_s: 0.0 };
+                return Row { seed, played: Summary::never_begun(&cause), tally: Tally::default(), cpu_s: 0.0 };
             }
         };
-        let (played, cpu_s) = cpu_timed(|| game.play(&mut scorer));
-        Row { seed, played, tally: scorer.sum_up(&game.world), cpu_s }
+        let (played, cpu_s) = cpu_timed(|| game.play(&mut audit));
+        Row { seed, played, tally: audit.sum_up(&game.world), cpu_s }
     }
 }
 

@@ -7,12 +7,11 @@ use controller::routine::{Finding, Routine};
 use nalgebra::Vector3;
 use rig::{Rig, RigError};
 use serde::{Deserialize, Serialize};
+use sim::lockstep::{calibrate, perform};
 use sim::{Errors, Setup, World};
 use tower::{SLOTS_PER_LAYER, Slot};
 
-use super::calibrated::calibrate;
 use super::games::GamesError;
-use super::owner::perform;
 use crate::{Runner, Seeds, cpu_timed};
 
 /// Blocks that are aimed at on each seed.

@@ -12,11 +12,11 @@ use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rig::ForceBoardKind;
 use serde::{Deserialize, Serialize};
+use sim::lockstep::Onlooker;
+use sim::lockstep::audit::Audit;
 use sim::{Fault, FaultKind, Setup, World};
 use tower::GameEnd;
 
-use super::Onlooker;
-use super::audit::Audit;
 use super::games::{GamesError, Settings, Witness};
 use crate::{Runner, Seeds, stats};
 

@@ -8,10 +8,10 @@ use controller::event::Report as Told;
 use controller::event::{Game, Input, Output};
 use rig::{Rig, RigError};
 use serde::{Deserialize, Serialize};
+use sim::lockstep::{DryRun, Onlooker, calibrated_world};
 use sim::{Errors, Setup, World};
-use tower::{GameEnd, Seat, Tower};
+use tower::{GameEnd, Seat, Summary, Tower};
 
-use super::{DryRun, Onlooker, Played, calibrated_world};
 use crate::stats::{self, Estimate};
 use crate::{RunError, Runner, Seeds, cpu_timed};
 
@@ -46,7 +46,7 @@ impl Settings {
 pub struct Row {
     pub seed: u64,
     #[serde(flatten)]
-    pub played: Played,
+    pub played: Summary,
     /// The kind of ending, for counting.
     pub ending: String,
     /// What the robot was doing, and what fell first or what it complained of.
@@ -127,7 +127,7 @@ fn play(settings: &Settings, seed: u64) -> Row {
             let (played, cpu_s) = cpu_timed(|| game.play(&mut witness));
             (played, cpu_s, game.world.first_fallen())
         }
-        Err(cause) => (Played::never_begun(&cause), 0.0, None),
+        Err(cause) => (Summary::never_begun(&cause), 0.0, None),
     };
     let Witness { doing, faults, .. } = witness;
     let (ending, story) = match (played.end, first_fallen) {
@@ -145,7 +145,7 @@ fn play(settings: &Settings, seed: u64) -> Row {
 impl fmt::Display for Report {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(out, "Simulated games, the robot alone\n\n seed  moves  layers  probes  ended by")?;
-        for Row { seed, played: Played { robot_moves, layers, probes, .. }, ending, story, .. } in &self.seeds {
+        for Row { seed, played: Summary { robot_moves, layers, probes, .. }, ending, story, .. } in &self.seeds {
             let ending = if story.is_empty() { ending } else { story };
             writeln!(out, "{seed:>5}  {robot_moves:>5}  {layers:>6}  {probes:>6}  {ending}")?;
         }

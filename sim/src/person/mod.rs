@@ -16,8 +16,8 @@ use nalgebra::Vector3;
 use physics::{End, Hand, STEP_S, TowerWorld};
 use tower::{Pose, Rules, Slot};
 
-pub use crate::referee::TrueMove;
 use crate::render::Part;
+pub use crate::scoring::TrueMove;
 use body::{Body, Reach};
 pub(crate) use ears::{Ears, Facts};
 use guided::Guide;

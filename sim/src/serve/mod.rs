@@ -17,7 +17,7 @@ use std::time::{Duration, Instant};
 use rig::{Link, TICK};
 use serde::Serialize;
 
-use crate::devices::LinkQuality;
+use crate::emulators::LinkQuality;
 use crate::{Score, World};
 use camera::Webcam;
 use folder::{Folder, LEROBOT_FILE, link_name};

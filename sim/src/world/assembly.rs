@@ -12,11 +12,11 @@ use rig::{MeasuredSection, Rig, RigError, markers};
 use tower::{Cuboid, GRAVITY_M_S2, Pose};
 
 use super::{Setup, World, build_tower, lerobot};
-use crate::devices::{ForceTrouble, ServoTrouble};
+use crate::emulators::{ForceTrouble, ServoTrouble};
 use crate::errors::{Dice, Source};
-use crate::mechanics::{ToolBodies, TrueProbe};
-use crate::referee::Referee;
+use crate::plant::{ToolBodies, TrueProbe};
 use crate::render::{Material, Part, PlacedMarker, Scene};
+use crate::scoring::Scorer;
 use crate::{Errors, lens};
 
 /// How far a ruler and an eye put the camera and the arm's base from where they were meant to stand.
@@ -213,7 +213,7 @@ impl World {
         let (platter_from_table, arm) = (self.machine.turntable.pose().inverse(), self.machine.arm.pose());
         self.bodies = ToolBodies::new(&mut tower, &platter_from_table, &arm, self.gap_m(), self.assembly.probe);
         self.assembly.board_is_laid = homes.is_empty();
-        self.referee = Referee::new(tower.size(), self.assembly.setup.seats(), homes);
+        self.scorer = Scorer::new(tower.size(), self.assembly.setup.seats(), homes);
         self.tower = tower;
     }
 

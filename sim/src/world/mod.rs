@@ -17,13 +17,13 @@ use physics::{Sloppiness, TowerWorld, Variation, draw_set};
 use rig::{BASEBOARD_Z_M, Link, Rig, RigError, TICK};
 use tower::{Cuboid, PlacedBlock, Pose, Seat, Tower};
 
-use crate::devices::ForceBoard;
+use crate::emulators::ForceBoard;
 use crate::errors::{Dice, Source};
 use crate::faults::{Faults, NoisyLine};
-use crate::mechanics::{Machine, ToolBodies, describe_as_perfect};
 use crate::person::Person;
-use crate::referee::Referee;
+use crate::plant::{Machine, ToolBodies, describe_as_perfect};
 use crate::render::{Disc, Look, Material, Part, Renderer, Scene};
+use crate::scoring::Scorer;
 use crate::{Errors, Fault, FaultKind, Score, lens};
 use assembly::Assembly;
 pub use assembly::Mistake;
@@ -64,7 +64,7 @@ pub struct World {
     force_board: ForceBoard,
     person: Person,
     table_turned_at: Duration,
-    referee: Referee,
+    scorer: Scorer,
     faults: Faults,
     /// Toward the devices and from them, for each port.
     lines: HashMap<Link, [NoisyLine; 2]>,
@@ -104,7 +104,7 @@ impl World {
             force_board: ForceBoard::new(&assembly.built.force, errors, seed),
             person: Person::new(seed),
             table_turned_at: Duration::ZERO,
-            referee: Referee::new(tower.size(), players, homes),
+            scorer: Scorer::new(tower.size(), players, homes),
             faults: Faults::new(setup.faults, seed),
             lines: HashMap::new(),
             obstacle_x_m: None,
@@ -149,7 +149,7 @@ impl World {
 
         self.force_board.sense(self.now, self.probe_force_n());
         let touched = !self.person.is_done() || self.bodies.touches_something(&self.tower);
-        self.referee.watch(self.now, &self.tower.poses(), touched);
+        self.scorer.watch(self.now, &self.tower.poses(), touched);
         self.scenes.push_back(self.scene_now());
         if self.scenes.len() > CAMERA_DELAY_TICKS + 1 {
             self.scenes.pop_front();
@@ -188,7 +188,7 @@ impl World {
 
     /// The block that fell first, and the slot that it fell from.
     pub fn first_fallen(&self) -> Option<tower::Slot> {
-        self.referee.first_fallen
+        self.scorer.first_fallen
     }
 
     /// Where the camera really is, for scoring what was seen through it.
@@ -207,12 +207,12 @@ impl World {
     }
 
     pub fn score(&self) -> Score {
-        self.referee.score()
+        self.scorer.score()
     }
 
     /// Runs on until the last move has stood its time, or the tower has fallen.
     pub fn settle(&mut self) {
-        while self.referee.is_counting() {
+        while self.scorer.is_counting() {
             self.step();
         }
     }

@@ -12,8 +12,8 @@ use tower::{Pose, SLOTS_PER_LAYER, Seat, Slot, Tower};
 
 use super::{Setup, World, build_tower};
 use crate::errors::{Dice, Source};
-use crate::mechanics::Turntable;
 use crate::person::{Facts, Offer, TrueMove, Wish};
+use crate::plant::Turntable;
 
 /// A person waits for the table to have been still this long.
 const PERSON_WAITS: Duration = Duration::from_secs(2);
@@ -44,12 +44,12 @@ impl Setup {
 }
 
 impl World {
-    /// Tells the people, and the simulator's referee, the house rules and who begins.
+    /// Tells the people, and the scorer, the house rules and who begins.
     pub fn seat(&mut self, game: &Game) {
         let fallen = game.resumed.as_ref().map_or(0, |resumed| resumed.fallen);
         let may_fall = self.rig.play.may_fall.saturating_sub(fallen);
-        self.referee.agree(rig::PlaySection { may_fall, ..self.rig.play.clone() }, game.first_player);
-        self.person.rules = self.referee.rules();
+        self.scorer.agree(rig::PlaySection { may_fall, ..self.rig.play.clone() }, game.first_player);
+        self.person.rules = self.scorer.rules();
         self.person.ears.game = game.clone();
     }
 
@@ -59,7 +59,7 @@ impl World {
             // A camera alone takes the platter's angle for zero.
             let knows_angle = self.person.ears.game.devices().servos;
             let platter_from_seen = if knows_angle { Pose::identity() } else { self.platter_pose().inverse() };
-            self.person.ears.is_mirrored = self.referee.is_mirrored_in(tower, &platter_from_seen);
+            self.person.ears.is_mirrored = self.scorer.is_mirrored_in(tower, &platter_from_seen);
         }
         self.person.ears.hear(self.now, report);
     }
@@ -69,14 +69,14 @@ impl World {
         if !self.person.is_done() {
             return Vec::new();
         }
-        let (referee, is_mirrored) = (&self.referee, self.person.ears.is_mirrored);
+        let (scorer, is_mirrored) = (&self.scorer, self.person.ears.is_mirrored);
         self.person.ears.speak(self.now, || Facts {
-            layout: referee.layout().slots().map(|slot| numbered(slot, is_mirrored)).collect(),
-            to_move: referee.player(),
-            loser: referee.score().loser,
-            has_block_out: referee.has_block_out(),
-            fallen: referee.fallen(),
-            since_persons_move: referee.since_persons_move(),
+            layout: scorer.layout().slots().map(|slot| numbered(slot, is_mirrored)).collect(),
+            to_move: scorer.player(),
+            loser: scorer.score().loser,
+            has_block_out: scorer.has_block_out(),
+            fallen: scorer.fallen(),
+            since_persons_move: scorer.since_persons_move(),
         })
     }
 
@@ -87,14 +87,14 @@ impl World {
 
     /// Whether the tower has fallen, and people have yet to be told who lost.
     pub fn awaits_call(&self) -> bool {
-        let has_rivals = self.referee.has_person() && self.person.ears.game.players.len() > 1;
-        has_rivals && !self.person.ears.is_over && self.referee.since_fall().is_some_and(|since| since < CALL_AWAITED)
+        let has_rivals = self.scorer.has_person() && self.person.ears.game.players.len() > 1;
+        has_rivals && !self.person.ears.is_over && self.scorer.since_fall().is_some_and(|since| since < CALL_AWAITED)
     }
 
     /// Every move so far, with its slots numbered as the player numbers them.
     pub fn true_moves(&self) -> impl ExactSizeIterator<Item = TrueMove> {
         let numbered = |slot| numbered(slot, self.person.ears.is_mirrored);
-        self.referee.moves().iter().map(move |made| TrueMove {
+        self.scorer.moves().iter().map(move |made| TrueMove {
             from: numbered(made.from),
             to: made.to.map(numbered),
             ..*made
@@ -112,7 +112,7 @@ impl World {
 
     /// What the guide sees, and may do now. This is the truth, so it is not for the player.
     pub fn offer(&self) -> Offer {
-        self.person.offer(&self.tower, &self.referee.slots(), self.is_person_up())
+        self.person.offer(&self.tower, &self.scorer.slots(), self.is_person_up())
     }
 
     /// False if that is not on offer.
@@ -128,31 +128,31 @@ impl World {
             self.set_person_going();
         }
         self.person.step(&mut self.tower, &self.machine.turntable.pose());
-        self.referee.note_person(!self.person.is_done());
+        self.scorer.note_person(!self.person.is_done());
         if let Some(block) = self.person.laid_aside.take() {
-            self.referee.lay_aside(block);
+            self.scorer.lay_aside(block);
             self.stow(block);
         }
-        self.referee.clear_fallen().into_iter().for_each(|block| self.stow(block));
+        self.scorer.clear_fallen().into_iter().for_each(|block| self.stow(block));
     }
 
     fn set_person_going(&mut self) {
         let ears = &self.person.ears;
         let is_announced = ears.turn.is_some_and(|player| ears.game.players.get(player) == Some(&Seat::Human));
-        match self.referee.block_out().filter(|_| self.referee.since_fall().is_none()) {
-            Some(block) if ears.is_offered_a_block() => self.person.help(&self.tower, &self.referee.slots(), block),
-            Some(_) if is_announced => self.referee.play_on(),
+        match self.scorer.block_out().filter(|_| self.scorer.since_fall().is_none()) {
+            Some(block) if ears.is_offered_a_block() => self.person.help(&self.tower, &self.scorer.slots(), block),
+            Some(_) if is_announced => self.scorer.play_on(),
             _ if self.is_person_up() && !ears.is_asked() => {
-                self.person.begin_turn(&self.tower, &self.referee.slots());
+                self.person.begin_turn(&self.tower, &self.scorer.slots());
             }
             _ => {}
         }
     }
 
     fn is_person_up(&self) -> bool {
-        let is_called = self.person.ears.turn == Some(self.referee.player()) && self.referee.next_up().is_some();
-        let cannot_wait = self.person.is_eager && self.referee.since_persons_move() > Some(EAGER_AFTER);
-        let is_next = self.referee.next_to_touch() == Some(Seat::Human) && !self.person.ears.is_over;
+        let is_called = self.person.ears.turn == Some(self.scorer.player()) && self.scorer.next_up().is_some();
+        let cannot_wait = self.person.is_eager && self.scorer.since_persons_move() > Some(EAGER_AFTER);
+        let is_next = self.scorer.next_to_touch() == Some(Seat::Human) && !self.person.ears.is_over;
         let is_still = self.now > self.table_turned_at + PERSON_WAITS;
         is_next && is_still && (is_called || cannot_wait || !self.person.is_done())
     }

@@ -13,7 +13,7 @@ use tower::{Cuboid, Pose};
 
 use super::World;
 use crate::FaultKind;
-use crate::devices::{ForceTrouble, ServoTrouble};
+use crate::emulators::{ForceTrouble, ServoTrouble};
 use crate::faults::Ongoing;
 use crate::render::{Material, Part};
 
@@ -59,7 +59,7 @@ impl World {
     /// A person removes the cause of every fault, and lays a dropped block on top.
     pub fn clear_faults(&mut self) {
         self.end_faults(|_| true);
-        if let Some((block, pose)) = self.referee.put_dropped_on_top(&self.tower.poses()) {
+        if let Some((block, pose)) = self.scorer.put_dropped_on_top(&self.tower.poses()) {
             let handle = self.tower.body(block);
             self.tower.wake(block);
             let body = &mut self.tower.rapier_mut().bodies[handle];
@@ -120,10 +120,10 @@ impl World {
                 && self.bodies.touches_something(&self.tower)
         };
         match kind {
-            FaultKind::Slip => grips() && !self.referee.has_block_out() && self.tool_speed_m_s < 0.0,
+            FaultKind::Slip => grips() && !self.scorer.has_block_out() && self.tool_speed_m_s < 0.0,
             FaultKind::Drop => {
                 grips()
-                    && self.referee.has_block_out()
+                    && self.scorer.has_block_out()
                     && self.tip(ToolEnd::Jaws).translation.x < -1.6 * self.tower.size().length_m
             }
             FaultKind::Obstacle => is_level(ToolEnd::Probe) && self.tool_speed_m_s > ADVANCING_M_S,
@@ -160,7 +160,7 @@ impl World {
             FaultKind::Obstacle => {
                 self.obstacle_x_m = on.then(|| self.tip(ToolEnd::Probe).translation.x + OBSTACLE_AHEAD_M)
             }
-            FaultKind::Slip | FaultKind::Drop => self.referee.forgives_drop |= on && !self.referee.has_person(),
+            FaultKind::Slip | FaultKind::Drop => self.scorer.forgives_drop |= on && !self.scorer.has_person(),
             FaultKind::BadPackets
             | FaultKind::Unplug
             | FaultKind::Hand

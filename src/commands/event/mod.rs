@@ -11,8 +11,8 @@ use serde_json::json;
 use sim::Setup;
 use tower::Seat;
 
-use super::play::sitting::{Log, Sitting};
-use super::play::table;
+use super::play::options;
+use super::play::session::{Log, Session};
 use crate::failure::Failure;
 use crate::game::page::LivePage;
 use crate::interrupt::Interrupt;
@@ -38,22 +38,22 @@ pub struct Args {
     #[arg(long, value_name = "N")]
     games: Option<u32>,
     #[command(flatten)]
-    table: table::Args,
+    options: options::Args,
 }
 
 pub fn run(args: Args, json: bool, trace: &TraceTap) -> Result<(), Failure> {
-    let game = args.table.new_game(vec![Seat::Human, Seat::Robot])?;
-    let mut sitting = args.table.seat_anew(Game { speed: Some(SPEED_SHARE), checks_tower: true, ..game }, json)?;
-    sitting.rig.play.turn_limit_s.get_or_insert(TURN_LIMIT_S);
-    let page = LivePage::start(&args.table.page, &sitting.rig, &sitting.game, sitting.setup.is_some(), json)?;
-    if sitting.setup.is_none() && !page.is_served() && !terminal::is_attended() {
+    let game = args.options.new_game(vec![Seat::Human, Seat::Robot])?;
+    let mut session = args.options.seat_anew(Game { speed: Some(SPEED_SHARE), checks_tower: true, ..game }, json)?;
+    session.rig.play.turn_limit_s.get_or_insert(TURN_LIMIT_S);
+    let page = LivePage::start(&args.options.page, &session.rig, &session.game, session.setup.is_some(), json)?;
+    if session.setup.is_none() && !page.is_served() && !terminal::is_attended() {
         return Err(Failure::bad_input(
             "nobody could start a game, with no page and no terminal. Leave out --no-page.",
         ));
     }
-    let is_simulated = sitting.setup.is_some() && !page.is_seated();
-    let score = Score::open(&args.dir, &sitting.game)?;
-    let mut evening = Evening { sitting, page, score, interrupt: Interrupt::catch()?, is_simulated, json };
+    let is_simulated = session.setup.is_some() && !page.is_seated();
+    let score = Score::open(&args.dir, &session.game)?;
+    let mut evening = Evening { session, page, score, interrupt: Interrupt::catch()?, is_simulated, json };
     let held = evening.hold(args.games.or(is_simulated.then_some(SIMULATED_GAMES)), trace);
     evening.page.show_scoreboard(&evening.score.wins(), "The evening is over");
     say(if json { json!(evening.score).to_string() } else { evening.score.to_string() });
@@ -63,7 +63,7 @@ pub fn run(args: Args, json: bool, trace: &TraceTap) -> Result<(), Failure> {
 
 struct Evening {
     /// What all its games have in common.
-    sitting: Sitting,
+    session: Session,
     page: LivePage,
     score: Score,
     interrupt: Interrupt,
@@ -77,7 +77,7 @@ impl Evening {
         for _ in 0..games.unwrap_or(u32::MAX) {
             let (number, log) = self.score.next_game();
             self.page.show_scoreboard(&self.score.wins(), &format!("Game {number}"));
-            let clear = if self.sitting.game.devices().servos {
+            let clear = if self.session.game.devices().servos {
                 " and stand clear: the arm and the table will move"
             } else {
                 ""
@@ -85,12 +85,12 @@ impl Evening {
             if !self.wait_for_button(&format!("Build the tower for game {number}{clear}."), "It is built") {
                 break;
             }
-            let sitting = self.sitting_of(number);
-            self.page.begin_game(&sitting.rig, &sitting.game);
-            let played = match sitting.play(&Log::At(log), false, &mut self.page, self.json, trace) {
+            let session = self.session_of(number);
+            self.page.begin_game(&session.rig, &session.game);
+            let played = match session.play(&Log::At(log), false, &mut self.page, self.json, trace) {
                 Ok(played) => played,
                 // A cable that has come out need not end the evening.
-                Err(Failure::BadInput(cause)) if self.score.has_games() && sitting.setup.is_none() => {
+                Err(Failure::BadInput(cause)) if self.score.has_games() && session.setup.is_none() => {
                     tracing::warn!("{cause}");
                     if self.wait_for_button(&format!("The game could not begin: {cause}"), "Try again") {
                         continue;
@@ -99,7 +99,7 @@ impl Evening {
                 }
                 Err(failure) => return Err(failure),
             };
-            played.print(&sitting.game, self.json);
+            played.print(&session.game, self.json);
             self.score.add(number, &played);
             tell(&self.score, self.json);
             if self.interrupt.take() {
@@ -110,12 +110,12 @@ impl Evening {
     }
 
     /// Each player begins in turn.
-    fn sitting_of(&self, number: u32) -> Sitting {
-        let (mut sitting, earlier_games) = (self.sitting.clone(), number - 1);
-        sitting.game.first_player = earlier_games as usize % sitting.game.players.len();
-        sitting.setup =
-            sitting.setup.map(|setup| Setup { seed: setup.seed.wrapping_add(earlier_games.into()), ..setup });
-        sitting
+    fn session_of(&self, number: u32) -> Session {
+        let (mut session, earlier_games) = (self.session.clone(), number - 1);
+        session.game.first_player = earlier_games as usize % session.game.players.len();
+        session.setup =
+            session.setup.map(|setup| Setup { seed: setup.seed.wrapping_add(earlier_games.into()), ..setup });
+        session
     }
 
     /// The button is on the page, and Enter is the same. False if the evening is to end instead.

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use tower::GameEnd;
 use tower::files::{read_bytes, write_atomically};
 
-use crate::commands::play::sitting::Played;
+use crate::commands::play::session::Played;
 use crate::failure::Failure;
 
 const FILE_NAME: &str = "score.json";

@@ -4,9 +4,9 @@ mod camera;
 mod earlier;
 pub mod first_game;
 pub mod house;
+pub mod options;
 pub mod players;
-pub mod sitting;
-pub mod table;
+pub mod session;
 
 use std::path::PathBuf;
 
@@ -16,7 +16,7 @@ use tower::GameEnd;
 use crate::failure::Failure;
 use crate::game::page::LivePage;
 use earlier::Earlier;
-use sitting::Log;
+use session::Log;
 
 #[derive(clap::Args)]
 #[group(id = "play")]
@@ -40,7 +40,7 @@ pub struct Args {
     #[arg(long)]
     yes: bool,
     #[command(flatten)]
-    table: table::Args,
+    options: options::Args,
 }
 
 pub fn run(args: Args, json: bool, trace: &TraceTap) -> Result<(), Failure> {
@@ -53,11 +53,11 @@ pub fn run(args: Args, json: bool, trace: &TraceTap) -> Result<(), Failure> {
         (_, Some(log)) => Some(Earlier::interrupted(log, json)?),
         (None, None) => None,
     };
-    let sitting = args.table.sitting(earlier, json)?;
+    let session = args.options.session(earlier, json)?;
     let log = if args.no_log { Log::None } else { args.log.map_or(Log::Usual, Log::At) };
-    let mut page = LivePage::start(&args.table.page, &sitting.rig, &sitting.game, sitting.setup.is_some(), json)?;
-    let played = sitting.play(&log, !args.yes, &mut page, json, trace)?;
-    played.print(&sitting.game, json);
+    let mut page = LivePage::start(&args.options.page, &session.rig, &session.game, session.setup.is_some(), json)?;
+    let played = session.play(&log, !args.yes, &mut page, json, trace)?;
+    played.print(&session.game, json);
     page.close();
     match played.summary.end {
         GameEnd::Fault => {

@@ -9,7 +9,7 @@ use rig::Rig;
 use serde_json::json;
 use tower::files;
 
-use super::session::{self, Session};
+use super::runner::{self, RoutineRunner};
 use crate::failure::Failure;
 use crate::output::{say, tell};
 
@@ -18,7 +18,7 @@ const LARGEST_RIG_FILE_BYTES: u64 = 1_000_000;
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
-    session: session::Args,
+    common: runner::Args,
     /// The weight that you will hang from the probe, with its thread: 20 to 80 grams
     #[arg(long, value_name = "GRAMS", default_value = "50", value_parser = grams)]
     weight: f64,
@@ -31,8 +31,8 @@ fn grams(text: &str) -> Result<f64, &'static str> {
     text.parse().ok().filter(|grams| (20.0..=80.0).contains(grams)).ok_or("give the weight in grams, from 20 to 80")
 }
 
-pub fn run(Args { session, weight, camera_only }: Args, json: bool, trace: &TraceTap) -> Result<(), Failure> {
-    let rig = Rig::load(&session.rig).map_err(Failure::bad_input)?;
+pub fn run(Args { common, weight, camera_only }: Args, json: bool, trace: &TraceTap) -> Result<(), Failure> {
+    let rig = Rig::load(&common.rig).map_err(Failure::bad_input)?;
     if camera_only && rig.measured.is_none() {
         return Err(Failure::bad_input(
             "this rig has never been calibrated, so its arm cannot find the camera. Run `jenga calibrate` without --camera-only.",
@@ -42,17 +42,17 @@ pub fn run(Args { session, weight, camera_only }: Args, json: bool, trace: &Trac
         return Err(Failure::not_done(super::doctor::NO_LEROBOT));
     }
     let routine = if camera_only { Routine::CalibrateCamera } else { Routine::Calibrate { weight_kg: weight / 1e3 } };
-    let performed = Session { rig: &rig, manner: &session.manner, json, trace }.perform(routine)?;
+    let performed = RoutineRunner { rig: &rig, manner: &common.manner, json, trace }.perform(routine)?;
     let found = performed.findings.iter().find_map(|finding| match finding {
         Finding::Calibrated(calibration) => Some(calibration),
         _ => None,
     });
     let Some(calibration) = found else {
         let cause = performed.failure().unwrap_or_default();
-        return Err(Failure::not_done(format!("{cause}\n{} is as it was.", session.rig.display())));
+        return Err(Failure::not_done(format!("{cause}\n{} is as it was.", common.rig.display())));
     };
     tell(calibration.changes_from(&rig), json);
-    let earlier = save(&session.rig, calibration).map_err(|error| {
+    let earlier = save(&common.rig, calibration).map_err(|error| {
         tell(calibration.applied_to(&rig).to_toml(), true);
         Failure::not_done(format!("{error}\nThe calibrated rig file is printed above: save it yourself."))
     })?;
@@ -60,10 +60,10 @@ pub fn run(Args { session, weight, camera_only }: Args, json: bool, trace: &Trac
         let (error_mm, game_time_s) = (calibration.measured.error_m * 1e3, performed.summary.game_time_s);
         say(json!({
             "error_mm": error_mm, "residual_px": calibration.residual_px, "game_time_s": game_time_s,
-            "calibration": calibration, "rig": session.rig.display().to_string(), "earlier": earlier.display().to_string(),
+            "calibration": calibration, "rig": common.rig.display().to_string(), "earlier": earlier.display().to_string(),
         }));
     } else {
-        say(format!("Written to {}. The earlier file is {}.", session.rig.display(), earlier.display()));
+        say(format!("Written to {}. The earlier file is {}.", common.rig.display(), earlier.display()));
     }
     performed.succeeded()
 }

@@ -9,7 +9,7 @@ use record::TraceTap;
 use rig::{Check, Health, Rig};
 use serde_json::json;
 
-use super::session::{Manner, Session};
+use super::runner::{Manner, RoutineRunner};
 use crate::failure::Failure;
 use crate::game::real::Punctuality;
 use crate::output::{say, tell};
@@ -53,7 +53,7 @@ pub fn run(Args { rig, plan, preset, manner }: Args, json: bool, trace: &TraceTa
     if !plan && rig.lacks_lerobot() {
         stopped_by = Some(NO_LEROBOT.to_owned());
     } else if !plan {
-        let performed = Session { rig: &rig, manner: &manner, json, trace }.perform(Routine::Doctor)?;
+        let performed = RoutineRunner { rig: &rig, manner: &manner, json, trace }.perform(Routine::Doctor)?;
         let servos_answer = !performed.findings.is_empty();
         stopped_by = performed.failure();
         let Punctuality { periods, missed_periods, .. } = performed.punctuality;

@@ -8,7 +8,7 @@ use rig::Rig;
 use serde_json::json;
 use tower::{GameEnd, Slot};
 
-use super::session::{self, Manner, Session};
+use super::runner::{self, Manner, RoutineRunner};
 use crate::commands::play::first_game::{Record, require_calibration, require_known_roll};
 use crate::failure::Failure;
 use crate::output::{say, tell};
@@ -17,7 +17,7 @@ use crate::terminal::is_attended;
 #[derive(clap::Args)]
 pub struct JogArgs {
     #[command(flatten)]
-    session: session::Args,
+    common: runner::Args,
     /// The length of a step, from 1 to 50 millimetres
     #[arg(long, value_name = "MM", default_value_t = 20, value_parser = clap::value_parser!(u8).range(1..=50))]
     step: u8,
@@ -45,7 +45,7 @@ pub struct ProbeArgs {
     #[arg(long)]
     air: bool,
     #[command(flatten)]
-    session: session::Args,
+    common: runner::Args,
 }
 
 fn slot_index(name: &str) -> Result<usize, &'static str> {
@@ -57,32 +57,32 @@ fn slot_index(name: &str) -> Result<usize, &'static str> {
     }
 }
 
-pub fn jog(JogArgs { session, step }: JogArgs, json: bool, trace: &TraceTap) -> Result<(), Failure> {
-    let rig = Rig::load(&session.rig).map_err(Failure::bad_input)?;
+pub fn jog(JogArgs { common, step }: JogArgs, json: bool, trace: &TraceTap) -> Result<(), Failure> {
+    let rig = Rig::load(&common.rig).map_err(Failure::bad_input)?;
     if !is_attended() {
         return Err(Failure::not_done("nobody is there to choose the steps. Run this in a terminal."));
     }
     require_known_roll(&rig)?;
     let routine = Routine::Jog { step_m: f64::from(step) / 1e3 };
-    Session { rig: &rig, manner: &session.manner, json, trace }.perform(routine)?.succeeded()
+    RoutineRunner { rig: &rig, manner: &common.manner, json, trace }.perform(routine)?.succeeded()
 }
 
 pub fn force(ForceArgs { rig, seconds }: ForceArgs, json: bool, trace: &TraceTap) -> Result<(), Failure> {
     let rig = Rig::load(&rig).map_err(Failure::bad_input)?;
     tell("The force on the probe: a push is positive, and a loose block takes about 0.07 N. Ctrl-C ends it.", true);
     let routine = Routine::Feel { seconds: seconds.map(f64::from) };
-    let performed = Session { rig: &rig, manner: &Manner::UNRECORDED, json, trace }.perform(routine)?;
+    let performed = RoutineRunner { rig: &rig, manner: &Manner::UNRECORDED, json, trace }.perform(routine)?;
     tell("", true);
     if performed.summary.end == GameEnd::Stopped { Ok(()) } else { performed.succeeded() }
 }
 
-pub fn probe(ProbeArgs { layer, slot, air, session }: ProbeArgs, json: bool, trace: &TraceTap) -> Result<(), Failure> {
-    let rig = Rig::load(&session.rig).map_err(Failure::bad_input)?;
+pub fn probe(ProbeArgs { layer, slot, air, common }: ProbeArgs, json: bool, trace: &TraceTap) -> Result<(), Failure> {
+    let rig = Rig::load(&common.rig).map_err(Failure::bad_input)?;
     require_calibration(&rig)?;
-    let speed = Record::beside(&session.rig, &rig).first_speed(json);
+    let speed = Record::beside(&common.rig, &rig).first_speed(json);
     let slot = Slot::new(usize::from(layer) - 1, slot);
     let routine = if air { Routine::Aim { slots: vec![slot] } } else { Routine::Probe { slot } };
-    let performed = Session { rig: &rig, manner: &session.manner, json, trace }.perform_at(speed, routine)?;
+    let performed = RoutineRunner { rig: &rig, manner: &common.manner, json, trace }.perform_at(speed, routine)?;
     performed.succeeded()?;
     if json {
         say(json!({ "findings": performed.findings }));

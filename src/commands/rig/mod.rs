@@ -6,7 +6,7 @@ mod doctor;
 mod first_steps;
 mod park;
 mod print;
-mod session;
+mod runner;
 mod setup;
 
 use record::TraceTap;

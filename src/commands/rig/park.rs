@@ -10,7 +10,7 @@ use tower::GameEnd;
 
 use crate::commands::play::first_game::require_known_roll;
 use crate::failure::Failure;
-use crate::game::Desk;
+use crate::game::OperatorInterface;
 use crate::game::real::RealGame;
 use crate::output::say;
 use crate::terminal::confirm;
@@ -49,7 +49,7 @@ fn run(Args { rig, yes }: Args, routine: Routine, warning: &str, done: &str, jso
     if !yes {
         confirm(warning)?;
     }
-    let (summary, _) = real.play(Desk::open(&game, true, json)?);
+    let (summary, _) = real.play(OperatorInterface::open(&game, true, json)?);
     match summary.end {
         GameEnd::Done if json => say(json!({ "torque": false })),
         GameEnd::Done => say(done),

@@ -14,7 +14,6 @@ use sim::World;
 use tower::Seat;
 use web::{Ending, Live, Scoreboard, Server, Setting};
 
-use super::Summary;
 use crate::failure::Failure;
 use crate::interrupt::Interrupt;
 use crate::output::tell;
@@ -148,7 +147,7 @@ impl LivePage {
         }
     }
 
-    pub fn show_result(&mut self, summary: &Summary) {
+    pub fn show_result(&mut self, summary: &tower::Summary) {
         if let Some(page) = &self.0 {
             page.live.show_ending(Ending { end: summary.end, loser: summary.loser }, summary.fault.clone());
         }

@@ -1,0 +1,138 @@
+//! The arm as it really is: misplaced, with wrong zeros and lengths, and sagging.
+
+use arm::{Arm, Joints};
+use nalgebra::{Translation3, Vector3};
+use rig::{Rig, RigError};
+use tower::{Cuboid, Pose};
+
+use super::Joint;
+use super::grade::Grade;
+use crate::emulators::Board;
+use crate::errors::Dice;
+
+/// This share of the sag is links bending in step with their torque. The rest grows with the
+/// cube of the reach and leans sideways, which no model of the player's can express.
+const BENDING_SHARE: f64 = 0.7;
+const SIDEWAYS_SAG_SD: f64 = 0.4;
+/// How differently the arm is laid on its rest each time.
+const RESTING_SD_RAD: f64 = 0.02;
+/// The rest catches an arm that is this near its pose there.
+const CAUGHT_WITHIN_RAD: f64 = 0.15;
+
+/// In the table frame.
+#[derive(Clone, Debug)]
+pub struct ArmPose {
+    pub links: Vec<Cuboid>,
+    pub table_from_tool: Pose,
+}
+
+pub struct TrueArm {
+    arm: Arm,
+    pub joints: Vec<Joint>,
+    zero_errors_rad: Joints,
+    rest_rad: Joints,
+    bend_rad_per_nm: f64,
+    full_reach_m: f64,
+    /// The part of the sag that is not bending, at full reach.
+    far_sag_m: Vector3<f64>,
+}
+
+impl TrueArm {
+    pub fn new(rig: &Rig, dice: &mut Dice) -> Result<Self, RigError> {
+        let (mut arm, grade) = (rig.kinematics()?, Grade::of(rig.arm.protocol));
+        arm.table_from_base = dice.misplace(&arm.table_from_base);
+        for span in arm.axes.iter_mut().map(|axis| &mut axis.parent_from_link).chain([&mut arm.last_link_from_tool]) {
+            let along = span.translation.vector.try_normalize(0.0).unwrap_or_default();
+            span.translation.vector += along * dice.normal(grade.length_sd_m);
+        }
+        let mut joints = Vec::new();
+        let mut zero_errors_rad = Joints::zeros();
+        for ((joint, zero_error_rad), rest_rad) in rig.arm.joints.iter().zip(&mut zero_errors_rad).zip(&rig.rest_rad())
+        {
+            *zero_error_rad = dice.normal(grade.zero_sd_deg.to_radians());
+            joints.push(Joint::new(joint.servo, grade, rest_rad + dice.normal(RESTING_SD_RAD), dice));
+        }
+        let (sag_m, (full_reach_m, drop_m_per_bend)) = (dice.about(grade.sag_at_full_reach_m), at_full_reach(&arm));
+        Ok(Self {
+            arm,
+            joints,
+            zero_errors_rad,
+            rest_rad: rig.rest_rad(),
+            bend_rad_per_nm: BENDING_SHARE * sag_m / drop_m_per_bend,
+            full_reach_m,
+            far_sag_m: Vector3::new(0.0, dice.normal(SIDEWAYS_SAG_SD), -1.0) * (1.0 - BENDING_SHARE) * sag_m,
+        })
+    }
+
+    pub fn step(&mut self, board: &mut dyn Board) {
+        let angles_rad = self.angles_rad();
+        let torques_nm = self.arm.link_poses(&angles_rad).gravity_torques_nm();
+        let on_rest = (angles_rad - self.zero_errors_rad - self.rest_rad).amax() < CAUGHT_WITHIN_RAD;
+        for (index, (joint, axis)) in self.joints.iter_mut().zip(&self.arm.axes).enumerate() {
+            let at_its_stop = !(axis.limits_rad[0]..axis.limits_rad[1]).contains(&angles_rad[index]);
+            joint.step(board, torques_nm[index], on_rest || at_its_stop);
+        }
+    }
+
+    /// Lays the tool on the rest with this roll, and this error besides.
+    pub fn set_roll(&mut self, board: &dyn Board, roll_rad: f64, error_rad: f64) {
+        let last = self.joints.len() - 1;
+        self.rest_rad[last] += roll_rad;
+        self.joints[last].turn_by_hand(board, self.rest_rad[last] + error_rad - self.zero_errors_rad[last]);
+    }
+
+    pub fn pose(&self) -> ArmPose {
+        let angles_rad = self.angles_rad();
+        let bends_rad = self.arm.link_poses(&angles_rad).gravity_torques_nm() * self.bend_rad_per_nm;
+        let poses = self.arm.link_poses(&(angles_rad + bends_rad));
+        let far_sag = Translation3::from(
+            self.far_sag_m * (reach_m(&self.arm, &poses.table_from_tool) / self.full_reach_m).powi(3),
+        );
+        ArmPose { links: poses.link_boxes().collect(), table_from_tool: far_sag * poses.table_from_tool }
+    }
+
+    fn angles_rad(&self) -> Joints {
+        Joints::from_fn(|joint, _| self.joints.get(joint).map_or(0.0, Joint::link_rad)) + self.zero_errors_rad
+    }
+}
+
+fn reach_m(arm: &Arm, tool: &Pose) -> f64 {
+    (tool.translation.vector - arm.table_from_base.translation.vector).xy().norm()
+}
+
+/// The farthest that the shoulder and elbow can put the tool, and how far it then drops for a bend of 1 rad/N·m.
+fn at_full_reach(arm: &Arm) -> (f64, f64) {
+    let angles = || (-31..=31).map(|step| f64::from(step) / 10.0);
+    let postures =
+        angles().flat_map(|shoulder| angles().map(move |elbow| Joints::new(0.0, shoulder, elbow, 0.0, 0.0, 0.0)));
+    let measure = |joints: Joints| {
+        let poses = arm.link_poses(&joints);
+        let drop = poses.jacobian(&poses.table_from_tool.translation.vector) * poses.gravity_torques_nm();
+        (reach_m(arm, &poses.table_from_tool), -drop.z)
+    };
+    postures
+        .map(measure)
+        .fold((f64::EPSILON, 1.0), |best, next| if next.0 > best.0 && next.1 > 0.0 { next } else { best })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Errors;
+    use crate::errors::Source;
+
+    #[test]
+    fn the_typical_arm_is_as_far_off_as_its_maker_says() {
+        let rig = Rig::preset("wx250s").unwrap();
+        let miss_m = |errors, seed| {
+            let arm = TrueArm::new(&rig, &mut Dice::new(seed, errors, Source::Arm)).unwrap();
+            let by_encoders =
+                rig.kinematics().unwrap().link_poses(&(arm.angles_rad() - arm.zero_errors_rad)).table_from_tool;
+            by_encoders.inv_mul(&arm.pose().table_from_tool).translation.vector.norm()
+        };
+        assert!(miss_m(Errors::None, 1) < 1e-9);
+        // Folded on its rest, where it is least wrong.
+        let mean_m = (1..=30).map(|seed| miss_m(Errors::Typical, seed)).sum::<f64>() / 30.0;
+        assert!((0.004..0.008).contains(&mean_m), "{mean_m}");
+    }
+}

@@ -1,0 +1,62 @@
+//! The turntable: one more servo with play, under a platter that wobbles.
+
+use std::f64::consts::TAU;
+
+use nalgebra::Vector3;
+use physics::{PlatterMotion, STEP_S};
+use rig::Servo;
+use tower::Pose;
+use tower::geometry::table_from_platter;
+
+use super::Joint;
+use super::grade::Grade;
+use crate::emulators::Board;
+use crate::errors::Dice;
+
+/// A tilt that goes round once a turn, from a platter set crooked, and one that goes round twice, from its bearing.
+const WOBBLE_DEG: [f64; 2] = [0.07, 0.03];
+/// It is found wherever the last game left it.
+const START_WITHIN_RAD: f64 = 2.0;
+
+pub struct Turntable {
+    pub joint: Joint,
+    /// The size and phase of each wobble.
+    wobbles_rad: [(f64, f64); 2],
+    rate_rad_s: f64,
+}
+
+impl Turntable {
+    pub fn new(servo: Servo, grade: Grade, dice: &mut Dice) -> Self {
+        let angle_rad = Self::draw_start_rad(dice);
+        let wobbles_rad = WOBBLE_DEG.map(|size| (dice.about(size.to_radians()), dice.between(0.0, TAU)));
+        Self { joint: Joint::new(servo, grade, angle_rad, dice), wobbles_rad, rate_rad_s: 0.0 }
+    }
+
+    /// The first thing that a turntable draws.
+    pub fn draw_start_rad(dice: &mut Dice) -> f64 {
+        dice.between(-START_WITHIN_RAD, START_WITHIN_RAD)
+    }
+
+    /// Lets one step pass, and says how the platter moved in it.
+    pub fn step(&mut self, board: &mut dyn Board) -> PlatterMotion {
+        let before_rad = self.joint.link_rad();
+        self.joint.step(board, 0.0, true);
+        let rate_rad_s = (self.joint.link_rad() - before_rad) / STEP_S;
+        let acceleration_rad_s2 = (rate_rad_s - std::mem::replace(&mut self.rate_rad_s, rate_rad_s)) / STEP_S;
+        PlatterMotion { rate_rad_s, acceleration_rad_s2, tilt: self.pose().inverse_transform_vector(&-Vector3::z()) }
+    }
+
+    /// The platter in the table frame.
+    pub fn pose(&self) -> Pose {
+        let angle_rad = self.joint.link_rad();
+        let tilt = |(&(size_rad, phase_rad), times): (&(f64, f64), f64)| {
+            let (sin, cos) = (times * angle_rad + phase_rad).sin_cos();
+            Vector3::new(cos, sin, 0.0) * size_rad
+        };
+        Pose::rotation(self.wobbles_rad.iter().zip([1.0, 2.0]).map(tilt).sum()) * table_from_platter(angle_rad)
+    }
+
+    pub fn is_turning(&self) -> bool {
+        self.rate_rad_s.abs() > 1e-3
+    }
+}

@@ -1,0 +1,161 @@
+//! Playing one game that has been agreed on, with its log and its result.
+
+use std::path::{Path, PathBuf};
+use std::time::{Instant, SystemTime};
+
+use controller::event::Game;
+use record::{CreateError, Header, LogFile, Recorder, TraceTap};
+use rig::Rig;
+use serde_json::{Value, json};
+use sim::Setup;
+use sim::lockstep::{DryRun, calibrated_world};
+use tower::{GameEnd, Summary};
+
+use super::first_game::Record;
+use super::house::hidden_moment_s;
+use crate::failure::Failure;
+use crate::game::page::LivePage;
+use crate::game::real::RealGame;
+use crate::game::{OperatorInterface, simulated};
+use crate::output::{say, tell};
+use crate::terminal::confirm;
+
+const LOG_FOLDER: &str = "logs";
+
+#[derive(Clone)]
+pub struct Session {
+    pub rig: Rig,
+    pub game: Game,
+    /// Present if a real arm plays from a rig file.
+    pub record: Option<Record>,
+    /// Present if it is simulated.
+    pub setup: Option<Setup>,
+}
+
+pub enum Log {
+    None,
+    /// Named by the time, in the usual folder.
+    Usual,
+    At(PathBuf),
+}
+
+pub struct Played {
+    pub summary: Summary,
+    pub log: Option<PathBuf>,
+    result: Value,
+}
+
+impl Session {
+    /// `asks_first` is for a person to allow a real arm's first motion.
+    pub fn play(
+        &self,
+        log: &Log,
+        asks_first: bool,
+        page: &mut LivePage,
+        json: bool,
+        trace: &TraceTap,
+    ) -> Result<Played, Failure> {
+        let game = self.game_with_clock();
+        let mut started = Instant::now();
+        let (summary, control_loop, log) = if let Some(setup) = &self.setup {
+            let setup = setup.clone().for_game(&self.rig, &game);
+            let Setup { seed, errors, .. } = setup;
+            let simulation = json!({ "seed": seed, "errors": errors, "start": setup.start, "faults": setup.faults });
+            let world = calibrated_world(&self.rig, setup).map_err(Failure::bad_input)?;
+            let mut dry_run = DryRun::new(world, game.clone()).map_err(Failure::bad_input)?;
+            let operator = OperatorInterface::open(&game, game.step, json)?;
+            let log = log.start(dry_run.world.rig(), &game, simulation, trace)?;
+            tell(format!("Simulated game, seed {seed}, errors {errors}. Ctrl-C stops it."), json);
+            (simulated::play(&mut dry_run, operator.with(log.as_ref(), Some(page))), Value::Null, log)
+        } else {
+            let (real, has_arm) = (RealGame::open(&self.rig, game.clone())?, game.devices().servos);
+            if asks_first && has_arm {
+                let port = &self.rig.arm.port;
+                confirm(&format!(
+                    "The arm on {port} is about to move. Clear its reach and keep its power switch at hand."
+                ))?;
+            }
+            started = Instant::now();
+            let operator = OperatorInterface::open(&game, true, json)?;
+            let log = log.start(&self.rig, &game, Value::Null, trace)?;
+            let playing = "Playing. Ctrl-C holds the arm still and ends the game.";
+            tell(if has_arm { playing } else { "Refereeing. Ctrl-C ends the game." }, json);
+            let (summary, punctuality) = real.play(operator.with(log.as_ref(), Some(page)));
+            (summary, json!(punctuality), log)
+        };
+        if let Some(record) = self.record.as_ref().filter(|_| summary.robot_moves > 0) {
+            record.note_played();
+        }
+        page.show_result(&summary);
+        let mut result = json!(summary);
+        result["wall_time_s"] = json!(started.elapsed().as_secs_f64());
+        result["control_loop"] = control_loop;
+        let path = log.as_ref().map(|log| log.path().to_owned());
+        if let Some(log) = log {
+            log.finish(result.clone());
+        }
+        result["log"] = json!(path.as_ref().map(|path| path.display().to_string()));
+        Ok(Played { summary, log: path, result })
+    }
+
+    /// A resumed game keeps the moment that was drawn for it.
+    fn game_with_clock(&self) -> Game {
+        let unforeseeable = || SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_nanos() as u64);
+        let seed = self.setup.as_ref().map_or_else(unforeseeable, |setup| setup.seed);
+        Game { ends_after_s: self.game.ends_after_s.or(hidden_moment_s(&self.rig.play, seed)), ..self.game.clone() }
+    }
+}
+
+impl Log {
+    fn start(&self, rig: &Rig, game: &Game, simulation: Value, trace: &TraceTap) -> Result<Option<Recorder>, Failure> {
+        let created = match self {
+            Self::None => return Ok(None),
+            Self::Usual => LogFile::create_in(Path::new(LOG_FOLDER)),
+            Self::At(path) => LogFile::create(path),
+        };
+        match created {
+            Ok(file) => {
+                let recorder = Recorder::start(file, Header::new(rig.to_toml(), game, simulation), rig.camera.model());
+                trace.connect(&recorder);
+                Ok(Some(recorder))
+            }
+            Err(error) if matches!(self, Self::Usual) || matches!(error, CreateError::DiskFull(_)) => {
+                tracing::warn!("{error} This game is not recorded.");
+                Ok(None)
+            }
+            Err(error) => Err(Failure::bad_input(error)),
+        }
+    }
+}
+
+impl Played {
+    pub fn print(&self, game: &Game, json: bool) {
+        if json {
+            return say(&self.result);
+        }
+        let Summary { robot_moves, layers, end, loser, probes, game_time_s, digest, .. } = &self.summary;
+        let how = match end {
+            GameEnd::Collapse => "The tower fell.",
+            GameEnd::NoSafeMove => "No safe move is left.",
+            GameEnd::MaxMoves | GameEnd::Done => "The robot has made the moves asked of it.",
+            GameEnd::Fault => "A fault ended the game.",
+            GameEnd::Stopped if loser.is_some() => "The game was given up.",
+            GameEnd::Stopped => "The game was stopped.",
+            GameEnd::Time => "Time is up.",
+        };
+        let lost = loser.map(|player| format!(" {} lost.", game.name(player))).unwrap_or_default();
+        let work = format!("Robot moves: {robot_moves}. Probes: {probes}. ");
+        let work = if game.devices().servos { work.as_str() } else { "" };
+        say(format!("{how}{lost}\n{work}Layers: {layers}. Game time: {game_time_s:.0} s. Digest: {digest}."));
+        if let Some(path) = self.log.as_ref().map(|path| path.display()) {
+            say(format!("Recorded in {path}; `jenga replay {path} --report game.html` shows it move by move."));
+            if self.was_interrupted() {
+                say(format!("`jenga play --resume {path}` goes on with it."));
+            }
+        }
+    }
+
+    pub fn was_interrupted(&self) -> bool {
+        matches!(self.summary.end, GameEnd::Fault | GameEnd::Stopped) && self.summary.loser.is_none()
+    }
+}

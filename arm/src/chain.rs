@@ -3,6 +3,8 @@
 use nalgebra::{Matrix6, Point3, Unit, UnitQuaternion, Vector3, Vector6};
 use tower::{Cuboid, GRAVITY_M_S2, Pose};
 
+use crate::Tool;
+
 pub const MAX_AXES: usize = 6;
 
 /// One value for each joint, from the base outward; a 5-axis arm leaves the last at zero.
@@ -29,8 +31,8 @@ pub struct Arm {
     pub axes: Vec<Axis>,
     pub table_from_base: Pose,
     pub last_link_from_tool: Pose,
-    /// Taken to sit at the tool's origin.
-    pub tool_mass_kg: f64,
+    /// Its mass is taken to sit at its origin.
+    pub tool: Tool,
 }
 
 impl Arm {
@@ -72,7 +74,7 @@ impl LinkPoses<'_> {
 
     /// Gravity's torque on each joint, positive where it would increase the angle.
     pub fn gravity_torques_nm(&self) -> Joints {
-        let mut mass_kg = self.arm.tool_mass_kg;
+        let mut mass_kg = self.arm.tool.mass_kg;
         let mut moment = self.table_from_tool.translation.vector * mass_kg;
         let mut torques = Joints::zeros();
         for (joint, (axis, link)) in self.arm.axes.iter().zip(&self.links).enumerate().rev() {
@@ -116,7 +118,8 @@ mod tests {
             angles in prop::array::uniform6(-1.5..1.5_f64),
             joint in 0..6_usize,
         ) {
-            let arm = Arm { tool_mass_kg: 0.1, ..widowx() };
+            let mut arm = widowx();
+            arm.tool.mass_kg = 0.1;
             let energy = |poses: &LinkPoses| {
                 let links = arm.axes.iter().zip(&poses.links).map(|(axis, link)| axis.mass_kg * (link * axis.centre_of_mass_m).z);
                 GRAVITY_M_S2 * (links.sum::<f64>() + 0.1 * poses.table_from_tool.translation.z)

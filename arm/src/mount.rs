@@ -24,7 +24,7 @@ pub struct Mount {
 impl Arm {
     /// The bare arm with the tool on its last joint's axis, so that the probe works at +90° and the jaws at -90°.
     /// `facing_rad` is any pose in which the arm faces the tower with its wrist upright.
-    pub fn with_tool(self, mount: Mount, facing_rad: &Joints) -> Result<Self, UrdfError> {
+    pub fn with_tool(self, tool: Tool, mount: Mount, facing_rad: &Joints) -> Result<Self, UrdfError> {
         let [waist, .., pitch, roll] = &self.axes[..] else { return Err(UrdfError::AxisCount(self.axes.len())) };
         if (waist.parent_from_link * waist.direction).z.abs() < ALIGNED {
             let problem = "must turn about the vertical, which is z at the URDF's root";
@@ -65,11 +65,7 @@ impl Arm {
         let roll_rad = mount.roll_rad + if from_wrist_m < 0.0 { PI } else { 0.0 };
         let flange = Pose::from_parts((flange_m + outward * mount.offset_m).into(), upright)
             * Pose::rotation(Vector3::x() * roll_rad);
-        Ok(Self {
-            last_link_from_tool: flange * Tool::DRAWN.flange_from_tool(),
-            tool_mass_kg: Tool::DRAWN.mass_kg,
-            ..self
-        })
+        Ok(Self { last_link_from_tool: flange * tool.flange_from_tool(), tool, ..self })
     }
 }
 
@@ -89,7 +85,7 @@ mod tests {
 
     fn mounted(urdf: &str, flange: &str, yaw_rad: f64, mount: Mount) -> Result<Arm, UrdfError> {
         let arm = Arm { table_from_base: Pose::rotation(Vector3::z() * yaw_rad), ..Arm::from_urdf(urdf, flange)? };
-        arm.with_tool(mount, &Joints::zeros())
+        arm.with_tool(Tool::DRAWN, mount, &Joints::zeros())
     }
 
     fn tip(arm: &Arm, end: ToolEnd, roll_rad: f64) -> Pose {

@@ -9,7 +9,8 @@ use std::f64::consts::{FRAC_1_SQRT_2, FRAC_PI_2, FRAC_PI_4, PI};
 use nalgebra::{UnitQuaternion, Vector3};
 use tower::{Cuboid, Pose};
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+/// The default is no tool at all: it has no mass and no size.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Tool {
     pub mass_kg: f64,
     pub probe: Probe,
@@ -28,7 +29,7 @@ pub struct Tool {
     card_thickness_m: f64,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Probe {
     pub reach_m: f64,
     pub half_width_m: f64,
@@ -37,7 +38,7 @@ pub struct Probe {
     pub travel_m: f64,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Jaws {
     /// To the middle of the pads.
     pub reach_m: f64,

@@ -6,7 +6,7 @@ use nalgebra::{Point3, Quaternion, Unit, UnitQuaternion, Vector3};
 use roxmltree::{Document, Node};
 use tower::Pose;
 
-use crate::{Arm, Axis, MAX_AXES};
+use crate::{Arm, Axis, MAX_AXES, Tool};
 
 const MIN_AXES: usize = 5;
 /// Far more than any URDF nests. The XML parser recurses, so a deeper file would overflow the stack.
@@ -80,7 +80,12 @@ impl Arm {
         if !(MIN_AXES..=MAX_AXES).contains(&axes.len()) {
             return Err(UrdfError::AxisCount(axes.len()));
         }
-        Ok(Self { axes, table_from_base: Pose::identity(), last_link_from_tool: since_last_axis, tool_mass_kg: 0.0 })
+        Ok(Self {
+            axes,
+            table_from_base: Pose::identity(),
+            last_link_from_tool: since_last_axis,
+            tool: Tool::default(),
+        })
     }
 }
 

@@ -12,7 +12,7 @@ use std::fmt;
 use arm::MAX_AXES;
 use nalgebra::Vector3;
 use perception::Camera;
-use rig::{MeasuredSection, Protocol, Rig};
+use rig::{MeasuredSection, Protocol, Rig, Role};
 use serde::{Deserialize, Serialize};
 use tower::Pose;
 use tower::geometry::wrap;
@@ -32,6 +32,7 @@ pub struct Calibration {
     pub base_position_m: [f64; 3],
     pub base_yaw_rad: f64,
     pub droop_rad_per_nm: [f64; MAX_AXES],
+    /// It means nothing on a rig without a load cell.
     pub newtons_per_unit: f64,
     /// Of the last joint's servo and the jaws', on an arm where they are set by hand.
     #[serde(default)]
@@ -49,9 +50,9 @@ impl Calibration {
             base_position_m: rig.arm.base_position_m,
             base_yaw_rad: rig.arm.base_yaw_rad,
             droop_rad_per_nm: rig.per_joint(|joint| joint.droop_rad_per_nm).into(),
-            newtons_per_unit: rig.force.newtons_per_unit,
+            newtons_per_unit: rig.force.as_ref().map_or(1.0, |force| force.newtons_per_unit),
             tool_zeros_counts: (rig.arm.joints.last().filter(|_| rig.arm.protocol == Protocol::Feetech))
-                .map(|roll| [roll.servo.zero_counts, rig.jaws.servo.zero_counts]),
+                .map(|roll| [roll.servo.zero_counts, rig.servo(Role::Jaws).map_or(0, |jaws| jaws.zero_counts)]),
             measured: rig.as_built(),
             residual_px: 0.0,
         }
@@ -89,9 +90,14 @@ impl Calibration {
         for (joint, droop_rad_per_nm) in rig.arm.joints.iter_mut().zip(rounded(self.droop_rad_per_nm)) {
             joint.droop_rad_per_nm = droop_rad_per_nm;
         }
-        rig.force.newtons_per_unit = format!("{:.5e}", self.newtons_per_unit).parse().unwrap_or(self.newtons_per_unit);
+        if let Some(force) = &mut rig.force {
+            force.newtons_per_unit = format!("{:.5e}", self.newtons_per_unit).parse().unwrap_or(self.newtons_per_unit);
+        }
         if let (Some([roll_counts, jaws_counts]), Some(roll)) = (self.tool_zeros_counts, rig.arm.joints.last_mut()) {
-            (roll.servo.zero_counts, rig.jaws.servo.zero_counts) = (roll_counts, jaws_counts);
+            roll.servo.zero_counts = roll_counts;
+            if let Some(jaws) = &mut rig.jaws {
+                jaws.servo.zero_counts = jaws_counts;
+            }
         }
         rig.measured = Some(MeasuredSection {
             base_tilt_rad: rounded(measured.base_tilt_rad),

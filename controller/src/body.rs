@@ -111,7 +111,7 @@ impl Body {
             now: Duration::ZERO,
             mail: Mailbox::default(),
             servos: Servos::new(rig),
-            load_cell: LoadCell::for_rig(&rig.force),
+            load_cell: LoadCell::for_rig(rig),
             model: ArmEstimator::for_rig(rig, arm),
             arm: Track::new(rig.arm.max_speed_rad_s / rig.arm.max_acceleration_rad_s2)
                 .stopping_at(rig.arm.stopping_rad_s2()),
@@ -247,7 +247,7 @@ impl Body {
 
     /// Names the servo that needs a rest, if one does.
     pub fn too_warm(&self) -> Option<&str> {
-        self.heat.too_warm.filter(|_| self.is_powered).and_then(|servo| Some(self.rig.servos().nth(servo)?.0))
+        self.heat.too_warm.filter(|_| self.is_powered).and_then(|servo| Some(self.rig.servos().nth(servo)?.1))
     }
 
     pub fn is_braking(&self) -> bool {
@@ -404,7 +404,7 @@ impl Body {
         if paused {
             self.jaws.stop_dead();
             // A turntable that may not hear would meet all of its braking as one leap, when it next does.
-            let table_heard_at = self.servos.readings().last().map_or(Duration::ZERO, |reading| reading.at);
+            let table_heard_at = self.servos.reading(rig::Role::Turntable).map_or(Duration::ZERO, |reading| reading.at);
             if self.now.saturating_sub(table_heard_at) > PAUSE_WHEN_OLDER {
                 self.table.stop_dead();
             }

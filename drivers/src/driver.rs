@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use rig::{Bus, Protocol, Rig, Servo};
+use rig::{Bus, Protocol, Rig, Role, Servo};
 
 use super::ar4::{Ar4Arm, Ar4Gripper};
 use super::feetech::FeetechBus;
@@ -36,8 +36,7 @@ pub trait Driver {
 
 /// The driver for one of [`Rig::buses`].
 pub fn driver_for(rig: &Rig, bus: &Bus) -> Box<dyn Driver> {
-    let servos = rig.servos().enumerate().filter(|(index, _)| bus.servos.contains(index));
-    let servos = servos.map(|(index, (name, servo))| (name.to_owned(), servo, index == rig.arm.joints.len()));
+    let servos = rig.servos_on(bus).map(|(role, name, servo)| (name.to_owned(), servo, role == Role::Jaws));
     let spec = |(name, Servo { id, model, twin_id, p_gain, .. }, _)| ServoSpec { name, id, model, twin_id, p_gain };
     match (bus.protocol, rig.arm.ar4) {
         (Protocol::Feetech, _) => Box::new(FeetechBus::new(servos)),

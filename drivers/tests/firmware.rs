@@ -39,7 +39,7 @@ fn run(mut events: Vec<Event>, end_us: u64) -> Vec<Heard> {
 
     let board = ForceBoardKind::Nano;
     let section = ForceSection { board, port: String::new(), baud: BAUD, newtons_per_unit: NEWTONS_PER_COUNT };
-    let (mut cell, mut decoder, mut bytes) = (LoadCell::for_rig(&section), Decoder::default(), Vec::new());
+    let (mut cell, mut decoder, mut bytes) = (LoadCell::for_section(&section), Decoder::default(), Vec::new());
     let printed = String::from_utf8(bench.stdout).unwrap();
     let heard = printed.lines().filter_map(|line| {
         let (at_us, byte) = line.strip_prefix("byte ")?.split_once(' ')?;

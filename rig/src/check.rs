@@ -7,7 +7,7 @@ use arm::MAX_AXES;
 use nalgebra::Vector4;
 use tower::SLOTS_PER_LAYER;
 
-use super::{Rig, RigError};
+use super::{ForceSection, Rig, RigError, Role};
 
 /// To each side of a block, between the open pads and it.
 const JAWS_CLEARANCE_M: f64 = 0.004;
@@ -19,10 +19,29 @@ impl Rig {
         self.check_travel()?;
         self.check_camera()?;
         self.check_blocks()?;
-        within("turntable.travel_rad", [self.turntable.travel_rad], 3.0..=PI)?;
+        within("turntable.travel_rad", self.turntable.as_ref().map(|table| table.travel_rad), 3.0..=PI)?;
         self.play.check()?;
         self.as_built().check()?;
-        self.force.check()
+        self.force.as_ref().map_or(Ok(()), ForceSection::check)
+    }
+
+    /// Refuses a rig that lacks the jaws, the turntable or the load cell.
+    pub fn require_all_parts(&self) -> Result<(), RigError> {
+        let parts = [
+            ("jaws", "jaws", self.jaws.is_some()),
+            ("turntable", "turntable", self.turntable.is_some()),
+            ("force", "load cell", self.force.is_some()),
+        ];
+        let missing = parts.iter().filter(|(.., is_fitted)| !is_fitted);
+        let missing: Vec<_> = missing.map(|(section, part, _)| format!("no {part} (`[{section}]`)")).collect();
+        if missing.is_empty() {
+            return Ok(());
+        }
+        Err(RigError(format!(
+            "the rig file describes {}, and this job needs the jaws, the turntable and the load cell. Fit what is \
+             missing, and add its section as docs/rig.md shows.",
+            missing.join(" and ")
+        )))
     }
 
     /// Refuses blocks that the tool does not fit.
@@ -72,10 +91,10 @@ impl Rig {
     }
 
     fn check_travel(&self) -> Result<(), RigError> {
-        let roll = self.arm.joints.len() - 1;
-        for (index, (name, servo)) in self.servos().enumerate() {
+        let roll = Role::Joint(self.arm.joints.len() - 1);
+        for (role, name, servo) in self.servos() {
             within(&format!("servo.limits_counts of {name}"), servo.limits_counts.into_iter().flatten(), 0.0..=4095.0)?;
-            if servo.turns_freely && !(roll..=roll + 1).contains(&index) {
+            if servo.turns_freely && ![roll, Role::Jaws].contains(&role) {
                 let key = format!("servo.turns_freely of {name}");
                 return Err(RigError::key(&key, "only the last joint and the jaws can. Leave it out."));
             }

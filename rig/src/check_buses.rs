@@ -11,11 +11,10 @@ const AR4_ACCELERATION_RAD_S2: f64 = 0.524;
 impl Rig {
     pub(super) fn check_buses(&self) -> Result<(), RigError> {
         self.check_ar4()?;
-        let servos: Vec<_> = self.servos().collect();
         for bus in self.buses() {
             self.check_bus(&bus)?;
             let mut taken = Vec::new();
-            for (name, servo) in bus.servos.iter().map(|&index| servos[index]) {
+            for (_, name, servo) in self.servos_on(&bus) {
                 check_servo(name, &servo, bus.protocol)?;
                 for id in std::iter::once(servo.id).chain(servo.twin_id) {
                     if taken.contains(&id) {
@@ -38,7 +37,7 @@ impl Rig {
         if self.arm.ar4.is_none() {
             return Ok(());
         }
-        if self.jaws.bus.is_none() || self.turntable.bus.is_none() || self.arm.joints.len() != 6 {
+        if self.arm.joints.len() != 6 || self.buses()[0].servos.len() != 6 {
             let problem = "an AR4's board drives six joints and nothing else. Give `jaws.bus` and `turntable.bus`.";
             return Err(RigError::key("arm.protocol", problem));
         }
@@ -103,6 +102,7 @@ fn check_servo(name: &str, servo: &Servo, protocol: Protocol) -> Result<(), RigE
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::Role::{Jaws, Joint, Turntable};
 
     const AR4: &str = include_str!("../presets/ar4.toml");
     const SO101: &str = include_str!("../presets/so101.toml");
@@ -110,8 +110,12 @@ mod tests {
     #[test]
     fn servos_go_to_their_own_ports_or_else_the_arms() {
         let servos = |name| Rig::preset(name).unwrap().buses().into_iter().map(|bus| (bus.link, bus.servos));
-        assert!(servos("so101").eq([(Link::Arm, (0..7).collect())]));
-        assert!(servos("ar4").eq([(Link::Arm, (0..6).collect()), (Link::Jaws, vec![6]), (Link::Table, vec![7])]));
+        assert!(servos("so101").eq([(Link::Arm, (0..5).map(Joint).chain([Jaws, Turntable]).collect())]));
+        assert!(servos("ar4").eq([
+            (Link::Arm, (0..6).map(Joint).collect()),
+            (Link::Jaws, vec![Jaws]),
+            (Link::Table, vec![Turntable])
+        ]));
         let rig = Rig::preset("ar4").unwrap();
         assert_eq!((rig.ports().len(), Rig::from_toml(&rig.to_toml()).unwrap()), (4, rig.clone()));
     }

@@ -72,7 +72,7 @@ mod tests {
         after.arm.joints[2].droop_rad_per_nm = 0.011;
         after.arm.joints[0].servo.reversed = true;
         after.camera.intrinsics.focal_px = [961.5, 961.25];
-        after.force.port = "a \"port\"".into();
+        after.force.as_mut().unwrap().port = "a \"port\"".into();
         after.measured = Some(MeasuredSection { print_scale: 0.96, ..MeasuredSection::default() });
         let written = after.written_over(&text, &before).unwrap();
         assert_eq!(Rig::from_toml(&written).unwrap(), after);

@@ -14,7 +14,7 @@ const MAX_FILE_BYTES: u64 = 1_000_000;
 /// Says what is wrong with a rig file and what to do.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
-pub struct RigError(String);
+pub struct RigError(pub(crate) String);
 
 impl RigError {
     /// For a simulated rig, which is calibrated before it plays.
@@ -118,6 +118,29 @@ mod tests {
         let rig = Rig::load(&path).unwrap();
         assert_eq!(Rig::from_toml(&rig.to_toml()).unwrap(), rig);
         assert_eq!(rig.kinematics().unwrap(), Rig::preset("wx250s").unwrap().kinematics().unwrap());
+    }
+
+    #[test]
+    fn the_jaws_the_turntable_and_the_load_cell_may_each_be_left_out() {
+        for preset in ["wx250s", "so101", "ar4"] {
+            let whole = Rig::preset(preset).unwrap();
+            whole.require_all_parts().unwrap();
+            for section in ["jaws", "turntable", "force"] {
+                let mut file: toml::Table = whole.to_toml().parse().unwrap();
+                file.remove(section).unwrap();
+                let rig = Rig::from_toml(&file.to_string()).unwrap();
+                assert_eq!(Rig::from_toml(&rig.to_toml()).unwrap(), rig);
+
+                let message = rig.require_all_parts().unwrap_err().to_string();
+                assert!(message.contains(&format!("[{section}]")) && message.matches('[').count() == 1, "{message}");
+                assert!(rig.servos().eq(whole.servos().filter(|(_, name, _)| *name != section)));
+                assert!(rig.buses().into_iter().flat_map(|bus| bus.servos).eq(rig.servos().map(|(role, ..)| role)));
+                assert_eq!(rig.ports().len(), rig.buses().len() + usize::from(section != "force"));
+                assert_eq!(rig.table_travel_rad() == 0.0, section == "turntable");
+                assert_eq!(rig.protocol(crate::Role::Jaws).is_none(), section == "jaws");
+                assert_eq!(rig.has_stop_button(), whole.has_stop_button() && section != "force");
+            }
+        }
     }
 
     #[test]

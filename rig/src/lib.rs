@@ -45,9 +45,9 @@ const INSIDE_STOPS_RAD: f64 = 0.03;
 pub struct Rig {
     pub format_version: u32,
     pub arm: ArmSection,
-    pub jaws: JawsSection,
-    pub turntable: TurntableSection,
-    pub force: ForceSection,
+    pub jaws: Option<JawsSection>,
+    pub turntable: Option<TurntableSection>,
+    pub force: Option<ForceSection>,
     pub camera: CameraSection,
     pub blocks: BlocksSection,
     #[serde(default)]
@@ -243,39 +243,43 @@ impl Rig {
         self.arm.joints.iter().position(|joint| Some(&joint.name) == self.arm.held_joint.as_ref())
     }
 
-    /// How far the turntable goes each way from zero.
+    /// How far the turntable goes each way from zero, which is nowhere if there is none.
     pub fn table_travel_rad(&self) -> f64 {
-        self.turntable.travel_rad
+        self.turntable.as_ref().map_or(0.0, |table| table.travel_rad)
     }
 
     pub fn has_stop_button(&self) -> bool {
-        self.force.board == ForceBoardKind::Nano
+        self.force.as_ref().is_some_and(|force| force.board == ForceBoardKind::Nano)
     }
 
     pub fn servo(&self, role: Role) -> Option<Servo> {
         match role {
             Role::Joint(joint) => self.arm.joints.get(joint).map(|joint| joint.servo),
-            Role::Jaws => Some(self.jaws.servo),
-            Role::Turntable => Some(self.turntable.servo),
+            Role::Jaws => self.jaws.as_ref().map(|jaws| jaws.servo),
+            Role::Turntable => self.turntable.as_ref().map(|table| table.servo),
         }
     }
 
     pub fn servo_mut(&mut self, role: Role) -> Option<&mut Servo> {
         match role {
             Role::Joint(joint) => self.arm.joints.get_mut(joint).map(|joint| &mut joint.servo),
-            Role::Jaws => Some(&mut self.jaws.servo),
-            Role::Turntable => Some(&mut self.turntable.servo),
+            Role::Jaws => self.jaws.as_mut().map(|jaws| &mut jaws.servo),
+            Role::Turntable => self.turntable.as_mut().map(|table| &mut table.servo),
         }
     }
 
     /// What a servo's port speaks.
     pub fn protocol(&self, role: Role) -> Option<Protocol> {
-        let own_bus = match role {
-            Role::Joint(_) => &None,
-            Role::Jaws => &self.jaws.bus,
-            Role::Turntable => &self.turntable.bus,
-        };
-        Some(own_bus.as_ref().map_or(self.arm.protocol, |bus| bus.protocol))
+        self.servo(role).map(|_| self.own_bus(role).map_or(self.arm.protocol, |bus| bus.protocol))
+    }
+
+    /// The port that a servo has to itself. `None` on the arm's bus.
+    pub fn own_bus(&self, role: Role) -> Option<&BusSection> {
+        match role {
+            Role::Joint(_) => None,
+            Role::Jaws => self.jaws.as_ref()?.bus.as_ref(),
+            Role::Turntable => self.turntable.as_ref()?.bus.as_ref(),
+        }
     }
 
     /// The arm on its base, carrying the tool.
@@ -284,7 +288,7 @@ impl Rig {
         let table_from_base = upright(self.arm.base_position_m.into(), self.arm.base_yaw_rad);
         let mount = Mount { offset_m: self.arm.tool_offset_m, roll_rad: self.arm.tool_roll_rad };
         let mut arm = Arm::from_urdf(urdf, &self.arm.flange_link)
-            .and_then(|bare| Arm { table_from_base, ..bare }.with_tool(mount, &self.park_rad()))
+            .and_then(|bare| Arm { table_from_base, ..bare }.with_tool(self.tool(), mount, &self.park_rad()))
             .map_err(|error| RigError::key("arm.urdf", error))?;
         for (axis, JointSection { servo, .. }) in arm.axes.iter_mut().zip(&self.arm.joints) {
             if let Some(limits_counts) = servo.limits_counts.filter(|_| !servo.turns_freely) {
@@ -300,10 +304,19 @@ impl Rig {
         Joints::from_fn(|joint, _| self.arm.joints.get(joint).map_or(0.0, &value))
     }
 
-    /// Every servo with its name: the arm's joints, then the jaws, then the turntable.
-    pub fn servos(&self) -> impl Iterator<Item = (&str, Servo)> {
-        let joints = self.arm.joints.iter().map(|joint| (joint.name.as_str(), joint.servo));
-        joints.chain([("jaws", self.jaws.servo), ("turntable", self.turntable.servo)])
+    /// What people call a servo.
+    pub fn servo_name(&self, role: Role) -> &str {
+        match role {
+            Role::Joint(joint) => self.arm.joints.get(joint).map_or("joint", |joint| &joint.name),
+            Role::Jaws => "jaws",
+            Role::Turntable => "turntable",
+        }
+    }
+
+    /// Every servo that the rig has, with its name: the arm's joints, then the jaws, then the turntable.
+    pub fn servos(&self) -> impl Iterator<Item = (Role, &str, Servo)> {
+        let roles = (0..self.arm.joints.len()).map(Role::Joint).chain([Role::Jaws, Role::Turntable]);
+        roles.filter_map(|role| Some((role, self.servo_name(role), self.servo(role)?)))
     }
 
     /// What the vision thread runs.

@@ -1,6 +1,6 @@
 //! Where the tool may be.
 
-use arm::{Arm, Joints, Tool};
+use arm::{Arm, Joints};
 
 /// The platter stands this high, so that the tool's idle end clears the baseboard at the bottom layer.
 pub const BASEBOARD_Z_M: f64 = -0.13;
@@ -12,7 +12,7 @@ const FARTHEST_HUB_X_M: f64 = -0.04;
 /// How far the tool is below its floor or past the tower's middle: zero inside the workspace.
 pub fn outside_workspace_m(arm: &Arm, joints_rad: &Joints) -> f64 {
     let table_from_tool = arm.link_poses(joints_rad).table_from_tool;
-    let corners = Tool::DRAWN.envelope().into_iter().flat_map(|part| part.moved(&table_from_tool).corners());
+    let corners = arm.tool.envelope().into_iter().flat_map(|part| part.moved(&table_from_tool).corners());
     let too_low_m = corners.map(|corner| BASEBOARD_Z_M + FLOOR_MARGIN_M - corner.z);
     too_low_m.fold(table_from_tool.translation.x - FARTHEST_HUB_X_M, f64::max).max(0.0)
 }

@@ -14,7 +14,7 @@ use crate::common::{Folder, PROGRAM, Running};
 fn write_rig(folder: &Folder, change: impl FnOnce(&mut Rig)) {
     let mut rig = Rig { measured: Some(Default::default()), ..Rig::preset("wx250s").unwrap() };
     // Whatever is plugged into this computer, no test may open it.
-    [rig.arm.port, rig.force.port, rig.camera.source] =
+    [rig.arm.port, rig.force.as_mut().unwrap().port, rig.camera.source] =
         ["no-arm", "no-load-cell", "no-camera"].map(|name| folder.file(name).display().to_string());
     change(&mut rig);
     fs::write(folder.file("rig.toml"), rig.to_toml()).unwrap();
@@ -69,7 +69,7 @@ fn a_missing_port_or_camera_is_named_and_leaves_no_log() {
     folder.run("play --rig rig.toml --yes").expect(2, &["arm's port", "no-arm", "Plug"]);
     write_rig(&folder, |rig| rig.arm.port = arm.clone());
     folder.run("play --rig rig.toml --yes").expect(2, &["load cell's port", "no-load-cell", "Plug"]);
-    write_rig(&folder, |rig| (rig.arm.port, rig.force.port) = (arm, force));
+    write_rig(&folder, |rig| (rig.arm.port, rig.force.as_mut().unwrap().port) = (arm, force));
     folder.run("play --rig rig.toml --yes").expect(2, &["camera", "no-camera", "Plug"]);
     assert!(!folder.file("logs").exists());
 }

@@ -193,9 +193,9 @@ pub fn run(runner: &Runner, settings: &Settings, kinds: &[FaultKind], seeds: See
 
 fn play(settings: &Settings, seed: u64, fault: Fault) -> Row {
     let mut settings = settings.clone();
-    if fault.kind == FaultKind::StopButton {
+    if let (FaultKind::StopButton, Some(force)) = (fault.kind, &mut settings.rig.force) {
         // Only this board has a stop input.
-        let (force, board) = (&mut settings.rig.force, ForceBoardKind::Nano);
+        let board = ForceBoardKind::Nano;
         (force.board, force.baud, force.newtons_per_unit) = (board, NANO_BAUD, board.usual_newtons_per_unit());
     }
     let (doing, holds) = Default::default();

@@ -2,13 +2,13 @@
 
 use std::time::Duration;
 
-use arm::{Joints, MAX_AXES};
+use arm::Joints;
 use drivers::{BusState, Driver, ServoReading, driver_for};
-use rig::{Bus, Link, Rig, Servo};
+use rig::{Bus, Link, Rig, Role, Servo};
 
 use crate::safety::guard::Approved;
 
-/// An angle for every servo of the rig.
+/// An angle for every role. A part that the rig lacks takes no command and reads zero.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct JointPositions {
     pub arm_rad: Joints,
@@ -17,25 +17,39 @@ pub struct JointPositions {
 }
 
 impl JointPositions {
-    /// In the order of [`Rig::servos`], for an arm of this many joints.
-    pub fn angles_rad(&self, joints: usize) -> impl Iterator<Item = f64> + '_ {
-        self.arm_rad.iter().copied().take(joints).chain([self.jaws_rad, self.table_rad])
+    pub fn angle_rad(&self, role: Role) -> f64 {
+        match role {
+            Role::Joint(joint) => self.arm_rad[joint],
+            Role::Jaws => self.jaws_rad,
+            Role::Turntable => self.table_rad,
+        }
     }
 
-    fn from_angles(angles_rad: impl Iterator<Item = f64>) -> Self {
-        let mut angles_rad: Vec<_> = angles_rad.collect();
-        let table_rad = angles_rad.pop().unwrap_or_default();
-        let jaws_rad = angles_rad.pop().unwrap_or_default();
-        angles_rad.resize(MAX_AXES, 0.0);
-        Self { arm_rad: Joints::from_vec(angles_rad), jaws_rad, table_rad }
+    fn set(&mut self, role: Role, angle_rad: f64) {
+        match role {
+            Role::Joint(joint) => self.arm_rad[joint] = angle_rad,
+            Role::Jaws => self.jaws_rad = angle_rad,
+            Role::Turntable => self.table_rad = angle_rad,
+        }
     }
 }
 
 struct Channel {
+    role: Role,
     servo: Servo,
     wanted_counts: Option<i32>,
     /// A servo stops short by its dead band, so the goal leads by as much in the direction of travel.
     lead_counts: i32,
+}
+
+impl Channel {
+    fn goal_counts(&mut self, angle_rad: f64) -> i32 {
+        let counts = self.servo.counts(angle_rad).round() as i32;
+        if let Some(before) = self.wanted_counts.replace(counts).filter(|&before| before != counts) {
+            self.lead_counts = (counts - before).signum() * i32::from(self.servo.dead_band_counts);
+        }
+        counts + self.lead_counts
+    }
 }
 
 pub struct Servos {
@@ -49,7 +63,8 @@ pub struct Servos {
 impl Servos {
     pub fn new(rig: &Rig) -> Self {
         let ports = rig.buses().into_iter().map(|bus| (bus.clone(), driver_for(rig, &bus))).collect();
-        let channels = rig.servos().map(|(_, servo)| Channel { servo, wanted_counts: None, lead_counts: 0 }).collect();
+        let channels =
+            rig.servos().map(|(role, _, servo)| Channel { role, servo, wanted_counts: None, lead_counts: 0 }).collect();
         Self { ports, channels, releasing: false, torque_share: 1.0 }
     }
 
@@ -85,7 +100,17 @@ impl Servos {
 
     /// In the order of [`Rig::servos`].
     pub fn readings(&self) -> Vec<ServoReading> {
-        self.gather(|driver| driver.readings().to_vec())
+        self.readings_by_role().map(|(_, reading)| reading).collect()
+    }
+
+    /// In the order of [`Rig::servos`].
+    pub fn readings_by_role(&self) -> impl Iterator<Item = (Role, ServoReading)> {
+        self.channels.iter().filter_map(|channel| Some((channel.role, self.reading(channel.role)?)))
+    }
+
+    /// `None` of a part that the rig lacks.
+    pub fn reading(&self, role: Role) -> Option<ServoReading> {
+        self.find(role).map(|(driver, place)| driver.readings()[place])
     }
 
     /// Starts to hold every joint where it is, if the state is `Ready`.
@@ -114,38 +139,26 @@ impl Servos {
 
     /// The only way to a servo's goal, and it takes only what the guard has passed.
     pub fn command(&mut self, posture: &Approved) {
-        let angles_rad = posture.posture().angles_rad(self.channels.len() - 2);
-        let goals = self.channels.iter_mut().zip(angles_rad).map(|(channel, angle_rad)| {
-            let counts = channel.servo.counts(angle_rad).round() as i32;
-            if let Some(before) = channel.wanted_counts.replace(counts).filter(|&before| before != counts) {
-                channel.lead_counts = (counts - before).signum() * i32::from(channel.servo.dead_band_counts);
-            }
-            counts + channel.lead_counts
-        });
-        let goals: Vec<_> = goals.collect();
         for (bus, driver) in &mut self.ports {
-            driver.set_goals(&bus.servos.iter().map(|&servo| goals[servo]).collect::<Vec<_>>());
+            let channels = self.channels.iter_mut().filter(|channel| bus.servos.contains(&channel.role));
+            let goals = channels.map(|channel| channel.goal_counts(posture.posture().angle_rad(channel.role)));
+            driver.set_goals(&goals.collect::<Vec<_>>());
         }
     }
 
     /// The last command, as whole counts made it. Before the first, the goals with which the servos took hold.
     pub fn commanded(&self) -> JointPositions {
-        let pairs = self.channels.iter().zip(self.gather(|driver| driver.goals_counts()));
-        JointPositions::from_angles(
-            pairs.map(|(channel, held)| channel.servo.angle_rad(channel.wanted_counts.unwrap_or(held).into())),
-        )
+        let held_counts = |role| self.find(role).and_then(|(driver, place)| driver.goals_counts().get(place).copied());
+        self.positions(|channel| channel.wanted_counts.or_else(|| held_counts(channel.role)))
     }
 
     pub fn measured(&self) -> JointPositions {
-        let pairs = self.channels.iter().zip(self.readings());
-        JointPositions::from_angles(
-            pairs.map(|(channel, reading)| channel.servo.angle_rad(reading.position_counts.into())),
-        )
+        self.positions(|channel| self.reading(channel.role).map(|reading| reading.position_counts))
     }
 
     /// When the servo that has been quiet longest last answered.
     pub fn measured_at(&self) -> Duration {
-        self.readings().iter().map(|reading| reading.at).min().unwrap_or_default()
+        self.readings_by_role().map(|(_, reading)| reading.at).min().unwrap_or_default()
     }
 
     fn forget_commands(&mut self) {
@@ -153,12 +166,41 @@ impl Servos {
         self.channels.iter_mut().for_each(|channel| (channel.wanted_counts, channel.lead_counts) = (None, 0));
     }
 
-    /// One value for each servo, in the order of [`Rig::servos`].
-    fn gather<T: Clone + Default>(&self, values: impl Fn(&dyn Driver) -> Vec<T>) -> Vec<T> {
-        let mut all = vec![T::default(); self.channels.len()];
-        for (bus, driver) in &self.ports {
-            bus.servos.iter().zip(values(driver.as_ref())).for_each(|(&servo, value)| all[servo] = value);
+    /// A servo's driver, and its place on that bus.
+    fn find(&self, role: Role) -> Option<(&dyn Driver, usize)> {
+        self.ports
+            .iter()
+            .find_map(|(bus, driver)| Some((driver.as_ref(), bus.servos.iter().position(|&on| on == role)?)))
+    }
+
+    fn positions(&self, counts: impl Fn(&Channel) -> Option<i32>) -> JointPositions {
+        let mut positions = JointPositions::default();
+        for channel in &self.channels {
+            positions.set(channel.role, channel.servo.angle_rad(counts(channel).unwrap_or_default().into()));
         }
-        all
+        positions
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_part_that_is_absent_has_no_reading_and_stands_at_zero() {
+        let whole = Rig::preset("wx250s").unwrap();
+        let without_jaws = Rig { jaws: None, ..whole.clone() };
+        let without_table = Rig { turntable: None, ..whole };
+        for (rig, absent, present) in
+            [(without_jaws, Role::Jaws, Role::Turntable), (without_table, Role::Turntable, Role::Jaws)]
+        {
+            let servos = Servos::new(&rig);
+            assert!(servos.reading(absent).is_none());
+            assert!(servos.readings_by_role().map(|(role, _)| role).eq((0..6).map(Role::Joint).chain([present])));
+            for positions in [servos.measured(), servos.commanded()] {
+                assert_eq!(positions.angle_rad(absent), 0.0);
+                assert_eq!(positions.angle_rad(present), rig.servo(present).unwrap().angle_rad(0.0));
+            }
+        }
     }
 }

@@ -86,7 +86,7 @@ impl Robot {
 
     /// The table angle that gives a lane this heading, or the nearest within the table's travel.
     pub(super) fn angle_for_heading(&self, lane: &Lane, heading_rad: f64) -> f64 {
-        let travel_rad = self.rig.turntable.travel_rad;
+        let travel_rad = self.rig.table_travel_rad();
         wrap(heading_rad - yaw_rad(&lane.pose) - self.table_error_rad).clamp(-travel_rad, travel_rad)
     }
 

@@ -103,7 +103,8 @@ impl Robot {
     fn check_directions(&self) -> Step {
         let body = self.body();
         let mut pairs = self.rig.servos().zip(body.servos.readings());
-        let Some(((name, servo), _)) = pairs.find(|((_, servo), reading)| servo.clockwise != reading.reversed) else {
+        let Some(((_, name, servo), _)) = pairs.find(|((.., servo), reading)| servo.clockwise != reading.reversed)
+        else {
             return Ok(());
         };
         Err(Halt::Fault(format!(

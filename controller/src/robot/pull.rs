@@ -141,7 +141,7 @@ impl Robot {
     pub(super) fn suppose_held_block(&self) {
         let (gap_m, width_m) = (Tool::DRAWN.jaws.gap_m(self.body().jaws.at.x), self.rig.blocks.width_m);
         // An AR4's gripper board forgets its angle when its port is opened.
-        let forgets = self.rig.jaws.bus.as_ref().is_some_and(|bus| bus.protocol == Protocol::Ar4Gripper);
+        let forgets = self.rig.protocol(rig::Role::Jaws) == Some(Protocol::Ar4Gripper);
         let grips = (gripping_gap_m(width_m) - GRIP_READ_WITHIN_M..width_m + GRIP_READ_WITHIN_M).contains(&gap_m);
         if grips || (forgets && self.on_swing_rad().is_none()) {
             let grip = Grip { ahead_m: self.rig.blocks.length_m / 2.0 - GRIP_DEPTH_M, above_m: 0.0 };

@@ -65,7 +65,7 @@ impl Robot {
 
     /// Starts a turn. The tool must be clear.
     pub(super) fn turn_table(&self, angle_rad: f64) {
-        let travel_rad = self.rig.turntable.travel_rad;
+        let travel_rad = self.rig.table_travel_rad();
         let pivots = self.tower().layout().layers().iter().filter(|&&layer| layer == [false, true, false]).count();
         let care = 1.0 + CARE_PER_PIVOT * pivots as f64;
         let pace = Pace { speed: TABLE_PACE.speed / care.sqrt(), acceleration: TABLE_PACE.acceleration / care };

@@ -11,7 +11,7 @@ mod tests;
 use std::time::Duration;
 
 use firmware_proto::force_frame::END_OF_SCALE_COUNTS;
-use rig::{ForceBoardKind, ForceSection};
+use rig::{ForceBoardKind, ForceSection, Rig};
 
 use self::frames::FrameBoard;
 use self::lines::LineBoard;
@@ -63,11 +63,21 @@ enum Board {
     Frames(FrameBoard),
 }
 
-#[derive(Clone, Debug)]
+impl Board {
+    fn kind(&self) -> ForceBoardKind {
+        match self {
+            Self::Lines(_) => ForceBoardKind::Lines,
+            Self::Frames(_) => ForceBoardKind::Nano,
+        }
+    }
+}
+
+/// The default is no load cell: it never reads and never complains.
+#[derive(Clone, Debug, Default)]
 pub struct LoadCell {
-    kind: ForceBoardKind,
+    /// `None` on a rig without a load cell.
+    board: Option<Board>,
     newtons_per_unit: f64,
-    board: Board,
     started_at: Duration,
     first: Option<ForceReading>,
     latest: Option<ForceReading>,
@@ -80,7 +90,11 @@ pub struct LoadCell {
 }
 
 impl LoadCell {
-    pub fn for_rig(force: &ForceSection) -> Self {
+    pub fn for_rig(rig: &Rig) -> Self {
+        rig.force.as_ref().map_or_else(Self::default, Self::for_section)
+    }
+
+    pub fn for_section(force: &ForceSection) -> Self {
         Self::of_kind(force.board, force.newtons_per_unit)
     }
 
@@ -94,18 +108,7 @@ impl LoadCell {
             ForceBoardKind::Lines => Board::Lines(LineBoard::new(newtons_per_unit)),
             ForceBoardKind::Nano => Board::Frames(FrameBoard::new(newtons_per_unit)),
         };
-        Self {
-            kind,
-            newtons_per_unit,
-            board,
-            started_at: Duration::ZERO,
-            first: None,
-            latest: None,
-            bytes_since_reading: 0,
-            stillness: Stillness::default(),
-            problem: None,
-            stop_at: None,
-        }
+        Self { board: Some(board), newtons_per_unit, ..Self::default() }
     }
 
     /// Takes bytes from the port, split anywhere.
@@ -113,8 +116,9 @@ impl LoadCell {
         for &byte in bytes {
             self.bytes_since_reading = self.bytes_since_reading.saturating_add(1);
             let news = match &mut self.board {
-                Board::Lines(board) => board.push(now, byte),
-                Board::Frames(board) => board.push(now, byte),
+                Some(Board::Lines(board)) => board.push(now, byte),
+                Some(Board::Frames(board)) => board.push(now, byte),
+                None => None,
             };
             if let Some(news) = news {
                 self.take(now, news);
@@ -136,15 +140,17 @@ impl LoadCell {
     /// Why the board is of no use, and the remedy. All but silence and garbage last until [`Self::recover`].
     /// `now` counts from the opening of its port, after which it has 4 s to start.
     pub fn problem(&self, now: Duration) -> Option<String> {
+        let kind = self.board.as_ref()?.kind();
         let booting = !self.under_way() && now <= self.started_at + BOOT_TIME;
         let overdue = !booting && self.latest.is_none_or(|latest| now > latest.at + SILENT_TIME);
         let absence = if self.bytes_since_reading > GARBLED_BYTES { Problem::Garbled } else { Problem::Silent };
-        self.problem.or(overdue.then_some(absence)).map(|problem| problem.explain(self.kind))
+        self.problem.or(overdue.then_some(absence)).map(|problem| problem.explain(kind))
     }
 
     /// Forgets a problem, and gives the board its time to start again.
     pub fn recover(&mut self, now: Duration) {
-        let fresh = Self::of_kind(self.kind, self.newtons_per_unit);
+        let Some(board) = &self.board else { return };
+        let fresh = Self::of_kind(board.kind(), self.newtons_per_unit);
         *self = Self { started_at: now, stop_at: self.stop_at, stillness: self.stillness.begin_again(), ..fresh };
     }
 

@@ -147,3 +147,16 @@ fn a_board_whose_noise_hides_under_its_last_digit_is_not_called_frozen() {
     assert_eq!(first_problem(&mut LoadCell::new(GRAVITY), 10_000, kilograms), None);
     assert_eq!(first_problem(&mut LoadCell::new(4.448), 10_000, |_| b"0.012,lbs,\n".to_vec()), None);
 }
+
+#[test]
+fn a_rig_without_a_load_cell_never_reads_one_and_never_complains() {
+    let mut cell = LoadCell::for_rig(&Rig { force: None, ..Rig::preset("wx250s").unwrap() });
+    for second in 0..20 {
+        let now = Duration::from_secs(second);
+        cell.receive(now, b"0.0123,kg,\n");
+        assert_eq!((cell.latest(), cell.problem(now), cell.stop_pressed()), (None, None, false));
+        if second == 10 {
+            cell.recover(now);
+        }
+    }
+}

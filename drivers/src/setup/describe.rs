@@ -57,7 +57,9 @@ pub fn describe(found: &[(String, Device)], wishes: &Wishes) -> Result<(Rig, Str
     let mut rig = preset.clone();
     rig.arm.port.clone_from(arm_path);
 
-    rig.force.port.clone_from(find_stop(found)?);
+    if let Some(force) = &mut rig.force {
+        force.port.clone_from(find_stop(found)?);
+    }
 
     for bus in preset.buses().into_iter().filter(|bus| bus.link != Link::Arm) {
         let fits = |(path, device): &&(String, Device)| match device {

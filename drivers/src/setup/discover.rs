@@ -85,7 +85,7 @@ pub fn identify(wires: &mut dyn Wires, path: &str) -> Result<Device> {
 fn listen_for_load_cell(wires: &mut dyn Wires) -> Result<Option<Device>> {
     let cell = |board: ForceBoardKind| {
         let newtons_per_unit = board.usual_newtons_per_unit();
-        (board, LoadCell::for_rig(&ForceSection { board, port: String::new(), baud: BOARD_BAUD, newtons_per_unit }))
+        (board, LoadCell::for_section(&ForceSection { board, port: String::new(), baud: BOARD_BAUD, newtons_per_unit }))
     };
     let mut cells = [ForceBoardKind::Nano, ForceBoardKind::Lines].map(cell);
     for tick in 0..BOOT_TICKS {
@@ -110,10 +110,9 @@ pub(super) fn servo_buses(rig: &Rig) -> impl Iterator<Item = (PortSpec<'_>, Bus)
 
 /// The ids that answer on a rig's buses though its file does not name them. It takes ten seconds a bus.
 pub fn stray_servos(wires: &mut dyn Wires, rig: &Rig) -> Result<Vec<u8>> {
-    let (mut strays, servos): (_, Vec<_>) = (Vec::new(), rig.servos().map(|(_, servo)| servo).collect());
+    let mut strays = Vec::new();
     for (port, bus) in servo_buses(rig) {
-        let is_named =
-            |id: u8| bus.servos.iter().any(|&servo| servos[servo].id == id || servos[servo].twin_id == Some(id));
+        let is_named = |id: u8| rig.servos_on(&bus).any(|(.., servo)| servo.id == id || servo.twin_id == Some(id));
         let mut talk = Talk::open(wires, port.path, bus.protocol, port.baud)?;
         strays.extend(scan(&mut talk, (0..=LAST_ID).filter(|&id| !is_named(id)), 1)?.into_iter().map(|(id, _)| id));
     }

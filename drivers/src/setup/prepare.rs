@@ -1,7 +1,7 @@
 //! Every lasting change to a servo: a new turntable servo's place on the bus, the modes, and the pairs' alignment.
 
 use firmware_proto::dynamixel::registers::{BAUD_RATES, drive_mode, operating_mode};
-use rig::{Protocol, Rig, Servo};
+use rig::{Protocol, Rig, Role, Servo};
 
 use super::backup::Kept;
 use super::discover::{BUS_BAUD, NEW_BAUD, NEW_ID};
@@ -15,7 +15,7 @@ const MOST_MISALIGNED_COUNTS: i32 = 300;
 
 /// Backs every servo up, and only then changes any. Returns what was done, for people.
 pub fn prepare_servos(wires: &mut dyn Wires, rig: &Rig, backup: &mut Backup) -> Result<Vec<String>> {
-    let (mut lines, servos): (_, Vec<_>) = (Vec::new(), rig.servos().collect());
+    let mut lines = Vec::new();
     for port in rig.ports() {
         let Some(bus) = rig.buses().into_iter().find(|bus| bus.link == port.link) else { continue };
         if Setting::lasting(bus.protocol).is_empty() {
@@ -24,9 +24,8 @@ pub fn prepare_servos(wires: &mut dyn Wires, rig: &Rig, backup: &mut Backup) -> 
         let mut talk = Talk::open(wires, port.path, bus.protocol, bus.baud)?;
         let kept =
             |id| Kept { port: port.path.into(), protocol: bus.protocol, id, baud: bus.baud, was: Default::default() };
-        for &index in &bus.servos {
-            let (name, servo) = servos[index];
-            if index + 1 == servos.len() && !talk.has(servo.id)? {
+        for (role, name, servo) in rig.servos_on(&bus) {
+            if role == Role::Turntable && !talk.has(servo.id)? {
                 adopt_turntable(&mut talk, backup, kept(servo.id))?;
                 lines.push(format!("Gave the new turntable servo id {} and {} baud.", servo.id, bus.baud));
             }
@@ -41,7 +40,7 @@ pub fn prepare_servos(wires: &mut dyn Wires, rig: &Rig, backup: &mut Backup) -> 
                 backup.keep(&mut talk, id, kept(id))?;
             }
         }
-        for (name, servo) in bus.servos.iter().map(|&index| servos[index]) {
+        for (_, name, servo) in rig.servos_on(&bus) {
             if bus.protocol == Protocol::Dynamixel {
                 for id in std::iter::once(servo.id).chain(servo.twin_id) {
                     lines.extend(set_modes(&mut talk, name, id)?);
@@ -98,7 +97,8 @@ pub fn number_lone_servo(
 ) -> Result<Option<String>> {
     let is_lone = |device: &Device| matches!(device, Device::Servos(Protocol::Feetech, servos) if matches!(servos[..], [(NEW_ID, _)]));
     let Some((port, _)) = found.iter().find(|(_, device)| is_lone(device)) else { return Ok(None) };
-    let id = Rig::preset("so101").map_err(|error| SetupError(error.to_string()))?.turntable.servo.id;
+    let preset = Rig::preset("so101").map_err(|error| SetupError(error.to_string()))?;
+    let Some(Servo { id, .. }) = preset.servo(Role::Turntable) else { return Ok(None) };
     let mut talk = Talk::open(wires, port, Protocol::Feetech, BUS_BAUD)?;
     let kept = Kept { port: port.clone(), protocol: Protocol::Feetech, id, baud: BUS_BAUD, was: Default::default() };
     backup.keep(&mut talk, NEW_ID, kept)?;

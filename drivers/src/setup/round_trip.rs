@@ -14,7 +14,7 @@ const MOST_LATE_SHARE: f64 = 0.2;
 pub fn time_round_trips(wires: &mut dyn Wires, rig: &Rig) -> Result<Vec<Check>> {
     let mut checks = Vec::new();
     for (port, bus) in servo_buses(rig) {
-        let Some((_, servo)) = bus.servos.first().and_then(|&first| rig.servos().nth(first)) else { continue };
+        let Some((.., servo)) = rig.servos_on(&bus).next() else { continue };
         let mut talk = Talk::open(wires, port.path, bus.protocol, port.baud)?;
         let ticks: Vec<u32> =
             (0..REQUESTS).filter_map(|_| talk.time_answer(servo.id).transpose()).collect::<Result<_>>()?;

@@ -21,7 +21,11 @@ pub(super) struct SecondOpinion {
 
 impl SecondOpinion {
     pub fn new(recorded: &Rig, today: &Rig) -> Self {
-        let force_ratio = today.force.newtons_per_unit / recorded.force.newtons_per_unit;
+        let force_ratio = today
+            .force
+            .as_ref()
+            .zip(recorded.force.as_ref())
+            .map_or(1.0, |(today, recorded)| today.newtons_per_unit / recorded.newtons_per_unit);
         Self { force_ratio, attempts: None, shifts_m: Vec::new() }
     }
 

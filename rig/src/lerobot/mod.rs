@@ -39,7 +39,8 @@ impl Rig {
         let mut rig = self.clone();
         let is_calibrated = rig.measured.is_some();
         let joints = rig.arm.joints.iter_mut().map(|joint| (joint.name.as_str(), &mut joint.servo));
-        for (name, servo) in joints.chain(rig.jaws.bus.is_none().then_some((GRIPPER, &mut rig.jaws.servo))) {
+        let jaws = rig.jaws.as_mut().filter(|jaws| jaws.bus.is_none());
+        for (name, servo) in joints.chain(jaws.map(|jaws| (GRIPPER, &mut jaws.servo))) {
             let mut motor =
                 if file.get("motor_names").is_some() { poses::motor(&file, name) } else { ranges::motor(&file, name) }?;
             if is_calibrated {

@@ -32,7 +32,7 @@ fn load(rig_text: &str, file: impl AsRef<[u8]>) -> Result<Rig, RigError> {
 }
 
 fn zeros(rig: &Rig) -> Vec<i32> {
-    rig.servos().map(|(_, servo)| servo.zero_counts).collect()
+    rig.servos().map(|(.., servo)| servo.zero_counts).collect()
 }
 
 #[test]
@@ -67,7 +67,7 @@ fn a_file_reads_the_same_however_it_was_saved() {
 fn an_older_file_gives_zeros_but_no_offset_or_direction() {
     let rig = load(&rig_text(), older_calibration().to_string()).unwrap();
     assert_eq!(zeros(&rig)[..4], [2040, 2056, 2054, 2060]);
-    assert!(rig.servos().all(|(_, servo)| servo.homing_offset.is_none() && !servo.reversed) && !rig.lacks_lerobot());
+    assert!(rig.servos().all(|(.., servo)| servo.homing_offset.is_none() && !servo.reversed) && !rig.lacks_lerobot());
 
     for (key, index, value, expected) in [
         ("calib_mode", 5, json!("DEGREE"), "Koch"),
@@ -88,7 +88,7 @@ fn measured_zeros_outlast_the_next_load_and_a_new_lerobot_calibration() {
     let (mut file, text) = (calibration(), rig_text());
     let rig = load(&text, file.to_string()).unwrap();
     let mut found = Rig { measured: Some(MeasuredSection::default()), ..rig.clone() };
-    (found.arm.joints[4].servo.zero_counts, found.jaws.servo.zero_counts) = (3000, 2100);
+    (found.arm.joints[4].servo.zero_counts, found.jaws.as_mut().unwrap().servo.zero_counts) = (3000, 2100);
     let written = found.written_over(&text, &rig).unwrap();
     assert_eq!(load(&written, file.to_string()).unwrap(), found);
     assert_eq!(zeros(&found)[4..6], [3000, 2100]);

@@ -131,7 +131,8 @@ fn each_preset_is_recognised_on_any_ports() {
 #[test]
 fn a_rig_without_a_working_stop_is_led_to_one() {
     let mut rig = Rig::preset("wx250s").unwrap();
-    (rig.force.board, rig.force.newtons_per_unit) = (ForceBoardKind::Lines, 9.80665);
+    let force = rig.force.as_mut().unwrap();
+    (force.board, force.newtons_per_unit) = (ForceBoardKind::Lines, 9.80665);
     let wires = &mut Plugged::new(&rig, &[]);
     let mut found: Vec<_> =
         rig.ports().iter().map(|port| (port.path.to_owned(), setup::identify(wires, port.path).unwrap())).collect();
@@ -188,7 +189,8 @@ fn a_borrowed_arm_is_prepared_and_then_restored() {
             servo.twin_id.map(|twin| setup(twin, servo.model, Some(servo.id), 2000.0 + 40.0 * f64::from(twin % 5)));
         twin.into_iter().chain([setup(servo.id, servo.model, None, 2000.0)])
     };
-    let board = DynamixelBus::new(rig.servos().flat_map(with_twin).collect(), LOSSY, 1);
+    let board =
+        DynamixelBus::new(rig.servos().map(|(_, name, servo)| (name, servo)).flat_map(with_twin).collect(), LOSSY, 1);
     let wires = &mut Bus { board, now: Duration::ZERO, set_baud: DynamixelBus::set_baud };
     // The turntable's servo goes back to the factory's 57600 baud and id 1.
     for (baud, register) in [(1_000_000, registers::BAUD), (57_600, registers::ID)] {

@@ -137,7 +137,7 @@ mod tests {
 
     #[test]
     fn an_unloaded_joint_remembers_its_direction_and_a_loaded_one_only_its_dead_band() {
-        let servo = rig::Rig::preset("wx250s").unwrap().turntable.servo;
+        let servo = rig::Rig::preset("wx250s").unwrap().turntable.unwrap().servo;
         for (load_nm, play_deg) in [(0.0, 0.1875..0.3125), (1.0, -1e-6..1e-6)] {
             let mut joint = Joint::new(
                 servo,

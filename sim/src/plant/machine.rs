@@ -5,7 +5,7 @@ use std::time::Duration;
 use arm::Tool;
 use firmware_proto::feetech::registers as feetech;
 use physics::PlatterMotion;
-use rig::{Bus, BusSection, Link, Protocol, Rig, RigError, Servo};
+use rig::{Bus, BusSection, Link, Protocol, Rig, RigError, Role, Servo};
 
 use super::grade::Grade;
 use super::{Joint, TrueArm, Turntable};
@@ -25,12 +25,14 @@ pub struct Machine {
 
 impl Machine {
     pub fn new(rig: &Rig, seed: u64, errors: Errors) -> Result<Self, RigError> {
+        rig.require_all_parts()?;
+        let (Some(jaws), Some(table)) = (&rig.jaws, &rig.turntable) else { unreachable!("both are required above") };
         let mut dice = Dice::new(seed, errors, Source::Arm);
         let arm = TrueArm::new(rig, &mut dice)?;
         let grade = |bus: &Option<BusSection>| Grade::of(bus.as_ref().map_or(rig.arm.protocol, |bus| bus.protocol));
-        let jaws = Joint::new(rig.jaws.servo, grade(&rig.jaws.bus), 0.0, &mut dice);
+        let jaws = Joint::new(jaws.servo, grade(&jaws.bus), 0.0, &mut dice);
         let mut dice = Dice::new(seed, errors, Source::Turntable);
-        let turntable = Turntable::new(rig.turntable.servo, grade(&rig.turntable.bus), &mut dice);
+        let turntable = Turntable::new(table.servo, grade(&table.bus), &mut dice);
         let joints: Vec<_> = arm.joints.iter().chain([&jaws, &turntable.joint]).collect();
         let port = |(bus, number): (Bus, u64)| {
             let board = board_for(rig, &bus, &joints, LinkQuality::of(bus.baud, errors), seed ^ (number << 32));
@@ -43,10 +45,9 @@ impl Machine {
     /// Runs up to `now`, one step on, and says how the platter moved.
     pub fn step(&mut self, now: Duration) -> PlatterMotion {
         self.ports.iter_mut().for_each(|(_, board)| board.step(now));
-        let jaws = self.arm.joints.len();
-        self.arm.step(board_of(&mut self.ports, 0));
-        self.jaws.step(board_of(&mut self.ports, jaws), 0.0, true);
-        self.turntable.step(board_of(&mut self.ports, jaws + 1))
+        self.arm.step(board_of(&mut self.ports, Role::Joint(0)));
+        self.jaws.step(board_of(&mut self.ports, Role::Jaws), 0.0, true);
+        self.turntable.step(board_of(&mut self.ports, Role::Turntable))
     }
 
     /// Whether any joint of the arm is driven.
@@ -61,9 +62,8 @@ impl Machine {
 
     /// A person sets the tool's roll from its pose on the rest, with an error, and the jaws' gap.
     pub fn set_tool(&mut self, roll_rad: f64, error_rad: f64, gap_m: f64) {
-        let jaws = self.arm.joints.len();
-        self.arm.set_roll(board_of(&mut self.ports, 0), roll_rad, error_rad);
-        self.jaws.turn_by_hand(board_of(&mut self.ports, jaws), Tool::DRAWN.jaws.angle_rad(gap_m));
+        self.arm.set_roll(board_of(&mut self.ports, Role::Joint(0)), roll_rad, error_rad);
+        self.jaws.turn_by_hand(board_of(&mut self.ports, Role::Jaws), Tool::DRAWN.jaws.angle_rad(gap_m));
     }
 
     /// Bytes from the host.
@@ -80,10 +80,11 @@ impl Machine {
 
     /// Starts a trouble of a servo, counted as in [`Rig::servos`], or with `None` removes its cause.
     pub fn set_trouble(&mut self, servo: usize, trouble: Option<ServoTrouble>) {
-        let mut joints = self.arm.joints.iter_mut().chain([&mut self.jaws, &mut self.turntable.joint]);
-        let Some(joint) = joints.nth(servo) else { return };
+        let arm = (0..).map(Role::Joint).zip(&mut self.arm.joints);
+        let mut joints = arm.chain([(Role::Jaws, &mut self.jaws), (Role::Turntable, &mut self.turntable.joint)]);
+        let Some((role, joint)) = joints.nth(servo) else { return };
         joint.jammed = trouble == Some(ServoTrouble::Jammed);
-        board_of(&mut self.ports, servo).set_trouble(joint.servo.id, trouble);
+        board_of(&mut self.ports, role).set_trouble(joint.servo.id, trouble);
     }
 }
 
@@ -93,19 +94,23 @@ pub fn describe_as_perfect(rig: &mut Rig) {
         joint.droop_rad_per_nm = 0.0;
     }
     let joints = rig.arm.joints.iter_mut().map(|joint| &mut joint.servo);
-    for servo in joints.chain([&mut rig.jaws.servo, &mut rig.turntable.servo]) {
+    for servo in joints
+        .chain(rig.jaws.as_mut().map(|jaws| &mut jaws.servo))
+        .chain(rig.turntable.as_mut().map(|table| &mut table.servo))
+    {
         servo.dead_band_counts = 0;
     }
 }
 
-fn board_of(ports: &mut [(Bus, Box<dyn Board>)], servo: usize) -> &mut dyn Board {
+fn board_of(ports: &mut [(Bus, Box<dyn Board>)], servo: Role) -> &mut dyn Board {
     let port = ports.iter().position(|(bus, _)| bus.servos.contains(&servo)).unwrap_or(0);
     ports[port].1.as_mut()
 }
 
 /// The electronics on one port, set up as the rig file says. `joints` are in the order of [`Rig::servos`].
 fn board_for(rig: &Rig, bus: &Bus, joints: &[&Joint], quality: LinkQuality, seed: u64) -> Box<dyn Board> {
-    let on_bus = || bus.servos.iter().map(|&servo| joints[servo]);
+    let with_roles = || rig.servos().map(|(role, ..)| role).zip(joints).filter(|(role, _)| bus.servos.contains(role));
+    let on_bus = || with_roles().map(|(_, &joint)| joint);
     match (bus.protocol, rig.arm.ar4) {
         (Protocol::Feetech, _) => {
             let mut board = FeetechBus::new(on_bus().map(|joint| (joint.servo.id, joint.counts())), quality, seed);
@@ -113,7 +118,7 @@ fn board_for(rig: &Rig, bus: &Bus, joints: &[&Joint], quality: LinkQuality, seed
                 board.store(id, feetech::MODEL, model.into());
                 board.store(id, feetech::HOMING_OFFSET, homing_offset.unwrap_or(0).into());
                 if let Some(limits_counts) = limits_counts {
-                    board.leave_as_lerobot(id, limits_counts, servo == rig.jaws.servo);
+                    board.leave_as_lerobot(id, limits_counts, Some(servo) == rig.servo(Role::Jaws));
                 }
             }
             Box::new(board)
@@ -128,8 +133,8 @@ fn board_for(rig: &Rig, bus: &Bus, joints: &[&Joint], quality: LinkQuality, seed
         }
         (Protocol::Ar4Gripper, _) => Box::new(GripperBoard::new(quality, seed)),
         (Protocol::Dynamixel | Protocol::Ar4, _) => {
-            let setups = |&servo: &usize| servo_setups(joints[servo], servo == rig.arm.joints.len());
-            Box::new(DynamixelBus::new(bus.servos.iter().flat_map(setups).collect(), quality, seed).prepared())
+            let setups = |(role, joint): (Role, &&Joint)| servo_setups(joint, role == Role::Jaws);
+            Box::new(DynamixelBus::new(with_roles().flat_map(setups).collect(), quality, seed).prepared())
         }
     }
 }

@@ -123,11 +123,11 @@ impl Assembly {
                 let joint = seed as usize % rig.arm.joints.len();
                 rig.arm.joints[joint].servo.reversed ^= true;
             }
-            Mistake::WrongId => rig.turntable.servo.id = STRAY_ID,
+            Mistake::WrongId => rig.turntable.iter_mut().for_each(|table| table.servo.id = STRAY_ID),
             Mistake::SmallBoard => self.board_scale = SHRUNK_PRINT,
             Mistake::SmallPrint => (self.board_scale, self.card_scale) = (SHRUNK_PRINT, SHRUNK_PRINT),
             Mistake::LooseCamera => self.nod_rad = Some(0.0),
-            Mistake::BackwardsCell => rig.force.newtons_per_unit *= -1.0,
+            Mistake::BackwardsCell => rig.force.iter_mut().for_each(|force| force.newtons_per_unit *= -1.0),
             Mistake::RolledTool => {
                 self.tool_roll_rad = ROLLED_TOOL_DEG[seed as usize % ROLLED_TOOL_DEG.len()].to_radians()
             }
@@ -144,7 +144,9 @@ impl World {
         if planned.measured.is_none() {
             lerobot::place_zeros(&mut assembly.built, &setup);
         }
-        assembly.built.force.newtons_per_unit *= 1.0 + dice.normal(CELL_SCALE_SD);
+        if let Some(force) = &mut assembly.built.force {
+            force.newtons_per_unit *= 1.0 + dice.normal(CELL_SCALE_SD);
+        }
         assembly.probe.spring_n_per_m *= 1.0 + dice.normal(SPRING_SD);
         assembly.probe.tool_from_tip *= Translation3::new(dice.normal(PROBE_REACH_SD_M), 0.0, 0.0);
         assembly.card_scale += dice.normal(PRINT_SD);

@@ -29,7 +29,8 @@ pub(super) fn place_zeros(rig: &mut Rig, Setup { seed, .. }: &Setup) {
         joint.servo.zero_counts = (f64::from(least + most) / 2.0 - counts(middle_deg)).round() as i32;
     }
     // The jaws' drum went on wherever the gripper had been left.
-    if let (Some([least, most]), Some(_)) = (rig.jaws.servo.limits_counts, rig.jaws.servo.homing_offset) {
-        rig.jaws.servo.zero_counts = dice.between(least.into(), f64::from(most + 1)) as i32;
+    let Some(jaws) = &mut rig.jaws else { return };
+    if let (Some([least, most]), Some(_)) = (jaws.servo.limits_counts, jaws.servo.homing_offset) {
+        jaws.servo.zero_counts = dice.between(least.into(), f64::from(most + 1)) as i32;
     }
 }

@@ -101,7 +101,11 @@ impl World {
             camera,
             look: Look { seed, noise: errors.scale(), baseboard_z_m: BASEBOARD_Z_M, block_size: tower.size() },
             now: Duration::ZERO,
-            force_board: ForceBoard::new(&assembly.built.force, errors, seed),
+            force_board: ForceBoard::new(
+                assembly.built.force.as_ref().expect("the machine requires every part"),
+                errors,
+                seed,
+            ),
             person: Person::new(seed),
             table_turned_at: Duration::ZERO,
             scorer: Scorer::new(tower.size(), players, homes),

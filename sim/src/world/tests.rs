@@ -30,7 +30,7 @@ impl Host {
         let start = Some(Tower::ideal(BlockSize::CLASSIC, layout, &upright(Vector3::zeros(), 0.0)));
         let setup = Setup { seed: 1, errors: Errors::None, start, ..Setup::default() };
         let world = World::new(&Rig::preset("wx250s").unwrap(), setup).unwrap();
-        let spec = |(name, servo): (&str, rig::Servo)| ServoSpec {
+        let spec = |(_, name, servo): (_, &str, rig::Servo)| ServoSpec {
             name: name.to_owned(),
             id: servo.id,
             model: servo.model,
@@ -38,7 +38,7 @@ impl Host {
             p_gain: servo.p_gain,
         };
         let bus = ServoBus::new(world.rig().servos().map(spec).collect());
-        let cell = LoadCell::for_rig(&world.rig().force);
+        let cell = LoadCell::for_rig(world.rig());
         let mut host = Self { world, bus, cell, goals_rad: Vec::new() };
         while host.bus.state() != BusState::Holding {
             if host.bus.state() == BusState::Ready {
@@ -47,7 +47,7 @@ impl Host {
             host.tick();
         }
         let pairs = host.world.rig().servos().zip(host.bus.readings());
-        host.goals_rad = pairs.map(|((_, servo), reading)| servo.angle_rad(reading.position_counts.into())).collect();
+        host.goals_rad = pairs.map(|((.., servo), reading)| servo.angle_rad(reading.position_counts.into())).collect();
         host.turn(TABLE, 0.0, 3.0);
         host
     }
@@ -71,7 +71,7 @@ impl Host {
                 .rig()
                 .servos()
                 .zip(&self.goals_rad)
-                .map(|((_, servo), &goal)| servo.counts(goal).round() as i32);
+                .map(|((.., servo), &goal)| servo.counts(goal).round() as i32);
             self.bus.set_goals(&goals.collect::<Vec<_>>());
             self.tick();
         }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use controller::event::Game;
-use rig::{ForceBoardKind, Rig};
+use rig::Rig;
 use serde::Deserialize;
 use serde_json::Value;
 use sim::{Errors, Fault, FaultKind, Setup};
@@ -101,9 +101,7 @@ impl Args {
             (rig.play, rig.blocks.count) = (play, blocks.count);
         }
         let rig = self.house.apply(rig)?;
-        if self.faults.iter().any(|fault| fault.kind == FaultKind::StopButton)
-            && rig.force.board != ForceBoardKind::Nano
-        {
+        if self.faults.iter().any(|fault| fault.kind == FaultKind::StopButton) && !rig.has_stop_button() {
             return Err(Failure::bad_input(
                 "this rig has no stop button. Give a --rig whose `force.board` is \"nano\".",
             ));

@@ -270,7 +270,7 @@ impl Robot {
     async fn turn_a_quarter(&self) -> Step {
         self.doing("turning the table");
         let onward_rad = self.body().table.at.x + FRAC_PI_2;
-        let has_room = onward_rad <= self.rig.turntable.travel_rad;
+        let has_room = onward_rad <= self.rig.table_travel_rad();
         self.turn_table(if has_room { onward_rad } else { onward_rad - 4.0 * FRAC_PI_2 });
         self.settle_in_view().await?;
         self.doing("waiting for a person's move");

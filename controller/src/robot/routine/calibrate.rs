@@ -150,7 +150,7 @@ impl Robot {
             );
         }
         if turned_with_servo < 0.0 {
-            let reversed = !self.rig.turntable.servo.reversed;
+            let reversed = !self.rig.servo(rig::Role::Turntable).is_some_and(|servo| servo.reversed);
             return refuse(format!("the turntable turns the wrong way. Set `reversed = {reversed}` in its `servo`."));
         }
         shots.into_iter().for_each(|(_, shot)| fit.add(shot));

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use calibration::mean_shift_px;
 use drivers::BusState;
-use rig::{Check, ForceBoardKind, Health};
+use rig::{Check, Health};
 
 use super::nudge::NUDGE_PACE;
 use super::{Robot, Step, refuse};
@@ -116,7 +116,7 @@ impl Robot {
 
     /// The stop must halt the player, just as it would in a game. Without a button, the stop is the power switch.
     async fn prove_stop(&self) -> Step {
-        let has_button = self.rig.force.board == ForceBoardKind::Nano;
+        let has_button = self.rig.has_stop_button();
         let (stop, go) =
             if has_button { (Chore::PressStop, Chore::ReleaseStop) } else { (Chore::SwitchOff, Chore::SwitchOn) };
         self.found(Finding::Needs(stop));

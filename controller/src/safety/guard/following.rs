@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use rig::{COUNT_RAD, Protocol, Rig, TICK};
+use rig::{COUNT_RAD, Protocol, Rig, Role, TICK};
 
 /// Far more than the error of any droop's estimate, or than the jaws give when they squeeze.
 const ASTRAY_RAD: f64 = 0.1;
@@ -31,8 +31,8 @@ pub struct Follower {
 }
 
 impl Follower {
-    /// One for each of [`Rig::servos`], which stand at these angles.
-    pub fn for_each_servo(rig: &Rig, angles_rad: impl Iterator<Item = f64>) -> Vec<Self> {
+    /// For a servo that stands at this angle.
+    pub fn new(rig: &Rig, role: Role, angle_rad: f64) -> Self {
         let stalled_rad = |dead_band_counts: u8, given_rad_per_nm: f64| {
             let unknown = given_rad_per_nm == 0.0 && rig.measured.is_none() && rig.arm.protocol != Protocol::Ar4;
             let droop_rad_per_nm = if unknown { UNKNOWN_DROOP_RAD_PER_NM } else { given_rad_per_nm };
@@ -44,18 +44,21 @@ impl Follower {
         let braking_rad = rig.arm.max_speed_rad_s.powi(2) / (2.0 * rig.arm.max_acceleration_rad_s2);
         let (run_on_rad, wait_rad) =
             if rig.arm.protocol == Protocol::Ar4 { (braking_rad, AR4_WAITS_RAD) } else { (0.0, 0.0) };
-        let joints = rig.arm.joints.iter().map(|joint| {
-            (ASTRAY_RAD + run_on_rad, stalled_rad(joint.servo.dead_band_counts, joint.droop_rad_per_nm) + wait_rad)
-        });
-        let follower = |((astray_rad, stalled_rad), angle_rad)| Self {
+        let (astray_rad, stalled_rad) = match role {
+            Role::Joint(joint) => {
+                let joint = &rig.arm.joints[joint];
+                (ASTRAY_RAD + run_on_rad, stalled_rad(joint.servo.dead_band_counts, joint.droop_rad_per_nm) + wait_rad)
+            }
+            // The jaws stall on purpose, and the turntable hits nothing by stalling.
+            Role::Jaws | Role::Turntable => (ASTRAY_RAD, f64::INFINITY),
+        };
+        Self {
             expected_rad: VecDeque::from([angle_rad]),
             window: ((rig.arm.lag_s + LATE_S) / TICK.as_secs_f64()).round() as usize,
             astray_rad,
             stalled_rad,
             moved_rad: (angle_rad, angle_rad),
-        };
-        // The jaws stall on purpose, and the turntable hits nothing by stalling.
-        joints.chain([(ASTRAY_RAD, f64::INFINITY); 2]).zip(angles_rad).map(follower).collect()
+        }
     }
 
     /// Takes the next command, with droop allowed for. While the servo is `heard`, time alone also ages the earlier ones.

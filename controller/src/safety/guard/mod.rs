@@ -6,8 +6,8 @@ mod tests;
 
 use std::time::Duration;
 
-use arm::{Arm, Joints, Tool};
-use rig::{Rig, TICK, outside_workspace_m};
+use arm::{Arm, Joints};
+use rig::{Rig, Role, TICK, outside_workspace_m};
 
 use crate::control::servos::JointPositions;
 use crate::safety::braking::Brakes;
@@ -88,17 +88,18 @@ impl Approved {
     }
 }
 
-struct Limits {
+/// One servo's limits, and whether it follows.
+struct GuardedServo {
+    role: Role,
     name: String,
     range_rad: [f64; 2],
     speed_rad_s: f64,
+    follower: Follower,
 }
 
 pub struct Guard {
     arm: Arm,
-    /// These two are in the order of [`Rig::servos`].
-    limits: Vec<Limits>,
-    followers: Vec<Follower>,
+    servos: Vec<GuardedServo>,
     sent: JointPositions,
     /// The least that the tool has been outside its workspace: zero once it has been inside.
     outside_m: f64,
@@ -114,16 +115,18 @@ pub struct Guard {
 impl Guard {
     /// `start` is the first command, and `measured` is where the servos stand.
     pub fn new(rig: &Rig, arm: Arm, start: JointPositions, measured: &JointPositions) -> Self {
-        let jaws = [Tool::DRAWN.jaws.shut_m, Tool::DRAWN.jaws.open_m].map(|gap_m| Tool::DRAWN.jaws.angle_rad(gap_m));
-        let table = [-rig.turntable.travel_rad, rig.turntable.travel_rad];
-        let joints = arm.axes.iter().map(|axis| (axis.limits_rad, rig.arm.max_speed_rad_s));
-        let all = joints.chain([jaws, table].map(|range| (range, MAX_SERVO_SPEED_RAD_S)));
-        let limits = rig.servos().zip(all);
+        let (jaws, travel_rad) = (arm.tool.jaws, rig.table_travel_rad());
+        let guarded = |(role, name, _): (Role, &str, _)| {
+            let (range_rad, speed_rad_s) = match role {
+                Role::Joint(joint) => (arm.axes[joint].limits_rad, rig.arm.max_speed_rad_s),
+                Role::Jaws => ([jaws.shut_m, jaws.open_m].map(|gap_m| jaws.angle_rad(gap_m)), MAX_SERVO_SPEED_RAD_S),
+                Role::Turntable => ([-travel_rad, travel_rad], MAX_SERVO_SPEED_RAD_S),
+            };
+            let follower = Follower::new(rig, role, measured.angle_rad(role));
+            GuardedServo { role, name: name.into(), range_rad, speed_rad_s, follower }
+        };
         Self {
-            limits: limits
-                .map(|((name, _), (range_rad, speed_rad_s))| Limits { name: name.into(), range_rad, speed_rad_s })
-                .collect(),
-            followers: Follower::for_each_servo(rig, measured.angles_rad(arm.axes.len())),
+            servos: rig.servos().map(guarded).collect(),
             sent: start,
             outside_m: outside_workspace_m(&arm, &start.arm_rad),
             arm,
@@ -151,8 +154,8 @@ impl Guard {
         };
         self.sent = posture;
         let expected = JointPositions { arm_rad: posture.arm_rad + senses.droop_rad, ..posture };
-        for (follower, angle_rad) in self.followers.iter_mut().zip(expected.angles_rad(self.arm.axes.len())) {
-            follower.expect(angle_rad, senses.measured_age <= FOLLOWING_FRESH);
+        for servo in &mut self.servos {
+            servo.follower.expect(expected.angle_rad(servo.role), senses.measured_age <= FOLLOWING_FRESH);
         }
         Approved(posture)
     }
@@ -177,9 +180,8 @@ impl Guard {
     }
 
     fn check_command(&mut self, wanted: &JointPositions, senses: &Senses) -> Result<(), Refusal> {
-        let joints = self.arm.axes.len();
-        let angles = wanted.angles_rad(joints).zip(self.sent.angles_rad(joints));
-        for (Limits { name, range_rad: [low, high], speed_rad_s }, (angle, before)) in self.limits.iter().zip(angles) {
+        for GuardedServo { role, name, range_rad: [low, high], speed_rad_s, .. } in &self.servos {
+            let (angle, before) = (wanted.angle_rad(*role), self.sent.angle_rad(*role));
             if !angle.is_finite() {
                 return Err(Refusal::NotFinite(name.clone()));
             }
@@ -228,16 +230,17 @@ impl Guard {
         if senses.measured_age > FOLLOWING_FRESH {
             return Ok(());
         }
-        let joints = self.arm.axes.len();
-        let mut readings = self.followers.iter_mut().zip(senses.measured.angles_rad(joints));
-        let Some(servo) = readings.position(|(follower, measured_rad)| !follower.follows(measured_rad)) else {
-            return Ok(());
-        };
-        if servo < joints {
-            self.sent.arm_rad[servo] = senses.measured.arm_rad[servo] - senses.droop_rad[servo];
-        } else if servo > joints {
-            (self.sent.table_rad, self.table_step_rad) = (senses.measured.table_rad, 0.0);
+        for GuardedServo { role, name, follower, .. } in &mut self.servos {
+            let measured_rad = senses.measured.angle_rad(*role);
+            if !follower.follows(measured_rad) {
+                match *role {
+                    Role::Joint(joint) => self.sent.arm_rad[joint] = measured_rad - senses.droop_rad[joint],
+                    Role::Jaws => {}
+                    Role::Turntable => (self.sent.table_rad, self.table_step_rad) = (measured_rad, 0.0),
+                }
+                return Err(Refusal::Following(name.clone()));
+            }
         }
-        Err(Refusal::Following(self.limits[servo].name.clone()))
+        Ok(())
     }
 }

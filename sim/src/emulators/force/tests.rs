@@ -22,7 +22,7 @@ fn section(board: ForceBoardKind, sign: f64) -> ForceSection {
 impl Pair {
     /// Five seconds after it was plugged in.
     fn new(force: &ForceSection, errors: Errors, seed: u64) -> Self {
-        let (board, cell) = (ForceBoard::new(force, errors, seed), LoadCell::for_rig(force));
+        let (board, cell) = (ForceBoard::new(force, errors, seed), LoadCell::for_section(force));
         let mut pair = Self { board, cell, now: Duration::ZERO, force_n: 0.0 };
         assert_eq!(pair.run(500), None);
         pair
@@ -68,7 +68,7 @@ fn a_healthy_board_has_no_problem_in_an_hour_even_on_a_bad_wire() {
             ForceBoardKind::Lines => Board::Lines(OpenScale::new(1.0, quality, seed)),
             ForceBoardKind::Nano => Board::Nano(Nano::new(force.newtons_per_unit, flaws, quality, seed)),
         });
-        let mut pair = Pair { board, cell: LoadCell::for_rig(&force), now: Duration::ZERO, force_n: 0.0 };
+        let mut pair = Pair { board, cell: LoadCell::for_section(&force), now: Duration::ZERO, force_n: 0.0 };
         assert_eq!(pair.run(360_000), None, "{kind:?}");
     }
 }
@@ -124,7 +124,7 @@ fn the_stop_button_is_heard_by_the_next_tick_wherever_it_falls_between_samples()
 #[test]
 fn every_preset_has_a_stop_and_a_press_that_a_hung_host_missed_is_the_first_thing_that_it_hears() {
     for preset in ["wx250s", "so101", "ar4"] {
-        let mut pair = Pair::new(&rig::Rig::preset(preset).unwrap().force, Errors::Typical, 5);
+        let mut pair = Pair::new(&rig::Rig::preset(preset).unwrap().force.unwrap(), Errors::Typical, 5);
         for trouble in [Some(ForceTrouble::StopPressed), None] {
             pair.board.set_trouble(trouble);
             pair.now += 100 * TICK;
@@ -145,7 +145,8 @@ fn an_open_scale_that_is_not_calibrated_in_kilograms_is_named() {
         (9.807 * counts_per_n, Unit::Kilograms, None),
     ] {
         let scale = OpenScale::new(1.0, LinkQuality { baud: 115_200, loss: 0.0 }, 6).with_factor(counts_per_unit, unit);
-        let (board, cell) = (ForceBoard(Board::Lines(scale)), LoadCell::for_rig(&section(ForceBoardKind::Lines, 1.0)));
+        let (board, cell) =
+            (ForceBoard(Board::Lines(scale)), LoadCell::for_section(&section(ForceBoardKind::Lines, 1.0)));
         let problem = Pair { board, cell, now: Duration::ZERO, force_n: 0.0 }.run(50);
         assert_eq!(problem.is_some(), words.is_some(), "{counts_per_unit}: {problem:?}");
         assert!(problem.zip(words).is_none_or(|(problem, words)| problem.contains(words) && problem.contains("tare")));
@@ -156,7 +157,8 @@ fn an_open_scale_that_is_not_calibrated_in_kilograms_is_named() {
 fn the_wrong_kind_of_board_in_the_rig_file_is_named() {
     for [real, named] in [KINDS, [KINDS[1], KINDS[0]]] {
         let board = ForceBoard::new(&section(real, 1.0), Errors::Typical, 4);
-        let mut pair = Pair { board, cell: LoadCell::for_rig(&section(named, 1.0)), now: Duration::ZERO, force_n: 0.0 };
+        let mut pair =
+            Pair { board, cell: LoadCell::for_section(&section(named, 1.0)), now: Duration::ZERO, force_n: 0.0 };
         assert!(pair.run(500).unwrap().contains("`board`"));
     }
 }

@@ -139,11 +139,12 @@ fn the_roll_and_the_jaws_get_their_travel_wherever_their_zeros_lie_and_lerobot_g
         let mut rig = Rig::preset("so101").unwrap();
         let file = crate::EXAMPLE_LEROBOT.replace("\"range_min\": 0", "\"range_min\": 150").replace("4095", "3950");
         rig.import_lerobot(&file).unwrap();
-        (rig.arm.joints[ROLL].servo.zero_counts, rig.jaws.servo.zero_counts) = (zero_counts, zero_counts);
+        (rig.arm.joints[ROLL].servo.zero_counts, rig.jaws.as_mut().unwrap().servo.zero_counts) =
+            (zero_counts, zero_counts);
         let mut bench = so101_from(&rig, 0.02);
-        for (_, servo) in rig.servos().take(TABLE) {
+        for (role, _, servo) in rig.servos().take(TABLE) {
             bench.board.store(servo.id, reg::HOMING_OFFSET, servo.homing_offset.unwrap().into());
-            bench.board.leave_as_lerobot(servo.id, servo.limits_counts.unwrap(), servo == rig.jaws.servo);
+            bench.board.leave_as_lerobot(servo.id, servo.limits_counts.unwrap(), role == rig::Role::Jaws);
         }
         let stored = |bench: &mut Bench<FeetechBus>| {
             [5, 6]

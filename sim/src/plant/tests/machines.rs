@@ -45,7 +45,8 @@ fn a_turntable_on_a_port_of_its_own_turns_under_either_protocol() {
     for (preset, table) in [("wx250s", "so101"), ("so101", "wx250s"), ("ar4", "so101")] {
         let (mut rig, other) = (Rig::preset(preset).unwrap(), Rig::preset(table).unwrap());
         let bus = rig::BusSection { port: "table".into(), baud: 1_000_000, protocol: other.arm.protocol };
-        (rig.turntable.bus, rig.turntable.servo) = (Some(bus), other.turntable.servo);
+        let table = rig.turntable.as_mut().unwrap();
+        (table.bus, table.servo) = (Some(bus), other.turntable.unwrap().servo);
         let mut host = Host::holding(&Rig::from_toml(&rig.to_toml()).unwrap());
         host.drivers.last_mut().unwrap().1.set_goals(&[3072]);
         (0..150).for_each(|_| host.tick());

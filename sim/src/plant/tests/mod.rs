@@ -37,12 +37,11 @@ impl<B: Board> Bench<B> {
     fn new(rig: &Rig, bus: usize, board: impl FnOnce(&[Joint]) -> B) -> Self {
         let bus = &rig.buses()[bus];
         let mut dice = Dice::new(1, Errors::Typical, Source::Arm);
-        let servos: Vec<_> = rig.servos().collect();
-        let joint = |&index: &usize| {
-            let park_rad = rig.arm.joints.get(index).map_or(0.0, |joint| joint.park_rad);
-            Joint::new(servos[index].1, Grade::of(bus.protocol), park_rad, &mut dice)
+        let joint = |(role, _, servo)| {
+            let park_rad = if let rig::Role::Joint(joint) = role { rig.arm.joints[joint].park_rad } else { 0.0 };
+            Joint::new(servo, Grade::of(bus.protocol), park_rad, &mut dice)
         };
-        let joints: Vec<_> = bus.servos.iter().map(joint).collect();
+        let joints: Vec<_> = rig.servos_on(bus).map(joint).collect();
         Self {
             host: driver_for(rig, bus),
             board: board(&joints),

@@ -27,8 +27,8 @@ impl Robot {
             self.wait(LETTING_GO).await?;
             let (readings, rest_rad) = (self.body().servos.readings(), self.rig.rest_rad()[roll]);
             set_zero(&mut self.rig.arm.joints[roll].servo, readings[roll].position_counts, rest_rad);
-            if self.rig.jaws.bus.is_none() {
-                set_zero(&mut self.rig.jaws.servo, readings[roll + 1].position_counts, 0.0);
+            if let Some(jaws) = self.rig.jaws.as_mut().filter(|jaws| jaws.bus.is_none()) {
+                set_zero(&mut jaws.servo, readings[roll + 1].position_counts, 0.0);
             }
             let mut servos = Servos::new(&self.rig);
             servos.torque_share = self.body().servos.torque_share;

@@ -5,6 +5,7 @@ mod bad_input;
 mod common;
 mod faults;
 mod games;
+mod imports;
 mod other_tools;
 mod people;
 mod rig_commands;

@@ -71,14 +71,14 @@ impl Decoder {
 
 fn is_unfinished(bytes: &[u8]) -> bool {
     match bytes {
-        [0xFF] | [0xFF, 0xFF] | [0xFF, 0xFF, ..=BROADCAST_ID] => true,
-        [0xFF, 0xFF, ..=BROADCAST_ID, length, rest @ ..] => rest.len() < usize::from(*length),
+        [0xFF] | [0xFF, 0xFF] | [0xFF, 0xFF, 0..=BROADCAST_ID] => true,
+        [0xFF, 0xFF, 0..=BROADCAST_ID, length, rest @ ..] => rest.len() < usize::from(*length),
         _ => false,
     }
 }
 
 fn is_whole(bytes: &[u8]) -> bool {
-    let [0xFF, 0xFF, ..=BROADCAST_ID, length @ 2..=0xFF, .., sum] = bytes else { return false };
+    let [0xFF, 0xFF, 0..=BROADCAST_ID, length @ 2..=0xFF, .., sum] = bytes else { return false };
     bytes.len() == HEAD_BYTES + usize::from(*length)
         && checksum(bytes[HEADER.len()..bytes.len() - 1].iter().copied()) == *sum
 }

@@ -44,7 +44,7 @@ impl Planner {
         belief.look(&job.tower);
 
         let (layout, stack) = (belief.tower().layout(), Stack::new(belief.tower()));
-        let slots: Vec<_> = settings.rules.legal_takes(&layout).filter(|&slot| layout.stands_without(slot)).collect();
+        let slots: Vec<_> = settings.rules.viable_takes(&layout).collect();
         let (outlooks, likeliest) = Outlook::of_all(belief, &stack, &slots, settings.precise_hand);
         if let Some(counts) = &mut self.counts {
             counts.survey(&layout, &outlooks);

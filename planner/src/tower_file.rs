@@ -53,7 +53,7 @@ impl Drawing {
         let known: Layout = self.layout.slots().filter(|slot| !self.unknown.contains(slot)).collect();
         let doubtful =
             |slot: &Slot| self.layout.stands_without(*slot) && !(known.has(*slot) && known.stands_without(*slot));
-        self.layout.legal_takes().filter(doubtful).collect()
+        tower::Rules::PRINTED.legal_takes(&self.layout).filter(doubtful).collect()
     }
 }
 

@@ -141,7 +141,7 @@ mod tests {
         let mut narrator = Narrator::new(vec![Seat::Robot]);
         narrator.reason = "it is loose".into();
         let (mut layout, made) = (Layout::full(2), Move { from: Slot::new(0, 1), to: Slot::new(2, 0) });
-        layout.play(made).unwrap();
+        tower::Rules::PRINTED.play(&mut layout, made).unwrap();
         let told = narrator.tell(Duration::from_secs(65), &Report::Moved { player: 0, made, layout }).unwrap();
         let expected = [
             "1:05  Move 1: the robot took layer 1 centre to layer 3 left.",

@@ -41,7 +41,7 @@ fn frame() -> Frame {
 
 fn towers() -> [Tower; 2] {
     let (before, mut after) = (Layout::full(3), Layout::full(3));
-    after.play(MADE).unwrap();
+    tower::Rules::PRINTED.play(&mut after, MADE).unwrap();
     [before, after].map(|layout| Tower::ideal(BlockSize::CLASSIC, &layout, &Pose::identity()))
 }
 

@@ -1,6 +1,6 @@
 //! What the difference between two layouts amounts to.
 
-use tower::{IllegalMove, Layout, Move, Rules, SLOTS_PER_LAYER, Slot};
+use tower::{IllegalMove, Layout, Rules, SLOTS_PER_LAYER, Slot};
 
 /// A block out of the tower, and where it was put back.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -11,10 +11,7 @@ pub struct Play {
 
 impl Play {
     pub fn foul(self, rules: Rules, before: &Layout) -> Option<IllegalMove> {
-        let (from, layout) = (self.from, &mut before.clone());
-        self.to
-            .map_or_else(|| rules.lay_aside(&mut before.clone(), from), |to| rules.play(layout, Move { from, to }))
-            .err()
+        rules.check(before, self.from, self.to).err()
     }
 
     /// The layout that it leaves, legal or not.

@@ -7,8 +7,6 @@ use tower::Rules;
 use super::RigError;
 use super::check::within;
 
-/// More blocks than this falling together are a collapse, whatever the house rules forgive.
-pub const MOST_FALLING_AT_ONCE: usize = 2;
 const LONGEST_TIME_S: f64 = 86_400.0;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -17,34 +15,33 @@ pub struct PlaySection {
     pub level: planner::Level,
     /// If absent it resigns alone, and takes the best risk in company, where to resign is to lose.
     pub when_no_safe_move: Option<NoSafeMove>,
-    /// As in [`Rules`].
+    /// This and the rest are as in [`Rules`].
     pub protected_layers: usize,
     pub restack: bool,
-    /// How many blocks may fall in a game before one loses it.
     pub may_fall: usize,
-    /// The game ends at a hidden moment between these.
     pub clock_s: Option<[f64; 2]>,
     pub turn_limit_s: Option<f64>,
 }
 
 impl Default for PlaySection {
     fn default() -> Self {
-        let Rules { protected_layers, restack } = Rules::default();
+        let Rules { protected_layers, restack, may_fall, clock_s, turn_limit_s } = Rules::PRINTED;
         Self {
             level: planner::Level::default(),
             when_no_safe_move: None,
             protected_layers,
             restack,
-            may_fall: 0,
-            clock_s: None,
-            turn_limit_s: None,
+            may_fall,
+            clock_s,
+            turn_limit_s,
         }
     }
 }
 
 impl PlaySection {
     pub fn rules(&self) -> Rules {
-        Rules { protected_layers: self.protected_layers, restack: self.restack }
+        let Self { protected_layers, restack, may_fall, clock_s, turn_limit_s, .. } = *self;
+        Rules { protected_layers, restack, may_fall, clock_s, turn_limit_s }
     }
 
     pub fn planner_settings(&self, players: usize) -> planner::Settings {
@@ -52,11 +49,6 @@ impl PlaySection {
         let when_no_safe_move =
             when_no_safe_move.unwrap_or(if players > 1 { NoSafeMove::BestRisk } else { NoSafeMove::Resign });
         planner::Settings { players, level, when_no_safe_move, rules: self.rules(), ..Default::default() }
-    }
-
-    /// Whether play goes on when `falling` blocks fall and `fallen` have before.
-    pub fn forgives(&self, fallen: usize, falling: usize) -> bool {
-        falling <= MOST_FALLING_AT_ONCE && fallen.saturating_add(falling) <= self.may_fall
     }
 
     pub(super) fn check(&self) -> Result<(), RigError> {

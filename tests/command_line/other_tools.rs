@@ -64,7 +64,7 @@ fn the_moves_in_a_video_are_listed() {
     let mut video = Vec::new();
     for made in [None, Some(moves[0]), Some(moves[1])] {
         if let Some((from, to)) = made {
-            layout.play(tower::Move { from, to }).unwrap();
+            tower::Rules::PRINTED.play(&mut layout, tower::Move { from, to }).unwrap();
         }
         let tower = Tower::ideal(size, &layout, &tower::Pose::identity());
         scene.blocks = tower.blocks.iter().map(|block| tower.cuboid(block)).collect();

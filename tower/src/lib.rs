@@ -16,8 +16,8 @@ mod summary;
 pub use block::{BlockSet, BlockSize};
 pub use game::{GameEnd, Seat};
 pub use geometry::{Cuboid, Pose};
-pub use layout::{IllegalMove, Layout, Move, SLOTS_PER_LAYER, Slot};
-pub use rules::Rules;
+pub use layout::{Layout, Move, SLOTS_PER_LAYER, Slot};
+pub use rules::{IllegalMove, Rules, STAND_FOR, next_player, player_in_turn};
 pub use standing::{PlacedBlock, Tower};
 pub use summary::Summary;
 

@@ -1,11 +1,59 @@
-//! House rules: which blocks may be taken, and whether they go back on top.
+//! The rules of the game: what may be taken, where it may go, how a turn ends and who plays next.
+
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{IllegalMove, Layout, Move, Slot};
+use crate::layout::{Layout, Move, Slot, slots_of};
 
-/// The default is the printed rules.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+/// A turn ends once the tower has stood this long after its move, unless the next player touches it first.
+pub const STAND_FOR: Duration = Duration::from_secs(10);
+/// More blocks than this falling together are a collapse, whatever the house rules forgive.
+const MOST_FALLING_AT_ONCE: usize = 2;
+
+/// Who plays after this player, as an index into a game's players, of whom there must be one.
+pub fn next_player(player: usize, players: usize) -> usize {
+    player_in_turn(1, player % players, players)
+}
+
+/// Who plays this turn, counted from 0.
+pub fn player_in_turn(turn: usize, first_player: usize, players: usize) -> usize {
+    (first_player + turn) % players
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum IllegalMove {
+    #[error("there is no block at {0}")]
+    NoBlock(Slot),
+    #[error("{0} is in a protected layer at the top of the tower")]
+    Protected(Slot),
+    #[error("{0} is not a free slot of the layer being built")]
+    NotOnTop(Slot),
+    #[error("{0} begins a new layer before the one below it is complete")]
+    LayerBegunEarly(Slot),
+    #[error("a block was put at {0}, but in this game taken blocks are laid aside")]
+    PutBack(Slot),
+    #[error("the block from {0} was not put on top")]
+    NotPutBack(Slot),
+}
+
+/// What holds whatever the house rules are.
+impl Layout {
+    /// Nothing may be taken from the highest complete layer, or from above it.
+    pub fn first_protected_layer(&self) -> usize {
+        let top_is_complete = self.layers().last().is_some_and(|top| !top.contains(&false));
+        self.height().saturating_sub(if top_is_complete { 1 } else { 2 })
+    }
+
+    /// Where a block may go on top: the top layer is finished before the next is begun.
+    pub fn legal_places(&self) -> Vec<Slot> {
+        let layer = if self.height() == 0 { 0 } else { self.first_protected_layer() + 1 };
+        slots_of(layer).filter(|&slot| !self.has(slot)).collect()
+    }
+}
+
+/// The house rules. The default is [`Rules::PRINTED`].
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Rules {
     /// Nothing may be taken from this many layers at the top, counting an unfinished one. Whatever the
@@ -13,15 +61,24 @@ pub struct Rules {
     pub protected_layers: usize,
     /// Whether a taken block is put on top. Otherwise it is laid aside.
     pub restack: bool,
+    /// How many blocks may fall in a game before one loses it.
+    pub may_fall: usize,
+    /// The game ends at a hidden moment between these.
+    pub clock_s: Option<[f64; 2]>,
+    pub turn_limit_s: Option<f64>,
 }
 
 impl Default for Rules {
     fn default() -> Self {
-        Self { protected_layers: 1, restack: true }
+        Self::PRINTED
     }
 }
 
 impl Rules {
+    /// The rules on the box.
+    pub const PRINTED: Self =
+        Self { protected_layers: 1, restack: true, may_fall: 0, clock_s: None, turn_limit_s: None };
+
     /// The lowest layer from which nothing may be taken.
     pub fn first_protected_layer(&self, layout: &Layout) -> usize {
         layout.first_protected_layer().min(layout.height().saturating_sub(self.protected_layers))
@@ -31,6 +88,11 @@ impl Rules {
     pub fn legal_takes<'a>(&self, layout: &'a Layout) -> impl Iterator<Item = Slot> + use<'a> {
         let protected = self.first_protected_layer(layout);
         layout.slots().take_while(move |slot| slot.layer < protected)
+    }
+
+    /// Those of [`Self::legal_takes`] that their layer can stand without.
+    pub fn viable_takes<'a>(&self, layout: &'a Layout) -> impl Iterator<Item = Slot> + use<'a> {
+        self.legal_takes(layout).filter(move |&slot| layout.stands_without(slot))
     }
 
     /// Where a taken block may go: nowhere, if blocks are laid aside.
@@ -49,21 +111,25 @@ impl Rules {
         Ok(())
     }
 
+    /// Whether this block may be taken and put there, or laid aside if there is no `to`.
+    pub fn check(&self, layout: &Layout, from: Slot, to: Option<Slot>) -> Result<(), IllegalMove> {
+        self.check_take(layout, from)?;
+        let places = layout.legal_places();
+        match to {
+            None if self.restack => Err(IllegalMove::NotPutBack(from)),
+            None => Ok(()),
+            Some(to) if !self.restack => Err(IllegalMove::PutBack(to)),
+            Some(to) if places.contains(&to) => Ok(()),
+            Some(to) if to.layer == layout.height() && places.iter().all(|free| free.layer < to.layer) => {
+                Err(IllegalMove::LayerBegunEarly(to))
+            }
+            Some(to) => Err(IllegalMove::NotOnTop(to)),
+        }
+    }
+
     /// Moves a block to the top, if that is allowed. A refused move changes nothing.
     pub fn play(&self, layout: &mut Layout, Move { from, to }: Move) -> Result<(), IllegalMove> {
-        self.check_take(layout, from)?;
-        if !self.restack {
-            return Err(IllegalMove::PutBack(to));
-        }
-        let places = layout.legal_places();
-        if !places.contains(&to) {
-            let is_on_unfinished_top = to.layer == layout.height() && places.iter().all(|free| free.layer < to.layer);
-            return Err(if is_on_unfinished_top {
-                IllegalMove::LayerBegunEarly(to)
-            } else {
-                IllegalMove::NotOnTop(to)
-            });
-        }
+        self.check(layout, from, Some(to))?;
         layout.set(from, false);
         layout.set(to, true);
         Ok(())
@@ -71,12 +137,18 @@ impl Rules {
 
     /// Takes a block and does not put it back, if that is allowed. A refused move changes nothing.
     pub fn lay_aside(&self, layout: &mut Layout, from: Slot) -> Result<(), IllegalMove> {
-        self.check_take(layout, from)?;
-        if self.restack {
-            return Err(IllegalMove::NotPutBack(from));
-        }
+        self.check(layout, from, None)?;
         layout.set(from, false);
         Ok(())
+    }
+
+    /// Whether play goes on when `falling` blocks fall and `fallen` have before.
+    pub fn forgives(&self, fallen: usize, falling: usize) -> bool {
+        falling <= MOST_FALLING_AT_ONCE && fallen.saturating_add(falling) <= self.may_fall
+    }
+
+    pub fn turn_limit(&self) -> Option<Duration> {
+        Duration::try_from_secs_f64(self.turn_limit_s?).ok()
     }
 }
 
@@ -112,8 +184,64 @@ mod tests {
         assert_eq!(aside.lay_aside(&mut layout, Slot::new(0, 0)), Err(IllegalMove::NoBlock(Slot::new(0, 0))));
     }
 
+    #[test]
+    fn the_highest_complete_layer_is_protected_until_the_next_is_complete() {
+        let mut layout = Layout::full(18);
+        assert_eq!(Rules::PRINTED.legal_takes(&layout).count(), 51);
+        let guarded = Slot::new(17, 1);
+        for index in 0..3 {
+            let to = Slot::new(18, index);
+            assert_eq!(
+                Rules::PRINTED.play(&mut layout, Move { from: guarded, to }),
+                Err(IllegalMove::Protected(guarded))
+            );
+            Rules::PRINTED.play(&mut layout, Move { from: Slot::new(index, 1), to }).unwrap();
+        }
+        assert_eq!(Rules::PRINTED.play(&mut layout, Move { from: guarded, to: Slot::new(19, 0) }), Ok(()));
+    }
+
+    #[test]
+    fn a_layer_is_finished_before_the_next_is_begun() {
+        let mut layout = Layout::full(3);
+        Rules::PRINTED.play(&mut layout, Move { from: Slot::new(0, 0), to: Slot::new(3, 1) }).unwrap();
+        let to = Slot::new(4, 1);
+        assert_eq!(
+            Rules::PRINTED.play(&mut layout, Move { from: Slot::new(1, 0), to }),
+            Err(IllegalMove::LayerBegunEarly(to))
+        );
+        assert_eq!(layout.to_string(), ".#.\n###\n###\n.##\n");
+        assert!(layout.stands_without(Slot::new(0, 2)));
+        assert!(!layout.stands_without(Slot::new(0, 1)));
+    }
+
+    #[test]
+    fn falls_are_forgiven_up_to_the_limit_and_two_at_a_time() {
+        let lenient = Rules { may_fall: 3, ..Rules::PRINTED };
+        assert!(lenient.forgives(1, 2) && !lenient.forgives(2, 2) && !lenient.forgives(0, 3));
+        assert!(!Rules::PRINTED.forgives(0, 1));
+    }
+
+    #[test]
+    fn turns_go_round() {
+        assert_eq!([0, 1, 2].map(|player| next_player(player, 3)), [1, 2, 0]);
+        assert_eq!([0, 1, 2, 3].map(|turn| player_in_turn(turn, 2, 3)), [2, 0, 1, 2]);
+    }
+
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn legal_play_keeps_every_block_and_a_complete_layer(picks in prop::collection::vec(0..1000_usize, 0..60)) {
+            let mut layout = Layout::full(18);
+            for pick in picks {
+                let takes: Vec<_> = Rules::PRINTED.viable_takes(&layout).collect();
+                let places = layout.legal_places();
+                prop_assume!(!takes.is_empty());
+                Rules::PRINTED.play(&mut layout, Move { from: takes[pick % takes.len()], to: places[pick % places.len()] }).unwrap();
+                prop_assert_eq!(layout.slots().count(), 54);
+                prop_assert_eq!(layout.layers()[layout.first_protected_layer()], [true; 3]);
+            }
+        }
 
         #[test]
         fn a_move_is_played_exactly_when_it_is_listed(
@@ -121,13 +249,13 @@ mod tests {
             restack: bool,
             tries in prop::collection::vec((0..9_usize, 0..4_usize, 0..3_usize, 0..4_usize), 0..120),
         ) {
-            let (rules, mut layout) = (Rules { protected_layers, restack }, Layout::full(6));
+            let (rules, mut layout) = (Rules { protected_layers, restack, ..Rules::PRINTED }, Layout::full(6));
             for (layer, index, rise, place) in tries {
                 let made = moved((layer, index), (layout.height() - 1 + rise, place));
                 let (before, takes) = (layout.clone(), rules.legal_takes(&layout).collect::<Vec<_>>());
                 prop_assert!(takes.iter().all(|slot| slot.layer + protected_layers < layout.height()));
-                prop_assert!(takes.iter().all(|slot| layout.legal_takes().any(|printed| printed == *slot)));
-                prop_assert!(protected_layers > 1 || takes.len() == layout.legal_takes().count());
+                prop_assert!(takes.iter().all(|slot| Rules::PRINTED.legal_takes(&layout).any(|printed| printed == *slot)));
+                prop_assert!(protected_layers > 1 || takes.len() == Rules::PRINTED.legal_takes(&layout).count());
 
                 let listed = takes.contains(&made.from) && (!restack || rules.legal_places(&layout).contains(&made.to));
                 let played = if restack { rules.play(&mut layout, made) } else { rules.lay_aside(&mut layout, made.from) };

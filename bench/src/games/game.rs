@@ -94,7 +94,7 @@ impl Match {
             };
             games[turn].moves += 1;
             players.iter_mut().for_each(|player| player.hear(News::Moved(made)));
-            turn = (turn + 1) % players.len();
+            turn = tower::next_player(turn, players.len());
         };
         Game { won: self.against.map(|_| turn != 0), ending, ..games.swap_remove(0) }
     }

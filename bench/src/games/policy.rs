@@ -97,7 +97,7 @@ impl Player {
 
     pub fn act(&mut self, seen: Tower, truth: &dyn Table, random: &mut ChaCha8Rng) -> Action {
         let layout = seen.layout();
-        let takes: Vec<_> = layout.legal_takes().filter(|&slot| layout.stands_without(slot)).collect();
+        let takes: Vec<_> = tower::Rules::PRINTED.viable_takes(&layout).collect();
         let chosen = match self {
             Self::Best { planner, news, slid } => {
                 let decision = planner.decide(&Job { news: std::mem::take(news), tower: seen, out_of_reach: vec![] });

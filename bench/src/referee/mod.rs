@@ -116,7 +116,7 @@ impl Settings {
         let (set, rules) = (self.rig.blocks(), self.rig.play.rules());
         let mut layout = Layout::full(set.layers());
         for _ in 0..self.moved {
-            let takes: Vec<_> = rules.legal_takes(&layout).filter(|&slot| layout.stands_without(slot)).collect();
+            let takes: Vec<_> = rules.viable_takes(&layout).collect();
             let Some(&from) = takes.choose(random) else { break };
             let played = match rules.legal_places(&layout).into_iter().max_by_key(Slot::is_centre) {
                 Some(to) => rules.play(&mut layout, Move { from, to }),

@@ -81,10 +81,10 @@ fn any_camera(rng: &mut impl Rng) -> Camera {
 fn any_tower(rng: &mut impl Rng, moves: usize) -> Tower {
     let mut layout = Layout::full(BlockSet::CLASSIC.layers());
     for _ in 0..moves {
-        let takes: Vec<_> = layout.legal_takes().filter(|&slot| layout.stands_without(slot)).collect();
+        let takes: Vec<_> = tower::Rules::PRINTED.viable_takes(&layout).collect();
         let places = layout.legal_places();
         let (from, to) = (takes[rng.random_range(0..takes.len())], places[rng.random_range(0..places.len())]);
-        layout.play(Move { from, to }).expect("the move was chosen from the legal ones");
+        tower::Rules::PRINTED.play(&mut layout, Move { from, to }).expect("the move was chosen from the legal ones");
     }
     let size = BlockSize { thickness_m: rng.random_range(0.0146..0.0149), ..BlockSize::CLASSIC };
     let centre = Vector3::new(rng.random_range(-0.002..0.002), rng.random_range(-0.002..0.002), 0.0);
@@ -139,7 +139,7 @@ impl Studio {
     /// A block that the rules and gravity allow to be taken.
     pub fn any_take(&mut self) -> Slot {
         let layout = self.tower.layout();
-        let takes: Vec<_> = layout.legal_takes().filter(|&slot| layout.stands_without(slot)).collect();
+        let takes: Vec<_> = tower::Rules::PRINTED.viable_takes(&layout).collect();
         takes[self.rng.random_range(0..takes.len())]
     }
 

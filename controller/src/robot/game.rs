@@ -85,7 +85,7 @@ impl Robot {
         if game.players.is_empty() || has_played_enough(self) {
             return Ok(out_of_moves);
         }
-        let judge = Referee::new(&game.terms(), &self.rig.play, self.tower().layout(), pulse.now.get());
+        let judge = Referee::new(&game.terms(), self.rig.play.rules(), self.tower().layout(), pulse.now.get());
         let mut referee = Refereeing::new(judge, pulse, game.devices().servos);
         if referee.judge.is_persons_turn() && referee.must_stand_back {
             // Nobody is told to begin while the table still turns.

@@ -131,7 +131,7 @@ impl Search {
     }
 
     fn after_move(&mut self, left: Stock, on_top: usize, turn: usize) -> f64 {
-        let next = (turn + 1) % self.players;
+        let next = tower::next_player(turn, self.players);
         if on_top + 1 < SLOTS_PER_LAYER {
             return self.value(left, on_top + 1, next);
         }

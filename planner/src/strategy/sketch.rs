@@ -272,7 +272,7 @@ mod tests {
                 sketch.feel(&mut feels);
                 let free: Vec<_> = feels.iter().filter(|feel| feel.is_free()).collect();
                 let made = Move { from: free[7 * turn % free.len()].slot, to: sketch.places().next().unwrap() };
-                assert_eq!(tower.layout().play(made), Ok(()));
+                assert_eq!(Rules::PRINTED.check(&tower.layout(), made.from, Some(made.to)), Ok(()));
                 let block = blocks.remove(Stack::new(&tower).find(made.from).unwrap());
                 blocks.push(block);
                 tower = after(&tower, made);

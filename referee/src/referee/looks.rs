@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
-use tower::{Layout, Seat, Slot};
+use tower::{Layout, STAND_FOR, Seat, Slot};
 
 use super::sight::{Look, Seen, Sight};
 use super::trail::FirstPlay;
-use super::{Referee, STAND_FOR, Stage};
+use super::{Referee, Stage};
 use crate::question::Inquiry;
 use crate::reading::{Play, Reading};
 use crate::ruling::{Call, Loss, Status};
@@ -48,7 +48,7 @@ impl Referee {
             _ if sight.look.all_round => false,
             // A view that wavers is never quiet.
             _ if self.topped_at.is_some_and(|at| now >= at.max(self.hand_at.unwrap_or(at)) + STAND_FOR) => true,
-            _ if !reading.filled.is_empty() || reading.play(self.house.rules()).is_some() => quiet >= STAND_FOR,
+            _ if !reading.filled.is_empty() || reading.play(self.rules).is_some() => quiet >= STAND_FOR,
             _ => quiet >= PATIENCE,
         }
     }
@@ -95,13 +95,13 @@ impl Referee {
 
     /// The missing blocks fell.
     pub(super) fn rule_fallen(&mut self, now: Duration, seen: Layout) {
-        let lost = Reading::between(&self.layout, &seen).lost(self.house.rules());
+        let lost = Reading::between(&self.layout, &seen).lost(self.rules);
         let at_fault = self.sight.as_ref().map_or(self.turn, |sight| self.turn_at(sight.since));
-        if !self.house.forgives(self.fallen, lost) {
+        if !self.rules.forgives(self.fallen, lost) {
             return self.lose(at_fault, Loss::BlocksFell(lost));
         }
         self.fallen += lost;
-        self.call(at_fault, Call::Forgiven { blocks: lost, in_all: self.fallen, allowed: self.house.may_fall });
+        self.call(at_fault, Call::Forgiven { blocks: lost, in_all: self.fallen, allowed: self.rules.may_fall });
         self.rewrite(seen);
         (self.stage, self.table_was_clear) = (Stage::Placed { at: now }, false);
     }
@@ -132,7 +132,7 @@ impl Referee {
             && let Some(FirstPlay { play, placed_at, is_followed }) = self.trail.first_play(&self.layout)
             && (is_followed || (with_hand && now >= placed_at + STAND_FOR))
         {
-            if let Some(foul) = play.foul(self.house.rules(), &self.layout) {
+            if let Some(foul) = play.foul(self.rules, &self.layout) {
                 self.call(self.turn, Call::LateFoul(foul));
             }
             self.sight = None;
@@ -203,7 +203,7 @@ impl Referee {
             self.pass_turn(now);
         }
         self.note_begun();
-        match reading.play(self.house.rules()) {
+        match reading.play(self.rules) {
             Some(play) if !matches!(self.stage, Stage::Placed { .. }) => self.rule_on_play(now, play, seen),
             _ if reading.is_empty() => {}
             _ => self.rule_on_no_play(now, &reading, seen),
@@ -213,7 +213,7 @@ impl Referee {
     /// One view can miss the gap that a fallen block has left.
     fn rule_on_table(&mut self, now: Duration) {
         let is_littered = self.sight.as_ref().is_some_and(|sight| sight.look.block_on_table);
-        let would_lose = self.is_persons_turn() && self.house.restack && !self.house.forgives(self.fallen, 1);
+        let would_lose = self.is_persons_turn() && self.rules.restack && !self.rules.forgives(self.fallen, 1);
         if is_littered && self.table_was_clear && would_lose {
             let (since, player) = *self.lying_since.get_or_insert((now, self.turn));
             if now >= since + STAND_FOR {
@@ -245,7 +245,7 @@ impl Referee {
     }
 
     fn rule_on_play(&mut self, now: Duration, play: Play, seen: Layout) {
-        let (rules, left_alone_at) = (self.house.rules(), self.left_alone_at());
+        let (rules, left_alone_at) = (self.rules, self.left_alone_at());
         let Some(sight) = &self.sight else { return };
         let (quiet, all_round) = (now.saturating_sub(left_alone_at), sight.look.all_round);
         let is_last_word = all_round || (!self.can_turn() && quiet >= LOSS_SHOWN);
@@ -278,7 +278,7 @@ impl Referee {
     }
 
     fn rule_on_no_play(&mut self, now: Duration, reading: &Reading, seen: Layout) {
-        let (rules, quiet) = (self.house.rules(), now.saturating_sub(self.left_alone_at()));
+        let (rules, quiet) = (self.rules, now.saturating_sub(self.left_alone_at()));
         let Some(sight) = &self.sight else { return };
         // Blocks that are laid aside lie on the table too.
         let has_fallen = sight.look.block_on_table && self.table_was_clear && rules.restack;
@@ -323,7 +323,7 @@ impl Referee {
 
     /// Blocks that could have been taken, and whose slots the camera is unsure or has been wrong about. Likeliest first.
     fn suspects(&self) -> Vec<Slot> {
-        let takes = self.house.rules().legal_takes(&self.layout).filter(|&slot| self.layout.stands_without(slot));
+        let takes = self.rules.viable_takes(&self.layout);
         let mut suspects: Vec<_> =
             takes.filter(|&slot| self.doubted_share(slot) > 0.0 || self.overruled.contains(&slot)).collect();
         suspects.sort_by(|&one, &other| self.doubted_share(other).total_cmp(&self.doubted_share(one)));

@@ -11,8 +11,7 @@ mod trail;
 
 use std::time::Duration;
 
-use rig::PlaySection;
-use tower::{GameEnd, Layout, Move, Seat, Slot};
+use tower::{GameEnd, Layout, Move, Rules, STAND_FOR, Seat, Slot, next_player};
 
 use crate::question::Inquiry;
 use crate::reading::{Play, Reading, differences, half_turned};
@@ -22,8 +21,6 @@ use sight::Sight;
 pub use sight::{Look, Seen};
 use trail::Trail;
 
-/// A turn ends this long after its block was placed, unless the next player touches the tower first.
-const STAND_FOR: Duration = Duration::from_secs(10);
 const WARNING_BEFORE_LIMIT: Duration = Duration::from_secs(20);
 /// Past the turn limit, a player who is at the tower has this long to finish.
 const GRACE: Duration = Duration::from_secs(30);
@@ -42,7 +39,7 @@ enum Stage {
 
 pub struct Referee {
     terms: Terms,
-    house: PlaySection,
+    rules: Rules,
     /// After every move that has been ruled on.
     layout: Layout,
     /// A move that is not announced until it has been seen from all round, and the layout before it.
@@ -74,14 +71,14 @@ pub struct Referee {
 
 impl Referee {
     /// Begins the first turn. The game must have a player.
-    pub fn new(terms: &Terms, house: &PlaySection, surveyed: Layout, now: Duration) -> Self {
+    pub fn new(terms: &Terms, rules: Rules, surveyed: Layout, now: Duration) -> Self {
         let has_person = terms.players.contains(&Seat::Human);
         // Alone, the robot has nobody to settle a difference with, and takes the tower as it finds it.
         let resumed = terms.resumed.as_ref().filter(|_| has_person);
         let rings_after = terms.ends_after_s.and_then(|after_s| Duration::try_from_secs_f64(after_s).ok());
         let mut referee = Self {
             terms: terms.clone(),
-            house: house.clone(),
+            rules,
             layout: resumed.map_or(&surveyed, |resumed| &resumed.layout).clone(),
             unchecked: None,
             turn: 0,
@@ -171,11 +168,9 @@ impl Referee {
     /// A hand is at the tower.
     pub fn see_hand(&mut self, now: Duration) {
         (self.hand_at, self.touched) = (Some(now), true);
-        match &mut self.stage {
+        match self.stage {
             // It can only be the mover, setting the block straight.
-            Stage::Placed { at } if self.terms.players[(self.turn + 1) % self.terms.players.len()] == Seat::Robot => {
-                *at = now
-            }
+            Stage::Placed { .. } if !self.is_person(self.next()) => self.stage = Stage::Placed { at: now },
             Stage::Placed { .. } => self.pass_turn(now),
             Stage::Waiting | Stage::Playing => {}
         }
@@ -185,7 +180,7 @@ impl Referee {
     /// `believed` is the tower as the robot saw it afterwards.
     pub fn robot_played(&mut self, now: Duration, play: Play, believed: Layout) {
         self.sight = None;
-        if play.to.is_none() && self.house.restack {
+        if play.to.is_none() && self.rules.restack {
             // It is in a person's hand or has fallen, and is watched for like one of their own.
             (self.stage, self.touched, self.turn_began) = (Stage::Playing, true, now);
             return self.say(Status::AwaitingBlock { from: play.from });
@@ -218,7 +213,7 @@ impl Referee {
     }
 
     fn next(&self) -> usize {
-        (self.turn + 1) % self.terms.players.len()
+        next_player(self.turn, self.terms.players.len())
     }
 
     fn is_person(&self, player: usize) -> bool {
@@ -238,14 +233,14 @@ impl Referee {
     }
 
     fn turn_ends(&self) -> Option<Duration> {
-        Some(self.turn_began + Duration::try_from_secs_f64(self.house.turn_limit_s?).ok()?)
+        Some(self.turn_began + self.rules.turn_limit()?)
     }
 
     fn keep_turn_limit(&mut self, now: Duration) {
         let Some(ends) = self.turn_ends().filter(|_| self.is_persons_turn() && self.question.is_none()) else { return };
         let reading = self.reading().unwrap_or_default();
         let is_busy = !reading.is_empty() || self.hand_at.is_some_and(|at| now < at + HAND_LINGERS);
-        let has_moved = reading.play(self.house.rules()).is_some();
+        let has_moved = reading.play(self.rules).is_some();
         if now >= ends + if is_busy { GRACE } else { Duration::ZERO } && !has_moved {
             self.lose(self.turn, Loss::OutOfTime);
         } else if now + WARNING_BEFORE_LIMIT >= ends && !has_moved && !std::mem::replace(&mut self.was_warned, true) {

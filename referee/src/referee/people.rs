@@ -33,7 +33,7 @@ impl Referee {
             (self.layout, self.stage) = (before, Stage::Playing);
         }
         self.overrule(&layout);
-        let rules = self.house.rules();
+        let rules = self.rules;
         let play =
             Reading::between(&self.layout, &layout).play(rules).filter(|play| play.foul(rules, &self.layout).is_none());
         let is_moving = self.stage == Stage::Playing || (self.stage == Stage::Waiting && self.is_persons_turn());

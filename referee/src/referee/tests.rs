@@ -24,20 +24,20 @@ fn slot(layer: usize, index: usize) -> Slot {
 }
 
 fn table(players: &[Seat]) -> Table {
-    table_with(Terms { players: players.into(), ..Terms::default() }, PlaySection::default())
+    table_with(Terms { players: players.into(), ..Terms::default() }, Rules::default())
 }
 
-fn house(house: PlaySection) -> Table {
+fn house(house: Rules) -> Table {
     table_with(Terms { players: vec![Human, Human], ..Terms::default() }, house)
 }
 
-fn table_with(terms: Terms, house: PlaySection) -> Table {
+fn table_with(terms: Terms, house: Rules) -> Table {
     let mut table = table_at(terms, house, Layout::full(LAYERS));
     assert_eq!(table.wait(1).len(), 1);
     table
 }
 
-fn table_at(terms: Terms, house: PlaySection, layout: Layout) -> Table {
+fn table_at(terms: Terms, house: Rules, layout: Layout) -> Table {
     let seen = Seen::Tower(layout.clone());
     let shown = Look {
         seen,
@@ -47,7 +47,7 @@ fn table_at(terms: Terms, house: PlaySection, layout: Layout) -> Table {
         stirred_at: Duration::ZERO,
         all_round: false,
     };
-    let referee = Referee::new(&terms, &house, layout, Duration::ZERO);
+    let referee = Referee::new(&terms, house, layout, Duration::ZERO);
     Table { referee, now: Duration::ZERO, shown, truth: None, all_rounds: 0, said: vec![] }
 }
 
@@ -297,11 +297,11 @@ fn a_block_that_the_robot_hands_over_is_its_move_once_it_is_on_top() {
 
 #[test]
 fn each_foul_is_called_once_and_stands_unless_it_is_put_right() {
-    let three = PlaySection { protected_layers: 3, ..PlaySection::default() };
-    let aside = PlaySection { restack: false, ..PlaySection::default() };
+    let three = Rules { protected_layers: 3, ..Rules::default() };
+    let aside = Rules { restack: false, ..Rules::default() };
     for (rules, from, to, words) in [
         (three, slot(5, 1), slot(8, 1), "layer 6 centre is in a protected layer"),
-        (PlaySection::default(), slot(7, 0), slot(8, 1), "protected layer"),
+        (Rules::default(), slot(7, 0), slot(8, 1), "protected layer"),
         (aside, slot(2, 1), slot(8, 1), "laid aside"),
     ] {
         let mut table = house(rules);
@@ -456,7 +456,7 @@ fn a_heap_that_passes_for_a_hand_is_a_collapse_and_a_hidden_tower_is_a_question(
 
 #[test]
 fn a_fallen_block_loses_once_the_house_has_forgiven_its_share() {
-    let mut table = house(PlaySection { may_fall: 1, ..PlaySection::default() });
+    let mut table = house(Rules { may_fall: 1, ..Rules::default() });
     let drop_block = |table: &mut Table, from| {
         table.layout().set(from, false);
         table.shown.block_on_table = true;
@@ -485,7 +485,7 @@ fn a_block_beside_a_tower_that_looks_whole_is_asked_about_once() {
 
 #[test]
 fn without_restacking_a_block_that_stays_out_is_the_move() {
-    let mut table = house(PlaySection { restack: false, ..PlaySection::default() });
+    let mut table = house(Rules { restack: false, ..Rules::default() });
     table.layout().set(slot(2, 1), false);
     table.shown.block_on_table = true;
     assert!(table.wait(3).is_empty());
@@ -495,7 +495,7 @@ fn without_restacking_a_block_that_stays_out_is_the_move() {
 #[test]
 fn the_clock_beats_whoever_is_to_move() {
     let terms = Terms { players: vec![Human, Human], ends_after_s: Some(30.0), ..Terms::default() };
-    let mut table = table_with(terms, PlaySection::default());
+    let mut table = table_with(terms, Rules::default());
     first_move(&mut table);
     table.wait(25);
     assert_eq!(table.result(), None);
@@ -505,7 +505,7 @@ fn the_clock_beats_whoever_is_to_move() {
 
 #[test]
 fn a_turn_limit_warns_and_lets_a_busy_hand_finish() {
-    let limited = || house(PlaySection { turn_limit_s: Some(60.0), ..PlaySection::default() });
+    let limited = || house(Rules { turn_limit_s: Some(60.0), ..Rules::default() });
     let mut idle = limited();
     assert_eq!(idle.wait(58), ["0: 20 seconds are left"]);
     assert_eq!(idle.wait(1), ["0: ran out of time, and the game is lost", "0 lost"]);
@@ -547,7 +547,7 @@ fn a_resumed_game_counts_the_move_made_meanwhile_even_from_the_other_side() {
     };
     let resumed = Some(Resumed { layout: after(2), fallen: 0 });
     let terms = Terms { players: vec![Robot, Human], first_player: 1, resumed, ..Terms::default() };
-    let mut table = table_at(terms, PlaySection::default(), half_turned(&after(3)));
+    let mut table = table_at(terms, Rules::default(), half_turned(&after(3)));
     assert_eq!(table.wait(15), ["turn 1", "1 moved layer 3 right to layer 9 left", "turn 0"]);
     assert!(table.referee.robot_may_start());
 }
@@ -564,7 +564,7 @@ proptest! {
         let mut table = table(&players);
         for (turn, (take, place, reach_s)) in turns.into_iter().enumerate() {
             let layout = table.layout().clone();
-            let takes: Vec<_> = layout.legal_takes().filter(|&slot| layout.stands_without(slot)).collect();
+            let takes: Vec<_> = Rules::PRINTED.viable_takes(&layout).collect();
             prop_assume!(!takes.is_empty());
             let (from, places) = (takes[take % takes.len()], layout.legal_places());
             let (to, player) = (places[place % places.len()], turn % players.len());

@@ -62,7 +62,7 @@ fn a_turn_puts_a_legal_block_on_top_a_little_off_and_keeps_away_from_the_arm() {
         let view = View::new(&world, &slots);
         let shown = play(&mut careful(seed), &mut world, &slots);
         let (block, from) = raised(&world, &slots, 7);
-        assert!(view.layout.legal_takes().any(|slot| slot == from));
+        assert!(tower::Rules::PRINTED.legal_takes(&view.layout).any(|slot| slot == from));
         let square = view.tower(&world).pose_on_layer_below(Slot::new(7, 1)).unwrap();
         let off_m = square.inv_mul(&world.pose(block)).translation.vector.xy().norm();
         assert!((0.0008..0.0032).contains(&off_m), "seed {seed}: {off_m}");
@@ -91,7 +91,7 @@ fn they_make_room_between_blocks_that_lie_too_close_and_either_way_round() {
 #[test]
 fn without_restacking_they_carry_a_block_away() {
     let (mut world, mut person) = (TowerWorld::build(SET, 1, Sloppiness::TYPICAL), careful(1));
-    person.rules = Rules { protected_layers: 5, restack: false };
+    person.rules = Rules { protected_layers: 5, restack: false, ..Rules::PRINTED };
     play(&mut person, &mut world, &first_slots());
     let block = person.laid_aside.unwrap();
     assert!(block < 6 && world.pose(block).translation.vector.xy().norm() > 0.25);

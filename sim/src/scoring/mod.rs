@@ -214,7 +214,7 @@ impl Scorer {
 
     fn fall(&mut self, block: usize) {
         self.down.push((block, self.now));
-        if self.fell_at.is_none() && !self.house.forgives(self.fallen, self.down.len()) {
+        if self.fell_at.is_none() && !self.rules().forgives(self.fallen, self.down.len()) {
             self.fell_at = Some(self.now);
             self.first_fallen = self.homes[self.down[0].0].map(|home| home.slot);
         }

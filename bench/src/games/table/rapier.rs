@@ -28,7 +28,6 @@ const FREE_PUSH_SPEED_M_S: f64 = 0.025;
 const DROP_M: f64 = 0.05e-3;
 /// The rules wait 10 s. A tower that is going to fall moves within this time, and is then given them.
 const WATCH_S: f64 = 0.3;
-const RULES_WAIT_S: f64 = 10.0;
 /// A tower that moves less than this in [`WATCH_S`] only rocks.
 const ROCKING_M: f64 = 0.4e-3;
 
@@ -89,7 +88,7 @@ impl RapierTable {
     }
 
     fn comes_to_rest(&mut self, before: &[Pose]) -> bool {
-        for _ in 0..(RULES_WAIT_S / WATCH_S) as usize {
+        for _ in 0..(tower::STAND_FOR.as_secs_f64() / WATCH_S) as usize {
             let (start, mut stirred_m) = (self.world.poses(), 0.0_f64);
             for _ in 0..(WATCH_S / STEP_S) as usize {
                 self.world.step();

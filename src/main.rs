@@ -17,8 +17,8 @@ use tracing_subscriber::filter::LevelFilter;
 use tracing_subscriber::prelude::*;
 
 use commands::{
-    advise, bench_planner, bench_referee, bench_robot, bench_sight, bench_tower, event, manual, play, replay, rig, see,
-    serve,
+    advise, bench_calibration, bench_planner, bench_referee, bench_robot, bench_sight, bench_tower, event, manual,
+    play, replay, rig, see, serve,
 };
 
 /// Lets a hobby robot arm play Jenga: for real, in simulation, or from a log.
@@ -75,7 +75,7 @@ enum BenchCommand {
     /// Short games with one fault each, and whether the robot goes on
     Faults(bench_robot::FaultsArgs),
     /// Calibration from a ruler's rig file, and where the probe then goes
-    Calibration(rig::bench::Args),
+    Calibration(bench_calibration::Args),
     /// Games against the simulated person: how well they are refereed, and who wins
     Referee(bench_referee::Args),
 }
@@ -91,7 +91,7 @@ fn main() -> ExitCode {
         Command::Bench(BenchCommand::Games(args)) => bench_robot::games(args, json),
         Command::Bench(BenchCommand::Faults(args)) => bench_robot::faults(args, json),
         Command::Bench(BenchCommand::Referee(args)) => bench_referee::run(args, json),
-        Command::Bench(BenchCommand::Calibration(args)) => rig::bench::run(args, json),
+        Command::Bench(BenchCommand::Calibration(args)) => bench_calibration::run(args, json),
         Command::See(args) => see::run(args, json),
         Command::Advise(args) => advise::run(args, json),
         Command::Replay(args) => replay::run(args, json),

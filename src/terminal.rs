@@ -4,6 +4,8 @@ use std::io::IsTerminal;
 use std::sync::mpsc::{self, Receiver};
 use std::sync::{Mutex, OnceLock, PoisonError};
 
+use rig::Rig;
+
 use crate::failure::Failure;
 use crate::output::tell;
 
@@ -45,4 +47,9 @@ pub fn confirm(warning: &str) -> Result<(), Failure> {
         )),
         _ => Err(Failure::not_done("not confirmed, so the arm was not moved. Answer y to go on, or add --yes.")),
     }
+}
+
+pub fn confirm_motion(rig: &Rig) -> Result<(), Failure> {
+    let port = &rig.arm.port;
+    confirm(&format!("The arm on {port} is about to move. Clear its reach and keep its power switch at hand."))
 }

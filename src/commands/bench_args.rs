@@ -3,7 +3,10 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
+use bench::robot::games::GamesError;
 use bench::{Runner, Seeds};
+
+use crate::failure::Failure;
 
 #[derive(clap::Args)]
 pub struct BenchArgs {
@@ -35,6 +38,15 @@ impl BenchArgs {
             jobs: self.jobs.and_then(|jobs| NonZeroUsize::new(jobs.into())).unwrap_or(Runner::default().jobs),
             folder: self.results.clone().or_else(|| Some(dirs::cache_dir()?.join("jenga/bench"))),
             resume: !self.fresh,
+        }
+    }
+}
+
+impl From<GamesError> for Failure {
+    fn from(error: GamesError) -> Self {
+        match error {
+            GamesError::Rig(error) => Self::bad_input(error),
+            GamesError::Run(error) => Self::not_done(error),
         }
     }
 }

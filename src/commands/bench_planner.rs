@@ -5,7 +5,7 @@ use planner::{Level, Settings};
 
 use super::bench_args::BenchArgs;
 use crate::failure::Failure;
-use crate::output::say;
+use crate::output::say_report;
 
 const QUICK_TOWERS: usize = 64;
 
@@ -42,6 +42,5 @@ pub fn run(args: Args, json: bool) -> Result<(), Failure> {
     let seeds = bench.seeds(if against.is_some() { 100 } else { 40 }, 2);
     let played = Match { policy, against, statics, careful, level, towers };
     let report = games::run(&bench.runner(), played, compare, seeds).map_err(Failure::not_done)?;
-    say(if json { serde_json::to_string(&report).map_err(Failure::not_done)? } else { report.to_string() });
-    Ok(())
+    say_report(&report, json)
 }

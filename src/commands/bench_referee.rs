@@ -1,15 +1,13 @@
 //! `jenga bench referee`
 
 use bench::referee::{self, Settings};
-use bench::robot::games::GamesError;
-use sim::Errors;
 use tower::Seat;
 
 use super::bench_args::BenchArgs;
 use super::play::{house, players};
 use super::rig_args::SimulatedRig;
 use crate::failure::Failure;
-use crate::output::say;
+use crate::output::say_report;
 
 /// Four layers last a handful of moves.
 const QUICK_BLOCKS: usize = 12;
@@ -21,9 +19,6 @@ pub struct Args {
     bench: BenchArgs,
     #[command(flatten)]
     rig: SimulatedRig,
-    /// What the simulated rig gets wrong: none, typical or harsh
-    #[arg(long, default_value = "typical")]
-    errors: Errors,
     /// Who plays. Each seed lets the next of them begin
     #[arg(long, value_delimiter = ',', default_value = "human,robot", value_parser = players::parse)]
     players: Vec<players::Player>,
@@ -42,12 +37,7 @@ pub fn run(args: Args, json: bool) -> Result<(), Failure> {
     if args.bench.quick {
         rig.blocks.count = QUICK_BLOCKS;
     }
-    let settings = Settings { rig: args.house.apply(rig)?, errors: args.errors, players, moved: args.moved.into() };
-    let report =
-        referee::run(&args.bench.runner(), &settings, args.bench.seeds(12, 1)).map_err(|error| match error {
-            GamesError::Rig(error) => Failure::bad_input(error),
-            GamesError::Run(error) => Failure::not_done(error),
-        })?;
-    say(if json { serde_json::to_string(&report).map_err(Failure::not_done)? } else { report.to_string() });
-    Ok(())
+    let settings = Settings { rig: args.house.apply(rig)?, errors: args.rig.errors, players, moved: args.moved.into() };
+    let report = referee::run(&args.bench.runner(), &settings, args.bench.seeds(12, 1))?;
+    say_report(&report, json)
 }

@@ -1,19 +1,17 @@
 //! `jenga bench games` and `jenga bench faults`
 
-use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 use bench::robot::faults;
-use bench::robot::games::{self, GamesError, Settings};
+use bench::robot::games::{self, Settings};
 use planner::Drawing;
-use serde::Serialize;
-use sim::{Errors, FaultKind};
+use sim::FaultKind;
 use tower::{Layout, Pose, Tower};
 
 use super::bench_args::BenchArgs;
 use super::rig_args::SimulatedRig;
 use crate::failure::Failure;
-use crate::output::say;
+use crate::output::say_report;
 
 const QUICK_MOVES: u32 = 2;
 const LARGEST_TOWER_FILE_BYTES: u64 = 64_000;
@@ -24,9 +22,6 @@ pub struct RobotArgs {
     bench: BenchArgs,
     #[command(flatten)]
     rig: SimulatedRig,
-    /// What the simulated rig gets wrong: none, typical or harsh
-    #[arg(long, default_value = "typical")]
-    errors: Errors,
     /// Start from this mid-game tower, written as for `jenga advise`
     #[arg(long, value_name = "TOWER.txt")]
     start: Option<PathBuf>,
@@ -55,7 +50,7 @@ impl RobotArgs {
         let rig = self.rig.load()?;
         let layout = self.start.as_deref().map(read_layout).transpose()?;
         let start = layout.map(|layout| Tower::ideal(rig.blocks().size, &layout, &Pose::identity()));
-        Ok(Settings { rig, errors: self.errors, max_moves, start })
+        Ok(Settings { rig, errors: self.rig.errors, max_moves, start })
     }
 }
 
@@ -68,19 +63,10 @@ fn read_layout(path: &Path) -> Result<Layout, Failure> {
 
 pub fn games(GamesArgs { robot, max_moves }: GamesArgs, json: bool) -> Result<(), Failure> {
     let settings = robot.settings(max_moves.or(robot.bench.quick.then_some(QUICK_MOVES)))?;
-    print(games::run(&robot.bench.runner(), &settings, robot.bench.seeds(10, 2)), json)
+    say_report(&games::run(&robot.bench.runner(), &settings, robot.bench.seeds(10, 2))?, json)
 }
 
 pub fn faults(FaultsArgs { robot, kinds }: FaultsArgs, json: bool) -> Result<(), Failure> {
     let kinds = if kinds.is_empty() { FaultKind::ALL.map(|(kind, _)| kind).into() } else { kinds };
-    print(faults::run(&robot.bench.runner(), &robot.settings(None)?, &kinds, robot.bench.seeds(100, 4)), json)
-}
-
-fn print(report: Result<impl Serialize + Display, GamesError>, json: bool) -> Result<(), Failure> {
-    let report = report.map_err(|error| match error {
-        GamesError::Rig(error) => Failure::bad_input(error),
-        GamesError::Run(error) => Failure::not_done(error),
-    })?;
-    say(if json { serde_json::to_string(&report).map_err(Failure::not_done)? } else { report.to_string() });
-    Ok(())
+    say_report(&faults::run(&robot.bench.runner(), &robot.settings(None)?, &kinds, robot.bench.seeds(100, 4))?, json)
 }

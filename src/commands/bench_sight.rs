@@ -4,7 +4,7 @@ use bench::sight::{self, Settings};
 
 use super::bench_args::BenchArgs;
 use crate::failure::Failure;
-use crate::output::say;
+use crate::output::say_report;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -15,6 +15,5 @@ pub struct Args {
 pub fn run(Args { bench }: Args, json: bool) -> Result<(), Failure> {
     let settings = if bench.quick { Settings::QUICK } else { Settings::FULL };
     let report = sight::run(&bench.runner(), settings, bench.seeds(30, 2)).map_err(Failure::not_done)?;
-    say(if json { serde_json::to_string(&report).map_err(Failure::not_done)? } else { report.to_string() });
-    Ok(())
+    say_report(&report, json)
 }

@@ -10,7 +10,7 @@ use tower::{BlockSet, BlockSize, SLOTS_PER_LAYER};
 
 use super::bench_args::BenchArgs;
 use crate::failure::Failure;
-use crate::output::say;
+use crate::output::say_report;
 
 const USUAL_MEASUREMENTS: &str = "../shared/data/measured";
 const BLOCKS: RangeInclusive<usize> = 9..=108;
@@ -58,7 +58,7 @@ pub fn run(args: Args, json: bool) -> Result<(), Failure> {
     let (report, trials) =
         towers::run(&args.bench.runner(), settings, args.bench.seeds(40, 4), real).map_err(Failure::not_done)?;
 
-    say(if json { serde_json::to_string(&report).map_err(Failure::not_done)? } else { report.to_string() });
+    say_report(&report, json)?;
     let Some(export) = export else { return Ok(()) };
     export.write(&serde_json::to_vec(&trials).map_err(Failure::not_done)?).map_err(Failure::bad_input)
 }

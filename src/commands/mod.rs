@@ -2,6 +2,7 @@
 
 pub mod advise;
 pub mod bench_args;
+pub mod bench_calibration;
 pub mod bench_planner;
 pub mod bench_referee;
 pub mod bench_robot;

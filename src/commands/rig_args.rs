@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use rig::Rig;
+use sim::Errors;
 
 use crate::failure::Failure;
 
@@ -16,6 +17,9 @@ pub struct SimulatedRig {
     /// Simulate this rig instead, which opens no device
     #[arg(long, value_name = "FILE", conflicts_with = "preset")]
     rig: Option<PathBuf>,
+    /// What the simulated rig gets wrong: none, typical or harsh
+    #[arg(long, default_value = "typical")]
+    pub errors: Errors,
 }
 
 impl SimulatedRig {

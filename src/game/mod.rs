@@ -1,5 +1,6 @@
 //! Joins the player to a world: the simulator on virtual time, or real devices on the clock.
 
+mod log;
 mod operator;
 pub mod page;
 pub mod real;
@@ -7,4 +8,5 @@ pub mod simulated;
 mod wire;
 mod worker;
 
+pub use log::Log;
 pub use operator::{OperatorInterface, Relay};

@@ -16,7 +16,7 @@ use rig::{Rig, TICK};
 use serde::Serialize;
 use tower::{GameEnd, Summary};
 
-use super::OperatorInterface;
+use super::operator::OperatorInterface;
 use super::wire::Wire;
 use super::worker::Worker;
 use crate::failure::Failure;

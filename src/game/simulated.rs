@@ -11,7 +11,7 @@ use sim::lockstep::{DryRun, Onlooker};
 use sim::render::Scene;
 use tower::{GameEnd, Summary};
 
-use super::OperatorInterface;
+use super::operator::OperatorInterface;
 
 const TICKS_BETWEEN_TRUTHS: u128 = 10;
 

@@ -25,12 +25,12 @@ fn a_version_1_rig_with_its_calibration_opens() {
     assert!(rig.camera.intrinsics.distortion[0] != 0.0);
 }
 
-/// Today's player need not decide as that one did, but it must be able to try.
+/// That player spoke to the servos first, where today's looks first. The replay must say so, and go on.
 #[test]
 fn a_version_1_log_replays() {
     let folder = folder_with("fault-v1.mcap");
     let run = folder.run("replay fault-v1.mcap --report game.html --json").expect(0, &[]);
-    assert!(run.result()["identical"].is_boolean() && !run.stderr.contains("cut short"), "{}", run.stderr);
+    assert!(run.result()["identical"] == false && !run.stderr.contains("cut short"), "{}", run.stderr);
     assert_read_whole(&run, 0, 0.11);
     assert!(run.stderr.contains("Fault: the load cell prints too few decimals"), "{}", run.stderr);
     let page = fs::read_to_string(folder.file("game.html")).unwrap();

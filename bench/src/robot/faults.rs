@@ -10,7 +10,6 @@ use controller::event::{Command, Input, Output};
 use nalgebra::Vector3;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
-use rig::ForceBoardKind;
 use serde::{Deserialize, Serialize};
 use sim::lockstep::Onlooker;
 use sim::lockstep::audit::Audit;
@@ -28,7 +27,6 @@ const RUNS_ON_FOR: Duration = Duration::from_millis(900);
 const NOTICED_WITHIN: Duration = Duration::from_secs(6);
 /// The least force for which the guard holds.
 const KNOCK_N: f64 = 0.12;
-const NANO_BAUD: u32 = 115_200;
 const MOST_MOVES: u32 = 4;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -152,7 +150,7 @@ pub struct Report {
     pub seeds: Vec<Row>,
 }
 
-/// Seeds take the `kinds` in turn.
+/// Seeds take the `kinds` in turn. Those that would press a stop button which the rig lacks are left out.
 pub fn run(runner: &Runner, settings: &Settings, kinds: &[FaultKind], seeds: Seeds) -> Result<Report, GamesError> {
     let settings = &Settings { max_moves: Some(MOST_MOVES), ..settings.clone() };
     let mut timekeeper = Timekeeper::default();
@@ -160,6 +158,9 @@ pub fn run(runner: &Runner, settings: &Settings, kinds: &[FaultKind], seeds: See
     let first_turn_s = timekeeper.first_turn_at.unwrap_or_default().as_secs_f64();
     let job = |seed: u64| {
         let kind = *kinds.get((seed % kinds.len().max(1) as u64) as usize)?;
+        if kind == FaultKind::StopButton && !settings.rig.has_stop_button() {
+            return None;
+        }
         let at_s = (first_turn_s + ChaCha8Rng::seed_from_u64(seed).random_range(0.0..LATEST_S)) * 10.0;
         Some(play(settings, seed, Fault { kind, at_s: at_s.round() / 10.0 }))
     };
@@ -192,12 +193,6 @@ pub fn run(runner: &Runner, settings: &Settings, kinds: &[FaultKind], seeds: See
 }
 
 fn play(settings: &Settings, seed: u64, fault: Fault) -> Row {
-    let mut settings = settings.clone();
-    if let (FaultKind::StopButton, Some(force)) = (fault.kind, &mut settings.rig.force) {
-        // Only this board has a stop input.
-        let board = ForceBoardKind::Nano;
-        (force.board, force.baud, force.newtons_per_unit) = (board, NANO_BAUD, board.usual_newtons_per_unit());
-    }
     let (doing, holds) = Default::default();
     let row = Row {
         seed,

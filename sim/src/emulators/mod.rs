@@ -5,15 +5,19 @@ mod board;
 mod dynamixel;
 mod feetech;
 mod force;
+mod motors;
+mod ports;
 #[cfg(test)]
 mod tests;
 mod trouble;
 mod wire;
 
 pub use ar4::{Ar4Board, Ar4Setup, GripperBoard, Sketch};
-pub use board::{Board, Pull};
-pub use dynamixel::{Drive, DynamixelBus, ServoSetup, Shaft};
+pub use board::Board;
+pub use dynamixel::{Drive, DynamixelBus, ServoSetup};
 pub use feetech::FeetechBus;
 pub use force::*;
+pub use motors::{Motors, Pull, Shaft};
+pub(crate) use ports::{Mounted, ServoPorts};
 pub use trouble::{ForceTrouble, ServoTrouble};
 pub use wire::LinkQuality;

@@ -3,6 +3,8 @@
 pub mod audit;
 mod calibrated;
 mod dry_run;
+#[cfg(test)]
+mod game_tests;
 mod owner;
 #[cfg(test)]
 mod routine_tests;

@@ -4,7 +4,7 @@
 use std::f64::consts::TAU;
 
 use nalgebra::Vector3;
-use physics::{Block, End, Hand};
+use physics::{Block, End};
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -13,6 +13,7 @@ use tower::geometry::upright;
 use tower::{BlockSize, Pose, Rules, Slot};
 
 use super::sight::View;
+use crate::plant::Hand;
 
 pub(super) const NUDGE_S: f64 = 0.5;
 

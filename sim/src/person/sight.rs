@@ -3,9 +3,10 @@
 use std::f64::consts::{FRAC_PI_2, PI};
 
 use nalgebra::Vector3;
-use physics::TowerWorld;
 use tower::geometry::{upright, wrap, yaw_rad};
 use tower::{Cuboid, Layout, PlacedBlock, Pose, Slot, Tower};
+
+use crate::plant::TowerPhysics;
 
 // As shares of a block's width.
 /// They set a block down at least this far from its neighbours: 0.5 mm for classic blocks.
@@ -33,8 +34,8 @@ pub(super) enum Place {
 }
 
 impl View {
-    pub fn new(world: &TowerWorld, slots: &[(usize, Slot)]) -> Self {
-        let slots: Vec<_> = slots.iter().copied().filter(|&(block, _)| block < world.blocks().len()).collect();
+    pub fn new(world: &TowerPhysics, slots: &[(usize, Slot)]) -> Self {
+        let slots: Vec<_> = slots.iter().copied().filter(|&(block, _)| block < world.count()).collect();
         Self { layout: slots.iter().map(|&(_, slot)| slot).collect(), slots, first_poses: world.poses() }
     }
 
@@ -44,7 +45,7 @@ impl View {
 
     /// The two top layers as they lie now. A block may have been put down either way round, so each
     /// is turned to face as [`PlacedBlock`] asks. One that has been taken from them is thought of where it lay.
-    pub fn tower(&self, world: &TowerWorld) -> Tower {
+    pub fn tower(&self, world: &TowerPhysics) -> Tower {
         let pose_of = |block: usize| {
             let (now, first) = (world.pose(block), self.first_poses[block]);
             if first.inv_mul(&now).translation.vector.norm() < world.size().width_m { now } else { first }
@@ -63,7 +64,7 @@ impl View {
     }
 
     /// Where the next block goes, if they miss its slot by `error`.
-    pub fn place(&self, world: &TowerWorld, slot: Option<Slot>, error: &Pose) -> Option<Place> {
+    pub fn place(&self, world: &TowerPhysics, slot: Option<Slot>, error: &Pose) -> Option<Place> {
         let (slot, tower, size) = (slot?, self.tower(world), world.size());
         let square = tower.pose_on_layer_below(slot)?;
         let neighbours = self.slots.iter().filter(|(_, other)| other.layer == slot.layer);
@@ -87,7 +88,7 @@ impl View {
 }
 
 /// The farthest that any block but the one in hand has moved.
-pub(super) fn largest_move_m(world: &TowerWorld, before: &[Pose], in_hand: Option<usize>) -> f64 {
+pub(super) fn largest_move_m(world: &TowerPhysics, before: &[Pose], in_hand: Option<usize>) -> f64 {
     let others = before.iter().enumerate().filter(|&(block, _)| Some(block) != in_hand);
     others
         .map(|(block, was)| (world.pose(block).translation.vector - was.translation.vector).norm())
@@ -95,7 +96,7 @@ pub(super) fn largest_move_m(world: &TowerWorld, before: &[Pose], in_hand: Optio
 }
 
 /// Whether a block has gone down into its layer, and is not perched on a neighbour.
-pub(super) fn is_seated(world: &TowerWorld, block: usize, wanted: &Pose) -> bool {
+pub(super) fn is_seated(world: &TowerPhysics, block: usize, wanted: &Pose) -> bool {
     world.pose(block).translation.z < wanted.translation.z + world.size().thickness_m / 5.0
 }
 

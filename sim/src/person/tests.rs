@@ -1,14 +1,17 @@
 use nalgebra::Vector3;
-use physics::{Sloppiness, Variation, draw_set};
+use physics::Sloppiness;
 use tower::geometry::table_from_platter;
-use tower::{BlockSet, Layout, Tower};
+use tower::{BlockSet, Layout, Pose, Rules, Slot, Tower};
 
+use super::sight::View;
 use super::*;
+use crate::plant::TowerPhysics;
+use crate::render::Part;
 
 const SET: BlockSet = BlockSet { count: 21, ..BlockSet::CLASSIC };
 
 /// Plays a turn. Returns every part that was shown.
-fn play(person: &mut Person, world: &mut TowerWorld, slots: &[(usize, Slot)]) -> Vec<Part> {
+fn play(person: &mut Person, world: &mut TowerPhysics, slots: &[(usize, Slot)]) -> Vec<Part> {
     let mut shown = Vec::new();
     person.begin_turn(world, slots);
     for _ in 0..12_000 {
@@ -30,12 +33,13 @@ fn careful(seed: u64) -> Person {
 }
 
 fn first_slots() -> Vec<(usize, Slot)> {
-    (0..SET.count).map(|block| (block, TowerWorld::first_slot(block))).collect()
+    Layout::full(SET.layers()).slots().enumerate().collect()
 }
 
 /// The one block that has gone up to this layer from below it.
-fn raised(world: &TowerWorld, slots: &[(usize, Slot)], layer: usize) -> (usize, Slot) {
-    let layer_of = |block| (world.pose(block).translation.z / world.blocks()[block].size.thickness_m - 0.5).round();
+fn raised(world: &TowerPhysics, slots: &[(usize, Slot)], layer: usize) -> (usize, Slot) {
+    let layer_of =
+        |block| (world.pose(block).translation.z / (2.0 * world.cuboid(block).half_extents_m.z) - 0.5).round();
     let moved: Vec<_> = slots.iter().filter(|&&(block, slot)| layer_of(block) != slot.layer as f64).collect();
     let [&(block, slot)] = moved[..] else { panic!("these changed layer: {moved:?}") };
     assert_eq!(layer_of(block), layer as f64);
@@ -47,7 +51,7 @@ fn a_block_from_the_protected_layer_is_put_on_top_like_any_other() {
     let mut layout = Layout::full(5);
     layout.set(Slot::new(5, 1), true);
     let (tower, set) = (Tower::ideal(SET.size, &layout, &Pose::identity()), BlockSet { count: 18, ..SET });
-    let mut world = TowerWorld::stacked(draw_set(set, Variation::draw(SET.size, 1), 1), &tower);
+    let mut world = TowerPhysics::stacked(set, 1, &tower);
     let slots: Vec<_> = tower.blocks.iter().map(|block| block.slot).enumerate().collect();
     let mut person = careful(1);
     person.habits.foul_chance = 1.0;
@@ -58,7 +62,7 @@ fn a_block_from_the_protected_layer_is_put_on_top_like_any_other() {
 #[test]
 fn a_turn_puts_a_legal_block_on_top_a_little_off_and_keeps_away_from_the_arm() {
     for seed in 1..=3 {
-        let (mut world, slots) = (TowerWorld::build(SET, seed, Sloppiness::TYPICAL), first_slots());
+        let (mut world, slots) = (TowerPhysics::build(SET, seed, Sloppiness::TYPICAL), first_slots());
         let view = View::new(&world, &slots);
         let shown = play(&mut careful(seed), &mut world, &slots);
         let (block, from) = raised(&world, &slots, 7);
@@ -81,7 +85,7 @@ fn they_make_room_between_blocks_that_lie_too_close_and_either_way_round() {
         let inward_m = if block.slot.layer == 6 { -0.001 * block.slot.side() } else { 0.0 };
         block.pose = block.pose * Pose::from(Vector3::y() * inward_m) * sight::half_turn();
     }
-    let mut world = TowerWorld::stacked(draw_set(SET, Variation::typical(SET.size), 1), &tower);
+    let mut world = TowerPhysics::stacked_typical(SET, 1, &tower);
     let slots: Vec<_> = tower.blocks.iter().map(|block| block.slot).enumerate().collect();
     play(&mut careful(1), &mut world, &slots);
     let (block, _) = raised(&world, &slots, 6);
@@ -90,7 +94,7 @@ fn they_make_room_between_blocks_that_lie_too_close_and_either_way_round() {
 
 #[test]
 fn without_restacking_they_carry_a_block_away() {
-    let (mut world, mut person) = (TowerWorld::build(SET, 1, Sloppiness::TYPICAL), careful(1));
+    let (mut world, mut person) = (TowerPhysics::build(SET, 1, Sloppiness::TYPICAL), careful(1));
     person.rules = Rules { protected_layers: 5, restack: false, ..Rules::PRINTED };
     play(&mut person, &mut world, &first_slots());
     let block = person.laid_aside.unwrap();
@@ -100,18 +104,18 @@ fn without_restacking_they_carry_a_block_away() {
 #[test]
 fn a_blunder_can_fell_the_tower_and_the_hand_still_lets_go() {
     let fells = |seed| {
-        let (mut world, mut person) = (TowerWorld::build(SET, seed, Sloppiness::TYPICAL), Person::new(seed));
+        let (mut world, mut person) = (TowerPhysics::build(SET, seed, Sloppiness::TYPICAL), Person::new(seed));
         let before = world.poses();
         person.habits.blunder_chance = 1.0;
         play(&mut person, &mut world, &first_slots());
-        assert_eq!(world.rapier().impulse_joints.len(), 0);
+        assert!(!world.has_joints());
         (0..SET.count).any(|block| world.pose(block).translation.z < before[block].translation.z - 0.02)
     };
     assert!((1..=3).any(fells));
 }
 
 /// Grants a wish, and runs until the hand wants another. Returns what is then on offer.
-fn carry_out(person: &mut Person, world: &mut TowerWorld, wish: Wish) -> Offer {
+fn carry_out(person: &mut Person, world: &mut TowerPhysics, wish: Wish) -> Offer {
     let slots = first_slots();
     assert!(person.grant(wish, &person.offer(world, &slots, true)), "{wish:?} was refused");
     for _ in 0..3000 {
@@ -126,10 +130,10 @@ fn carry_out(person: &mut Person, world: &mut TowerWorld, wish: Wish) -> Offer {
     panic!("{wish:?} took over half a minute");
 }
 
-fn guided(seed: u64) -> (Person, TowerWorld) {
+fn guided(seed: u64) -> (Person, TowerPhysics) {
     let mut person = Person::new(seed);
     person.take_guide();
-    (person, TowerWorld::build(SET, seed, Sloppiness::TYPICAL))
+    (person, TowerPhysics::build(SET, seed, Sloppiness::TYPICAL))
 }
 
 #[test]

@@ -5,7 +5,7 @@ use rig::Protocol;
 #[derive(Clone, Copy, Debug)]
 pub struct Grade {
     pub lag_s: f64,
-    pub play_deg: f64,
+    pub backlash_deg: f64,
     /// The AR4's is its firmware's doing, and so its emulator's.
     pub dead_band_counts: f64,
     /// What a joint at rest needs, beyond its load, to start moving.
@@ -17,7 +17,7 @@ pub struct Grade {
 
 const WIDOWX: Grade = Grade {
     lag_s: 0.04,
-    play_deg: 0.25,
+    backlash_deg: 0.25,
     dead_band_counts: 1.0,
     stiction_nm: 0.0,
     zero_sd_deg: 0.5,
@@ -27,7 +27,7 @@ const WIDOWX: Grade = Grade {
 
 const SO101: Grade = Grade {
     lag_s: 0.06,
-    play_deg: 0.85,
+    backlash_deg: 0.85,
     dead_band_counts: 2.0,
     stiction_nm: 0.04,
     zero_sd_deg: 1.5,
@@ -37,7 +37,7 @@ const SO101: Grade = Grade {
 
 const AR4: Grade = Grade {
     lag_s: 0.02,
-    play_deg: 0.05,
+    backlash_deg: 0.05,
     dead_band_counts: 0.0,
     stiction_nm: 0.0,
     zero_sd_deg: 0.3,

@@ -1,4 +1,4 @@
-//! One servo and its gears: lag, droop, stiction and a dead band, which its encoder sees, then play, which it does not.
+//! One servo and its gears: lag, droop, stiction and a dead band, which its encoder sees, then backlash, which it does not.
 
 use std::f64::consts::TAU;
 
@@ -6,13 +6,13 @@ use physics::STEP_S;
 use rig::Servo;
 
 use super::grade::Grade;
-use crate::emulators::{Board, Shaft};
+use crate::emulators::{Motors, Shaft};
 use crate::errors::Dice;
 
 const TOP_SPEED_RAD_S: f64 = 4.8;
-/// A smaller torque leaves the link wherever in its play the gears left it.
+/// A smaller torque leaves the link wherever in its backlash the gears left it.
 const BEARING_FRICTION_NM: f64 = 0.03;
-/// How long gravity takes to carry a link across its play.
+/// How long gravity takes to carry a link across its backlash.
 const FLOP_S: f64 = 0.04;
 /// An unpowered joint back-drives its gears at this speed for each unit of torque.
 const FALL_RAD_S_PER_NM: f64 = 2.0;
@@ -30,7 +30,7 @@ pub struct Joint {
     speed_rad_s: f64,
     /// The link's angle less the motor's.
     slack_rad: f64,
-    half_play_rad: f64,
+    half_backlash_rad: f64,
     dead_band_rad: f64,
     /// The true droop over the data sheet's.
     droop_share: f64,
@@ -46,7 +46,7 @@ impl Joint {
             motor_rad: angle_rad,
             speed_rad_s: 0.0,
             slack_rad: 0.0,
-            half_play_rad: dice.about(grade.play_deg.to_radians()) / 2.0,
+            half_backlash_rad: dice.about(grade.backlash_deg.to_radians()) / 2.0,
             dead_band_rad: dice.scale * grade.dead_band_counts * TAU / f64::from(servo.counts_per_turn),
             droop_share: dice.about(1.0),
         }
@@ -57,8 +57,8 @@ impl Joint {
     }
 
     /// Someone turns it there, which they cannot do against its torque.
-    pub fn turn_by_hand(&mut self, board: &dyn Board, link_rad: f64) {
-        if board.pull(&self.servo).is_none() {
+    pub fn turn_by_hand(&mut self, motors: &dyn Motors, link_rad: f64) {
+        if motors.pull(&self.servo).is_none() {
             self.motor_rad = link_rad - self.slack_rad;
         }
     }
@@ -68,9 +68,9 @@ impl Joint {
     }
 
     /// Lets one step pass under a load. Without torque enough the joint gives way, unless it is `supported`.
-    pub fn step(&mut self, board: &mut dyn Board, load_nm: f64, supported: bool) {
+    pub fn step(&mut self, motors: &mut dyn Motors, load_nm: f64, supported: bool) {
         let before_rad = self.motor_rad;
-        let pull = board.pull(&self.servo);
+        let pull = motors.pull(&self.servo);
         if self.jammed {
             self.speed_rad_s = 0.0;
         } else if let Some(pull) = pull.filter(|pull| load_nm.abs() <= pull.most_nm) {
@@ -85,7 +85,7 @@ impl Joint {
             self.motor_rad += self.speed_rad_s * STEP_S;
             self.aim_rad = self.motor_rad;
         }
-        self.cross_play(self.motor_rad - before_rad, load_nm);
+        self.cross_backlash(self.motor_rad - before_rad, load_nm);
 
         let counts_per_rad = self.servo.counts(1.0) - self.servo.counts(0.0);
         let shaft = Shaft {
@@ -93,7 +93,7 @@ impl Joint {
             velocity_counts_s: self.speed_rad_s * counts_per_rad,
             torque_nm: -load_nm * counts_per_rad.signum(),
         };
-        board.sense(self.servo.id, shaft);
+        motors.sense(self.servo.id, shaft);
     }
 
     /// Critically damped, so a steady motion is followed one lag late.
@@ -111,10 +111,10 @@ impl Joint {
         }
     }
 
-    fn cross_play(&mut self, motor_moved_rad: f64, load_nm: f64) {
-        let flop_rad = (2.0 * self.half_play_rad * STEP_S / FLOP_S).copysign(load_nm);
+    fn cross_backlash(&mut self, motor_moved_rad: f64, load_nm: f64) {
+        let flop_rad = (2.0 * self.half_backlash_rad * STEP_S / FLOP_S).copysign(load_nm);
         let slid_rad = if load_nm.abs() > BEARING_FRICTION_NM { flop_rad } else { -motor_moved_rad };
-        self.slack_rad = (self.slack_rad + slid_rad).clamp(-self.half_play_rad, self.half_play_rad);
+        self.slack_rad = (self.slack_rad + slid_rad).clamp(-self.half_backlash_rad, self.half_backlash_rad);
     }
 }
 
@@ -130,7 +130,7 @@ mod tests {
         for _ in 0..100 {
             let before_rad = joint.motor_rad;
             joint.follow(wanted_rad, 0.0);
-            joint.cross_play(joint.motor_rad - before_rad, load_nm);
+            joint.cross_backlash(joint.motor_rad - before_rad, load_nm);
         }
         (joint.motor_rad, joint.link_rad())
     }
@@ -138,7 +138,7 @@ mod tests {
     #[test]
     fn an_unloaded_joint_remembers_its_direction_and_a_loaded_one_only_its_dead_band() {
         let servo = rig::Rig::preset("wx250s").unwrap().turntable.unwrap().servo;
-        for (load_nm, play_deg) in [(0.0, 0.1875..0.3125), (1.0, -1e-6..1e-6)] {
+        for (load_nm, backlash_deg) in [(0.0, 0.1875..0.3125), (1.0, -1e-6..1e-6)] {
             let mut joint = Joint::new(
                 servo,
                 Grade::of(Protocol::Dynamixel),
@@ -150,7 +150,7 @@ mod tests {
             let from_above = rest_at(&mut joint, 0.0, load_nm);
             let seen_rad = from_above.0 - from_below.0;
             assert!((seen_rad - 2.0 * COUNT_RAD).abs() < 1e-9);
-            assert!(play_deg.contains(&(from_above.1 - from_below.1 - seen_rad).to_degrees()));
+            assert!(backlash_deg.contains(&(from_above.1 - from_below.1 - seen_rad).to_degrees()));
         }
     }
 }

@@ -1,5 +1,6 @@
-//! The moving parts of the rig, between the emulated servos and the tower.
+//! The mechanics: the moving parts of the rig, and the tower. The electronics reach them only as `Motors`.
 
+mod engine;
 mod grade;
 mod joint;
 mod machine;
@@ -9,8 +10,7 @@ mod tool_bodies;
 mod true_arm;
 mod turntable;
 
-pub use joint::Joint;
+pub use engine::{Hand, TowerPhysics};
 pub use machine::{Machine, describe_as_perfect};
 pub use tool_bodies::{ToolBodies, TrueProbe};
-pub use true_arm::{ArmPose, TrueArm};
 pub use turntable::Turntable;

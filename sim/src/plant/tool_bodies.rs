@@ -12,10 +12,11 @@ use physics::rapier::prelude::{
     ColliderBuilder, ColliderHandle, GenericJointBuilder, Group, ImpulseJointHandle, JointAxesMask, JointAxis,
     MassProperties, MotorModel, RigidBodyBuilder, RigidBodyHandle, Vector,
 };
-use physics::{TowerWorld, from_rapier_pose, to_rapier_pose};
+use physics::{from_rapier_pose, to_rapier_pose};
 use tower::{Cuboid, GRAVITY_M_S2, Pose};
 
-use super::ArmPose;
+use super::engine::TowerPhysics;
+use super::true_arm::ArmPose;
 
 const ROD_KG: f64 = 0.004;
 /// With its finger and its share of the carriage.
@@ -38,17 +39,14 @@ pub struct TrueProbe {
     pub spring_n_per_m: f64,
 }
 
-impl Default for TrueProbe {
-    /// As drawn.
-    fn default() -> Self {
-        Self {
-            tool_from_tip: Tool::DRAWN.tool_from_tip(ToolEnd::Probe),
-            spring_n_per_m: Tool::DRAWN.probe.spring_n_per_m,
-        }
+impl TrueProbe {
+    pub fn as_drawn(tool: &Tool) -> Self {
+        Self { tool_from_tip: tool.tool_from_tip(ToolEnd::Probe), spring_n_per_m: tool.probe.spring_n_per_m }
     }
 }
 
 pub struct ToolBodies {
+    drawn: Tool,
     probe: TrueProbe,
     links: Vec<RigidBodyHandle>,
     tool: RigidBodyHandle,
@@ -62,10 +60,17 @@ pub struct ToolBodies {
 }
 
 impl ToolBodies {
-    pub fn new(world: &mut TowerWorld, platter_from_table: &Pose, arm: &ArmPose, gap_m: f64, probe: TrueProbe) -> Self {
+    pub fn new(
+        world: &mut TowerPhysics,
+        platter_from_table: &Pose,
+        arm: &ArmPose,
+        gap_m: f64,
+        drawn: &Tool,
+        probe: TrueProbe,
+    ) -> Self {
         let mut colliders = Vec::new();
         let mut add = |body: RigidBodyBuilder, pose: Pose, parts: &[(Cuboid, f64, f64)]| {
-            let rapier = world.rapier_mut();
+            let rapier = world.0.rapier_mut();
             let body = rapier.insert_body(body.pose(to_rapier_pose(&pose)).can_sleep(false));
             for &(shape, mass_kg, friction) in parts {
                 colliders.push(rapier.insert_collider(collider(&shape).mass(mass_kg).friction(friction), Some(body)));
@@ -79,80 +84,80 @@ impl ToolBodies {
         let link = |link: &Cuboid| add(driven(), platter_from_table * link.pose, &[hard(centred(link.half_extents_m))]);
         let links = arm.links.iter().map(link).collect();
         let at = platter_from_table * arm.table_from_tool;
-        let tool = add(driven(), at, &[Tool::DRAWN.body().map(hard), Tool::DRAWN.cards().map(hard)].concat());
-        let rod = add(sprung(), at * probe.tool_from_tip, &[(Tool::DRAWN.rod(), ROD_KG, HARD_FRICTION)]);
-        let jaws = at * Tool::DRAWN.tool_from_tip(ToolEnd::Jaws);
+        let tool = add(driven(), at, &[drawn.body().map(hard), drawn.cards().map(hard)].concat());
+        let rod = add(sprung(), at * probe.tool_from_tip, &[(drawn.rod(), ROD_KG, HARD_FRICTION)]);
+        let jaws = at * drawn.tool_from_tip(ToolEnd::Jaws);
         let pad_mass = MassProperties::new(Vector::ZERO, PAD_KG, Vector::splat(PAD_KG * PAD_GYRATION_RADIUS_M.powi(2)));
-        let pad = [(centred(Tool::DRAWN.jaws.pad_half_extents_m), 0.0, PAD_FRICTION), hard(Tool::DRAWN.finger())];
+        let pad = [(centred(drawn.jaws.pad_half_extents_m), 0.0, PAD_FRICTION), hard(drawn.finger())];
         let pads = [-1.0, 1.0].map(|side| {
             add(
                 sprung().additional_mass_properties(pad_mass),
-                jaws * Pose::translation(0.0, side * pad_offset_m(gap_m), 0.0),
+                jaws * Pose::translation(0.0, side * pad_offset_m(drawn, gap_m), 0.0),
                 &pad,
             )
         });
 
-        let rapier = world.rapier_mut();
-        rapier.insert_impulse_joint(tool, rod, probe_slide(&probe));
+        let rapier = world.0.rapier_mut();
+        rapier.insert_impulse_joint(tool, rod, probe_slide(drawn, &probe));
         let grip =
             GenericJointBuilder::new(JointAxesMask::empty()).motor_model(JointAxis::LinY, MotorModel::ForceBased);
         let grip = rapier.insert_impulse_joint(pads[0], pads[1], grip);
-        let pads = pads.map(|pad| (pad, rapier.insert_impulse_joint(tool, pad, half_flexure())));
-        let bodies = Self { probe, links, tool, rod, pads, grip, colliders };
+        let pads = pads.map(|pad| (pad, rapier.insert_impulse_joint(tool, pad, half_flexure(drawn))));
+        let bodies = Self { drawn: *drawn, probe, links, tool, rod, pads, grip, colliders };
         bodies.follow(world, platter_from_table, arm, gap_m);
         bodies
     }
 
     /// Sets where the driven parts will be after the next step, and how far the jaws' racks are apart.
-    pub fn follow(&self, world: &mut TowerWorld, platter_from_table: &Pose, arm: &ArmPose, gap_m: f64) {
-        let rapier = world.rapier_mut();
+    pub fn follow(&self, world: &mut TowerPhysics, platter_from_table: &Pose, arm: &ArmPose, gap_m: f64) {
+        let (rapier, drawn) = (world.0.rapier_mut(), &self.drawn);
         let poses = arm.links.iter().map(|link| link.pose).chain([arm.table_from_tool]);
         for (&body, pose) in self.links.iter().chain([&self.tool]).zip(poses) {
             rapier.bodies[body].set_next_kinematic_position(to_rapier_pose(&(platter_from_table * pose)));
         }
-        let (offset_m, float_n_per_m) = (pad_offset_m(gap_m), Tool::DRAWN.jaws.flexure_n_per_m[1] / 2.0);
+        let (offset_m, float_n_per_m) = (pad_offset_m(drawn, gap_m), drawn.jaws.flexure_n_per_m[1] / 2.0);
         let springs = [
             (self.pads[0].1, -offset_m, float_n_per_m),
             (self.pads[1].1, offset_m, float_n_per_m),
-            (self.grip, 2.0 * offset_m, Tool::DRAWN.jaws.pad_spring_n_per_m / 2.0),
+            (self.grip, 2.0 * offset_m, drawn.jaws.pad_spring_n_per_m / 2.0),
         ];
         for (joint, rest_m, stiffness) in springs {
             if let Some(joint) = rapier.impulse_joints.get_mut(joint, false) {
                 joint.data.set_motor_position(JointAxis::LinY, rest_m, stiffness, damping(stiffness, PAD_KG));
                 joint.data.set_limits(
                     JointAxis::LinY,
-                    [rest_m - Tool::DRAWN.jaws.flexure_travel_m, rest_m + Tool::DRAWN.jaws.flexure_travel_m],
+                    [rest_m - drawn.jaws.flexure_travel_m, rest_m + drawn.jaws.flexure_travel_m],
                 );
             }
         }
     }
 
     /// What the load cell behind the probe's spring feels, the rod's own weight included.
-    pub fn probe_force_n(&self, world: &TowerWorld) -> f64 {
+    pub fn probe_force_n(&self, world: &TowerPhysics) -> f64 {
         let free_tip = pose_of(world, self.tool) * self.probe.tool_from_tip;
         -free_tip.inv_mul(&pose_of(world, self.rod)).translation.x * self.probe.spring_n_per_m
     }
 
-    pub fn touches_something(&self, world: &TowerWorld) -> bool {
-        self.colliders.iter().any(|&collider| world.contact_force_n(collider).norm() > TOUCH_N)
+    pub fn touches_something(&self, world: &TowerPhysics) -> bool {
+        self.colliders.iter().any(|&collider| world.0.contact_force_n(collider).norm() > TOUCH_N)
     }
 
     /// The rod, pads and fingers, in the platter's frame.
-    pub fn sprung_parts(&self, world: &TowerWorld) -> impl Iterator<Item = Cuboid> {
-        let pads = self.pads.map(|(pad, _)| pose_of(world, pad)).into_iter();
-        let pads = pads.flat_map(|pose| {
-            [Cuboid { pose, half_extents_m: Tool::DRAWN.jaws.pad_half_extents_m }, Tool::DRAWN.finger().moved(&pose)]
+    pub fn sprung_parts(&self, world: &TowerPhysics) -> impl Iterator<Item = Cuboid> {
+        let (pads, drawn) = (self.pads.map(|(pad, _)| pose_of(world, pad)).into_iter(), &self.drawn);
+        let pads = pads.flat_map(move |pose| {
+            [Cuboid { pose, half_extents_m: drawn.jaws.pad_half_extents_m }, drawn.finger().moved(&pose)]
         });
-        std::iter::once(Tool::DRAWN.rod().moved(&pose_of(world, self.rod))).chain(pads)
+        std::iter::once(drawn.rod().moved(&pose_of(world, self.rod))).chain(pads)
     }
 }
 
-fn pose_of(world: &TowerWorld, body: RigidBodyHandle) -> Pose {
-    from_rapier_pose(world.rapier().bodies[body].position())
+fn pose_of(world: &TowerPhysics, body: RigidBodyHandle) -> Pose {
+    from_rapier_pose(world.0.rapier().bodies[body].position())
 }
 
-fn pad_offset_m(gap_m: f64) -> f64 {
-    gap_m / 2.0 + Tool::DRAWN.jaws.pad_half_extents_m.y
+fn pad_offset_m(drawn: &Tool, gap_m: f64) -> f64 {
+    gap_m / 2.0 + drawn.jaws.pad_half_extents_m.y
 }
 
 fn collider(shape: &Cuboid) -> ColliderBuilder {
@@ -166,26 +171,26 @@ fn damping(stiffness: f64, inertia: f64) -> f64 {
     2.0 * DAMPING_RATIO * (stiffness * inertia).sqrt()
 }
 
-fn probe_slide(probe: &TrueProbe) -> GenericJointBuilder {
+fn probe_slide(drawn: &Tool, probe: &TrueProbe) -> GenericJointBuilder {
     let stiffness = probe.spring_n_per_m;
     GenericJointBuilder::new(JointAxesMask::all() - JointAxesMask::LIN_X)
         .motor_model(JointAxis::LinX, MotorModel::ForceBased)
         .local_frame1(to_rapier_pose(&probe.tool_from_tip))
         .motor_position(JointAxis::LinX, 0.0, stiffness, damping(stiffness, ROD_KG))
-        .limits(JointAxis::LinX, [-Tool::DRAWN.probe.travel_m, Tool::DRAWN.probe.travel_m])
+        .limits(JointAxis::LinX, [-drawn.probe.travel_m, drawn.probe.travel_m])
 }
 
-fn half_flexure() -> GenericJointBuilder {
+fn half_flexure(drawn: &Tool) -> GenericJointBuilder {
     // It is built to rest in the middle of its travel under the level jaws' own weight.
-    let preload_m = 2.0 * PAD_KG * GRAVITY_M_S2 / Tool::DRAWN.jaws.flexure_n_per_m[2];
+    let preload_m = 2.0 * PAD_KG * GRAVITY_M_S2 / drawn.jaws.flexure_n_per_m[2];
     let inertia_kg_m2 = PAD_KG * PAD_GYRATION_RADIUS_M.powi(2);
     let shifts = [(JointAxis::LinX, 0.0), (JointAxis::LinY, 0.0), (JointAxis::LinZ, preload_m)];
-    let shifts = shifts.map(|(axis, rest_m)| (axis, rest_m, PAD_KG)).into_iter().zip(Tool::DRAWN.jaws.flexure_n_per_m);
+    let shifts = shifts.map(|(axis, rest_m)| (axis, rest_m, PAD_KG)).into_iter().zip(drawn.jaws.flexure_n_per_m);
     let turns = [JointAxis::AngX, JointAxis::AngY, JointAxis::AngZ].map(|axis| (axis, 0.0, inertia_kg_m2));
     let joint = GenericJointBuilder::new(JointAxesMask::empty())
-        .local_frame1(to_rapier_pose(&Tool::DRAWN.tool_from_tip(ToolEnd::Jaws)))
-        .limits(JointAxis::LinZ, [-Tool::DRAWN.jaws.flexure_travel_m, Tool::DRAWN.jaws.flexure_travel_m]);
-    shifts.chain(turns.into_iter().zip(Tool::DRAWN.jaws.flexure_nm_per_rad)).fold(
+        .local_frame1(to_rapier_pose(&drawn.tool_from_tip(ToolEnd::Jaws)))
+        .limits(JointAxis::LinZ, [-drawn.jaws.flexure_travel_m, drawn.jaws.flexure_travel_m]);
+    shifts.chain(turns.into_iter().zip(drawn.jaws.flexure_nm_per_rad)).fold(
         joint,
         |joint, ((axis, rest, inertia), both)| {
             let stiffness = both / 2.0;

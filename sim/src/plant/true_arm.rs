@@ -5,9 +5,9 @@ use nalgebra::{Translation3, Vector3};
 use rig::{Rig, RigError};
 use tower::{Cuboid, Pose};
 
-use super::Joint;
 use super::grade::Grade;
-use crate::emulators::Board;
+use super::joint::Joint;
+use crate::emulators::Motors;
 use crate::errors::Dice;
 
 /// This share of the sag is links bending in step with their torque. The rest grows with the
@@ -64,21 +64,21 @@ impl TrueArm {
         })
     }
 
-    pub fn step(&mut self, board: &mut dyn Board) {
+    pub fn step(&mut self, motors: &mut dyn Motors) {
         let angles_rad = self.angles_rad();
         let torques_nm = self.arm.link_poses(&angles_rad).gravity_torques_nm();
         let on_rest = (angles_rad - self.zero_errors_rad - self.rest_rad).amax() < CAUGHT_WITHIN_RAD;
         for (index, (joint, axis)) in self.joints.iter_mut().zip(&self.arm.axes).enumerate() {
             let at_its_stop = !(axis.limits_rad[0]..axis.limits_rad[1]).contains(&angles_rad[index]);
-            joint.step(board, torques_nm[index], on_rest || at_its_stop);
+            joint.step(motors, torques_nm[index], on_rest || at_its_stop);
         }
     }
 
     /// Lays the tool on the rest with this roll, and this error besides.
-    pub fn set_roll(&mut self, board: &dyn Board, roll_rad: f64, error_rad: f64) {
+    pub fn set_roll(&mut self, motors: &dyn Motors, roll_rad: f64, error_rad: f64) {
         let last = self.joints.len() - 1;
         self.rest_rad[last] += roll_rad;
-        self.joints[last].turn_by_hand(board, self.rest_rad[last] + error_rad - self.zero_errors_rad[last]);
+        self.joints[last].turn_by_hand(motors, self.rest_rad[last] + error_rad - self.zero_errors_rad[last]);
     }
 
     pub fn pose(&self) -> ArmPose {

@@ -1,4 +1,4 @@
-//! The turntable: one more servo with play, under a platter that wobbles.
+//! The turntable: one more servo with backlash, under a platter that wobbles.
 
 use std::f64::consts::TAU;
 
@@ -8,9 +8,9 @@ use rig::Servo;
 use tower::Pose;
 use tower::geometry::table_from_platter;
 
-use super::Joint;
 use super::grade::Grade;
-use crate::emulators::Board;
+use super::joint::Joint;
+use crate::emulators::Motors;
 use crate::errors::Dice;
 
 /// A tilt that goes round once a turn, from a platter set crooked, and one that goes round twice, from its bearing.
@@ -38,9 +38,9 @@ impl Turntable {
     }
 
     /// Lets one step pass, and says how the platter moved in it.
-    pub fn step(&mut self, board: &mut dyn Board) -> PlatterMotion {
+    pub fn step(&mut self, motors: &mut dyn Motors) -> PlatterMotion {
         let before_rad = self.joint.link_rad();
-        self.joint.step(board, 0.0, true);
+        self.joint.step(motors, 0.0, true);
         let rate_rad_s = (self.joint.link_rad() - before_rad) / STEP_S;
         let acceleration_rad_s2 = (rate_rad_s - std::mem::replace(&mut self.rate_rad_s, rate_rad_s)) / STEP_S;
         PlatterMotion { rate_rad_s, acceleration_rad_s2, tilt: self.pose().inverse_transform_vector(&-Vector3::z()) }

@@ -3,9 +3,9 @@
 use nalgebra::{Matrix3, Point3};
 use rand::Rng;
 
-use super::body::{Form, Shadows, Solid};
 use super::mesh::{Facet, Vec3};
 use super::outline::Outline;
+use super::solid::{Form, Shadows, Solid};
 
 /// Heights above a surface at which neighbours are looked for, and the share of the room's light that each stands for.
 const SKY_PROBES: [(f32, f32); 3] = [(0.002, 0.3), (0.008, 0.3), (0.02, 0.28)];

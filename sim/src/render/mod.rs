@@ -14,6 +14,7 @@ mod palette;
 mod raster;
 mod room;
 mod scene;
+mod solid;
 mod stage;
 
 #[cfg(test)]

@@ -6,10 +6,10 @@ use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use tower::{BlockSize, Cuboid, Pose};
 
-use super::body::{Form, Shadows, Solid};
 use super::mesh::Vec3;
 use super::paint::{Paint, Wood};
-use super::{Material, Scene};
+use super::scene::{Material, Scene};
+use super::solid::{Form, Shadows, Solid};
 
 /// Pine, birch, alder and a stained hardwood.
 const WOODS: [[f32; 3]; 4] = [[0.72, 0.58, 0.34], [0.7, 0.56, 0.4], [0.66, 0.38, 0.18], [0.42, 0.25, 0.13]];

@@ -7,11 +7,11 @@ use rand::Rng;
 use tower::geometry::upright;
 use tower::{BlockSize, Cuboid, Pose};
 
-use super::Look;
-use super::body::{Form, Shadows, Solid};
 use super::mesh::Vec3;
 use super::paint::Paint;
 use super::palette::{any_colour, any_skin};
+use super::scene::Look;
+use super::solid::{Form, Shadows, Solid};
 
 /// The baseboard and desk are tiled with squares this wide, so that a moving shadow redraws only a few.
 const PATCH_M: f64 = 0.1;

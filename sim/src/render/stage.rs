@@ -2,9 +2,10 @@
 
 use tower::Pose;
 
-use super::body::{Body, Solid};
+use super::body::Body;
 use super::light::{Bulk, Lamp};
 use super::paint::Noise;
+use super::solid::Solid;
 
 pub struct Stage {
     pub table_from_camera: Pose,

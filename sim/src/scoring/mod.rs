@@ -10,12 +10,12 @@ use std::time::Duration;
 
 use rig::PlaySection;
 use serde::{Deserialize, Serialize};
-use tower::{BlockSize, Move, PlacedBlock, Pose, Seat, Slot, Tower};
+use tower::{Move, PlacedBlock, Pose, Seat, Slot, Tower};
 
 use placed::{facing_like, tilt_deg};
+use state::{STAND_FOR, Turn};
+pub use state::{Scorer, TrueMove};
 
-/// A move counts once the tower has stood this long after it.
-const STAND_FOR: Duration = Duration::from_secs(10);
 /// A block that is out of the tower, in nobody's grip and not on top for this long has been dropped.
 const DROPPED_AFTER: Duration = Duration::from_secs(2);
 /// A block has left its slot once it is this share of its length away.
@@ -38,73 +38,7 @@ pub struct Score {
     pub loser: Option<usize>,
 }
 
-/// A block that was taken, and put on top or laid aside.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct TrueMove {
-    pub player: usize,
-    pub from: Slot,
-    pub to: Option<Slot>,
-    pub is_foul: bool,
-}
-
-struct Turn {
-    placed_at: Duration,
-    counts_for_robot: bool,
-}
-
-pub struct Scorer {
-    size: BlockSize,
-    players: Vec<Seat>,
-    first_player: usize,
-    house: PlaySection,
-    /// Each block's slot, and its pose when it was put there. None once it has left the game.
-    homes: Vec<Option<PlacedBlock>>,
-    /// Those that have been played, whether they count yet or not.
-    turns: Vec<Turn>,
-    moves: Vec<TrueMove>,
-    /// The block that is out of the tower, and when it was last in someone's grip.
-    taken: Option<(usize, Duration)>,
-    person_is_playing: bool,
-    /// Whether a person has had that block in hand.
-    person_had_it: bool,
-    /// The turn in which a fall would now come.
-    turn_at_stake: usize,
-    /// Blocks that have fallen and are forgiven, with when, until they are cleared away. Then they are counted.
-    down: Vec<(usize, Duration)>,
-    fallen: usize,
-    fell_at: Option<Duration>,
-    pub first_fallen: Option<Slot>,
-    /// The simulator has made the jaws let go, so the block that is out may drop without ending the game.
-    pub forgives_drop: bool,
-    /// Where each block was when it was last said to have moved.
-    traced: Vec<Pose>,
-    now: Duration,
-}
-
 impl Scorer {
-    pub fn new(size: BlockSize, players: Vec<Seat>, homes: Vec<PlacedBlock>) -> Self {
-        Self {
-            size,
-            players,
-            first_player: 0,
-            house: PlaySection::default(),
-            homes: homes.into_iter().map(Some).collect(),
-            turns: Vec::new(),
-            moves: Vec::new(),
-            taken: None,
-            person_is_playing: false,
-            person_had_it: false,
-            turn_at_stake: 0,
-            down: Vec::new(),
-            fallen: 0,
-            fell_at: None,
-            first_fallen: None,
-            forgives_drop: false,
-            traced: Vec::new(),
-            now: Duration::ZERO,
-        }
-    }
-
     /// Before the game.
     pub fn agree(&mut self, house: PlaySection, first_player: usize) {
         (self.house, self.first_player) = (house, first_player % self.players.len());
@@ -189,20 +123,6 @@ impl Scorer {
             self.turns.push(Turn { placed_at: self.now, counts_for_robot: false });
         }
         cleared
-    }
-
-    fn player_in(&self, turn: usize) -> usize {
-        (self.first_player + turn) % self.players.len()
-    }
-
-    fn seat(&self, turn: usize) -> Seat {
-        self.players[self.player_in(turn)]
-    }
-
-    /// All that are neither out nor down.
-    fn standing(&self) -> impl Iterator<Item = (usize, PlacedBlock)> {
-        let is_away = |block| self.block_out() == Some(block) || self.down.iter().any(|&(down, _)| down == block);
-        self.homes.iter().enumerate().filter_map(move |(block, home)| Some((block, home.filter(|_| !is_away(block))?)))
     }
 
     fn has_fallen(&self, home: &PlacedBlock, pose: &Pose) -> bool {

@@ -1,13 +1,97 @@
-//! How the game stands, for the people at the table.
+//! How the game stands.
 
 use std::time::Duration;
 
-use tower::{Layout, Pose, Rules, Seat, Slot, Tower};
+use rig::PlaySection;
+use serde::{Deserialize, Serialize};
+use tower::{BlockSize, Layout, PlacedBlock, Pose, Rules, Seat, Slot, Tower};
 
 use super::placed::is_backward;
-use super::{STAND_FOR, Scorer, TrueMove};
+
+/// A move counts once the tower has stood this long after it.
+pub(super) const STAND_FOR: Duration = Duration::from_secs(10);
+
+/// A block that was taken, and put on top or laid aside.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct TrueMove {
+    pub player: usize,
+    pub from: Slot,
+    pub to: Option<Slot>,
+    pub is_foul: bool,
+}
+
+pub(super) struct Turn {
+    pub(super) placed_at: Duration,
+    pub(super) counts_for_robot: bool,
+}
+
+pub struct Scorer {
+    pub(super) size: BlockSize,
+    pub(super) players: Vec<Seat>,
+    pub(super) first_player: usize,
+    pub(super) house: PlaySection,
+    /// Each block's slot, and its pose when it was put there. None once it has left the game.
+    pub(super) homes: Vec<Option<PlacedBlock>>,
+    /// Those that have been played, whether they count yet or not.
+    pub(super) turns: Vec<Turn>,
+    pub(super) moves: Vec<TrueMove>,
+    /// The block that is out of the tower, and when it was last in someone's grip.
+    pub(super) taken: Option<(usize, Duration)>,
+    pub(super) person_is_playing: bool,
+    /// Whether a person has had that block in hand.
+    pub(super) person_had_it: bool,
+    /// The turn in which a fall would now come.
+    pub(super) turn_at_stake: usize,
+    /// Blocks that have fallen and are forgiven, with when, until they are cleared away. Then they are counted.
+    pub(super) down: Vec<(usize, Duration)>,
+    pub(super) fallen: usize,
+    pub(super) fell_at: Option<Duration>,
+    pub first_fallen: Option<Slot>,
+    /// The simulator has made the jaws let go, so the block that is out may drop without ending the game.
+    pub forgives_drop: bool,
+    /// Where each block was when it was last said to have moved.
+    pub(super) traced: Vec<Pose>,
+    pub(super) now: Duration,
+}
 
 impl Scorer {
+    pub fn new(size: BlockSize, players: Vec<Seat>, homes: Vec<PlacedBlock>) -> Self {
+        Self {
+            size,
+            players,
+            first_player: 0,
+            house: PlaySection::default(),
+            homes: homes.into_iter().map(Some).collect(),
+            turns: Vec::new(),
+            moves: Vec::new(),
+            taken: None,
+            person_is_playing: false,
+            person_had_it: false,
+            turn_at_stake: 0,
+            down: Vec::new(),
+            fallen: 0,
+            fell_at: None,
+            first_fallen: None,
+            forgives_drop: false,
+            traced: Vec::new(),
+            now: Duration::ZERO,
+        }
+    }
+
+    pub(super) fn player_in(&self, turn: usize) -> usize {
+        (self.first_player + turn) % self.players.len()
+    }
+
+    pub(super) fn seat(&self, turn: usize) -> Seat {
+        self.players[self.player_in(turn)]
+    }
+
+    /// All that are neither out nor down.
+    pub(super) fn standing(&self) -> impl Iterator<Item = (usize, PlacedBlock)> {
+        let is_away = |block| self.block_out() == Some(block) || self.down.iter().any(|&(down, _)| down == block);
+        self.homes.iter().enumerate().filter_map(move |(block, home)| Some((block, home.filter(|_| !is_away(block))?)))
+    }
+
     pub fn moves(&self) -> &[TrueMove] {
         &self.moves
     }

@@ -1,8 +1,8 @@
 use std::f64::consts::PI;
 
 use nalgebra::Vector3;
-use tower::Layout;
 use tower::geometry::upright;
+use tower::{BlockSize, Layout};
 
 use super::*;
 

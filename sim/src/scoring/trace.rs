@@ -5,8 +5,8 @@ use std::time::Duration;
 use tower::geometry::yaw_rad;
 use tower::{PlacedBlock, Pose};
 
-use super::Scorer;
 use super::placed::tilt_deg;
+use super::state::Scorer;
 
 const PERIOD: Duration = Duration::from_millis(500);
 /// A tower rocks less than these.

@@ -8,7 +8,8 @@ use std::path::{Path, PathBuf};
 use rig::Link;
 use tower::files;
 
-use super::{OWNER_PORT, ServeError};
+use super::error::ServeError;
+use super::owner::OWNER_PORT;
 
 const RIG_FILE: &str = "rig.toml";
 pub(super) const LEROBOT_FILE: &str = "sim-lerobot.json";

@@ -4,6 +4,7 @@
 //! clients and waits for signals. The first never waits for the others.
 
 mod camera;
+mod error;
 mod folder;
 mod network;
 mod owner;
@@ -20,6 +21,7 @@ use serde::Serialize;
 use crate::emulators::LinkQuality;
 use crate::{Score, World};
 use camera::Webcam;
+pub use error::ServeError;
 use folder::{Folder, LEROBOT_FILE, link_name};
 use network::Network;
 pub use owner::OWNER_PORT;
@@ -28,27 +30,13 @@ use pace::Pace;
 pub use pace::Shortfall;
 use pty::Pty;
 
-#[derive(Debug, thiserror::Error)]
-pub enum ServeError {
-    #[error("cannot serve from {}: {cause}. Give --dir a folder that may be written to.", path.display())]
-    Folder { path: PathBuf, cause: io::Error },
-    #[error("another `jenga sim serve` is using {}. Stop it, or give --dir another folder.", .0.display())]
-    Taken(PathBuf),
-    #[error("{} was not made by `jenga sim serve`, and would be lost. Move it, or give --dir another folder.", .0.display())]
-    InTheWay(PathBuf),
-    #[error(transparent)]
-    File(#[from] tower::files::FileError),
-    #[error("cannot run the simulated {part}: {cause}. Check the limits on open files, ptys and threads.")]
-    System { part: &'static str, cause: io::Error },
-}
-
 fn system(part: &'static str) -> impl Fn(io::Error) -> ServeError {
     move |cause| ServeError::System { part, cause }
 }
 
 /// The truth about the game, and how well real time was kept.
 #[derive(Clone, Debug, Serialize)]
-pub struct Summary {
+pub struct Served {
     #[serde(flatten)]
     pub score: Score,
     pub game_time_s: f64,
@@ -111,7 +99,7 @@ impl Server {
     }
 
     /// Runs until a signal comes. `warn` is told, every few seconds at most, when real time is not being kept.
-    pub fn run(mut self, mut warn: impl FnMut(Shortfall)) -> Result<Summary, ServeError> {
+    pub fn run(mut self, mut warn: impl FnMut(Shortfall)) -> Result<Served, ServeError> {
         let mut pace = Pace::new(self.world.now());
         let started = Instant::now();
         while !self.network.signalled() {
@@ -125,7 +113,7 @@ impl Server {
         let Self { mut world, webcam, .. } = self;
         let (game_time_s, camera_hz) = (world.now().as_secs_f64(), webcam.tally().rate_hz());
         world.settle();
-        Ok(Summary {
+        Ok(Served {
             score: world.score(),
             game_time_s,
             behind_s: pace.given_up().as_secs_f64(),

@@ -1,23 +1,20 @@
 //! The MJPEG stream on loopback, and the signals that end the serving.
 
+use std::convert::Infallible;
 use std::io;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
 use std::thread::{self, JoinHandle};
-use std::time::Duration;
 
-use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
-use tokio::net::{TcpListener, TcpStream};
+use axum::Router;
+use axum::body::Body;
+use axum::extract::State;
+use axum::http::{Version, header};
+use axum::response::{IntoResponse, Response};
+use axum::serve::ListenerExt;
+use tokio::net::TcpListener;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::watch;
-use tokio::time::{sleep, timeout};
-
-const MAX_REQUEST_BYTES: u64 = 16 * 1024;
-/// A client that neither asks nor reads for this long is dropped.
-const CLIENT_TIMEOUT: Duration = Duration::from_secs(10);
-const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
-const RESPONSE: &[u8] =
-    b"HTTP/1.0 200 OK\r\nCache-Control: no-store\r\nContent-Type: multipart/x-mixed-replace; boundary=frame\r\n\r\n";
 
 /// The newest frame. A slow client misses frames instead of holding anything up.
 #[derive(Clone, Debug, Default)]
@@ -47,11 +44,11 @@ impl Network {
             (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?)
         };
         let (address, screen) = (listener.local_addr()?, Screen::default());
-        let serving = accept(listener, screen.clone());
+        let serving = serve(listener, screen.clone());
         let thread = thread::Builder::new().name("stream".into()).spawn(move || {
             runtime.block_on(async {
                 tokio::select! {
-                    () = serving => {}
+                    _ = serving => {}
                     _ = interrupt.recv() => {}
                     _ = terminate.recv() => {}
                 }
@@ -69,31 +66,54 @@ impl Network {
     }
 }
 
-async fn accept(listener: TcpListener, screen: Screen) {
-    loop {
-        match listener.accept().await {
-            Ok((client, _)) => drop(tokio::spawn(stream_to(client, screen.clone()))),
-            // Out of descriptors, most likely, until a client leaves.
-            Err(_) => sleep(ACCEPT_PAUSE).await,
-        }
-    }
+async fn serve(listener: TcpListener, screen: Screen) -> io::Result<()> {
+    let listener = listener.tap_io(|client| drop(client.set_nodelay(true)));
+    axum::serve(listener, Router::new().fallback(stream).with_state(screen)).await
 }
 
 /// Every request gets the stream. It ends when the client goes.
-async fn stream_to(mut client: TcpStream, screen: Screen) -> io::Result<()> {
-    client.set_nodelay(true)?;
-    timeout(CLIENT_TIMEOUT, async {
-        let mut lines = BufReader::new((&mut client).take(MAX_REQUEST_BYTES)).lines();
-        while !lines.next_line().await?.ok_or(io::ErrorKind::UnexpectedEof)?.is_empty() {}
-        client.write_all(RESPONSE).await
-    })
-    .await??;
-    let mut frames = screen.0.subscribe();
-    while frames.changed().await.is_ok() {
+async fn stream(State(screen): State<Screen>) -> Response {
+    let parts = futures_util::stream::unfold(screen.0.subscribe(), |mut frames| async move {
+        frames.changed().await.ok()?;
         let jpeg = frames.borrow_and_update().clone();
         // With its length given, a client need not wait for the next frame to find this one's end.
         let head = format!("--frame\r\nContent-Type: image/jpeg\r\nContent-Length: {}\r\n\r\n", jpeg.len());
-        timeout(CLIENT_TIMEOUT, client.write_all(&[head.as_bytes(), &jpeg, b"\r\n"].concat())).await??;
+        Some((Ok::<_, Infallible>([head.as_bytes(), &jpeg, b"\r\n"].concat()), frames))
+    });
+    let headers =
+        [(header::CACHE_CONTROL, "no-store"), (header::CONTENT_TYPE, "multipart/x-mixed-replace; boundary=frame")];
+    let mut response = (headers, Body::from_stream(parts)).into_response();
+    // As a network camera answers: the parts follow one another with no chunked encoding around them.
+    *response.version_mut() = Version::HTTP_10;
+    response
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::{BufRead, BufReader, Read, Write};
+    use std::net::TcpStream;
+
+    use super::*;
+
+    #[test]
+    fn a_client_gets_each_frame_as_a_bare_part_with_its_length() {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+        let listener = runtime.block_on(TcpListener::bind((Ipv4Addr::LOCALHOST, 0))).unwrap();
+        let (mut client, screen) = (TcpStream::connect(listener.local_addr().unwrap()).unwrap(), Screen::default());
+        let serving = serve(listener, screen.clone());
+        thread::spawn(move || runtime.block_on(serving));
+
+        client.write_all(b"GET /camera.mjpg HTTP/1.1\r\nHost: localhost\r\n\r\n").unwrap();
+        let mut client = BufReader::new(client);
+        let head: Vec<_> = client.by_ref().lines().map(Result::unwrap).take_while(|line| !line.is_empty()).collect();
+        assert_eq!(head[0], "HTTP/1.0 200 OK");
+        assert!(head.contains(&"content-type: multipart/x-mixed-replace; boundary=frame".into()), "{head:?}");
+        assert!(screen.is_watched());
+
+        screen.show(b"jpeg".as_slice().into());
+        let wanted = b"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: 4\r\n\r\njpeg\r\n";
+        let mut part = vec![0; wanted.len()];
+        client.read_exact(&mut part).unwrap();
+        assert_eq!(part, wanted);
     }
-    Ok(())
 }

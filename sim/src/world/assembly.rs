@@ -1,27 +1,22 @@
-//! A rig fresh from the workshop: what its owner knows of it, what they got wrong, and the chores that they do.
+//! A rig fresh from the workshop: what its owner knows of it, and what they got wrong.
 
 use std::str::FromStr;
 use std::time::Duration;
 
-use arm::{Tool, ToolEnd};
-use calibration::Calibration;
-use controller::routine::Chore;
 use nalgebra::{Translation3, UnitQuaternion, Vector3};
-use physics::{STEP_S, TowerWorld};
-use rig::{MeasuredSection, Rig, RigError, markers};
-use tower::{Cuboid, GRAVITY_M_S2, Pose};
+use perception::Camera;
+use rig::Rig;
+use tower::Pose;
 
-use super::{Setup, World, build_tower, lerobot};
-use crate::emulators::{ForceTrouble, ServoTrouble};
+use super::lerobot;
+use super::setup::Setup;
 use crate::errors::{Dice, Source};
-use crate::plant::{ToolBodies, TrueProbe};
-use crate::render::{Material, Part, PlacedMarker, Scene};
-use crate::scoring::Scorer;
+use crate::plant::TrueProbe;
 use crate::{Errors, lens};
 
 /// How far a ruler and an eye put the camera and the arm's base from where they were meant to stand.
 const RULER_M: f64 = 0.010;
-const BY_EYE_DEG: f64 = 5.0;
+pub(super) const BY_EYE_DEG: f64 = 5.0;
 /// Against the data sheet or the drawing, as shares.
 const CELL_SCALE_SD: f64 = 0.1;
 const SPRING_SD: f64 = 0.08;
@@ -29,18 +24,10 @@ const PRINT_SD: f64 = 0.002;
 const PROBE_REACH_SD_M: f64 = 0.000_5;
 /// How far from the platter's middle the board is laid.
 const BOARD_SD_M: f64 = 0.002;
-const PAPER_M: f64 = 0.000_1;
+pub(super) const PAPER_M: f64 = 0.000_1;
 const SHRUNK_PRINT: f64 = 0.96;
 const STRAY_ID: u8 = 21;
-/// A loose camera nods this fast while anything moves, down to its stop.
-const NOD_DEG_S: f64 = 0.05;
-const MOST_NOD_DEG: f64 = 3.0;
-const SHAKING_M_S: f64 = 0.005;
-/// How well the jaws' pads are set with a ruler.
-const PADS_SD_M: f64 = 0.000_3;
 const ROLLED_TOOL_DEG: [f64; 3] = [180.0, 60.0, -60.0];
-const FINGER_N: f64 = 0.4;
-const FINGER_STAYS: Duration = Duration::from_millis(700);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mistake {
@@ -80,19 +67,19 @@ impl FromStr for Mistake {
 pub(super) struct Assembly {
     /// The rig as it was built, before the errors that each part draws for itself.
     pub built: Rig,
-    setup: Setup,
+    pub setup: Setup,
     pub probe: TrueProbe,
-    card_scale: f64,
-    board_scale: f64,
-    platter_from_board: Pose,
-    board_is_laid: bool,
+    pub card_scale: f64,
+    pub board_scale: f64,
+    pub platter_from_board: Pose,
+    pub board_is_laid: bool,
     /// `None` for a camera that is tight.
-    nod_rad: Option<f64>,
+    pub nod_rad: Option<f64>,
     /// How far from level the owner means to set the tool.
-    tool_roll_rad: f64,
-    hands: Dice,
-    weight_kg: f64,
-    pressed_until: Duration,
+    pub tool_roll_rad: f64,
+    pub hands: Dice,
+    pub weight_kg: f64,
+    pub pressed_until: Duration,
 }
 
 impl Assembly {
@@ -103,7 +90,7 @@ impl Assembly {
         Self {
             built: Rig { measured: None, ..rig.clone() },
             setup: setup.clone(),
-            probe: TrueProbe::default(),
+            probe: TrueProbe::as_drawn(&rig.tool()),
             card_scale: 1.0,
             board_scale: 1.0,
             platter_from_board: tower::geometry::upright(aside_m, dice.between(0.0, std::f64::consts::TAU)),
@@ -116,33 +103,13 @@ impl Assembly {
         }
     }
 
-    fn make(&mut self, mistake: Mistake) {
-        let (rig, seed) = (&mut self.built, self.setup.seed);
-        match mistake {
-            Mistake::ReversedJoint => {
-                let joint = seed as usize % rig.arm.joints.len();
-                rig.arm.joints[joint].servo.reversed ^= true;
-            }
-            Mistake::WrongId => rig.turntable.iter_mut().for_each(|table| table.servo.id = STRAY_ID),
-            Mistake::SmallBoard => self.board_scale = SHRUNK_PRINT,
-            Mistake::SmallPrint => (self.board_scale, self.card_scale) = (SHRUNK_PRINT, SHRUNK_PRINT),
-            Mistake::LooseCamera => self.nod_rad = Some(0.0),
-            Mistake::BackwardsCell => rig.force.iter_mut().for_each(|force| force.newtons_per_unit *= -1.0),
-            Mistake::RolledTool => {
-                self.tool_roll_rad = ROLLED_TOOL_DEG[seed as usize % ROLLED_TOOL_DEG.len()].to_radians()
-            }
-        }
-    }
-}
-
-impl World {
-    /// A rig that has not been calibrated. Its file holds only what a ruler and the parts' boxes tell.
-    pub fn as_assembled(planned: &Rig, setup: Setup, mistakes: &[Mistake]) -> Result<Self, RigError> {
+    /// With the rig file that its owner writes, and the true camera.
+    pub fn by_hand(planned: &Rig, setup: &Setup, mistakes: &[Mistake]) -> (Self, Rig, Camera) {
         let mut dice = Dice::new(setup.seed, setup.errors, Source::Assembly);
-        let mut assembly = Assembly::as_drawn(planned, &setup);
+        let mut assembly = Self::as_drawn(planned, setup);
         let mut told = assembly.built.clone();
         if planned.measured.is_none() {
-            lerobot::place_zeros(&mut assembly.built, &setup);
+            lerobot::place_zeros(&mut assembly.built, setup);
         }
         if let Some(force) = &mut assembly.built.force {
             force.newtons_per_unit *= 1.0 + dice.normal(CELL_SCALE_SD);
@@ -165,102 +132,24 @@ impl World {
         told.arm.base_position_m = (Vector3::from(told.arm.base_position_m) + dice.direction() * ruler_m).into();
         told.arm.base_yaw_rad = tower::geometry::wrap(told.arm.base_yaw_rad + by_eye_rad.copysign(dice.direction().z));
         told.arm.joints.iter_mut().for_each(|joint| joint.droop_rad_per_nm = 0.0);
-        Self::build(assembly, told, camera, setup)
+        (assembly, told, camera)
     }
 
-    /// Replaces the rig file that the player is given, as a calibration does. The rig itself stays as it is.
-    pub fn hand_over(&mut self, rig: Rig) {
-        self.rig = rig;
-    }
-
-    /// The true camera, load cell, print and probe, for scoring a calibration. The arm's terms are not filled in.
-    pub fn true_calibration(&self) -> Calibration {
-        let Assembly { ref built, probe, card_scale, .. } = self.assembly;
-        let measured = MeasuredSection {
-            print_scale: card_scale,
-            probe_reach_m: probe.tool_from_tip.translation.vector.norm(),
-            probe_spring_n_per_m: probe.spring_n_per_m,
-            ..MeasuredSection::default()
-        };
-        Calibration { camera: self.camera, measured, ..Calibration::of(built) }
-    }
-
-    /// The rig's owner does what a routine has asked for, at once.
-    pub fn do_chore(&mut self, chore: Chore) {
-        match chore {
-            Chore::PressStop => self.force_board.set_trouble(Some(ForceTrouble::StopPressed)),
-            Chore::ReleaseStop => self.force_board.set_trouble(None),
-            Chore::SwitchOff | Chore::SwitchOn => {
-                let trouble = (chore == Chore::SwitchOff).then_some(ServoTrouble::Silent);
-                (0..self.rig.servos().count()).for_each(|servo| self.machine.set_trouble(servo, trouble));
+    fn make(&mut self, mistake: Mistake) {
+        let (rig, seed) = (&mut self.built, self.setup.seed);
+        match mistake {
+            Mistake::ReversedJoint => {
+                let joint = seed as usize % rig.arm.joints.len();
+                rig.arm.joints[joint].servo.reversed ^= true;
             }
-            Chore::PressProbe => self.assembly.pressed_until = self.now + FINGER_STAYS,
-            Chore::StandClear => {}
-            Chore::SetTool => {
-                let Assembly { hands, tool_roll_rad, .. } = &mut self.assembly;
-                let care = hands.scale.min(1.0);
-                let roll_rad = care * hands.between(-BY_EYE_DEG, BY_EYE_DEG).to_radians();
-                let gap_m = Tool::DRAWN.jaws.gap_m(0.0) + hands.normal(PADS_SD_M) / hands.scale.max(1.0);
-                self.machine.set_tool(*tool_roll_rad, roll_rad, gap_m);
+            Mistake::WrongId => rig.turntable.iter_mut().for_each(|table| table.servo.id = STRAY_ID),
+            Mistake::SmallBoard => self.board_scale = SHRUNK_PRINT,
+            Mistake::SmallPrint => (self.board_scale, self.card_scale) = (SHRUNK_PRINT, SHRUNK_PRINT),
+            Mistake::LooseCamera => self.nod_rad = Some(0.0),
+            Mistake::BackwardsCell => rig.force.iter_mut().for_each(|force| force.newtons_per_unit *= -1.0),
+            Mistake::RolledTool => {
+                self.tool_roll_rad = ROLLED_TOOL_DEG[seed as usize % ROLLED_TOOL_DEG.len()].to_radians()
             }
-            Chore::HangWeight { kg } => self.assembly.weight_kg = if kg.is_finite() { kg } else { 0.0 },
-            Chore::TakeWeightOff => self.assembly.weight_kg = 0.0,
-            Chore::LayBoard => self.set_on_platter((TowerWorld::from_poses(self.tower.size(), []), Vec::new())),
-            Chore::BuildTower => self.set_on_platter(build_tower(&self.assembly.built, &self.assembly.setup)),
         }
-    }
-
-    /// With no blocks, the board lies there.
-    fn set_on_platter(&mut self, (mut tower, homes): (TowerWorld, Vec<tower::PlacedBlock>)) {
-        let (platter_from_table, arm) = (self.machine.turntable.pose().inverse(), self.machine.arm.pose());
-        self.bodies = ToolBodies::new(&mut tower, &platter_from_table, &arm, self.gap_m(), self.assembly.probe);
-        self.assembly.board_is_laid = homes.is_empty();
-        self.scorer = Scorer::new(tower.size(), self.assembly.setup.seats(), homes);
-        self.tower = tower;
-    }
-
-    /// What a finger or a weight adds to the force on the probe.
-    pub(super) fn chore_force_n(&self) -> f64 {
-        let finger_n = if self.now < self.assembly.pressed_until { FINGER_N } else { 0.0 };
-        if self.assembly.weight_kg == 0.0 {
-            return finger_n;
-        }
-        finger_n + self.assembly.weight_kg * GRAVITY_M_S2 * (self.tip(ToolEnd::Probe) * Vector3::x()).z
-    }
-
-    pub(super) fn shake_camera(&mut self) {
-        let is_shaken = self.machine.turntable.is_turning() || self.tool_speed_m_s.abs() > SHAKING_M_S;
-        if let Some(nod_rad) = self.assembly.nod_rad.as_mut().filter(|_| is_shaken) {
-            *nod_rad = (*nod_rad + NOD_DEG_S.to_radians() * STEP_S).min(MOST_NOD_DEG.to_radians());
-        }
-    }
-
-    /// Adds all that was printed, and shows the scene as a camera that has nodded sees it.
-    pub(super) fn as_printed_and_seen(&self, mut scene: Scene, table_from_tool: &Pose) -> Scene {
-        let Assembly { card_scale, board_scale, platter_from_board, .. } = self.assembly;
-        let on = |carrier: Pose| {
-            move |marker: perception::live::Marker| PlacedMarker {
-                id: marker.id,
-                side_m: marker.side_m,
-                table_from_marker: carrier * marker.tool_from_marker,
-            }
-        };
-        scene.markers.extend(markers::on_tool(card_scale).map(on(*table_from_tool)));
-        if self.assembly.board_is_laid {
-            let (pose, half_m) = (scene.platter.pose * platter_from_board, markers::BOARD_HALF_SIDE_M * board_scale);
-            let paper = Cuboid::between([-half_m, -half_m, -PAPER_M], [half_m, half_m, 0.0]).moved(&pose);
-            scene.parts.push(Part { cuboid: paper, material: Material::Paper });
-            scene.markers.extend(markers::on_board(board_scale).map(on(pose)));
-        }
-        if let Some(nod_rad) = self.assembly.nod_rad {
-            // The renderer's camera stands still, so the rig turns the other way about it.
-            let camera = self.camera.table_from_camera;
-            let turn = camera * Pose::rotation(Vector3::x() * nod_rad) * camera.inverse();
-            let cuboids = scene.blocks.iter_mut().chain(scene.parts.iter_mut().map(|part| &mut part.cuboid));
-            let markers = scene.markers.iter_mut().map(|marker| &mut marker.table_from_marker);
-            let poses = cuboids.map(|cuboid| &mut cuboid.pose).chain(markers).chain([&mut scene.platter.pose]);
-            poses.for_each(|pose| *pose = turn * *pose);
-        }
-        scene
     }
 }

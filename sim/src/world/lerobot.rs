@@ -2,8 +2,9 @@
 
 use rig::{COUNT_RAD, Rig};
 
+use super::setup::Setup;
+use crate::Errors;
 use crate::errors::{Dice, Source};
-use crate::{Errors, Setup};
 
 /// A calibration of the kind that LeRobot writes, for an owner who brings none.
 pub const EXAMPLE_LEROBOT: &str = include_str!("lerobot.json");

@@ -1,19 +1,12 @@
 //! The people at the simulated table.
 
-use std::f64::consts::{FRAC_PI_2, FRAC_PI_4};
 use std::time::Duration;
 
 use controller::event::{Command, Game, Report};
-use physics::rapier::prelude::RigidBodyType;
-use physics::to_rapier_pose;
-use rig::Rig;
-use tower::geometry::{table_from_platter, wrap_to, yaw_rad};
-use tower::{Pose, SLOTS_PER_LAYER, Seat, Slot, Tower};
+use tower::{Pose, SLOTS_PER_LAYER, Seat, Slot};
 
-use super::{Setup, World, build_tower};
-use crate::errors::{Dice, Source};
+use super::state::World;
 use crate::person::{Facts, Offer, TrueMove, Wish};
-use crate::plant::Turntable;
 
 /// A person waits for the table to have been still this long.
 const PERSON_WAITS: Duration = Duration::from_secs(2);
@@ -21,27 +14,8 @@ const PERSON_WAITS: Duration = Duration::from_secs(2);
 const EAGER_AFTER: Duration = Duration::from_secs(2);
 /// After a fall, people wait this long for the referee to name the loser.
 const CALL_AWAITED: Duration = Duration::from_secs(150);
-/// Asked to show the camera a corner, people miss by up to this share of the way to a face: 15°.
-const OFF_CORNER_SHARE: f64 = 1.0 / 3.0;
 /// Blocks that have left the game are kept under the floor.
 const STOWED_Z_M: f64 = -2.0;
-
-impl Setup {
-    /// With no table to turn, people build the tower with a corner toward the camera, as the manual asks.
-    pub fn for_game(self, rig: &Rig, game: &Game) -> Self {
-        if game.devices().servos {
-            return self;
-        }
-        let (world, mut blocks) = build_tower(rig, &self);
-        let [x_m, y_m, _] = rig.camera.position_m;
-        let platter_rad = Turntable::draw_start_rad(&mut Dice::new(self.seed, self.errors, Source::Turntable));
-        let yaw_rad = platter_rad + blocks.first().map_or(0.0, |block| yaw_rad(&block.pose));
-        let off_corner_rad = wrap_to(yaw_rad - y_m.atan2(x_m) - FRAC_PI_4, FRAC_PI_2);
-        let turn = table_from_platter(-off_corner_rad * (1.0 - OFF_CORNER_SHARE));
-        blocks.iter_mut().for_each(|block| block.pose = turn * block.pose);
-        Self { start: Some(Tower { size: world.size(), blocks }), ..self }
-    }
-}
 
 impl World {
     /// Tells the people, and the scorer, the house rules and who begins.
@@ -101,10 +75,6 @@ impl World {
         })
     }
 
-    pub fn platter_pose(&self) -> Pose {
-        self.machine.turntable.pose()
-    }
-
     /// From now on the person does only what [`Self::wish`] asks, in every human seat.
     pub fn guide_person(&mut self) {
         self.person.take_guide();
@@ -158,11 +128,8 @@ impl World {
     }
 
     fn stow(&mut self, block: usize) {
-        let (handle, length_m) = (self.tower.body(block), self.tower.size().length_m);
-        self.tower.wake(block);
-        let body = &mut self.tower.rapier_mut().bodies[handle];
-        body.set_body_type(RigidBodyType::Fixed, false);
-        body.set_position(to_rapier_pose(&Pose::translation(0.0, 0.0, STOWED_Z_M - block as f64 * length_m)), false);
+        let z_m = STOWED_Z_M - block as f64 * self.tower.size().length_m;
+        self.tower.fix(block, &Pose::translation(0.0, 0.0, z_m));
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::f64::consts::{FRAC_PI_2, FRAC_PI_4};
 
-use arm::{Joints, Tool, ToolEnd, solve_level};
+use arm::{Joints, ToolEnd, solve_level};
 use controller::event::Game;
 use drivers::{BusState, LoadCell, ServoBus, ServoSpec};
 use nalgebra::Vector3;
@@ -88,8 +88,9 @@ impl Host {
 
     fn reach(&mut self, end: ToolEnd, to_m: [f64; 3], seconds: f64) {
         let (arm, from) = (self.world.rig().kinematics().unwrap(), self.goals_rad.clone());
+        let tool = self.world.rig().tool();
         let start = Joints::from_fn(|joint, _| if joint == 5 { end.roll_rad() } else { from[joint] });
-        let tip_at = |joints: &Joints| arm.link_poses(joints).table_from_tool * Tool::DRAWN.tool_from_tip(end);
+        let tip_at = |joints: &Joints| arm.link_poses(joints).table_from_tool * tool.tool_from_tip(end);
         self.sweep(seconds, |share| {
             let target_m = tip_at(&start).translation.vector.lerp(&to_m.into(), share);
             let joints = solve_level(&arm, Some(3), &start, &target_m, tip_at).unwrap();
@@ -116,7 +117,7 @@ fn the_probe_slides_a_free_block_with_its_friction_on_the_load_cell() {
     host.reach(ToolEnd::Probe, [-0.0275, 0.0, z_m], 1.5);
     let force_n = host.cell.latest().unwrap().force_n - zero_n;
     assert!((0.01..0.09).contains(&force_n), "{force_n}");
-    assert!((host.block_m(12).x + force_n / Tool::DRAWN.probe.spring_n_per_m - 0.010).abs() < 0.001);
+    assert!((host.block_m(12).x + force_n / host.world.rig().tool().probe.spring_n_per_m - 0.010).abs() < 0.001);
 }
 
 #[test]
@@ -124,12 +125,13 @@ fn the_pads_hold_a_block_by_friction_and_a_weak_grip_lets_it_go() {
     for (grip_n, holds) in [(2.0, true), (0.05, false)] {
         let mut host = Host::new(&with_block_on_top());
         let z_m = host.block_m(12).z;
-        host.turn(JAWS, Tool::DRAWN.jaws.angle_rad(Tool::DRAWN.jaws.open_m), 0.3);
+        let jaws = host.world.rig().tool().jaws;
+        host.turn(JAWS, jaws.angle_rad(jaws.open_m), 0.3);
         host.turn(5, ToolEnd::Jaws.roll_rad(), 1.5);
         host.reach(ToolEnd::Jaws, [-0.06, 0.0, z_m], 1.0);
         host.reach(ToolEnd::Jaws, [-0.0295, 0.0, z_m], 0.7);
         let width_m = 2.0 * host.world.blocks()[12].half_extents_m.y;
-        host.turn(JAWS, Tool::DRAWN.jaws.angle_rad(width_m - 2.0 * grip_n / Tool::DRAWN.jaws.pad_spring_n_per_m), 0.3);
+        host.turn(JAWS, jaws.angle_rad(width_m - 2.0 * grip_n / jaws.pad_spring_n_per_m), 0.3);
         host.reach(ToolEnd::Jaws, [-0.0295, 0.0, z_m + 0.04], 1.0);
         let lifted_m = host.block_m(12);
         assert_eq!(lifted_m.z - z_m > 0.03, holds, "{grip_n} N: {lifted_m}");

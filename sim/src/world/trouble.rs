@@ -3,15 +3,13 @@
 use std::f64::consts::PI;
 use std::time::Duration;
 
-use arm::{Tool, ToolEnd};
+use arm::ToolEnd;
 use nalgebra::Vector3;
-use physics::rapier::prelude::Vector;
-use physics::to_rapier_pose;
-use rig::{Link, TICK};
+use rig::{Link, Role, TICK};
 use tower::geometry::upright;
 use tower::{Cuboid, Pose};
 
-use super::World;
+use super::state::World;
 use crate::FaultKind;
 use crate::emulators::{ForceTrouble, ServoTrouble};
 use crate::faults::Ongoing;
@@ -47,7 +45,7 @@ impl World {
 
     /// Whether a servo of the arm has its torque on. An AR4's steppers always do, and are made for it.
     pub fn is_arm_left_warming(&self) -> bool {
-        self.rig.arm.ar4.is_none() && self.machine.has_torque()
+        self.rig.arm.ar4.is_none() && self.ports.arm_has_torque()
     }
 
     /// The port whose cable is out.
@@ -60,12 +58,7 @@ impl World {
     pub fn clear_faults(&mut self) {
         self.end_faults(|_| true);
         if let Some((block, pose)) = self.scorer.put_dropped_on_top(&self.tower.poses()) {
-            let handle = self.tower.body(block);
-            self.tower.wake(block);
-            let body = &mut self.tower.rapier_mut().bodies[handle];
-            body.set_position(to_rapier_pose(&pose), true);
-            body.set_linvel(Vector::ZERO, true);
-            body.set_angvel(Vector::ZERO, true);
+            self.tower.put(block, &pose);
         }
     }
 
@@ -90,7 +83,7 @@ impl World {
     /// What an obstacle in the probe's way adds to its force.
     pub(super) fn obstacle_force_n(&self) -> f64 {
         self.obstacle_x_m.map_or(0.0, |x_m| {
-            (self.tip(ToolEnd::Probe).translation.x - x_m).max(0.0) * Tool::DRAWN.probe.spring_n_per_m
+            (self.tip(ToolEnd::Probe).translation.x - x_m).max(0.0) * self.assembly.built.tool().probe.spring_n_per_m
         })
     }
 
@@ -100,7 +93,7 @@ impl World {
         let reached_m = HAND_SPEED_M_S * stayed.min(lasts.saturating_sub(stayed)).as_secs_f64();
         let bearing_rad = HAND_BEARING_RAD * (lot as f64 * PI / 7.0).sin();
         let height_m =
-            self.blocks().iter().map(|block| block.pose.translation.z).sum::<f64>() / self.tower.blocks().len() as f64;
+            self.blocks().iter().map(|block| block.pose.translation.z).sum::<f64>() / self.tower.count() as f64;
         let fingertips = upright(Vector3::z() * height_m, bearing_rad)
             * Pose::translation((HAND_FROM_M - reached_m).max(HAND_TO_M), 0.0, 0.0);
         HAND_PARTS_M
@@ -109,6 +102,16 @@ impl World {
                 material,
             })
             .into()
+    }
+
+    pub(super) fn roles(&self) -> Vec<Role> {
+        self.rig.servos().map(|(role, ..)| role).collect()
+    }
+
+    /// Starts a trouble of a servo, or with `None` removes its cause.
+    pub(super) fn set_servo_trouble(&mut self, role: Role, trouble: Option<ServoTrouble>) {
+        self.machine.set_jammed(role, trouble == Some(ServoTrouble::Jammed));
+        self.ports.set_trouble(role, trouble);
     }
 
     fn is_ripe_for(&self, kind: FaultKind) -> bool {
@@ -144,19 +147,20 @@ impl World {
     }
 
     fn set_trouble(&mut self, Ongoing { kind, lot, .. }: Ongoing, on: bool) {
-        let servo = lot % self.rig.servos().count();
-        let mut of_servo = |trouble| self.machine.set_trouble(servo, on.then_some(trouble));
-        let mut of_force = |trouble| self.force_board.set_trouble(on.then_some(trouble));
+        let roles = self.roles();
+        let of_servo =
+            |world: &mut Self, trouble| world.set_servo_trouble(roles[lot % roles.len()], on.then_some(trouble));
+        let of_force = |world: &mut Self, trouble| world.force_board.set_trouble(on.then_some(trouble));
         match kind {
-            FaultKind::ServoDropout | FaultKind::ServoSilent => of_servo(ServoTrouble::Silent),
-            FaultKind::Overheat => of_servo(ServoTrouble::Overheating),
-            FaultKind::Overload => of_servo(ServoTrouble::Overloaded),
-            FaultKind::Reboot => of_servo(ServoTrouble::Rebooted),
-            FaultKind::Jam => of_servo(ServoTrouble::Jammed),
-            FaultKind::ForceFrozen => of_force(ForceTrouble::Frozen),
-            FaultKind::ForceSaturated => of_force(ForceTrouble::Saturated),
-            FaultKind::ForceDrift => of_force(ForceTrouble::Drifting),
-            FaultKind::StopButton => of_force(ForceTrouble::StopPressed),
+            FaultKind::ServoDropout | FaultKind::ServoSilent => of_servo(self, ServoTrouble::Silent),
+            FaultKind::Overheat => of_servo(self, ServoTrouble::Overheating),
+            FaultKind::Overload => of_servo(self, ServoTrouble::Overloaded),
+            FaultKind::Reboot => of_servo(self, ServoTrouble::Rebooted),
+            FaultKind::Jam => of_servo(self, ServoTrouble::Jammed),
+            FaultKind::ForceFrozen => of_force(self, ForceTrouble::Frozen),
+            FaultKind::ForceSaturated => of_force(self, ForceTrouble::Saturated),
+            FaultKind::ForceDrift => of_force(self, ForceTrouble::Drifting),
+            FaultKind::StopButton => of_force(self, ForceTrouble::StopPressed),
             FaultKind::Obstacle => {
                 self.obstacle_x_m = on.then(|| self.tip(ToolEnd::Probe).translation.x + OBSTACLE_AHEAD_M)
             }

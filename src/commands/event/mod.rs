@@ -12,8 +12,9 @@ use sim::Setup;
 use tower::Seat;
 
 use super::play::options;
-use super::play::session::{Log, Session};
+use super::play::session::Session;
 use crate::failure::Failure;
+use crate::game::Log;
 use crate::game::page::LivePage;
 use crate::interrupt::Interrupt;
 use crate::output::{say, tell};
@@ -87,7 +88,7 @@ impl Evening {
             }
             let session = self.session_of(number);
             self.page.begin_game(&session.rig, &session.game);
-            let played = match session.play(&Log::At(log), false, &mut self.page, self.json, trace) {
+            let played = match session.play(&Log::at(log), false, &mut self.page, self.json, trace) {
                 Ok(played) => played,
                 // A cable that has come out need not end the evening.
                 Err(Failure::BadInput(cause)) if self.score.has_games() && session.setup.is_none() => {

@@ -14,9 +14,9 @@ use record::{CreateError, TraceTap};
 use tower::GameEnd;
 
 use crate::failure::Failure;
+use crate::game::Log;
 use crate::game::page::LivePage;
 use earlier::Earlier;
-use session::Log;
 
 #[derive(clap::Args)]
 #[group(id = "play")]
@@ -30,12 +30,8 @@ pub struct Args {
     /// Go on with the interrupted game of this log: its players, rules and turn, and the tower as it now stands
     #[arg(long, value_name = "LOG", conflicts_with_all = ["from", "players", "house", "preset", "camera", "demo"])]
     resume: Option<PathBuf>,
-    /// Record to this new file [default: logs/game-TIME.mcap]
-    #[arg(long, value_name = "FILE")]
-    log: Option<PathBuf>,
-    /// Record nothing
-    #[arg(long, conflicts_with = "log")]
-    no_log: bool,
+    #[command(flatten)]
+    log: Log,
     /// Do not ask before the arm first moves
     #[arg(long)]
     yes: bool,
@@ -45,7 +41,7 @@ pub struct Args {
 
 pub fn run(args: Args, json: bool, trace: &TraceTap) -> Result<(), Failure> {
     // Said before a person is asked to stand clear; creating the file is what makes sure of it.
-    if let Some(path) = args.log.as_ref().filter(|path| path.exists()) {
+    if let Some(path) = args.log.log.as_ref().filter(|path| path.exists()) {
         return Err(Failure::bad_input(CreateError::Exists(path.clone())));
     }
     let earlier = match (&args.from, &args.resume) {
@@ -54,9 +50,8 @@ pub fn run(args: Args, json: bool, trace: &TraceTap) -> Result<(), Failure> {
         (None, None) => None,
     };
     let session = args.options.session(earlier, json)?;
-    let log = if args.no_log { Log::None } else { args.log.map_or(Log::Usual, Log::At) };
     let mut page = LivePage::start(&args.options.page, &session.rig, &session.game, session.setup.is_some(), json)?;
-    let played = session.play(&log, !args.yes, &mut page, json, trace)?;
+    let played = session.play(&args.log, !args.yes, &mut page, json, trace)?;
     played.print(&session.game, json);
     page.close();
     match played.summary.end {

@@ -1,10 +1,10 @@
 //! Playing one game that has been agreed on, with its log and its result.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::{Instant, SystemTime};
 
 use controller::event::Game;
-use record::{CreateError, Header, LogFile, Recorder, TraceTap};
+use record::TraceTap;
 use rig::Rig;
 use serde_json::{Value, json};
 use sim::Setup;
@@ -16,11 +16,9 @@ use super::house::hidden_moment_s;
 use crate::failure::Failure;
 use crate::game::page::LivePage;
 use crate::game::real::RealGame;
-use crate::game::{OperatorInterface, simulated};
+use crate::game::{Log, OperatorInterface, simulated};
 use crate::output::{say, tell};
-use crate::terminal::confirm;
-
-const LOG_FOLDER: &str = "logs";
+use crate::terminal::confirm_motion;
 
 #[derive(Clone)]
 pub struct Session {
@@ -30,13 +28,6 @@ pub struct Session {
     pub record: Option<Record>,
     /// Present if it is simulated.
     pub setup: Option<Setup>,
-}
-
-pub enum Log {
-    None,
-    /// Named by the time, in the usual folder.
-    Usual,
-    At(PathBuf),
 }
 
 pub struct Played {
@@ -70,10 +61,7 @@ impl Session {
         } else {
             let (real, has_arm) = (RealGame::open(&self.rig, game.clone())?, game.devices().servos);
             if asks_first && has_arm {
-                let port = &self.rig.arm.port;
-                confirm(&format!(
-                    "The arm on {port} is about to move. Clear its reach and keep its power switch at hand."
-                ))?;
+                confirm_motion(&self.rig)?;
             }
             started = Instant::now();
             let operator = OperatorInterface::open(&game, true, json)?;
@@ -103,28 +91,6 @@ impl Session {
         let unforeseeable = || SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_nanos() as u64);
         let seed = self.setup.as_ref().map_or_else(unforeseeable, |setup| setup.seed);
         Game { ends_after_s: self.game.ends_after_s.or(hidden_moment_s(&self.rig.play, seed)), ..self.game.clone() }
-    }
-}
-
-impl Log {
-    fn start(&self, rig: &Rig, game: &Game, simulation: Value, trace: &TraceTap) -> Result<Option<Recorder>, Failure> {
-        let created = match self {
-            Self::None => return Ok(None),
-            Self::Usual => LogFile::create_in(Path::new(LOG_FOLDER)),
-            Self::At(path) => LogFile::create(path),
-        };
-        match created {
-            Ok(file) => {
-                let recorder = Recorder::start(file, Header::new(rig.to_toml(), game, simulation), rig.camera.model());
-                trace.connect(&recorder);
-                Ok(Some(recorder))
-            }
-            Err(error) if matches!(self, Self::Usual) || matches!(error, CreateError::DiskFull(_)) => {
-                tracing::warn!("{error} This game is not recorded.");
-                Ok(None)
-            }
-            Err(error) => Err(Failure::bad_input(error)),
-        }
     }
 }
 

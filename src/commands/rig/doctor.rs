@@ -81,7 +81,7 @@ pub fn run(Args { rig, plan, preset, manner }: Args, json: bool, trace: &TraceTa
         return Err(Failure::not_done(format!("the rig is not ready.\n{}", failed.join("\n"))));
     }
     if !plan {
-        tell(verdict(&checks, rig.measured.is_some()), json);
+        tell(conclusion(&checks, rig.measured.is_some()), json);
     }
     Ok(())
 }
@@ -94,7 +94,7 @@ fn judge_host(periods: u64, missed_periods: u64) -> Check {
 }
 
 /// For a rig that has failed no check.
-fn verdict(checks: &[Check], is_calibrated: bool) -> String {
+fn conclusion(checks: &[Check], is_calibrated: bool) -> String {
     let doubts: Vec<_> =
         checks.iter().filter(|check| check.health != Health::Sound).map(|check| &*check.part).collect();
     let next = if is_calibrated { "" } else { " Next: `jenga calibrate`." };
@@ -113,7 +113,7 @@ mod tests {
     fn a_computer_that_misses_periods_is_never_called_sound() {
         let checks = [5, 100, 1018].map(|missed| judge_host(3544, missed));
         assert_eq!(checks.each_ref().map(|check| check.health), [Health::Sound, Health::Doubtful, Health::Failed]);
-        assert_eq!(verdict(&checks[..1], true), "All is sound.");
-        assert_eq!(verdict(&checks[..2], true), "Nothing failed, but see the notes on: computer.");
+        assert_eq!(conclusion(&checks[..1], true), "All is sound.");
+        assert_eq!(conclusion(&checks[..2], true), "Nothing failed, but see the notes on: computer.");
     }
 }

@@ -1,6 +1,5 @@
 //! The commands that get a rig ready, and put it away.
 
-pub mod bench;
 mod calibrate;
 mod doctor;
 mod first_steps;

@@ -8,18 +8,17 @@ use std::time::{Duration, Instant};
 use controller::event::{Command, Game, Report};
 use controller::routine::{Chore, Finding, Routine};
 use drivers::ports::Port;
-use record::{Header, LogFile, Recorder, TraceTap};
+use record::TraceTap;
 use rig::{Link, Rig, TICK};
 use serde_json::{Value, json};
 use tower::{GameEnd, Summary};
 
 use crate::failure::Failure;
 use crate::game::real::{Punctuality, RealGame};
-use crate::game::{OperatorInterface, Relay};
+use crate::game::{Log, OperatorInterface, Relay};
 use crate::output::{say, tell};
-use crate::terminal::{confirm, is_attended};
+use crate::terminal::{confirm_motion, is_attended};
 
-const LOG_FOLDER: &str = "logs";
 /// Building a tower is the simulated owner's longest chore.
 const LONGEST_CHORE: Duration = Duration::from_secs(30);
 const BAR_N_PER_MARK: f64 = 0.02;
@@ -39,16 +38,12 @@ pub struct Manner {
     /// Do not ask before the arm first moves
     #[arg(long)]
     yes: bool,
-    /// Record to this new file [default: logs/game-TIME.mcap]
-    #[arg(long, value_name = "FILE")]
-    log: Option<PathBuf>,
-    /// Record nothing
-    #[arg(long, conflicts_with = "log")]
-    no_log: bool,
+    #[command(flatten)]
+    log: Log,
 }
 
 impl Manner {
-    pub const UNRECORDED: Self = Self { yes: false, log: None, no_log: true };
+    pub const UNRECORDED: Self = Self { yes: false, log: Log::NONE };
 }
 
 pub struct RoutineRunner<'a> {
@@ -76,12 +71,10 @@ impl RoutineRunner<'_> {
         let game = Game { routine: Some(routine), step, speed, ..Game::default() };
         let real = RealGame::open(self.rig, game.clone())?;
         if !self.manner.yes && game.devices().servos {
-            let port = &self.rig.arm.port;
-            confirm(&format!(
-                "The arm on {port} is about to move. Clear its reach and keep its power switch at hand."
-            ))?;
+            confirm_motion(self.rig)?;
         }
-        let (log, owner) = (self.start_log(&game)?, SimulatedOwner::of(self.rig).filter(|_| has_chores));
+        let log = self.manner.log.start(self.rig, &game, Value::Null, self.trace)?;
+        let owner = SimulatedOwner::of(self.rig).filter(|_| has_chores);
         let ((reports, heard), (answers, commands)) = (mpsc::channel(), mpsc::channel());
         let mut operator = OperatorInterface::open(&game, true, self.json)?.with(log.as_ref(), None);
         operator.relay = Some(Relay { reports, commands, answers: owner.is_some() });
@@ -94,19 +87,6 @@ impl RoutineRunner<'_> {
             log.finish(json!(summary));
         }
         Ok(Performed { summary, findings, punctuality })
-    }
-
-    fn start_log(&self, game: &Game) -> Result<Option<Recorder>, Failure> {
-        let file = match &self.manner.log {
-            _ if self.manner.no_log => None,
-            Some(path) => Some(LogFile::create(path).map_err(Failure::bad_input)?),
-            None => LogFile::create_in(Path::new(LOG_FOLDER))
-                .inspect_err(|error| tracing::warn!("{error} This is not recorded."))
-                .ok(),
-        };
-        let header = || Header::new(self.rig.to_toml(), game, Value::Null);
-        let log = file.map(|file| Recorder::start(file, header(), self.rig.camera.model()));
-        Ok(log.inspect(|log| self.trace.connect(log)))
     }
 }
 

@@ -5,10 +5,10 @@ use std::time::Duration;
 use firmware_proto::ar4::{Degrees, Fork, JOINTS, Model, Reply, VERSION};
 use rig::Servo;
 
-use super::Line;
 use super::homing::Homing;
+use super::line::Line;
 use super::stepper::Stepper;
-use crate::emulators::{Board, LinkQuality, Pull, ServoTrouble, Shaft};
+use crate::emulators::{Board, LinkQuality, Motors, Pull, ServoTrouble, Shaft};
 
 const COUNTS_PER_DEG: f64 = 1000.0;
 /// What Annin's sketch ships as its joints' offsets. They show in what an unhomed arm reports.
@@ -237,16 +237,6 @@ impl Board for Ar4Board {
         }
     }
 
-    fn pull(&self, servo: &Servo) -> Option<Pull> {
-        Some(Pull::rigid(self.steppers[self.joint(servo.id)?].setpoint_deg() * COUNTS_PER_DEG))
-    }
-
-    fn sense(&mut self, id: u8, shaft: Shaft) {
-        if let Some(joint) = self.joint(id) {
-            self.steppers[joint].shaft_deg = shaft.position_counts / COUNTS_PER_DEG;
-        }
-    }
-
     /// The joints share one board, so all fall silent or restart together. A restart forgets the homing.
     fn set_trouble(&mut self, id: u8, trouble: Option<ServoTrouble>) {
         let Some(joint) = self.joint(id) else { return };
@@ -257,6 +247,18 @@ impl Board for Ar4Board {
                 stepper.stop_dead();
                 stepper.origin_deg = stepper.shaft_deg;
             }
+        }
+    }
+}
+
+impl Motors for Ar4Board {
+    fn pull(&self, servo: &Servo) -> Option<Pull> {
+        Some(Pull::rigid(self.steppers[self.joint(servo.id)?].setpoint_deg() * COUNTS_PER_DEG))
+    }
+
+    fn sense(&mut self, id: u8, shaft: Shaft) {
+        if let Some(joint) = self.joint(id) {
+            self.steppers[joint].shaft_deg = shaft.position_counts / COUNTS_PER_DEG;
         }
     }
 }

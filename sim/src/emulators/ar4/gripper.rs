@@ -5,8 +5,8 @@ use std::time::Duration;
 use firmware_proto::ar4::gripper::{Command, RESET_DEG, Reply, VERSION};
 use rig::Servo;
 
-use super::Line;
-use crate::emulators::{Board, LinkQuality, Pull, ServoTrouble, Shaft};
+use super::line::Line;
+use crate::emulators::{Board, LinkQuality, Motors, Pull, ServoTrouble, Shaft};
 
 /// The bootloader's wait after a reset, in which it takes every byte for its own.
 const BOOT_TIME: Duration = Duration::from_millis(1600);
@@ -59,6 +59,15 @@ impl Board for GripperBoard {
         }
     }
 
+    fn set_trouble(&mut self, _id: u8, trouble: Option<ServoTrouble>) {
+        self.trouble = trouble;
+        if trouble == Some(ServoTrouble::Rebooted) {
+            self.boots_at = Some(self.now + BOOT_TIME);
+        }
+    }
+}
+
+impl Motors for GripperBoard {
     /// A servo that has given up tells nobody.
     fn pull(&self, _servo: &Servo) -> Option<Pull> {
         let given_up = matches!(self.trouble, Some(ServoTrouble::Overheating | ServoTrouble::Overloaded));
@@ -66,11 +75,4 @@ impl Board for GripperBoard {
     }
 
     fn sense(&mut self, _id: u8, _shaft: Shaft) {}
-
-    fn set_trouble(&mut self, _id: u8, trouble: Option<ServoTrouble>) {
-        self.trouble = trouble;
-        if trouble == Some(ServoTrouble::Rebooted) {
-            self.boots_at = Some(self.now + BOOT_TIME);
-        }
-    }
 }

@@ -3,51 +3,26 @@
 mod motor;
 mod profile;
 mod servo;
+mod setup;
 
 use std::time::Duration;
 
+use firmware_proto::dynamixel::registers::model;
 use firmware_proto::dynamixel::{BROADCAST_ID, Decoder, ErrorCode, Instruction, Packet, Status};
+use rig::COUNT_RAD;
 
-use super::ServoTrouble;
 use super::wire::{LinkQuality, Wire};
+use super::{Board, Motors, Pull, ServoTrouble, Shaft};
 use servo::Servo;
+pub use setup::{Drive, ServoSetup};
 
 const SUPPLY_V: f64 = 12.1;
 /// Of the supply and the chain of cables. Assumed.
 const SUPPLY_OHMS: f64 = 0.15;
-
-/// A servo as it is found, with its torque off.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct ServoSetup {
-    pub id: u8,
-    pub model: u16,
-    /// The id of the servo whose joint and goals this one shares.
-    pub secondary_id: Option<u8>,
-    pub reversed: bool,
-    /// As the host would read it.
-    pub position_counts: f64,
-    pub pwm_mode: bool,
-}
-
-/// What a servo's own controller is aiming for.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Drive {
-    /// After the profile, counted as in [`ServoSetup`].
-    pub setpoint_counts: f64,
-    /// The register's value: 800 from the factory on an XM430, 640 on an XL430.
-    pub p_gain: f64,
-    /// The share of its stall torque that it may use.
-    pub torque_share: f64,
-}
-
-/// The true state of a joint's servo shaft, counted as in [`ServoSetup`].
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Shaft {
-    pub position_counts: f64,
-    pub velocity_counts_s: f64,
-    /// Of the whole joint: twins bear half each.
-    pub torque_nm: f64,
-}
+/// A Dynamixel's PWM is its gain over 128 times the error in counts, and this PWM gives its stall torque.
+const FULL_PWM: f64 = 885.0;
+const XL430_STALL_NM: f64 = 1.5;
+const XM430_STALL_NM: f64 = 4.1;
 
 #[derive(Clone, Debug)]
 pub struct DynamixelBus {
@@ -229,5 +204,40 @@ impl DynamixelBus {
         }
         let end = self.wire.send(start, &packet);
         sound.then_some(end)
+    }
+}
+
+impl Board for DynamixelBus {
+    fn write(&mut self, now: Duration, bytes: &[u8]) {
+        self.write(now, bytes);
+    }
+
+    fn read(&mut self, now: Duration) -> Vec<u8> {
+        self.read(now)
+    }
+
+    fn step(&mut self, now: Duration) {
+        self.step(now);
+    }
+
+    fn set_trouble(&mut self, id: u8, trouble: Option<ServoTrouble>) {
+        self.set_trouble(id, trouble);
+    }
+}
+
+impl Motors for DynamixelBus {
+    fn pull(&self, servo: &rig::Servo) -> Option<Pull> {
+        let drive = self.drive(servo.id)?;
+        let servos = if servo.twin_id.is_some() { 2.0 } else { 1.0 };
+        let stall_nm = servos * if servo.model == model::XL430_W250 { XL430_STALL_NM } else { XM430_STALL_NM };
+        Some(Pull {
+            setpoint_counts: drive.setpoint_counts,
+            stiffness_nm_per_rad: stall_nm * drive.p_gain.max(1.0) / 128.0 / FULL_PWM / COUNT_RAD,
+            most_nm: stall_nm * drive.torque_share,
+        })
+    }
+
+    fn sense(&mut self, id: u8, shaft: Shaft) {
+        self.sense(id, shaft);
     }
 }

@@ -8,8 +8,8 @@ use firmware_proto::dynamixel::{ErrorCode, MAX_ID};
 
 use super::motor::{Motor, Rating};
 use super::profile::{COUNTS_S_PER_UNIT, Profile};
-use super::{Drive, ServoSetup, Shaft};
-use crate::emulators::ServoTrouble;
+use super::setup::{Drive, ServoSetup};
+use crate::emulators::{ServoTrouble, Shaft};
 
 const FIRMWARE: i32 = 45;
 const FACTORY_RETURN_DELAY: i32 = 250;

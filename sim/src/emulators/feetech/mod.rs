@@ -8,7 +8,7 @@ use firmware_proto::feetech::registers::{self as reg, Register};
 use firmware_proto::feetech::{BROADCAST_ID, Decoder, Instruction, Status};
 
 use super::wire::{LinkQuality, Wire};
-use super::{Board, Pull, ServoTrouble, Shaft};
+use super::{Board, Motors, Pull, ServoTrouble, Shaft};
 use servo::Servo;
 
 const SUPPLY_V: f64 = 7.4;
@@ -146,15 +146,17 @@ impl Board for FeetechBus {
         self.servos.iter_mut().for_each(|servo| servo.step(elapsed_s, voltage_v));
     }
 
+    fn set_trouble(&mut self, id: u8, trouble: Option<ServoTrouble>) {
+        self.fitted(id).for_each(|servo| servo.set_trouble(trouble));
+    }
+}
+
+impl Motors for FeetechBus {
     fn pull(&self, servo: &rig::Servo) -> Option<Pull> {
         self.servos.iter().find(|fitted| fitted.fitted_id == servo.id)?.pull()
     }
 
     fn sense(&mut self, id: u8, shaft: Shaft) {
         self.fitted(id).for_each(|servo| servo.shaft = shaft);
-    }
-
-    fn set_trouble(&mut self, id: u8, trouble: Option<ServoTrouble>) {
-        self.fitted(id).for_each(|servo| servo.set_trouble(trouble));
     }
 }

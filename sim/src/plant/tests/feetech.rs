@@ -2,7 +2,7 @@ use firmware_proto::feetech::Instruction;
 use firmware_proto::feetech::registers::{self as reg, Register};
 
 use super::*;
-use crate::emulators::{FeetechBus, LinkQuality, ServoTrouble};
+use crate::emulators::{FeetechBus, LinkQuality, Motors, ServoTrouble};
 
 const SHOULDER: usize = 1;
 const ROLL: usize = 4;

@@ -5,10 +5,13 @@ use nalgebra::Vector3;
 use rig::Link;
 
 use super::*;
+use crate::emulators::ServoPorts;
 use crate::plant::Machine;
 
 struct Host {
     machine: Machine,
+    ports: ServoPorts,
+    tool: Tool,
     drivers: Vec<(Link, Box<dyn Driver>)>,
     now: Duration,
 }
@@ -16,7 +19,9 @@ struct Host {
 impl Host {
     fn holding(rig: &Rig) -> Self {
         let drivers = rig.buses().iter().map(|bus| (bus.link, driver_for(rig, bus))).collect();
-        let mut host = Self { machine: Machine::new(rig, 1, Errors::Typical).unwrap(), drivers, now: Duration::ZERO };
+        let machine = Machine::new(rig, 1, Errors::Typical).unwrap();
+        let ports = ServoPorts::new(rig, machine.servos(), 1, Errors::Typical);
+        let mut host = Self { machine, ports, tool: rig.tool(), drivers, now: Duration::ZERO };
         host.drivers.iter_mut().for_each(|(_, driver)| driver.allow_motion(true));
         for _ in 0..300 {
             host.drivers.iter_mut().for_each(|(_, driver)| driver.engage());
@@ -28,15 +33,16 @@ impl Host {
 
     fn tick(&mut self) {
         for (link, driver) in &mut self.drivers {
-            driver.receive(self.now, &self.machine.read(*link, self.now));
-            self.machine.write(*link, self.now, &driver.poll(self.now));
+            driver.receive(self.now, &self.ports.read(*link, self.now));
+            self.ports.write(*link, self.now, &driver.poll(self.now));
         }
         self.now += TICK;
-        self.machine.step(self.now);
+        self.ports.step(self.now);
+        self.machine.step(&mut self.ports);
     }
 
     fn tip_m(&self) -> Vector3<f64> {
-        (self.machine.arm.pose().table_from_tool * Tool::DRAWN.tool_from_tip(ToolEnd::Probe)).translation.vector
+        (self.machine.arm.pose().table_from_tool * self.tool.tool_from_tip(ToolEnd::Probe)).translation.vector
     }
 }
 
@@ -61,7 +67,7 @@ fn coasting_m(preset: &str, direction: Vector3<f64>, speed_m_s: f64) -> f64 {
     let mut goals = host.drivers[0].1.goals_counts();
     let angle_rad = |(joint, &goal): (&rig::JointSection, &i32)| joint.servo.angle_rad(goal.into());
     let mut joints = Joints::from_iterator(rig.arm.joints.iter().zip(&goals).map(angle_rad).chain([0.0]));
-    let tip_at = |joints: &Joints| arm.link_poses(joints).table_from_tool * Tool::DRAWN.tool_from_tip(ToolEnd::Probe);
+    let tip_at = |joints: &Joints| arm.link_poses(joints).table_from_tool * rig.tool().tool_from_tip(ToolEnd::Probe);
     let (held, mut target_m) = (rig.arm.held_joint.as_ref().map(|_| 3), tip_at(&joints).translation.vector);
     let level = solve_level(&arm, held, &joints, &target_m, tip_at).unwrap();
     for tick in -200..150 {

@@ -12,8 +12,8 @@ use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rig::{Rig, TICK};
 
-use super::Joint;
 use super::grade::Grade;
+use super::joint::Joint;
 use crate::Errors;
 use crate::emulators::Board;
 use crate::errors::{Dice, Source};

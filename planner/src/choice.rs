@@ -6,8 +6,8 @@ use tower::Slot;
 
 use crate::belief::Belief;
 use crate::judge::SEEN_SHIFT_M;
-use crate::outlook::{Outlook, Prospect};
 use crate::placement::Place;
+use crate::prediction::{Prediction, Prospect};
 use crate::rehearsal::Rehearsed;
 use crate::risk::{ROCKING_WIDTHS, SWAYING_WIDTHS};
 use crate::{Level, Probed, Settings};
@@ -79,8 +79,14 @@ pub(crate) struct Plan {
 }
 
 /// Every way of trying this block that has some hope and has not been tried.
-pub(crate) fn plans(belief: &Belief, stack: &Stack, outlook: &Outlook, place: Place, settings: &Settings) -> Vec<Plan> {
-    let (slot, blocks_above) = (outlook.slot, stack.blocks_above(outlook.slot.layer));
+pub(crate) fn plans(
+    belief: &Belief,
+    stack: &Stack,
+    prediction: &Prediction,
+    place: Place,
+    settings: &Settings,
+) -> Vec<Plan> {
+    let (slot, blocks_above) = (prediction.slot, stack.blocks_above(prediction.slot.layer));
     let most_n = settings.max_push_weights * Block::nominal(belief.tower().size).weight_n();
     let gentle_n = belief.sliding.gentle_limit_n();
     // A tower that is still swaying from the last push can make a free block seem to drag it.
@@ -117,25 +123,25 @@ pub(crate) fn plans(belief: &Belief, stack: &Stack, outlook: &Outlook, place: Pl
         }
     };
     if refusal.is_none() {
-        offer(Touch::Gentle, gentle_n, firm_shift_m, outlook.push(gentle_n));
+        offer(Touch::Gentle, gentle_n, firm_shift_m, prediction.push(gentle_n));
     }
     let least_n = refusal.map_or(gentle_n, |old| (HARDER * old.force_n).max(gentle_n));
-    let firm_n = outlook.firm_force_n().map(|force_n| (force_n * FIRM_MARGIN).min(most_n));
+    let firm_n = prediction.firm_force_n().map(|force_n| (force_n * FIRM_MARGIN).min(most_n));
     if let Some(limit_n) = firm_n.filter(|&limit_n| limit_n > least_n && moved_m < firm_shift_m) {
-        offer(Touch::Firm, limit_n, firm_shift_m, outlook.push(limit_n));
+        offer(Touch::Firm, limit_n, firm_shift_m, prediction.push(limit_n));
     }
     if settings.precise_hand {
         if (firm_shift_m..swaying_m).contains(&moved_m) && refusal.is_some_and(|old| old.force_n < most_n) {
-            offer(Touch::Swaying, most_n, swaying_m, outlook.push_on());
+            offer(Touch::Swaying, most_n, swaying_m, prediction.push_on());
         }
-        let risk = if moved_m >= firm_shift_m { outlook.p_fall_if_dragging() } else { outlook.p_fall() };
+        let risk = if moved_m >= firm_shift_m { prediction.p_fall_if_dragging() } else { prediction.p_fall() };
         if refusal.is_none_or(|old| old.force_n < most_n) {
-            let force_n = outlook.mean(|case| case.force_n);
+            let force_n = prediction.mean(|case| case.force_n);
             offer(
                 Touch::Forced,
                 most_n,
                 size.length_m,
-                Prospect { p_slides: 1.0, p_free: outlook.p_loose(), risk, force_n },
+                Prospect { p_slides: 1.0, p_free: prediction.p_loose(), risk, force_n },
             );
         }
     }
@@ -146,19 +152,19 @@ pub(crate) fn plans(belief: &Belief, stack: &Stack, outlook: &Outlook, place: Pl
 pub(crate) fn last_resort(
     belief: &Belief,
     stack: &Stack,
-    outlook: &Outlook,
+    prediction: &Prediction,
     place: Place,
     settings: &Settings,
 ) -> Option<Plan> {
-    let (slot, size) = (outlook.slot, belief.tower().size);
+    let (slot, size) = (prediction.slot, belief.tower().size);
     let limit_n = settings.max_push_weights * Block::nominal(size).weight_n();
     let refusal = belief.refusal(stack, slot);
     if refusal.is_some_and(|old| old.force_n >= limit_n) || belief.pushes_refused(slot) >= MOST_PUSHES {
         return None;
     }
     let drags = refusal.is_some_and(|old| old.layers_above_moved_m >= SEEN_SHIFT_M);
-    let risk = if drags { outlook.p_fall_if_dragging() } else { outlook.p_fall() };
-    let force_n = outlook.mean(|case| case.force_n).min(limit_n);
+    let risk = if drags { prediction.p_fall_if_dragging() } else { prediction.p_fall() };
+    let force_n = prediction.mean(|case| case.force_n).min(limit_n);
     Some(Plan {
         slot,
         place: place.slot,
@@ -167,7 +173,7 @@ pub(crate) fn last_resort(
         shift_limit_m: size.length_m,
         prospect: Prospect {
             p_slides: 1.0,
-            p_free: outlook.p_loose(),
+            p_free: prediction.p_loose(),
             risk: risk + (1.0 - risk) * place.p_topple,
             force_n,
         },

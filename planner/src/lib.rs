@@ -1,15 +1,15 @@
 //! Which block to probe, which to take, and where to put it.
 //!
-//! The [`Planner`] keeps a belief about what cannot be seen, turns it into an outlook for every block,
+//! The [`Planner`] keeps a belief about what cannot be seen, turns it into a prediction for every block,
 //! and chooses among the attempts that these allow. A [`PushJudge`] then reads the push as it happens.
 
 mod belief;
 mod choice;
 mod job;
 mod judge;
-mod outlook;
 mod placement;
 mod planner;
+mod prediction;
 mod rehearsal;
 pub mod risk;
 mod settings;

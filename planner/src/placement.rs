@@ -4,7 +4,7 @@ use physics::statics::Stack;
 use tower::{Layout, Move, Slot, Tower};
 
 use crate::belief::{Belief, after};
-use crate::outlook::Outlook;
+use crate::prediction::Prediction;
 use crate::{Level, Settings, risk};
 
 /// Loose blocks are thin ones: this is the thickness, in standard deviations, of a typical block to come.
@@ -30,7 +30,7 @@ pub(crate) struct Place {
 }
 
 /// The best place for a block, by balance, by the layer that it will make, and by the load that it shifts.
-pub(crate) fn best(belief: &Belief, from: Slot, outlooks: &[Outlook], settings: &Settings) -> Option<Place> {
+pub(crate) fn best(belief: &Belief, from: Slot, predictions: &[Prediction], settings: &Settings) -> Option<Place> {
     let tower = belief.tower();
     if !settings.rules.restack {
         return Some(aside(tower, from));
@@ -49,7 +49,7 @@ pub(crate) fn best(belief: &Belief, from: Slot, outlooks: &[Outlook], settings: 
         // The new block alone on top is as safe as the hand makes it.
         let margin_widths = stack.margins_m().take(to.layer).fold(tower.size.length_m, f64::min) / tower.size.width_m;
         let p_topple = risk::p_topple(margin_widths);
-        let freed = freed(&moved.layout(), &stack, from, outlooks, tower.size.width_m);
+        let freed = freed(&moved.layout(), &stack, from, predictions, tower.size.width_m);
         let thickness = if to.is_centre() && open.len() > 1 { thickness_moves } else { 0.0 };
         Place {
             slot: to,
@@ -79,15 +79,15 @@ pub(crate) fn open_slots(layout: &Layout, settings: &Settings) -> Vec<Slot> {
 }
 
 /// How many last side blocks of their layers are expected to bear little enough to come out.
-fn freed(layout: &Layout, stack: &Stack, taken: Slot, outlooks: &[Outlook], width_m: f64) -> f64 {
-    let freed = |outlook: &Outlook| {
-        let Slot { layer, index } = outlook.slot;
-        let is_last_side = index != 1 && layout.has(outlook.slot) && !layout.has(Slot::new(layer, 2 - index));
-        let section = stack.section(layer).filter(|_| is_last_side && layout.stands_without(outlook.slot))?;
+fn freed(layout: &Layout, stack: &Stack, taken: Slot, predictions: &[Prediction], width_m: f64) -> f64 {
+    let freed = |prediction: &Prediction| {
+        let Slot { layer, index } = prediction.slot;
+        let is_last_side = index != 1 && layout.has(prediction.slot) && !layout.has(Slot::new(layer, 2 - index));
+        let section = stack.section(layer).filter(|_| is_last_side && layout.stands_without(prediction.slot))?;
         // The load rests on this block's inner edge and on the centre block's far one.
         let share = 1.5 - section.offsets_m[index].abs() / width_m;
-        let loaded = if layer == taken.layer { USUALLY_LOADED } else { 1.0 - outlook.p_loose() };
+        let loaded = if layer == taken.layer { USUALLY_LOADED } else { 1.0 - prediction.p_loose() };
         Some(loaded * (1.0 - risk::step(share, FREED_SHARE[0], FREED_SHARE[1])))
     };
-    outlooks.iter().filter_map(freed).sum()
+    predictions.iter().filter_map(freed).sum()
 }

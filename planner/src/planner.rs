@@ -6,8 +6,8 @@ use tower::{BlockSet, Slot, Tower};
 
 use crate::belief::Belief;
 use crate::choice::{self, Plan, Touch};
-use crate::outlook::Outlook;
-use crate::rehearsal::{Rehearsed, Stage};
+use crate::prediction::Prediction;
+use crate::rehearsal::{ForwardModel, Rehearsed};
 use crate::strategy::{Counts, Duel};
 use crate::{Attempt, Candidate, Decision, Job, Level, NoSafeMove, Settings, placement};
 
@@ -45,26 +45,26 @@ impl Planner {
 
         let (layout, stack) = (belief.tower().layout(), Stack::new(belief.tower()));
         let slots: Vec<_> = settings.rules.viable_takes(&layout).collect();
-        let (outlooks, likeliest) = Outlook::of_all(belief, &stack, &slots, settings.precise_hand);
+        let (predictions, likeliest) = Prediction::of_all(belief, &stack, &slots, settings.precise_hand);
         if let Some(counts) = &mut self.counts {
-            counts.survey(&layout, &outlooks);
+            counts.survey(&layout, &predictions);
         }
 
         let (mut candidates, mut plans, mut last_resorts) = (vec![], vec![], vec![]);
-        for outlook in outlooks.iter().filter(|outlook| !job.out_of_reach.contains(&outlook.slot)) {
-            let Some(place) = placement::best(belief, outlook.slot, &outlooks, &settings) else { continue };
-            let p_collapse = 1.0 - (1.0 - outlook.p_fall()) * (1.0 - place.p_topple);
-            candidates.push(Candidate { slot: outlook.slot, p_loose: outlook.p_loose(), p_collapse });
-            for mut plan in choice::plans(belief, &stack, outlook, place, &settings) {
-                plan.outcome = self.counts.as_mut().map(|counts| counts.value_after(outlook, plan.limit_n));
+        for prediction in predictions.iter().filter(|prediction| !job.out_of_reach.contains(&prediction.slot)) {
+            let Some(place) = placement::best(belief, prediction.slot, &predictions, &settings) else { continue };
+            let p_collapse = 1.0 - (1.0 - prediction.p_fall()) * (1.0 - place.p_topple);
+            candidates.push(Candidate { slot: prediction.slot, p_loose: prediction.p_loose(), p_collapse });
+            for mut plan in choice::plans(belief, &stack, prediction, place, &settings) {
+                plan.outcome = self.counts.as_mut().map(|counts| counts.value_after(prediction, plan.limit_n));
                 plans.push(plan);
             }
             if settings.when_no_safe_move == NoSafeMove::BestRisk {
-                last_resorts.extend(choice::last_resort(belief, &stack, outlook, place, &settings));
+                last_resorts.extend(choice::last_resort(belief, &stack, prediction, place, &settings));
             }
         }
         if duels(&settings) && !plans.is_empty() {
-            let duel = Duel { belief, stack: &stack, outlooks: &outlooks, settings: &settings };
+            let duel = Duel { belief, stack: &stack, predictions: &predictions, settings: &settings };
             match duel.worth_feeling(&plans) {
                 Some(feeling) => plans = vec![feeling],
                 None => duel.appraise(&mut plans),
@@ -121,9 +121,9 @@ fn rehearse(plans: &mut Vec<Plan>, tower: &Tower, blocks: Vec<Block>, settings: 
     if settings.rehearsals == 0 || settings.level == Level::Easy || !is_in_doubt(plans, settings) {
         return;
     }
-    let Some(mut stage) = Stage::new(tower, blocks) else { return };
+    let Some(mut model) = ForwardModel::new(tower, blocks) else { return };
     for _ in 0..settings.rehearsals {
-        let Some(rehearsed) = stage.pull(plans[0].slot, plans[0].shift_limit_m) else { return };
+        let Some(rehearsed) = model.pull(plans[0].slot, plans[0].shift_limit_m) else { return };
         plans[0].learn(rehearsed);
         rank(plans, settings);
         if !is_in_doubt(plans, settings) {

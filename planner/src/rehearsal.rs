@@ -18,13 +18,13 @@ pub(crate) enum Rehearsed {
     Fell,
 }
 
-pub(crate) struct Stage {
+pub(crate) struct ForwardModel {
     world: TowerWorld,
     slots: Vec<Slot>,
     steps_left: usize,
 }
 
-impl Stage {
+impl ForwardModel {
     /// `blocks` are in slot order. None if that tower does not come to rest.
     pub fn new(tower: &Tower, blocks: Vec<Block>) -> Option<Self> {
         let mut tower = tower.clone();

@@ -2,7 +2,7 @@ use physics::{Block, Variation, draw_set};
 use tower::{BlockSet, BlockSize, Layout, Move, Pose, Rules, Slot, Tower};
 
 use crate::belief::{Belief, after};
-use crate::rehearsal::{Rehearsed, Stage};
+use crate::rehearsal::{ForwardModel, Rehearsed};
 use crate::*;
 
 const SIZE: BlockSize = BlockSize::CLASSIC;
@@ -142,10 +142,10 @@ fn a_giant_set_is_pushed_in_proportion_to_its_weight() {
 fn rehearsal_tells_a_free_block_from_the_one_that_bears_the_tower() {
     let mut blocks = draw_set(BlockSet { count: 12, size: SIZE }, Variation::typical(SIZE), 1);
     blocks[4].size.thickness_m += 0.8e-3;
-    let mut stage = Stage::new(&full(4), blocks).unwrap();
-    assert_eq!(stage.pull(Slot::new(1, 0), 0.0015), Some(Rehearsed::Stood));
-    assert_eq!(stage.pull(Slot::new(1, 1), 0.0015), Some(Rehearsed::Dragged));
-    assert_eq!(stage.pull(Slot::new(1, 1), 1.0), Some(Rehearsed::Fell));
+    let mut model = ForwardModel::new(&full(4), blocks).unwrap();
+    assert_eq!(model.pull(Slot::new(1, 0), 0.0015), Some(Rehearsed::Stood));
+    assert_eq!(model.pull(Slot::new(1, 1), 0.0015), Some(Rehearsed::Dragged));
+    assert_eq!(model.pull(Slot::new(1, 1), 1.0), Some(Rehearsed::Fell));
 }
 
 #[test]

@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 use tower::{BlockSize, Move, Slot};
 
 use super::Policy;
+use super::environment::{Environment, RapierEnvironment, StaticEnvironment, look};
 use super::policy::{Action, Player};
-use super::table::{RapierTable, StaticTable, Table, look};
 use crate::cpu_timed;
 
 /// A block is loose if it bears less than this share of its own weight.
@@ -75,20 +75,20 @@ impl Match {
             if self.careful { Settings { players, ..Settings::default() } } else { Settings::ideal_hand(players) };
         let settings = Settings { level: self.level, towers: self.towers, ..settings };
         if self.statics {
-            self.play_on(&mut StaticTable::build(seed), Settings { rehearsals: 0, ..settings }, seed)
+            self.play_on(&mut StaticEnvironment::build(seed), Settings { rehearsals: 0, ..settings }, seed)
         } else {
-            self.play_on(&mut RapierTable::build(seed), settings, seed)
+            self.play_on(&mut RapierEnvironment::build(seed), settings, seed)
         }
     }
 
-    fn play_on(&self, table: &mut dyn Table, settings: Settings, seed: u64) -> Game {
+    fn play_on(&self, environment: &mut dyn Environment, settings: Settings, seed: u64) -> Game {
         let policies = [Some(self.policy), self.against].into_iter().flatten();
         let mut players: Vec<_> = policies.map(|policy| Player::new(policy, settings)).collect();
         let mut games = vec![Game::default(); players.len()];
         let mut random = ChaCha8Rng::seed_from_u64(!seed);
         let mut turn = (seed % players.len() as u64) as usize;
         let ending = loop {
-            let made = match take_turn(&mut players[turn], table, &mut games[turn], &mut random) {
+            let made = match take_turn(&mut players[turn], environment, &mut games[turn], &mut random) {
                 Ok(made) => made,
                 Err(ending) => break ending,
             };
@@ -103,31 +103,34 @@ impl Match {
 /// The move that was made, or how the player lost.
 fn take_turn(
     player: &mut Player,
-    table: &mut dyn Table,
+    environment: &mut dyn Environment,
     game: &mut Game,
     random: &mut ChaCha8Rng,
 ) -> Result<Move, Ending> {
     for _ in 0..MOST_PUSHES_A_TURN {
         if let Some(made) = player.committed() {
-            return make(made, table, game);
+            return make(made, environment, game);
         }
-        let seen = look(table, random);
-        let (action, took_s) = cpu_timed(|| player.act(seen, table, random));
+        let seen = look(environment, random);
+        let (action, took_s) = cpu_timed(|| player.act(seen, environment, random));
         game.decisions_ms.push(1e3 * took_s);
         match action {
             Action::Resign => break,
-            Action::Take(made) => return make(made, table, game),
+            Action::Take(made) => return make(made, environment, game),
             Action::Push(attempt, candidates) => {
                 let forecasts =
-                    candidates.iter().map(|it| (it.p_loose, table.load_weights(it.slot) < LOOSE_BELOW_WEIGHTS));
+                    candidates.iter().map(|it| (it.p_loose, environment.load_weights(it.slot) < LOOSE_BELOW_WEIGHTS));
                 game.pushed.extend(forecasts.clone().next());
                 if game.decisions_ms.len().is_multiple_of(LISTED_EVERY) {
                     game.listed.extend(forecasts);
                 }
                 game.probes += 1;
                 let is_forced = attempt.shift_limit_m >= BlockSize::CLASSIC.length_m;
-                let probed =
-                    table.push(&attempt).ok_or(if is_forced { Ending::FellInAGamble } else { Ending::FellInAPush })?;
+                let probed = environment.push(&attempt).ok_or(if is_forced {
+                    Ending::FellInAGamble
+                } else {
+                    Ending::FellInAPush
+                })?;
                 game.slid.retain(|&slot| slot != probed.slot);
                 let is_clean = probed.layers_above_moved_m < ROCKING_WIDTHS * BlockSize::CLASSIC.width_m;
                 game.slid.extend((probed.verdict == Verdict::Loose && is_clean).then_some(probed.slot));
@@ -138,7 +141,7 @@ fn take_turn(
     Err(Ending::Resigned)
 }
 
-fn make(made: Move, table: &mut dyn Table, game: &Game) -> Result<Move, Ending> {
+fn make(made: Move, environment: &mut dyn Environment, game: &Game) -> Result<Move, Ending> {
     let ending = if game.slid.contains(&made.from) { Ending::FellAfterACleanSlide } else { Ending::FellInAGamble };
-    table.make(made).then_some(made).ok_or(ending)
+    environment.make(made).then_some(made).ok_or(ending)
 }

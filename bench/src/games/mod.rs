@@ -1,9 +1,9 @@
 //! Games with an ideal hand and noisy probes.
 
+mod environment;
 mod game;
 mod policy;
 mod report;
-mod table;
 
 use crate::{RunError, Runner, Seeds};
 pub use game::Match;

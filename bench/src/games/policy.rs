@@ -11,7 +11,7 @@ use rand_chacha::ChaCha8Rng;
 use serde::{Deserialize, Serialize};
 use tower::{BlockSet, Move, PlacedBlock, Slot, Tower};
 
-use super::table::Table;
+use super::environment::Environment;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -95,7 +95,7 @@ impl Player {
         if let Self::Best { slid, .. } = self { slid.take() } else { None }
     }
 
-    pub fn act(&mut self, seen: Tower, truth: &dyn Table, random: &mut ChaCha8Rng) -> Action {
+    pub fn act(&mut self, seen: Tower, truth: &dyn Environment, random: &mut ChaCha8Rng) -> Action {
         let layout = seen.layout();
         let takes: Vec<_> = tower::Rules::PRINTED.viable_takes(&layout).collect();
         let chosen = match self {

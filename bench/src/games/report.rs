@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use physics::statics::{Footing, Stack};
+use physics::statics::{Stack, WarmStart};
 use physics::{Variation, draw_set};
 use serde::Serialize;
 use tower::{BlockSet, Layout, Pose, Tower};
@@ -144,14 +144,14 @@ fn warm_solve_ms() -> f64 {
     let set = BlockSet::CLASSIC;
     let whole = Tower::ideal(set.size, &Layout::full(set.layers()), &Pose::identity());
     let time_s = |seed: u64| {
-        let (mut tower, mut footing) = (whole.clone(), Footing::default());
+        let (mut tower, mut warm_start) = (whole.clone(), WarmStart::default());
         let mut blocks = draw_set(set, Variation::draw(set.size, seed), seed);
-        Stack::new(&tower).solve(&blocks, &mut footing);
+        Stack::new(&tower).solve(&blocks, &mut warm_start);
         let taken = seed as usize % (set.count - tower::SLOTS_PER_LAYER);
         tower.blocks.remove(taken);
         blocks.remove(taken);
         let stack = Stack::new(&tower);
-        cpu_timed(|| std::hint::black_box(stack.solve(&blocks, &mut footing))).1
+        cpu_timed(|| std::hint::black_box(stack.solve(&blocks, &mut warm_start))).1
     };
     1e3 * (0..TIMED_SOLVES).map(time_s).sum::<f64>() / TIMED_SOLVES as f64
 }

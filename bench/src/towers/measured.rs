@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use tower::SLOTS_PER_LAYER;
 use tower::files::{self, FileError};
 
-use super::{Pattern, Patterns};
+use super::patterns::{Patterns, loose_share, pattern_share};
 use crate::stats;
 
 const LARGEST_TABLE_BYTES: u64 = 10_000_000;
@@ -75,15 +75,6 @@ impl Measured {
             loose_force_n: stats::quantile(peaks_n.into_values(), 0.5),
         })
     }
-}
-
-pub(super) fn loose_share(layers: &[[bool; SLOTS_PER_LAYER]]) -> f64 {
-    let blocks = layers.as_flattened();
-    blocks.iter().filter(|&&loose| loose).count() as f64 / blocks.len() as f64
-}
-
-pub(super) fn pattern_share(layers: &[[bool; SLOTS_PER_LAYER]], pattern: Pattern) -> f64 {
-    layers.iter().filter(|&&loose| Pattern::of(loose) == pattern).count() as f64 / layers.len() as f64
 }
 
 fn rows<T: DeserializeOwned>(path: &Path) -> Result<Vec<T>, MeasuredError> {

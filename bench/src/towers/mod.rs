@@ -1,11 +1,11 @@
 //! The simulated tower beside real ones.
 
 mod measured;
+mod patterns;
 mod report;
 mod trial;
 
-use serde::{Deserialize, Serialize};
-use tower::{BlockSet, SLOTS_PER_LAYER};
+use tower::BlockSet;
 
 use crate::{RunError, Runner, Seeds};
 pub use measured::{Measured, MeasuredError};
@@ -23,49 +23,6 @@ pub struct Settings {
     pub stand_s: f64,
     /// How many of the seeds also stand for a minute, at the set's height and at twice that.
     pub long_stands: u64,
-}
-
-/// Which blocks of a full layer are loose.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Patterns<T> {
-    pub centre: T,
-    pub both_sides: T,
-    pub one_side: T,
-    pub none: T,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Pattern {
-    Centre,
-    BothSides,
-    OneSide,
-    None,
-}
-
-impl Pattern {
-    /// A layer whose centre and one side are loose stands on its other side alone, and counts as `Centre`.
-    fn of(loose: [bool; SLOTS_PER_LAYER]) -> Self {
-        match loose {
-            [_, true, _] => Self::Centre,
-            [true, false, true] => Self::BothSides,
-            [false, false, false] => Self::None,
-            _ => Self::OneSide,
-        }
-    }
-}
-
-impl<T> Patterns<T> {
-    fn from_fn(of: impl Fn(Pattern) -> T) -> Self {
-        let [centre, both_sides, one_side, none] =
-            [Pattern::Centre, Pattern::BothSides, Pattern::OneSide, Pattern::None].map(of);
-        Self { centre, both_sides, one_side, none }
-    }
-
-    fn map<U>(self, change: impl Fn(T) -> U) -> Patterns<U> {
-        let Self { centre, both_sides, one_side, none } = self;
-        let [centre, both_sides, one_side, none] = [centre, both_sides, one_side, none].map(change);
-        Patterns { centre, both_sides, one_side, none }
-    }
 }
 
 /// Builds, pushes and stands each seed's tower.

@@ -5,9 +5,9 @@ use std::fmt;
 use serde::Serialize;
 use tower::{BlockSet, SLOTS_PER_LAYER};
 
-use super::measured::{loose_share, pattern_share};
+use super::patterns::{Patterns, loose_share, pattern_share};
 use super::trial::Stand;
-use super::{Measured, Patterns, Trial};
+use super::{Measured, Trial};
 use crate::Seeds;
 use crate::stats::{self, Estimate};
 

@@ -6,6 +6,7 @@
 //! A [`Section`] answers for one layer alone, far faster and a little less exactly.
 
 mod banded;
+mod levers;
 mod section;
 mod solve;
 mod stack;
@@ -14,7 +15,7 @@ mod strain;
 mod tests;
 
 pub use section::{Beam, Section};
-pub use solve::{Footing, Loads};
+pub use solve::{Loads, WarmStart};
 pub use stack::Stack;
 pub use strain::Strain;
 

@@ -8,7 +8,7 @@
 
 use std::array::from_fn;
 
-use nalgebra::{Isometry2, Point2, Vector2, Vector3};
+use nalgebra::{Isometry2, Vector2, Vector3};
 use tower::Tower;
 
 use super::banded::{self, Cell, Column, Row, cell_minus, cell_plus, minus, plus};
@@ -70,11 +70,11 @@ impl Springs {
 
 /// The springs of the last solve, from which the next one starts. The default is a cold start.
 #[derive(Clone, Debug, Default)]
-pub struct Footing {
+pub struct WarmStart {
     springs: Vec<Springs>,
 }
 
-impl Footing {
+impl WarmStart {
     /// Starts afresh above and below a layer whose blocks have changed.
     pub fn forget(&mut self, layer: usize) {
         let around = self.springs.iter_mut().skip(layer * KEYS_PER_LAYER).take(2 * KEYS_PER_LAYER);
@@ -112,9 +112,9 @@ impl Stack {
     ///
     /// # Panics
     /// Unless there is one block for each slot.
-    pub fn solve(&self, blocks: &[Block], footing: &mut Footing) -> Option<Loads> {
+    pub fn solve(&self, blocks: &[Block], warm_start: &mut WarmStart) -> Option<Loads> {
         assert_eq!(blocks.len(), self.slots.len(), "one block for each slot");
-        footing.springs.resize(self.under.len() * KEYS_PER_LAYER, Springs::default());
+        warm_start.springs.resize(self.under.len() * KEYS_PER_LAYER, Springs::default());
         let unit_n = Block::nominal(self.size).weight_n();
         let centres: Vec<_> = self.poses.iter().map(|pose| pose.translation.vector - self.origin.coords).collect();
         let weight = |(block, at): (&Block, &Vector2<f64>)| {
@@ -127,7 +127,7 @@ impl Stack {
         let mut rows = vec![Row::default(); blocks.len()];
         for step in 1..=MOST_STEPS {
             for (overlap, linear) in self.overlaps.iter().zip(&mut linear) {
-                *linear = footing.springs[overlap.key].linear();
+                *linear = warm_start.springs[overlap.key].linear();
             }
             self.assemble(&mut rows, &weights, &swells, &linear);
             banded::solve(&mut rows);
@@ -139,7 +139,7 @@ impl Stack {
                 let Linear { stiffness, preload } = linear[at];
                 squeezes[at] = from_fn(|corner| preload[corner] - stiffness[corner] * distance[corner]);
                 let gap = from_fn(|corner| distance[corner] + squeezes[at][corner]);
-                let errors = footing.springs[overlap.key].follow(squeezes[at], gap, kept);
+                let errors = warm_start.springs[overlap.key].follow(squeezes[at], gap, kept);
                 settled &= errors.iter().fold(true, |settled, &error| settled & (error < SLACK));
             }
             if settled {
@@ -156,7 +156,7 @@ impl Stack {
                 break;
             }
         }
-        *footing = Footing::default();
+        *warm_start = WarmStart::default();
         None
     }
 
@@ -229,51 +229,15 @@ impl Stack {
     }
 
     /// Lets a tower that was drawn upright lean as its blocks make it, and solves it so. None if it falls.
-    pub fn settle(upright: &Tower, blocks: &[Block], footing: &mut Footing) -> Option<(Tower, Self, Loads)> {
+    pub fn settle(upright: &Tower, blocks: &[Block], warm_start: &mut WarmStart) -> Option<(Tower, Self, Loads)> {
         let stack = Self::new(upright);
-        let lean_m = stack.lean_m(&stack.solve(blocks, footing)?);
+        let lean_m = stack.lean_m(&stack.solve(blocks, warm_start)?);
         let mut tower = upright.clone();
         for block in &mut tower.blocks {
             block.pose.translation.vector += lean_m.get(block.slot.layer)?.push(0.0);
         }
         let stack = Self::new(&tower);
-        let loads = stack.solve(blocks, footing)?;
+        let loads = stack.solve(blocks, warm_start)?;
         Some((tower, stack, loads))
-    }
-}
-
-/// The levers of four corners about the origin, laid out so that the compiler works on four numbers at once.
-#[derive(Clone, Debug)]
-pub(super) struct Levers {
-    x: [f64; 4],
-    y: [f64; 4],
-    /// For each corner: 1, x and y.
-    columns: [Column; 4],
-}
-
-impl Levers {
-    pub fn new(corners: &[Point2<f64>; 4], origin: &Point2<f64>) -> Self {
-        let at = corners.map(|corner| corner - origin);
-        Self { x: at.map(|at| at.x), y: at.map(|at| at.y), columns: at.map(|at| [1.0, at.x, at.y, 0.0]) }
-    }
-
-    /// Of a plane, given by its height and slopes, at each corner.
-    #[inline(always)]
-    fn heights(&self, plane: Column) -> [f64; 4] {
-        from_fn(|at| plane[0] + plane[1] * self.x[at] + plane[2] * self.y[at])
-    }
-
-    /// The total of four forces, and their moments.
-    #[inline(always)]
-    fn sum(&self, of: [f64; 4]) -> Column {
-        let [a, b, c, d] = &self.columns;
-        from_fn(|at| (a[at] * of[0] + b[at] * of[1]) + (c[at] * of[2] + d[at] * of[3]))
-    }
-
-    /// How four springs resist a rise and two tilts.
-    #[inline(always)]
-    fn moments(&self, stiffness: [f64; 4]) -> Cell {
-        let about = |lever: &[f64; 4]| self.sum(from_fn(|at| stiffness[at] * lever[at]));
-        [self.sum(stiffness), about(&self.x), about(&self.y)]
     }
 }

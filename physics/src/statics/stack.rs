@@ -6,7 +6,7 @@ use nalgebra::{Isometry2, Point2, Vector2};
 use tower::geometry::yaw_rad;
 use tower::{BlockSize, SLOTS_PER_LAYER, Slot, Tower};
 
-use super::solve::Levers;
+use super::levers::Levers;
 
 /// A tower seen from above. Lists of one item for each block are in slot order, as [`Stack::slots`] is.
 #[derive(Clone, Debug)]

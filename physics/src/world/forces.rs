@@ -10,12 +10,12 @@ use crate::convert::from_rapier_vector;
 pub(super) const LEVEL_COSINE: f64 = 0.7;
 
 /// One patch of contact, as one of its two colliders feels it.
-pub(super) struct Touch<'a> {
+pub(super) struct ContactPatch<'a> {
     manifold: &'a ContactManifold,
     is_first: bool,
 }
 
-impl Touch<'_> {
+impl ContactPatch<'_> {
     /// The direction in which the other collider pushes.
     pub fn push(&self) -> Vector {
         if self.is_first { -self.manifold.data.normal } else { self.manifold.data.normal }
@@ -46,10 +46,10 @@ impl Touch<'_> {
 }
 
 impl TowerWorld {
-    pub(super) fn touches(&self, collider: ColliderHandle) -> impl Iterator<Item = Touch<'_>> {
+    pub(super) fn touches(&self, collider: ColliderHandle) -> impl Iterator<Item = ContactPatch<'_>> {
         self.rapier.narrow_phase.contact_pairs_with(collider).flat_map(move |pair| {
             let is_first = pair.collider1 == collider;
-            pair.solver_manifolds().iter().map(move |manifold| Touch { manifold, is_first })
+            pair.solver_manifolds().iter().map(move |manifold| ContactPatch { manifold, is_first })
         })
     }
 

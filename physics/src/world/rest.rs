@@ -6,10 +6,10 @@
 use rapier3d_f64::prelude::*;
 use tower::GRAVITY_M_S2;
 
-use super::TowerWorld;
 use super::forces::LEVEL_COSINE;
 use super::polygon::depth_inside;
 use super::solver::LENGTH_UNIT_M;
+use super::state::{Limit, TowerWorld};
 use crate::Block;
 
 /// A block is still while no point of it strays this far for [`STILL_FOR_S`]. A tower whose weight
@@ -27,25 +27,6 @@ pub(super) fn activation() -> RigidBodyActivation {
     activation.normalized_linear_threshold = 1.0 / LENGTH_UNIT_M;
     activation.time_until_sleep = STILL_FOR_S;
     activation
-}
-
-#[derive(Clone, Default)]
-pub(super) struct Rest {
-    pub forbidden: bool,
-    /// Where each block was when it last moved.
-    anchors: Vec<Pose>,
-    resting: Vec<usize>,
-    /// What the resting blocks can bear. Worked out when first needed.
-    limits: Option<Vec<Limit>>,
-    /// The gravity under which they came to rest.
-    gravity: Vector,
-}
-
-/// Something slides or tips when `shake * lever_m + sideways gravity` reaches `acceleration_m_s2`.
-#[derive(Clone, Copy)]
-struct Limit {
-    lever_m: f64,
-    acceleration_m_s2: f64,
 }
 
 impl TowerWorld {

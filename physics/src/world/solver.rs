@@ -2,8 +2,8 @@
 
 use rapier3d_f64::prelude::*;
 
-use super::{STEP_S, TowerWorld};
-
+/// The time that one step lets pass.
+pub const STEP_S: f64 = 0.01;
 /// Rapier's margins are shares of this. Its broad phase then pairs bodies within 1 mm, not 4 cm.
 pub(super) const LENGTH_UNIT_M: f64 = 0.025;
 /// Nearly as far as a block falls in one step.
@@ -44,33 +44,32 @@ pub(super) fn settings() -> IntegrationParameters {
 /// Blocks of almost equal thickness touch at more points than the usual passes can share a load
 /// among. They can then chatter at 60–100 Hz, and creep. More passes stop it.
 #[derive(Clone, Default)]
-pub(super) struct ChatterWatch {
+pub(super) struct ChatterDetector {
     /// Each block's position and velocity after the last step.
     motions: Vec<(Vector, Vector)>,
     suspicion: u32,
     careful_steps: u32,
 }
 
-impl TowerWorld {
-    /// Runs after a step.
-    pub(super) fn take_care_if_blocks_chatter(&mut self) {
-        let watch = &mut self.chatter;
-        watch.motions.resize(self.bodies.len(), (Vector::ZERO, Vector::ZERO));
+impl ChatterDetector {
+    /// Sets the passes of the next step.
+    pub fn after_step(&mut self, rapier: &mut PhysicsWorld, blocks: &[RigidBodyHandle]) {
+        self.motions.resize(blocks.len(), (Vector::ZERO, Vector::ZERO));
         let mut chatters = false;
-        for (&handle, motion) in self.bodies.iter().zip(&mut watch.motions) {
-            let body = &self.rapier.bodies[handle];
+        for (&handle, motion) in blocks.iter().zip(&mut self.motions) {
+            let body = &rapier.bodies[handle];
             let (position, velocity) = std::mem::replace(motion, (body.translation(), body.linvel()));
             // It swings faster than the steps can show if its velocities do not explain where it went.
             let unexplained = (body.translation() - position) / STEP_S - velocity.midpoint(body.linvel());
             let speed_m_s = velocity.length().midpoint(body.linvel().length());
             chatters |= speed_m_s > CHATTER_M_S && unexplained.length() > speed_m_s / 2.0;
         }
-        watch.suspicion =
-            if chatters { (watch.suspicion + 2).min(CHATTER_SUSPICION) } else { watch.suspicion.saturating_sub(1) };
-        watch.careful_steps =
-            if watch.suspicion == CHATTER_SUSPICION { CAREFUL_STEPS } else { watch.careful_steps.saturating_sub(1) };
-        let settings = &mut self.rapier.integration_parameters;
+        self.suspicion =
+            if chatters { (self.suspicion + 2).min(CHATTER_SUSPICION) } else { self.suspicion.saturating_sub(1) };
+        self.careful_steps =
+            if self.suspicion == CHATTER_SUSPICION { CAREFUL_STEPS } else { self.careful_steps.saturating_sub(1) };
+        let settings = &mut rapier.integration_parameters;
         (settings.num_internal_pgs_iterations, settings.num_internal_stabilization_iterations) =
-            if watch.careful_steps > 0 { CAREFUL_PASSES } else { PASSES };
+            if self.careful_steps > 0 { CAREFUL_PASSES } else { PASSES };
     }
 }

@@ -6,7 +6,7 @@ mod sliding;
 
 use std::collections::BTreeMap;
 
-use physics::statics::{Footing, Loads, Section, Stack};
+use physics::statics::{Loads, Section, Stack, WarmStart};
 use physics::{Block, Variation};
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
@@ -25,13 +25,13 @@ const STALE_SHIFT_WIDTHS: f64 = 0.1;
 type Members = [Option<usize>; SLOTS_PER_LAYER];
 
 /// One possible set. Its friction and mass are nominal on average; [`Sliding`] scales them.
-struct Guess {
+struct Particle {
     variation: Variation,
     /// How much heavier than nominal it would be, before any push. Pushes show only friction times mass.
     heft: f64,
     /// By id.
     blocks: Vec<Block>,
-    footing: Footing,
+    warm_start: WarmStart,
 }
 
 /// One possible tower, standing.
@@ -58,7 +58,7 @@ struct Refusal {
 pub(crate) struct Belief {
     tower: Tower,
     ids: BTreeMap<Slot, usize>,
-    guesses: Vec<Guess>,
+    particles: Vec<Particle>,
     evidence: Vec<Evidence>,
     refusals: BTreeMap<usize, Refusal>,
     /// Whether the next look may differ from the last for some other reason than play.
@@ -69,17 +69,17 @@ pub(crate) struct Belief {
 
 impl Belief {
     /// Meets a tower. Its gaps are evidence too: the blocks that left them were probably loose.
-    pub fn new(tower: &Tower, nominal: BlockSize, guesses: usize) -> Self {
-        let guess = |seed| Guess {
+    pub fn new(tower: &Tower, nominal: BlockSize, particles: usize) -> Self {
+        let particle = |seed| Particle {
             variation: draw_variation(nominal, seed as u64),
             heft: Variation::draw(nominal, seed as u64).mass_kg / Block::nominal(nominal).mass_kg,
             blocks: vec![],
-            footing: Footing::default(),
+            warm_start: WarmStart::default(),
         };
         let mut belief = Self {
             tower: tower.clone(),
             ids: BTreeMap::new(),
-            guesses: (0..guesses).map(guess).collect(),
+            particles: (0..particles).map(particle).collect(),
             evidence: vec![],
             refusals: BTreeMap::new(),
             corrected: false,
@@ -194,10 +194,10 @@ impl Belief {
     }
 
     fn add_block(&mut self) -> usize {
-        for guess in &mut self.guesses {
-            guess.blocks.push(guess.variation.draw_block(self.tower.size, &mut self.random));
+        for particle in &mut self.particles {
+            particle.blocks.push(particle.variation.draw_block(self.tower.size, &mut self.random));
         }
-        self.guesses.first().map_or(0, |guess| guess.blocks.len() - 1)
+        self.particles.first().map_or(0, |particle| particle.blocks.len() - 1)
     }
 
     /// Solves every possible tower, and shows `visit` those that stand.
@@ -212,18 +212,18 @@ impl Belief {
         }
         let (mut blocks, mut weights) = (vec![], vec![1.0; layers]);
         let (scale, unit_n) = (self.sliding.scale(), Block::nominal(self.tower.size).weight_n());
-        for guess in &mut self.guesses {
+        for particle in &mut self.particles {
             blocks.clear();
-            blocks.extend(self.ids.values().map(|&id| guess.blocks[id]));
-            let Some(loads) = stack.solve(&blocks, &mut guess.footing) else { continue };
+            blocks.extend(self.ids.values().map(|&id| particle.blocks[id]));
+            let Some(loads) = stack.solve(&blocks, &mut particle.warm_start) else { continue };
             weights.fill(1.0);
             // The Metropolis steps saw each layer alone; the whole tower may say otherwise.
             for &(at, layer, blocks_above, push) in &pushes {
                 let share = loads.borne_n(at) / (unit_n * blocks_above.max(1.0));
-                let alone = push.likelihood(&guess.blocks, scale);
-                weights[layer] *= (push.likelihood_at(share, &guess.blocks, scale) / alone.max(0.5)).min(1.0);
+                let alone = push.likelihood(&particle.blocks, scale);
+                weights[layer] *= (push.likelihood_at(share, &particle.blocks, scale) / alone.max(0.5)).min(1.0);
             }
-            let friction_scale = self.sliding.friction_scale(guess.heft);
+            let friction_scale = self.sliding.friction_scale(particle.heft);
             visit(Solved { blocks: &blocks, loads: &loads, weights: &weights, friction_scale });
         }
     }
@@ -261,20 +261,20 @@ impl Belief {
 
     /// Each possible set, in slot order and with its own friction and mass.
     pub fn sets(&self) -> Vec<Vec<Block>> {
-        let set = |guess: &Guess| {
-            let blocks = self.ids.values().map(|&id| &guess.blocks[id]);
-            self.sliding.in_earnest(blocks, self.sliding.friction_scale(guess.heft))
+        let set = |particle: &Particle| {
+            let blocks = self.ids.values().map(|&id| &particle.blocks[id]);
+            self.sliding.in_earnest(blocks, self.sliding.friction_scale(particle.heft))
         };
-        self.guesses.iter().map(set).collect()
+        self.particles.iter().map(set).collect()
     }
 
     /// How much thicker than its set's mean a block is expected to be, in standard deviations.
     pub fn thickness_score(&self, slot: Slot) -> f64 {
         let Some(&id) = self.ids.get(&slot) else { return 0.0 };
-        let score = |guess: &Guess| {
-            (guess.blocks[id].size.thickness_m - self.tower.size.thickness_m) / guess.variation.thickness_sd_m
+        let score = |particle: &Particle| {
+            (particle.blocks[id].size.thickness_m - self.tower.size.thickness_m) / particle.variation.thickness_sd_m
         };
-        self.guesses.iter().map(score).sum::<f64>() / self.guesses.len() as f64
+        self.particles.iter().map(score).sum::<f64>() / self.particles.len() as f64
     }
 }
 

@@ -20,27 +20,27 @@ impl Belief {
         let related: Vec<_> = self.evidence.iter().filter(|old| ids.iter().any(|&id| old.concerns(id))).collect();
         let scale = self.sliding.scale();
         let likelihood = |blocks: &[Block]| related.iter().map(|old| old.likelihood(blocks, scale)).product::<f64>();
-        for guess in &mut self.guesses {
+        for particle in &mut self.particles {
             // Sets kept with this chance are an exact sample of the new belief.
-            if self.random.random::<f64>() < new.likelihood(&guess.blocks, scale) {
+            if self.random.random::<f64>() < new.likelihood(&particle.blocks, scale) {
                 continue;
             }
-            let mut now = likelihood(&guess.blocks);
+            let mut now = likelihood(&particle.blocks);
             for step in 0..METROPOLIS_STEPS {
                 let redrawn = if step % 3 == 2 { &ids[step / 3 % ids.len()..][..1] } else { &ids[..] };
-                let mut before = [guess.blocks[ids[0]]; SLOTS_PER_LAYER];
+                let mut before = [particle.blocks[ids[0]]; SLOTS_PER_LAYER];
                 for (&id, before) in redrawn.iter().zip(&mut before) {
-                    let fresh = guess.variation.draw_block(self.tower.size, &mut self.random);
-                    *before = std::mem::replace(&mut guess.blocks[id], fresh);
+                    let fresh = particle.variation.draw_block(self.tower.size, &mut self.random);
+                    *before = std::mem::replace(&mut particle.blocks[id], fresh);
                 }
-                let next = likelihood(&guess.blocks);
+                let next = likelihood(&particle.blocks);
                 if self.random.random::<f64>() * now < next {
                     now = next;
                 } else {
-                    redrawn.iter().zip(before).for_each(|(&id, before)| guess.blocks[id] = before);
+                    redrawn.iter().zip(before).for_each(|(&id, before)| particle.blocks[id] = before);
                 }
             }
-            guess.footing.forget(layer);
+            particle.warm_start.forget(layer);
         }
         if self.evidence.len().is_multiple_of(FINDINGS_PER_SPREAD_STEP) {
             self.reconsider_spread();
@@ -50,9 +50,9 @@ impl Belief {
     /// One Metropolis step on how uneven each set is. In an even set, more layers have no loose block.
     fn reconsider_spread(&mut self) {
         let (size, scale) = (self.tower.size, self.sliding.scale());
-        for guess in &mut self.guesses {
+        for particle in &mut self.particles {
             let variation = draw_variation(size, self.random.random());
-            let stretch = variation.thickness_sd_m / guess.variation.thickness_sd_m;
+            let stretch = variation.thickness_sd_m / particle.variation.thickness_sd_m;
             let stretched = |block: &Block| Block {
                 size: BlockSize {
                     thickness_m: size.thickness_m + stretch * (block.size.thickness_m - size.thickness_m),
@@ -62,11 +62,13 @@ impl Belief {
                 taper_across_m: stretch * block.taper_across_m,
                 ..*block
             };
-            let blocks: Vec<_> = guess.blocks.iter().map(stretched).collect();
-            let odds =
-                self.evidence.iter().map(|old| old.likelihood(&blocks, scale) / old.likelihood(&guess.blocks, scale));
+            let blocks: Vec<_> = particle.blocks.iter().map(stretched).collect();
+            let odds = self
+                .evidence
+                .iter()
+                .map(|old| old.likelihood(&blocks, scale) / old.likelihood(&particle.blocks, scale));
             if self.random.random::<f64>() < odds.product() {
-                (guess.variation, guess.blocks) = (variation, blocks);
+                (particle.variation, particle.blocks) = (variation, blocks);
             }
         }
     }

@@ -3,7 +3,7 @@
 use tower::{Layout, Rules, SLOTS_PER_LAYER, Slot};
 
 use super::search::{Odds, Search, Stock};
-use crate::outlook::{Case, Outlook};
+use crate::prediction::{Case, Prediction};
 
 /// A loaded block counts as a move if it is this likely to slide cleanly, and no likelier than the next to fell the tower.
 const LIKELY_CLEAN: f64 = 0.5;
@@ -34,27 +34,27 @@ impl Counts {
     }
 
     /// Counts the moves that can really be made in each possible tower.
-    pub fn survey(&mut self, layout: &Layout, outlooks: &[Outlook]) {
+    pub fn survey(&mut self, layout: &Layout, predictions: &[Prediction]) {
         self.on_top = SLOTS_PER_LAYER - layout.legal_places().len();
         let tower = |at: usize| {
             let mut layers = vec![Grades::default(); layout.height()];
-            for Outlook { slot, cases } in outlooks {
+            for Prediction { slot, cases } in predictions {
                 layers[slot.layer][slot.index] = grade(&cases[at]);
             }
             let stock = layers.iter().map(stock_of).fold(Stock::NONE, Stock::plus);
             (layers, stock)
         };
-        self.towers = (0..outlooks.first().map_or(0, |outlook| outlook.cases.len())).map(tower).collect();
+        self.towers = (0..predictions.first().map_or(0, |prediction| prediction.cases.len())).map(tower).collect();
     }
 
     /// The chance of not losing, if this block slides within `limit_n` and the tower survives the move.
-    pub fn value_after(&mut self, outlook: &Outlook, limit_n: f64) -> f64 {
+    pub fn value_after(&mut self, prediction: &Prediction, limit_n: f64) -> f64 {
         let (mut sum, mut total) = (0.0, 0.0);
-        for (case, (layers, stock)) in outlook.cases.iter().zip(&self.towers) {
-            let grades = &layers[outlook.slot.layer];
+        for (case, (layers, stock)) in prediction.cases.iter().zip(&self.towers) {
+            let grades = &layers[prediction.slot.layer];
             let elsewhere = stock.minus(stock_of(grades)).unwrap_or_default();
             let weight = case.weight * (case.p_slides(limit_n) + f64::EPSILON);
-            sum += weight * self.search.after_chance(left_in_layer(grades, outlook.slot), elsewhere, self.on_top, 0);
+            sum += weight * self.search.after_chance(left_in_layer(grades, prediction.slot), elsewhere, self.on_top, 0);
             total += weight;
         }
         if total > 0.0 { sum / total } else { 0.0 }

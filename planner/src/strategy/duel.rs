@@ -5,10 +5,10 @@ use tower::{Move, Slot};
 
 use super::habits;
 use super::playouts::Playouts;
-use super::sketch::Sketch;
+use super::surrogate::Surrogate;
 use crate::belief::Belief;
 use crate::choice::{Plan, Touch};
-use crate::outlook::Outlook;
+use crate::prediction::Prediction;
 use crate::risk::ROCKING_WIDTHS;
 use crate::{Settings, placement};
 
@@ -22,13 +22,13 @@ const WORTH_FEELING: f64 = 0.3;
 pub(crate) struct Duel<'a> {
     pub belief: &'a Belief,
     pub stack: &'a Stack,
-    pub outlooks: &'a [Outlook],
+    pub predictions: &'a [Prediction],
     pub settings: &'a Settings,
 }
 
 impl Duel<'_> {
     fn is_ending(&self) -> bool {
-        self.outlooks.iter().map(Outlook::p_loose).sum::<f64>() < ENDING_LOOSE_BLOCKS
+        self.predictions.iter().map(Prediction::p_loose).sum::<f64>() < ENDING_LOOSE_BLOCKS
     }
 
     /// A push that is made only to learn how many moves are left.
@@ -50,13 +50,14 @@ impl Duel<'_> {
             let refusal = self.belief.refusal(self.stack, *slot);
             refusal.is_some_and(|old| old.layers_above_moved_m >= ROCKING_WIDTHS * tower.size.width_m)
         };
-        let dragged: Vec<_> = self.outlooks.iter().map(|outlook| outlook.slot).filter(has_dragged).collect();
+        let dragged: Vec<_> = self.predictions.iter().map(|prediction| prediction.slot).filter(has_dragged).collect();
         let sets = self.belief.sets();
-        let sketches: Vec<_> = sets.iter().map(|set| Sketch::new(&tower, set, self.settings.rules, &dragged)).collect();
-        if self.is_ending() { self.search(&sketches, plans) } else { like(&sketches, plans) }
+        let surrogates: Vec<_> =
+            sets.iter().map(|set| Surrogate::new(&tower, set, self.settings.rules, &dragged)).collect();
+        if self.is_ending() { self.search(&surrogates, plans) } else { like(&surrogates, plans) }
     }
 
-    fn search(&self, sketches: &[Sketch], plans: &mut [Plan]) {
+    fn search(&self, surrogates: &[Surrogate], plans: &mut [Plan]) {
         let open = placement::open_slots(&self.belief.tower().layout(), self.settings);
         let places = |from: Slot| if self.settings.rules.restack { open.clone() } else { vec![from] };
         let mut moves: Vec<_> = plans
@@ -64,7 +65,7 @@ impl Duel<'_> {
             .flat_map(|plan| places(plan.slot).into_iter().map(|to| Move { from: plan.slot, to }))
             .collect();
         moves.dedup();
-        let playouts = Playouts::new(sketches, self.settings.players, MOVES_A_SEARCH, &|made| moves.contains(&made));
+        let playouts = Playouts::new(surrogates, self.settings.players, MOVES_A_SEARCH, &|made| moves.contains(&made));
         for plan in plans {
             let valued = |to| (playouts.value_after(Move { from: plan.slot, to }, plan.prospect.p_free), to);
             if let Some((outcome, place)) = places(plan.slot).into_iter().map(valued).max_by(|a, b| a.0.total_cmp(&b.0))
@@ -76,14 +77,14 @@ impl Duel<'_> {
 }
 
 /// Over the towers in which the block would slide.
-fn like(sketches: &[Sketch], plans: &mut [Plan]) {
+fn like(surrogates: &[Surrogate], plans: &mut [Plan]) {
     let (mut feels, mut sums) = (vec![], vec![(0.0, f64::EPSILON); plans.len()]);
-    for sketch in sketches {
-        sketch.feel(&mut feels);
+    for surrogate in surrogates {
+        surrogate.feel(&mut feels);
         for (plan, sum) in plans.iter().zip(&mut sums) {
             let Ok(at) = feels.binary_search_by_key(&plan.slot, |feel| feel.slot) else { continue };
             if feels[at].strain.force_n < plan.limit_n {
-                *sum = (sum.0 + habits::liking(sketch, &feels, &feels[at], 0.0), sum.1 + 1.0);
+                *sum = (sum.0 + habits::liking(surrogate, &feels, &feels[at], 0.0), sum.1 + 1.0);
             }
         }
     }

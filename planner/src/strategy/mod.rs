@@ -5,7 +5,7 @@ mod duel;
 mod habits;
 mod playouts;
 mod search;
-mod sketch;
+mod surrogate;
 
 pub(crate) use counts::Counts;
 pub(crate) use duel::Duel;

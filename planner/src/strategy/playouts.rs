@@ -1,4 +1,4 @@
-//! The ending, searched by playing it out many times in sketches of the possible towers.
+//! The ending, searched by playing it out many times in surrogates of the possible towers.
 //!
 //! This is Monte Carlo tree search over what the planner can know. Each playout is in another tower, and at each
 //! of the planner's turns it chooses among the blocks that would come out of that one, as its pushes would show it.
@@ -8,7 +8,7 @@ use rand_chacha::ChaCha8Rng;
 use tower::Move;
 
 use super::habits;
-use super::sketch::{Feel, Sketch};
+use super::surrogate::{Feel, Surrogate};
 
 /// A block is not considered if it is this much likelier to fell the tower than the safest.
 const NEEDLESS_RISK: f64 = 0.3;
@@ -47,13 +47,14 @@ impl Node {
     }
 
     /// The branch to try, and the chance that its pull fells the tower.
-    fn choose(&mut self, sketch: &Sketch, feels: &[Feel], may: impl Fn(Move) -> bool) -> Option<(usize, f64)> {
+    fn choose(&mut self, surrogate: &Surrogate, feels: &[Feel], may: impl Fn(Move) -> bool) -> Option<(usize, f64)> {
         let risks: Vec<_> = feels.iter().map(|feel| (feel, feel.fate().1)).collect();
         let least = risks.iter().map(|risk| risk.1).fold(1.0, f64::min);
         let mut best: Option<(f64, (usize, f64))> = None;
         for &(feel, p_fall) in risks.iter().filter(|risk| risk.1 < least + NEEDLESS_RISK) {
-            let aside = sketch.places().next().is_none().then_some(feel.slot);
-            for made in sketch.places().chain(aside).map(|to| Move { from: feel.slot, to }).filter(|&made| may(made)) {
+            let aside = surrogate.places().next().is_none().then_some(feel.slot);
+            for made in surrogate.places().chain(aside).map(|to| Move { from: feel.slot, to }).filter(|&made| may(made))
+            {
                 let at = self.find_or_add((made, feel.is_free()));
                 let branch = &mut self.0[at];
                 branch.offered += 1.0;
@@ -84,14 +85,14 @@ struct Playing<'a> {
 
 impl Playouts {
     /// Plays about `moves` moves in all. `may` says which first moves the hand can make.
-    pub(super) fn new(sketches: &[Sketch], players: usize, moves: usize, may: &dyn Fn(Move) -> bool) -> Self {
+    pub(super) fn new(surrogates: &[Surrogate], players: usize, moves: usize, may: &dyn Fn(Move) -> bool) -> Self {
         let random = ChaCha8Rng::seed_from_u64(0);
         let mut playing = Playing { players, may, feels: vec![], random, moves_left: moves as isize };
         let mut root = Node::default();
-        for sketch in sketches.iter().cycle() {
-            let mut sketch = sketch.clone();
-            sketch.draw_luck(&mut playing.random);
-            playing.value(&mut sketch, Some(&mut root), 0, 1.0);
+        for surrogate in surrogates.iter().cycle() {
+            let mut surrogate = surrogate.clone();
+            surrogate.draw_luck(&mut playing.random);
+            playing.value(&mut surrogate, Some(&mut root), 0, 1.0);
             if playing.moves_left < 0 {
                 break;
             }
@@ -115,38 +116,43 @@ impl Playouts {
 impl Playing<'_> {
     /// The chance that someone else loses, `ply` moves after the planner's turn. The tower has got this far with
     /// chance `standing`. Falls are weighed instead of drawn, which takes most of the noise out of a playout.
-    fn value(&mut self, sketch: &mut Sketch, mut node: Option<&mut Node>, ply: usize, standing: f64) -> f64 {
+    fn value(&mut self, surrogate: &mut Surrogate, mut node: Option<&mut Node>, ply: usize, standing: f64) -> f64 {
         self.moves_left -= 1;
         if standing < NEGLIGIBLE {
             return 1.0 - 1.0 / self.players as f64;
         }
         let is_mine = ply.is_multiple_of(self.players);
         let if_it_falls = f64::from(!is_mine);
-        sketch.feel(&mut self.feels);
-        let Some((made, p_fall, at)) = self.pick(sketch, node.as_deref_mut(), ply) else { return if_it_falls };
-        sketch.play(made);
-        let balances = 1.0 - sketch.p_topple();
+        surrogate.feel(&mut self.feels);
+        let Some((made, p_fall, at)) = self.pick(surrogate, node.as_deref_mut(), ply) else { return if_it_falls };
+        surrogate.play(made);
+        let balances = 1.0 - surrogate.p_topple();
         let stands = (1.0 - p_fall) * balances;
         let mut branch = node.zip(at).map(|(node, at)| &mut node.0[at]);
         let next = branch.as_deref_mut().filter(|branch| !is_mine || branch.tried >= BRANCH_AFTER);
-        let after = self.value(sketch, next.map(|branch| &mut branch.next), ply + 1, standing * stands);
+        let after = self.value(surrogate, next.map(|branch| &mut branch.next), ply + 1, standing * stands);
         if let Some(branch) = branch {
             (branch.tried, branch.sum) = (branch.tried + 1.0, branch.sum + balances * after);
         }
         stands * after + (1.0 - stands) * if_it_falls
     }
 
-    fn pick(&mut self, sketch: &Sketch, node: Option<&mut Node>, ply: usize) -> Option<(Move, f64, Option<usize>)> {
+    fn pick(
+        &mut self,
+        surrogate: &Surrogate,
+        node: Option<&mut Node>,
+        ply: usize,
+    ) -> Option<(Move, f64, Option<usize>)> {
         if !ply.is_multiple_of(self.players) {
-            let (from, p_fall) = habits::their_take(sketch, &self.feels, &mut self.random)?;
-            let made = Move { from, to: habits::their_place(sketch, from, &mut self.random) };
+            let (from, p_fall) = habits::their_take(surrogate, &self.feels, &mut self.random)?;
+            let made = Move { from, to: habits::their_place(surrogate, from, &mut self.random) };
             return Some((made, p_fall, node.map(|node| node.find_or_add((made, true)))));
         }
         let Some(node) = node else {
-            let (from, p_fall) = habits::my_take(sketch, &self.feels)?;
-            return Some((Move { from, to: habits::my_place(sketch, from) }, p_fall, None));
+            let (from, p_fall) = habits::my_take(surrogate, &self.feels)?;
+            return Some((Move { from, to: habits::my_place(surrogate, from) }, p_fall, None));
         };
-        let (at, p_fall) = node.choose(sketch, &self.feels, |made| ply > 0 || (self.may)(made))?;
+        let (at, p_fall) = node.choose(surrogate, &self.feels, |made| ply > 0 || (self.may)(made))?;
         Some((node.0[at].key.0, p_fall, Some(at)))
     }
 }

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use tower::{Layout, STAND_FOR, Seat, Slot};
 
-use super::sight::{Look, Seen, Sight};
-use super::trail::FirstPlay;
+use super::history::FirstPlay;
+use super::observation::{Look, Observation, Seen};
 use super::{Referee, Stage};
 use crate::question::Inquiry;
 use crate::reading::{Play, Reading};
@@ -34,8 +34,8 @@ const IN_DOUBT_SHARE: f64 = 0.5;
 impl Referee {
     /// Whether the table should be turned now, to see the tower from four sides.
     pub fn wants_all_round(&self, now: Duration) -> bool {
-        let (Some(sight), Some(reading)) = (&self.sight, self.reading()) else { return false };
-        if !self.can_turn() || self.question.is_some() || sight.is_excused {
+        let (Some(observed), Some(reading)) = (&self.observed, self.reading()) else { return false };
+        if !self.can_turn() || self.question.is_some() || observed.is_excused {
             return false;
         }
         let quiet = now.saturating_sub(self.left_alone_at());
@@ -45,7 +45,7 @@ impl Referee {
                 quiet >= LONG_PAUSE && self.hand_at > Some(self.seen_all_round_at)
             }
             Stage::Waiting | Stage::Playing if reading.is_empty() => !self.is_persons_turn() && quiet >= LOSS_SHOWN,
-            _ if sight.look.all_round => false,
+            _ if observed.look.all_round => false,
             // A view that wavers is never quiet.
             _ if self.topped_at.is_some_and(|at| now >= at.max(self.hand_at.unwrap_or(at)) + STAND_FOR) => true,
             _ if !reading.filled.is_empty() || reading.play(self.rules).is_some() => quiet >= STAND_FOR,
@@ -61,19 +61,19 @@ impl Referee {
 
     pub fn see(&mut self, now: Duration, mut look: Look) {
         if let Seen::Tower(layout) = &mut look.seen {
-            self.follow_trail(now, layout, look.with_hand);
+            self.follow_history(now, layout, look.with_hand);
             if look.with_hand {
                 // It stands, and no more can be said.
-                return drop(self.sight.take_if(|sight| sight.layout().is_none()));
+                return drop(self.observed.take_if(|observed| observed.layout().is_none()));
             }
             // One view of a block that lies askew comes and goes, so only the best view there is can end a dispute.
             let is_best_view = look.all_round || !self.can_turn();
             let is_settled = |slot| layout.has(slot) == self.layout.has(slot) && !look.doubtful.contains(&slot);
             self.overruled.retain(|&slot| !(is_best_view && is_settled(slot)));
             self.overruled.iter().for_each(|&slot| layout.set(slot, self.layout.has(slot)));
-            let untouched = self.sight.as_ref().filter(|_| self.hand_at < Some(self.seen_all_round_at));
+            let untouched = self.observed.as_ref().filter(|_| self.hand_at < Some(self.seen_all_round_at));
             let has_stirred = look.stirred_at >= self.seen_all_round_at;
-            if let Some(seen) = untouched.and_then(|sight| sight.outweighing(layout, &self.layout, has_stirred))
+            if let Some(seen) = untouched.and_then(|observed| observed.outweighing(layout, &self.layout, has_stirred))
                 && !look.all_round
             {
                 *layout = seen.clone();
@@ -87,7 +87,7 @@ impl Referee {
             (self.seen_all_round_at, self.topped_at) = (now, None);
         }
         self.note(now, look);
-        match self.sight.as_ref().map(|sight| sight.look.seen.clone()) {
+        match self.observed.as_ref().map(|observed| observed.look.seen.clone()) {
             Some(Seen::Tower(seen)) => self.rule_on_tower(now, seen, is_fresh_all_round),
             _ => self.rule_on_no_tower(now),
         }
@@ -96,7 +96,7 @@ impl Referee {
     /// The missing blocks fell.
     pub(super) fn rule_fallen(&mut self, now: Duration, seen: Layout) {
         let lost = Reading::between(&self.layout, &seen).lost(self.rules);
-        let at_fault = self.sight.as_ref().map_or(self.turn, |sight| self.turn_at(sight.since));
+        let at_fault = self.observed.as_ref().map_or(self.turn, |observed| self.turn_at(observed.since));
         if !self.rules.forgives(self.fallen, lost) {
             return self.lose(at_fault, Loss::BlocksFell(lost));
         }
@@ -122,20 +122,20 @@ impl Referee {
     }
 
     /// Rules on a move that the next person followed too quickly for the tower to be seen alone.
-    fn follow_trail(&mut self, now: Duration, seen: &Layout, with_hand: bool) {
+    fn follow_history(&mut self, now: Duration, seen: &Layout, with_hand: bool) {
         let mut seen = seen.clone();
         self.overruled.iter().for_each(|&slot| seen.set(slot, self.layout.has(slot)));
-        self.trail.add(now, &self.layout, &seen);
+        self.history.add(now, &self.layout, &seen);
         while self.is_between_people()
             && !matches!(self.stage, Stage::Placed { .. })
-            && self.sight.as_ref().is_none_or(|sight| sight.foul_called_at.is_none())
-            && let Some(FirstPlay { play, placed_at, is_followed }) = self.trail.first_play(&self.layout)
+            && self.observed.as_ref().is_none_or(|observed| observed.foul_called_at.is_none())
+            && let Some(FirstPlay { play, placed_at, is_followed }) = self.history.first_play(&self.layout)
             && (is_followed || (with_hand && now >= placed_at + STAND_FOR))
         {
             if let Some(foul) = play.foul(self.rules, &self.layout) {
                 self.call(self.turn, Call::LateFoul(foul));
             }
-            self.sight = None;
+            self.observed = None;
             self.accept(play, play.after(&self.layout), placed_at, true);
             self.pass_turn(now);
             self.note_begun();
@@ -148,28 +148,29 @@ impl Referee {
 
     /// Since when the tower has looked as it does with no hand at it.
     fn left_alone_at(&self) -> Duration {
-        self.sight.as_ref().map(|sight| sight.since).max(self.hand_at).unwrap_or_default()
+        self.observed.as_ref().map(|observed| observed.since).max(self.hand_at).unwrap_or_default()
     }
 
     fn note(&mut self, now: Duration, look: Look) {
-        match &mut self.sight {
-            Some(sight) if sight.look.seen == look.seen => sight.add(look),
+        match &mut self.observed {
+            Some(observed) if observed.look.seen == look.seen => observed.add(look),
             _ => {
                 // The tower that four views show was there before the table turned.
                 let since =
                     if look.all_round && matches!(look.seen, Seen::Tower(_)) { self.left_alone_at() } else { now };
-                self.sight = Some(Sight::new(look, since));
+                self.observed = Some(Observation::new(look, since));
             }
         }
     }
 
     fn rule_on_no_tower(&mut self, now: Duration) {
-        let Some(sight) = self.sight.as_ref().filter(|sight| !sight.is_excused) else { return };
+        let Some(observed) = self.observed.as_ref().filter(|observed| !observed.is_excused) else { return };
         // A tall tower that rocks after a tap is not where it was either.
-        let (since, is_calm) = (sight.since, !sight.look.with_hand && now >= sight.look.stirred_at + AT_REST_FOR);
-        let is_plain = sight.look.seen == Seen::Collapsed && is_calm;
+        let (since, is_calm) =
+            (observed.since, !observed.look.with_hand && now >= observed.look.stirred_at + AT_REST_FOR);
+        let is_plain = observed.look.seen == Seen::Collapsed && is_calm;
         // A heap of blocks can pass for a hand that never leaves.
-        let is_lasting = sight.look.seen == Seen::Collapsed && now >= since + STAND_FOR;
+        let is_lasting = observed.look.seen == Seen::Collapsed && now >= since + STAND_FOR;
         if (is_plain && now >= since + LOSS_SHOWN) || is_lasting {
             let between_people = self.is_between_people();
             match self.stage {
@@ -212,7 +213,7 @@ impl Referee {
 
     /// One view can miss the gap that a fallen block has left.
     fn rule_on_table(&mut self, now: Duration) {
-        let is_littered = self.sight.as_ref().is_some_and(|sight| sight.look.block_on_table);
+        let is_littered = self.observed.as_ref().is_some_and(|observed| observed.look.block_on_table);
         let would_lose = self.is_persons_turn() && self.rules.restack && !self.rules.forgives(self.fallen, 1);
         if is_littered && self.table_was_clear && would_lose {
             let (since, player) = *self.lying_since.get_or_insert((now, self.turn));
@@ -246,15 +247,15 @@ impl Referee {
 
     fn rule_on_play(&mut self, now: Duration, play: Play, seen: Layout) {
         let (rules, left_alone_at) = (self.rules, self.left_alone_at());
-        let Some(sight) = &self.sight else { return };
-        let (quiet, all_round) = (now.saturating_sub(left_alone_at), sight.look.all_round);
+        let Some(observed) = &self.observed else { return };
+        let (quiet, all_round) = (now.saturating_sub(left_alone_at), observed.look.all_round);
         let is_last_word = all_round || (!self.can_turn() && quiet >= LOSS_SHOWN);
         if play.to.is_none() && quiet < LOSS_SHOWN && !all_round {
             return;
         }
         let suspects = self.chief_suspects();
         let is_in_doubt = suspects.len() > 1 && suspects.contains(&play.from);
-        match (play.foul(rules, &self.layout), sight.foul_called_at) {
+        match (play.foul(rules, &self.layout), observed.foul_called_at) {
             // The robot's own look comes soon enough to settle it.
             (None, _) if !is_in_doubt || (!self.is_person(self.next()) && !all_round) => {
                 self.accept(play, seen, left_alone_at, all_round)
@@ -267,7 +268,7 @@ impl Referee {
             }
             (Some(foul), None) => {
                 self.withdraw_question();
-                self.sight.iter_mut().for_each(|sight| sight.foul_called_at = Some(now));
+                self.observed.iter_mut().for_each(|observed| observed.foul_called_at = Some(now));
                 self.call(self.turn, Call::Foul(foul));
             }
             (Some(_), Some(called_at)) if now >= called_at.max(left_alone_at) + FOUL_STANDS_AFTER => {
@@ -279,16 +280,16 @@ impl Referee {
 
     fn rule_on_no_play(&mut self, now: Duration, reading: &Reading, seen: Layout) {
         let (rules, quiet) = (self.rules, now.saturating_sub(self.left_alone_at()));
-        let Some(sight) = &self.sight else { return };
+        let Some(observed) = &self.observed else { return };
         // Blocks that are laid aside lie on the table too.
-        let has_fallen = sight.look.block_on_table && self.table_was_clear && rules.restack;
+        let has_fallen = observed.look.block_on_table && self.table_was_clear && rules.restack;
         if reading.lost(rules) > 0 && has_fallen && quiet >= LOSS_SHOWN {
             self.withdraw_question();
             return self.rule_fallen(now, seen);
         }
         let is_sourceless = reading.emptied.is_empty() && reading.filled.len() == 1 && rules.restack;
         let patience = if is_sourceless { SOURCE_SOUGHT } else { PATIENCE };
-        if quiet < patience || sight.is_excused || (self.can_turn() && !sight.look.all_round) {
+        if quiet < patience || observed.is_excused || (self.can_turn() && !observed.look.all_round) {
             return;
         }
         // The new block came from somewhere, and one view can all but miss a gap in the middle of a layer.
@@ -318,7 +319,7 @@ impl Referee {
     }
 
     fn doubted_share(&self, slot: Slot) -> f64 {
-        self.sight.as_ref().map_or(0.0, |sight| sight.doubted_share(slot))
+        self.observed.as_ref().map_or(0.0, |observed| observed.doubted_share(slot))
     }
 
     /// Blocks that could have been taken, and whose slots the camera is unsure or has been wrong about. Likeliest first.

@@ -2,12 +2,12 @@
 //!
 //! This file keeps the turns, `looks` rules on what the camera saw, and `people` on what people say.
 
+mod history;
 mod looks;
+mod observation;
 mod people;
-mod sight;
 #[cfg(test)]
 mod tests;
-mod trail;
 
 use std::time::Duration;
 
@@ -17,9 +17,9 @@ use crate::question::Inquiry;
 use crate::reading::{Play, Reading, differences, half_turned};
 use crate::ruling::{Call, GameResult, Loss, Ruling, Status};
 use crate::terms::Terms;
-use sight::Sight;
-pub use sight::{Look, Seen};
-use trail::Trail;
+use history::ChangeHistory;
+use observation::Observation;
+pub use observation::{Look, Seen};
 
 const WARNING_BEFORE_LIMIT: Duration = Duration::from_secs(20);
 /// Past the turn limit, a player who is at the tower has this long to finish.
@@ -50,8 +50,8 @@ pub struct Referee {
     was_warned: bool,
     clock_rings: Option<Duration>,
     fallen: usize,
-    sight: Option<Sight>,
-    trail: Trail,
+    observed: Option<Observation>,
+    history: ChangeHistory,
     hand_at: Option<Duration>,
     /// Whether people may have touched the tower since it was seen from all round.
     touched: bool,
@@ -87,8 +87,8 @@ impl Referee {
             was_warned: false,
             clock_rings: rings_after.map(|after| now.saturating_add(after)),
             fallen: terms.resumed.as_ref().map_or(0, |resumed| resumed.fallen),
-            sight: None,
-            trail: Trail::default(),
+            observed: None,
+            history: ChangeHistory::default(),
             hand_at: None,
             touched: false,
             seen_all_round_at: now,
@@ -147,7 +147,7 @@ impl Referee {
     pub fn face_like(&mut self, found: &Layout) {
         let turned = half_turned(&self.layout);
         if self.unchecked.is_none() && differences(&turned, found).count() < differences(&self.layout, found).count() {
-            (self.layout, self.sight, self.trail) = (turned, None, Trail::default());
+            (self.layout, self.observed, self.history) = (turned, None, ChangeHistory::default());
             self.overruled.clear();
         }
     }
@@ -179,7 +179,7 @@ impl Referee {
 
     /// `believed` is the tower as the robot saw it afterwards.
     pub fn robot_played(&mut self, now: Duration, play: Play, believed: Layout) {
-        self.sight = None;
+        self.observed = None;
         if play.to.is_none() && self.rules.restack {
             // It is in a person's hand or has fallen, and is watched for like one of their own.
             (self.stage, self.touched, self.turn_began) = (Stage::Playing, true, now);
@@ -293,7 +293,7 @@ impl Referee {
 
     /// How the tower now looks, against how it was.
     fn reading(&self) -> Option<Reading> {
-        Some(Reading::between(&self.layout, self.sight.as_ref()?.layout()?))
+        Some(Reading::between(&self.layout, self.observed.as_ref()?.layout()?))
     }
 
     fn lose(&mut self, player: usize, why: Loss) {
@@ -308,6 +308,30 @@ impl Referee {
             self.rulings.push(Ruling::Lost { player });
         }
         self.result = Some(GameResult { end, loser: (has_rival || end == GameEnd::Collapse).then_some(player) });
+    }
+
+    fn ask(&mut self, question: Inquiry) {
+        // Doubts come and go from look to look, and buttons must not change under a finger.
+        if self.question.as_ref().is_some_and(|open| open.question == question.question) {
+            return;
+        }
+        self.withdraw_question();
+        let options = question.options.iter().map(|(choice, _)| choice.clone()).collect();
+        self.rulings.push(Ruling::Asked { question: question.question.clone(), options });
+        self.question = Some(question);
+    }
+
+    fn withdraw_question(&mut self) {
+        if self.question.take().is_some() {
+            self.rulings.push(Ruling::Answered);
+        }
+    }
+
+    /// Wherever the camera now disagrees with `truth`, it is ignored until it has come to agree.
+    fn overrule(&mut self, truth: &Layout) {
+        let Some(observed) = &mut self.observed else { return };
+        self.overruled.extend(differences(observed.layout().unwrap_or(truth), truth));
+        observed.overrule(truth);
     }
 
     fn call(&mut self, player: usize, call: Call) {

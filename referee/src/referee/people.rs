@@ -5,9 +5,9 @@ use std::time::Duration;
 use tower::{Layout, SLOTS_PER_LAYER};
 
 use super::{Referee, Stage};
-use crate::question::{Inquiry, Meaning};
-use crate::reading::{Reading, differences};
-use crate::ruling::{Loss, Ruling, Status};
+use crate::question::Meaning;
+use crate::reading::Reading;
+use crate::ruling::{Loss, Status};
 
 /// The most that the camera can measure.
 const MOST_LAYERS: usize = 40;
@@ -50,7 +50,7 @@ impl Referee {
         self.withdraw_question();
         // The time that people took to answer is nobody's.
         self.turn_began = now;
-        let seen = self.sight.as_ref().and_then(|sight| sight.layout()).unwrap_or(&self.layout).clone();
+        let seen = self.observed.as_ref().and_then(|observed| observed.layout()).unwrap_or(&self.layout).clone();
         match meaning {
             Meaning::Played(play) => {
                 let after = play.after(&self.layout);
@@ -68,31 +68,7 @@ impl Referee {
             Meaning::Fell => self.rule_fallen(now, seen),
             Meaning::Collapsed { loser } => self.lose(loser, Loss::TowerFell),
             Meaning::Litter => self.table_was_clear = false,
-            Meaning::Wait => self.sight.iter_mut().for_each(|sight| sight.is_excused = true),
+            Meaning::Wait => self.observed.iter_mut().for_each(|observed| observed.is_excused = true),
         }
-    }
-
-    pub(super) fn ask(&mut self, question: Inquiry) {
-        // Doubts come and go from look to look, and buttons must not change under a finger.
-        if self.question.as_ref().is_some_and(|open| open.question == question.question) {
-            return;
-        }
-        self.withdraw_question();
-        let options = question.options.iter().map(|(choice, _)| choice.clone()).collect();
-        self.rulings.push(Ruling::Asked { question: question.question.clone(), options });
-        self.question = Some(question);
-    }
-
-    pub(super) fn withdraw_question(&mut self) {
-        if self.question.take().is_some() {
-            self.rulings.push(Ruling::Answered);
-        }
-    }
-
-    /// Wherever the camera now disagrees with `truth`, it is ignored until it has come to agree.
-    pub(super) fn overrule(&mut self, truth: &Layout) {
-        let Some(sight) = &mut self.sight else { return };
-        self.overruled.extend(differences(sight.layout().unwrap_or(truth), truth));
-        sight.overrule(truth);
     }
 }

@@ -9,7 +9,7 @@ const LAYERS: usize = 8;
 const SECOND: Duration = Duration::from_secs(1);
 
 /// A referee, and a camera that sees `shown` once a second and from all round when asked.
-struct Table {
+struct Fixture {
     referee: Referee,
     now: Duration,
     shown: Look,
@@ -23,21 +23,21 @@ fn slot(layer: usize, index: usize) -> Slot {
     Slot::new(layer, index)
 }
 
-fn table(players: &[Seat]) -> Table {
+fn table(players: &[Seat]) -> Fixture {
     table_with(Terms { players: players.into(), ..Terms::default() }, Rules::default())
 }
 
-fn house(house: Rules) -> Table {
+fn house(house: Rules) -> Fixture {
     table_with(Terms { players: vec![Human, Human], ..Terms::default() }, house)
 }
 
-fn table_with(terms: Terms, house: Rules) -> Table {
+fn table_with(terms: Terms, house: Rules) -> Fixture {
     let mut table = table_at(terms, house, Layout::full(LAYERS));
     assert_eq!(table.wait(1).len(), 1);
     table
 }
 
-fn table_at(terms: Terms, house: Rules, layout: Layout) -> Table {
+fn table_at(terms: Terms, house: Rules, layout: Layout) -> Fixture {
     let seen = Seen::Tower(layout.clone());
     let shown = Look {
         seen,
@@ -48,10 +48,10 @@ fn table_at(terms: Terms, house: Rules, layout: Layout) -> Table {
         all_round: false,
     };
     let referee = Referee::new(&terms, house, layout, Duration::ZERO);
-    Table { referee, now: Duration::ZERO, shown, truth: None, all_rounds: 0, said: vec![] }
+    Fixture { referee, now: Duration::ZERO, shown, truth: None, all_rounds: 0, said: vec![] }
 }
 
-impl Table {
+impl Fixture {
     /// The rulings since the last wait.
     fn wait(&mut self, seconds: u32) -> Vec<String> {
         for _ in 0..seconds {
@@ -137,7 +137,7 @@ impl Table {
 
 const FIRST_MOVE: &str = "0 moved layer 3 centre to layer 9 centre";
 
-fn first_move(table: &mut Table) {
+fn first_move(table: &mut Fixture) {
     table.reach_in(3);
     table.shift(slot(2, 1), slot(8, 1));
 }
@@ -457,7 +457,7 @@ fn a_heap_that_passes_for_a_hand_is_a_collapse_and_a_hidden_tower_is_a_question(
 #[test]
 fn a_fallen_block_loses_once_the_house_has_forgiven_its_share() {
     let mut table = house(Rules { may_fall: 1, ..Rules::default() });
-    let drop_block = |table: &mut Table, from| {
+    let drop_block = |table: &mut Fixture, from| {
         table.layout().set(from, false);
         table.shown.block_on_table = true;
         let rulings = table.wait(5);

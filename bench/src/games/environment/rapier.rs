@@ -10,7 +10,7 @@ use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 use tower::{BlockSet, Move, PlacedBlock, Pose, Slot, Tower};
 
-use super::{FORCE_SD_N, Table, normal, pose_on_top};
+use super::{Environment, FORCE_SD_N, normal, pose_on_top};
 
 const PUSH_SPEED_M_S: f64 = 0.008;
 const SOFTEST_SPRING_N_M: f64 = 100.0;
@@ -31,13 +31,13 @@ const WATCH_S: f64 = 0.3;
 /// A tower that moves less than this in [`WATCH_S`] only rocks.
 const ROCKING_M: f64 = 0.4e-3;
 
-pub struct RapierTable {
+pub struct RapierEnvironment {
     world: TowerWorld,
     blocks: BTreeMap<Slot, usize>,
     random: ChaCha8Rng,
 }
 
-impl RapierTable {
+impl RapierEnvironment {
     pub fn build(seed: u64) -> Self {
         let world = TowerWorld::build(BlockSet::CLASSIC, seed, Sloppiness::TYPICAL);
         let blocks = (0..BlockSet::CLASSIC.count).map(|block| (TowerWorld::first_slot(block), block)).collect();
@@ -108,7 +108,7 @@ impl RapierTable {
     }
 }
 
-impl Table for RapierTable {
+impl Environment for RapierEnvironment {
     fn tower(&self) -> Tower {
         let blocks = self.blocks.iter().map(|(&slot, &block)| PlacedBlock { slot, pose: self.world.pose(block) });
         Tower { size: self.world.size(), blocks: blocks.collect() }

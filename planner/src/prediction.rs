@@ -38,17 +38,18 @@ impl Case {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Outlook {
+pub(crate) struct Prediction {
     pub slot: Slot,
     /// One for each possible tower that stands, with weights that sum to 1.
     pub cases: Vec<Case>,
 }
 
-impl Outlook {
+impl Prediction {
     /// Also gives the blocks of the possible tower that best explains the pushes.
     pub fn of_all(belief: &mut Belief, stack: &Stack, slots: &[Slot], precise_hand: bool) -> (Vec<Self>, Vec<Block>) {
         let pulled: Vec<_> = slots.iter().filter_map(|&slot| stack.find(slot)).collect();
-        let mut outlooks: Vec<_> = pulled.iter().map(|&at| Self { slot: stack.slots()[at], cases: vec![] }).collect();
+        let mut predictions: Vec<_> =
+            pulled.iter().map(|&at| Self { slot: stack.slots()[at], cases: vec![] }).collect();
         let sliding = belief.sliding;
         let (mut best_fit, mut likeliest) = (0.0, vec![]);
         belief.solve_each(stack, |tower| {
@@ -57,14 +58,14 @@ impl Outlook {
                 (best_fit, likeliest) = (fit, sliding.in_earnest(tower.blocks.iter(), tower.friction_scale));
             }
             let strains = stack.strains(tower.blocks, tower.loads, &pulled, precise_hand.then_some(End::Plus));
-            for ((outlook, &at), mut strain) in outlooks.iter_mut().zip(&pulled).zip(strains) {
+            for ((prediction, &at), mut strain) in predictions.iter_mut().zip(&pulled).zip(strains) {
                 strain.force_n *= sliding.scale();
                 strain.tip *= tower.friction_scale;
                 strain.rock *= tower.friction_scale;
                 let loose = tower.loads.borne_n(at) < LOOSE_BELOW_WEIGHTS * tower.blocks[at].weight_n();
                 let (p_clean, risk_if_clean) = (risk::p_clean(&strain), risk::p_fall(&strain, Slide::Clean));
                 let mut case = Case {
-                    weight: tower.weights[outlook.slot.layer],
+                    weight: tower.weights[prediction.slot.layer],
                     loose,
                     force_n: strain.force_n,
                     p_clean,
@@ -80,14 +81,14 @@ impl Outlook {
                 if !precise_hand {
                     case.risk_if_clean += (1.0 - case.risk_if_clean) * p_rider_falls(stack, &tower, at);
                 }
-                outlook.cases.push(case);
+                prediction.cases.push(case);
             }
         });
-        for outlook in &mut outlooks {
-            let total: f64 = outlook.cases.iter().map(|case| case.weight).sum();
-            outlook.cases.iter_mut().for_each(|case| case.weight /= total);
+        for prediction in &mut predictions {
+            let total: f64 = prediction.cases.iter().map(|case| case.weight).sum();
+            prediction.cases.iter_mut().for_each(|case| case.weight /= total);
         }
-        (outlooks, likeliest)
+        (predictions, likeliest)
     }
 
     pub fn mean(&self, of: impl Fn(&Case) -> f64) -> f64 {

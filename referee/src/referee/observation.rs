@@ -30,7 +30,7 @@ pub struct Look {
 }
 
 /// A run of looks that agree.
-pub struct Sight {
+pub struct Observation {
     pub look: Look,
     pub since: Duration,
     /// How many looks there have been, and each slot once for every look that doubted it.
@@ -41,7 +41,7 @@ pub struct Sight {
     pub is_excused: bool,
 }
 
-impl Sight {
+impl Observation {
     pub fn new(look: Look, since: Duration) -> Self {
         Self { doubts: look.doubtful.clone(), look, since, looks: 1, foul_called_at: None, is_excused: false }
     }

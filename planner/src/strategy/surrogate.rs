@@ -9,7 +9,7 @@ use tower::{BlockSize, Move, Rules, SLOTS_PER_LAYER, Slot, Tower};
 
 use crate::risk::{self, Slide};
 
-/// The sketch knows no corners, so it takes a tower to rock this much sooner than it tips, as is usual.
+/// The surrogate knows no corners, so it takes a tower to rock this much sooner than it tips, as is usual.
 const ROCK_PER_TIP: f64 = 1.15;
 
 #[derive(Clone, Copy)]
@@ -58,7 +58,7 @@ impl Feel {
 }
 
 #[derive(Clone)]
-pub(super) struct Sketch<'a> {
+pub(super) struct Surrogate<'a> {
     size: BlockSize,
     rules: Rules,
     /// Of the mean block.
@@ -68,7 +68,7 @@ pub(super) struct Sketch<'a> {
     margin_m: f64,
 }
 
-impl<'a> Sketch<'a> {
+impl<'a> Surrogate<'a> {
     /// `blocks` are in slot order, as those of `tower` must be. `dragged` have been seen to move the layers above.
     pub fn new(tower: &Tower, blocks: &'a [Block], rules: Rules, dragged: &[Slot]) -> Self {
         let mut layers = vec![Layer::default(); tower.blocks.last().map_or(0, |top| top.slot.layer + 1)];
@@ -79,10 +79,10 @@ impl<'a> Sketch<'a> {
             layers[placed.slot.layer].pieces[placed.slot.index] = Some(piece);
         }
         let weight_n = blocks.iter().map(Block::weight_n).sum::<f64>() / blocks.len() as f64;
-        let mut sketch = Self { size: tower.size, rules, weight_n, layers, margin_m: 0.0 };
-        (0..sketch.layers.len()).for_each(|layer| sketch.measure(layer));
-        sketch.weigh();
-        sketch
+        let mut surrogate = Self { size: tower.size, rules, weight_n, layers, margin_m: 0.0 };
+        (0..surrogate.layers.len()).for_each(|layer| surrogate.measure(layer));
+        surrogate.weigh();
+        surrogate
     }
 
     pub fn draw_luck(&mut self, random: &mut impl Rng) {
@@ -253,34 +253,63 @@ fn shifted([x_m, y_m]: [f64; 2], layer: usize, across_m: f64) -> [f64; 2] {
 
 #[cfg(test)]
 mod tests {
-    use physics::statics::{Footing, Stack};
+    use physics::statics::{Stack, WarmStart};
     use physics::{End, Variation, draw_set};
+    use rand::SeedableRng;
+    use rand::seq::IndexedRandom;
+    use rand_chacha::ChaCha8Rng;
     use tower::{BlockSet, Layout, Pose};
 
     use super::*;
     use crate::belief::after;
 
+    /// For speed it works out the legal moves from its own layers, so it must be held to the rules.
     #[test]
-    fn a_sketch_feels_like_the_solved_tower_as_a_game_goes_on() {
+    fn a_surrogate_offers_exactly_the_moves_that_the_rules_allow() {
+        let set = BlockSet::CLASSIC;
+        for seed in 0..60 {
+            let mut random = ChaCha8Rng::seed_from_u64(seed);
+            let rules =
+                Rules { protected_layers: random.random_range(1..=10), restack: random.random(), ..Rules::PRINTED };
+            let (blocks, mut layout) = (draw_set(set, Variation::typical(set.size), seed), Layout::full(set.layers()));
+            let mut surrogate =
+                Surrogate::new(&Tower::ideal(set.size, &layout, &Pose::identity()), &blocks, rules, &[]);
+            let mut feels = vec![];
+            loop {
+                surrogate.feel(&mut feels);
+                let (takes, places): (Vec<_>, _) = (rules.viable_takes(&layout).collect(), rules.legal_places(&layout));
+                assert_eq!(feels.iter().map(|feel| feel.slot).collect::<Vec<_>>(), takes, "{rules:?}\n{layout}");
+                assert_eq!(surrogate.places().collect::<Vec<_>>(), places, "{rules:?}\n{layout}");
+                let Some(&from) = takes.choose(&mut random) else { break };
+                let made = Move { from, to: *places.choose(&mut random).unwrap_or(&from) };
+                surrogate.play(made);
+                layout.set(from, false);
+                layout.set(made.to, rules.restack);
+            }
+        }
+    }
+
+    #[test]
+    fn a_surrogate_feels_like_the_solved_tower_as_a_game_goes_on() {
         let (set, mut errors) = (BlockSet::CLASSIC, vec![]);
         for seed in 0..10 {
             let first = draw_set(set, Variation::typical(set.size), seed);
             let mut tower = Tower::ideal(set.size, &Layout::full(18), &Pose::rotation([0.0, 0.0, 0.7].into()));
-            let (mut sketch, mut blocks) = (Sketch::new(&tower, &first, Rules::default(), &[]), first.clone());
+            let (mut surrogate, mut blocks) = (Surrogate::new(&tower, &first, Rules::default(), &[]), first.clone());
             let mut feels = vec![];
             for turn in 0..20 {
-                sketch.feel(&mut feels);
+                surrogate.feel(&mut feels);
                 let free: Vec<_> = feels.iter().filter(|feel| feel.is_free()).collect();
-                let made = Move { from: free[7 * turn % free.len()].slot, to: sketch.places().next().unwrap() };
+                let made = Move { from: free[7 * turn % free.len()].slot, to: surrogate.places().next().unwrap() };
                 assert_eq!(Rules::PRINTED.check(&tower.layout(), made.from, Some(made.to)), Ok(()));
                 let block = blocks.remove(Stack::new(&tower).find(made.from).unwrap());
                 blocks.push(block);
                 tower = after(&tower, made);
-                sketch.play(made);
+                surrogate.play(made);
             }
-            sketch.feel(&mut feels);
+            surrogate.feel(&mut feels);
             let stack = Stack::new(&tower);
-            let loads = stack.solve(&blocks, &mut Footing::default()).unwrap();
+            let loads = stack.solve(&blocks, &mut WarmStart::default()).unwrap();
             for Feel { slot, strain, .. } in feels {
                 let solved = stack.strains(&blocks, &loads, stack.find(slot).as_slice(), Some(End::Plus))[0];
                 errors

@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 
 use nalgebra::Vector3;
-use physics::statics::{Footing, Loads, Stack, Strain};
+use physics::statics::{Loads, Stack, Strain, WarmStart};
 use physics::{Block, End, Sloppiness, Variation, draw_set};
 use planner::risk::{self, Slide};
 use planner::{Attempt, Probed, Verdict};
@@ -13,7 +13,7 @@ use rand_chacha::ChaCha8Rng;
 use tower::geometry::upright;
 use tower::{BlockSet, Layout, Move, PlacedBlock, Pose, Slot, Tower};
 
-use super::{FORCE_SD_N, Table, normal, pose_on_top};
+use super::{Environment, FORCE_SD_N, normal, pose_on_top};
 
 const FORCE_SD_SHARE: f64 = 0.08;
 
@@ -24,15 +24,15 @@ struct Piece {
     luck: [f64; 2],
 }
 
-pub struct StaticTable {
+pub struct StaticEnvironment {
     upright: Tower,
     pieces: BTreeMap<Slot, Piece>,
-    footing: Footing,
+    warm_start: WarmStart,
     solved: (Tower, Stack, Loads),
     random: ChaCha8Rng,
 }
 
-impl StaticTable {
+impl StaticEnvironment {
     pub fn build(seed: u64) -> Self {
         let (set, sloppiness, mut random) = (BlockSet::CLASSIC, Sloppiness::TYPICAL, ChaCha8Rng::seed_from_u64(seed));
         let blocks = draw_set(set, Variation::draw(set.size, seed), seed);
@@ -41,11 +41,11 @@ impl StaticTable {
             let slip_m = Vector3::new(normal(&mut random), normal(&mut random), 0.0) * sloppiness.position_sd_m;
             block.pose *= upright(slip_m, sloppiness.yaw_sd_rad * normal(&mut random));
         }
-        let mut footing = Footing::default();
-        let solved = Stack::settle(&tower, &blocks, &mut footing).expect("a new tower stands");
+        let mut warm_start = WarmStart::default();
+        let solved = Stack::settle(&tower, &blocks, &mut warm_start).expect("a new tower stands");
         let pieces =
             tower.blocks.iter().zip(blocks).map(|(at, block)| (at.slot, Piece { block, luck: random.random() }));
-        Self { pieces: pieces.collect(), upright: tower, footing, solved, random }
+        Self { pieces: pieces.collect(), upright: tower, warm_start, solved, random }
     }
 
     /// In slot order.
@@ -70,7 +70,7 @@ impl StaticTable {
     }
 }
 
-impl Table for StaticTable {
+impl Environment for StaticEnvironment {
     fn tower(&self) -> Tower {
         self.solved.0.clone()
     }
@@ -103,7 +103,7 @@ impl Table for StaticTable {
         self.upright.put(PlacedBlock { slot: to, pose });
         self.pieces.remove(&from);
         self.pieces.insert(to, Piece { luck: self.random.random(), ..piece });
-        let solved = Stack::settle(&self.upright, &self.blocks(), &mut self.footing);
+        let solved = Stack::settle(&self.upright, &self.blocks(), &mut self.warm_start);
         solved.map(|solved| self.solved = solved).is_some() && piece.luck[1] >= p_fall
     }
 }

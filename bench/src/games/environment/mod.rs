@@ -11,8 +11,8 @@ use rand_distr::StandardNormal;
 use tower::geometry::upright;
 use tower::{Move, Pose, Slot, Tower};
 
-pub use self::rapier::RapierTable;
-pub use self::statics::StaticTable;
+pub use self::rapier::RapierEnvironment;
+pub use self::statics::StaticEnvironment;
 
 const FORCE_SD_N: f64 = 0.003;
 const LOOK_SD_M: f64 = 0.3e-3;
@@ -20,7 +20,7 @@ const LOOK_SD_RAD: f64 = 0.005;
 /// The hand leaves this much between neighbours, so that it never rubs one.
 const SIDE_GAP_M: f64 = 0.7e-3;
 
-pub trait Table {
+pub trait Environment {
     /// The true poses, in slot order.
     fn tower(&self) -> Tower;
     /// What truly presses on a block, in its own weights. Only the oracle and the scorer ask.
@@ -32,8 +32,8 @@ pub trait Table {
 }
 
 /// The tower as a camera would give it.
-pub fn look(table: &dyn Table, random: &mut ChaCha8Rng) -> Tower {
-    let mut tower = table.tower();
+pub fn look(environment: &dyn Environment, random: &mut ChaCha8Rng) -> Tower {
+    let mut tower = environment.tower();
     for block in &mut tower.blocks {
         let error_m = Vector3::from_fn(|_, _| LOOK_SD_M * normal(random));
         block.pose *= upright(error_m, LOOK_SD_RAD * normal(random));

@@ -4,7 +4,7 @@
 export PATH := $(or $(CARGO_HOME),$(HOME)/.cargo)/bin:$(PATH)
 export RUSTFLAGS ?= $(shell scripts/cpu-flags)
 
-.PHONY: build demo package parts test tools
+.PHONY: build demo mutants package parts test test-shared tools
 
 build: tools
 	cargo build --release --locked
@@ -16,6 +16,16 @@ demo: tools
 # so the real-time test has the machine to itself.
 test: tools
 	cargo test --release --locked --workspace --no-fail-fast
+
+# The unit tests that read makers' files from ../shared. The firmware's tests are ignored too, but are not unit tests.
+test-shared: tools
+	cargo test --release --locked --workspace --no-fail-fast --lib -- --ignored
+
+# Changes the guard in many small ways, in a copy of the source, and fails unless a unit test notices each change.
+mutants: tools
+	cargo mutants --version > /dev/null 2>&1 || cargo install --locked cargo-mutants
+	mkdir -p target
+	cargo mutants --package controller --file 'controller/src/safety/guard/*.rs' --profile release --cargo-arg=--lib --output target
 
 # A .deb in target/package. It is built apart, for any processor, unless PROGRAM names a jenga that is built already.
 package: tools

@@ -1,31 +1,31 @@
 // What the simulator assumes of the parts, in millimetres, newtons and grams.
-// .ci/check-hardware holds each line to the Rust name after it.
+// .ci/check-hardware holds each line to the field named after it, of Tool::DRAWN or of the Platter.
 
-tool_mass = 95; // MASS_KG
-standoff = 55; // STANDOFF_M
-body_length = 55; // BODY_LENGTH_M
-body_half_thickness = 9; // BODY_HALF_THICKNESS_M
-body_raised = 5; // BODY_RAISED_M
-jaws_body_half_width = 24; // JAWS_BODY_HALF_WIDTH_M
+tool_mass = 95; // mass_kg
+standoff = 55; // standoff_m
+body_length = 55; // body_length_m
+body_half_thickness = 9; // body_half_thickness_m
+body_raised = 5; // body_raised_m
+jaws_body_half_width = 24; // jaws.body_half_width_m
 
-probe_reach = 95; // PROBE_REACH_M
-probe_half_width = 2; // PROBE_HALF_WIDTH_M
-probe_spring = 0.1; // PROBE_SPRING_N_PER_M
-probe_travel = 15; // PROBE_TRAVEL_M
+probe_reach = 95; // probe.reach_m
+probe_half_width = 2; // probe.half_width_m
+probe_spring = 0.1; // probe.spring_n_per_m
+probe_travel = 15; // probe.travel_m
 
-jaws_reach = 85; // JAWS_REACH_M
-pad_half = [6, 2, 4.5]; // PAD_HALF_EXTENTS_M
-pad_spring = 1; // PAD_SPRING_N_PER_M
-float_spring = [2, 0.04, 0.04]; // FLEXURE_N_PER_M
-float_turning_spring = [600, 2000, 40]; // FLEXURE_NM_PER_RAD
-float_travel = 7; // FLEXURE_TRAVEL_M
-jaws_shut = 4; // JAWS_SHUT_M
-jaws_open = 36; // JAWS_OPEN_M
-drum_radius = 14; // PINION_RADIUS_M
+jaws_reach = 85; // jaws.reach_m
+pad_half = [6, 2, 4.5]; // jaws.pad_half_extents_m
+pad_spring = 1; // jaws.pad_spring_n_per_m
+float_spring = [2, 0.04, 0.04]; // jaws.flexure_n_per_m
+float_turning_spring = [600, 2000, 40]; // jaws.flexure_nm_per_rad
+float_travel = 7; // jaws.flexure_travel_m
+jaws_shut = 4; // jaws.shut_m
+jaws_open = 36; // jaws.open_m
+drum_radius = 14; // jaws.drum_radius_m
 
-card_half_side = 38; // CARD_HALF_SIDE_M
-card_face = 27; // CARD_FACE_M
-card_thickness = 1; // CARD_THICKNESS_M
+card_half_side = 38; // card_half_side_m
+card_face = 27; // card_face_m
+card_thickness = 1; // card_thickness_m
 
 platter_radius = 60; // radius_m
 platter_thickness = 8; // thickness_m

@@ -100,20 +100,14 @@ impl Rules {
         if self.restack { layout.legal_places() } else { vec![] }
     }
 
-    /// Whether this block may be taken, before it is known where it will go.
-    pub fn check_take(&self, layout: &Layout, from: Slot) -> Result<(), IllegalMove> {
+    /// Whether this block may be taken and put there, or laid aside if there is no `to`.
+    pub fn check(&self, layout: &Layout, from: Slot, to: Option<Slot>) -> Result<(), IllegalMove> {
         if !layout.has(from) {
             return Err(IllegalMove::NoBlock(from));
         }
         if from.layer >= self.first_protected_layer(layout) {
             return Err(IllegalMove::Protected(from));
         }
-        Ok(())
-    }
-
-    /// Whether this block may be taken and put there, or laid aside if there is no `to`.
-    pub fn check(&self, layout: &Layout, from: Slot, to: Option<Slot>) -> Result<(), IllegalMove> {
-        self.check_take(layout, from)?;
         let places = layout.legal_places();
         match to {
             None if self.restack => Err(IllegalMove::NotPutBack(from)),

@@ -194,6 +194,7 @@ impl Module {
 
     fn name(&mut self, path: Segments) {
         match &path[..] {
+            [] => {}
             [owner, method] if owner == "Self" => self.call(method),
             // Most likely a variable. An imported function is counted at its `use`.
             [word] if !word.starts_with(char::is_uppercase) => {}

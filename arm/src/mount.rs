@@ -172,12 +172,11 @@ mod tests {
     }
 
     #[test]
+    #[ignore = "needs ../shared"]
     fn the_presets_carry_the_tool_as_the_makers_urdfs_do() {
         let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared/data/arms");
         for (name, yaw_rad, file, flange) in ARMS {
-            let Ok(makers) = std::fs::read_to_string(folder.join(file)) else {
-                return eprintln!("skipped: the makers' URDFs are not in ../shared");
-            };
+            let makers = std::fs::read_to_string(folder.join(file)).unwrap();
             let ours = mounted(built_in_urdf(name).unwrap(), "flange", yaw_rad, Mount::default()).unwrap();
             let theirs = mounted(&makers, flange, yaw_rad, Mount::default()).unwrap();
             for (our, their) in ours.axes.iter().zip(&theirs.axes) {

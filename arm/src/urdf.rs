@@ -251,12 +251,11 @@ pub(crate) mod tests {
     }
 
     #[test]
+    #[ignore = "needs ../shared"]
     fn the_preset_matches_the_makers_urdf_and_other_makers_urdfs_load() {
         let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared/data/arms");
-        let read = |name| std::fs::read_to_string(folder.join(name));
-        let Ok(makers) = read("wx250s.urdf") else {
-            return eprintln!("skipped: the makers' URDFs are not in ../shared");
-        };
+        let read = |name| std::fs::read_to_string(folder.join(name)).unwrap();
+        let makers = read("wx250s.urdf");
         assert_moves_like(&widowx(), &makers, "wrist_rotate");
         for (ours, theirs) in widowx().axes.iter().zip(Arm::from_urdf(&makers, "wx250s/gripper_link").unwrap().axes) {
             assert!((0..2).all(|end| (ours.limits_rad[end] - theirs.limits_rad[end]).abs() < 1e-3), "{}", ours.name);
@@ -266,7 +265,7 @@ pub(crate) mod tests {
             ("ar4_mk3.urdf", "link_6", "joint_6"),
             ("vx300s.urdf", "vx300s/gripper_link", "wrist_rotate"),
         ] {
-            let urdf = read(name).unwrap();
+            let urdf = read(name);
             assert_moves_like(&Arm::from_urdf(&urdf, flange).unwrap(), &urdf, joint);
         }
     }

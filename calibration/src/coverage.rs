@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use arm::{Joints, Tool, ToolEnd, solve_level};
+use arm::{Joints, ToolEnd, solve_level};
 use nalgebra::{Point3, Vector3};
 use perception::Camera;
 use rig::{Rig, RigError, markers, outside_workspace_m};
@@ -81,11 +81,11 @@ impl Coverage {
 /// Whether each layer is reached, and whether it is seen.
 fn layers_of(rig: &Rig) -> Result<Vec<(bool, bool)>, RigError> {
     let (model, camera, size) = (ArmEstimator::for_rig(rig, rig.kinematics()?), rig.camera.model(), rig.blocks().size);
-    let held = rig.arm.joints.iter().position(|joint| Some(&joint.name) == rig.arm.held_joint.as_ref());
+    let held = rig.held_joint();
     let solve = |end: ToolEnd, x_m: f64, z_m: f64| {
         let mut start_rad = rig.park_rad();
         start_rad[rig.arm.joints.len() - 1] = end.roll_rad();
-        let tip_at = |joints_rad: &Joints| model.table_from_tool(joints_rad) * Tool::DRAWN.tool_from_tip(end);
+        let tip_at = |joints_rad: &Joints| model.table_from_tool(joints_rad) * model.nominal.tool.tool_from_tip(end);
         solve_level(&model.nominal, held, &start_rad, &Vector3::new(x_m, 0.0, z_m), tip_at)
             .filter(|joints_rad| outside_workspace_m(&model.nominal, joints_rad) == 0.0)
     };
@@ -123,7 +123,7 @@ pub fn markers_shown(
             && markers::corners(marker).iter().all(|corner| is_in_picture(camera, &(tool * corner), margin_px))
             && !boxes.iter().any(|part| part.blocks_line(&eye_m, &just_before))
     };
-    markers::card(end).filter(shows).count()
+    markers::card(&model.nominal.tool, end).filter(shows).count()
 }
 
 fn is_in_picture(camera: &Camera, point_m: &Point3<f64>, margin_px: f64) -> bool {

@@ -1,10 +1,10 @@
 //! Where the tool really goes for a given command, learned from the camera by a Kalman filter.
 //!
 //! The state holds each joint's zero error and droop, the base's pose error, and a "wander" of the
-//! tool that stands for play and all else unmodelled. Wander fades as the arm moves away, so a
+//! tool that stands for backlash and all else unmodelled. Wander fades as the arm moves away, so a
 //! sighting fixes the present pose at once, and teaches the lasting terms only what repeats.
 
-use arm::{Arm, Joints, Tool};
+use arm::{Arm, Joints};
 use nalgebra::{Matrix3, Matrix6, SMatrix, SVector, Translation3, UnitQuaternion, Vector3, Vector6};
 use perception::live::ToolSighting;
 use rig::Rig;
@@ -25,7 +25,7 @@ const BASE_SD_M: f64 = 0.004;
 const BASE_SD_RAD: f64 = 0.008;
 /// What calibration leaves of the doubt about zeros and droop. That about the base stays: a survey moves the table frame.
 const CALIBRATED_SD_SHARE: f64 = 0.15;
-/// Play of a quarter degree, at the tool.
+/// Backlash of a quarter degree, at the tool.
 const WANDER_SD_M: f64 = 0.0009;
 const WANDER_SD_RAD: f64 = 0.003;
 /// The travel over which wander is forgotten, and the travel that even a nudge counts for.
@@ -82,7 +82,7 @@ impl ArmEstimator {
         poses
             .link_boxes()
             .map(|link| link.moved(&base))
-            .chain(Tool::DRAWN.envelope().map(|part| part.moved(&tool)))
+            .chain(self.nominal.tool.envelope().map(|part| part.moved(&tool)))
             .collect()
     }
 

@@ -1,6 +1,6 @@
 //! Fits the camera, the arm and the turntable to all shots at once, by Gauss–Newton.
 //!
-//! Each shot's own play is eliminated as the shot is taken in, so the work comes in pieces of well under a
+//! Each shot's own backlash is eliminated as the shot is taken in, so the work comes in pieces of well under a
 //! millisecond, and the caller can spread them over control ticks.
 
 use arm::{Arm, Joints};
@@ -8,7 +8,7 @@ use nalgebra::{DMatrix, DVector};
 use rig::Rig;
 use tower::Pose;
 
-use super::unknowns::{Guess, Scope, Unknowns, WANDERS};
+use super::unknowns::{Estimate, Scope, Unknowns, WANDERS};
 use super::{Calibration, Shot, Subject};
 
 /// How far a corner is trusted in each pass. It starts loose, since the rig file may be 100 pixels out.
@@ -38,8 +38,8 @@ struct Entry {
 struct Pass {
     number: usize,
     done: usize,
-    /// The present guess with each unknown nudged.
-    nudged: Vec<Guess>,
+    /// The present estimate with each unknown nudged.
+    nudged: Vec<Estimate>,
     normal: DMatrix<f64>,
     pull: DVector<f64>,
 }
@@ -47,7 +47,7 @@ struct Pass {
 pub struct Fit {
     unknowns: Unknowns,
     values: DVector<f64>,
-    guess: Guess,
+    estimate: Estimate,
     entries: Vec<Entry>,
     pass: Option<Pass>,
 }
@@ -57,14 +57,14 @@ impl Fit {
     pub fn new(rig: &Rig, bare: Arm, scope: Scope) -> Self {
         let unknowns = Unknowns::new(rig, bare, scope);
         let values = DVector::zeros(unknowns.count());
-        Self { guess: unknowns.guess(&values), unknowns, values, entries: Vec::new(), pass: None }
+        Self { estimate: unknowns.estimate(&values), unknowns, values, entries: Vec::new(), pass: None }
     }
 
     pub fn add(&mut self, shot: Shot) {
         let is_board = |entry: &Entry| matches!(entry.shot.subject, Subject::Board { .. });
         if let (Subject::Board { table_rad }, false) = (shot.subject, self.entries.iter().any(is_board)) {
-            self.unknowns.board_yaw_rad = shot.board_yaw_rad(&self.guess.calibration.camera) - table_rad;
-            self.guess = self.unknowns.guess(&self.values);
+            self.unknowns.board_yaw_rad = shot.board_yaw_rad(&self.estimate.calibration.camera) - table_rad;
+            self.estimate = self.unknowns.estimate(&self.values);
         }
         self.entries.push(Entry { shot, wander: DVector::zeros(WANDERS), step: None });
     }
@@ -73,7 +73,7 @@ impl Fit {
     pub fn advance(&mut self) -> bool {
         let mut pass = self.pass.take().unwrap_or_else(|| self.begin_pass(0));
         if let Some(entry) = self.entries.get_mut(pass.done) {
-            entry.step = pass.take_in(&self.guess, entry);
+            entry.step = pass.take_in(&self.estimate, entry);
             pass.done += 1;
             self.pass = Some(pass);
         } else if let Some(step) = pass.normal.cholesky().map(|normal| normal.solve(&pass.pull)) {
@@ -83,23 +83,28 @@ impl Fit {
                 }
             }
             self.values += step;
-            self.guess = self.unknowns.guess(&self.values);
+            self.estimate = self.unknowns.estimate(&self.values);
             self.pass = (pass.number + 1 < CORNER_SD_PX.len()).then(|| self.begin_pass(pass.number + 1));
         }
         self.pass.is_none()
     }
 
     pub fn result(&self) -> Calibration {
-        let errors = self.entries.iter().map(|entry| errors_px(&self.guess, &entry.shot, &entry.wander));
+        let errors = self.entries.iter().map(|entry| errors_px(&self.estimate, &entry.shot, &entry.wander));
         let (sum, count) =
             errors.fold((0.0, 0), |(sum, count), errors| (sum + errors.norm_squared(), count + errors.len()));
         let residual_px = (sum / count.max(1) as f64).sqrt();
-        Calibration { residual_px, droop_rad_per_nm: self.droop_rad_per_nm().into(), ..self.guess.calibration.clone() }
+        Calibration {
+            residual_px,
+            droop_rad_per_nm: self.droop_rad_per_nm().into(),
+            ..self.estimate.calibration.clone()
+        }
     }
 
     /// Where the tool is in one shot, by the camera alone.
     pub fn locate(&self, shot: &Shot) -> Pose {
-        let (expected, found) = (self.guess.pose(&shot.subject, &DVector::zeros(WANDERS)), &self.guess.calibration);
+        let (expected, found) =
+            (self.estimate.pose(&shot.subject, &DVector::zeros(WANDERS)), &self.estimate.calibration);
         let pose = |twist: &DVector<f64>| {
             expected * Pose::new(twist.fixed_rows::<3>(0) * LOCATE_SDS[0], twist.fixed_rows::<3>(3) * LOCATE_SDS[1])
         };
@@ -122,7 +127,7 @@ impl Fit {
         let mut products = squares.component_mul(&Joints::from(self.unknowns.start.droop_rad_per_nm));
         for entry in &self.entries {
             if let Subject::Tool { measured_rad, commanded_rad } = entry.shot.subject {
-                let torques_nm = self.guess.arm.link_poses(&commanded_rad).gravity_torques_nm();
+                let torques_nm = self.estimate.arm.link_poses(&commanded_rad).gravity_torques_nm();
                 let least_nm = LEAST_TORQUE_SHARE * torques_nm.amax();
                 let torques_nm = torques_nm.map(|torque_nm| if torque_nm.abs() < least_nm { 0.0 } else { torque_nm });
                 squares += torques_nm.component_mul(&torques_nm);
@@ -134,22 +139,27 @@ impl Fit {
 
     fn begin_pass(&self, number: usize) -> Pass {
         let count = self.values.len();
-        let nudged = (0..count).map(|unknown| self.unknowns.guess(&nudge(&self.values, unknown))).collect();
+        let nudged = (0..count).map(|unknown| self.unknowns.estimate(&nudge(&self.values, unknown))).collect();
         Pass { number, done: 0, nudged, normal: DMatrix::identity(count, count), pull: -&self.values }
     }
 }
 
 impl Pass {
-    fn take_in(&mut self, guess: &Guess, Entry { shot, wander, .. }: &Entry) -> Option<(DVector<f64>, DMatrix<f64>)> {
-        let (sd_px, errors) = (CORNER_SD_PX[self.number], errors_px(guess, shot, wander));
+    fn take_in(
+        &mut self,
+        estimate: &Estimate,
+        Entry { shot, wander, .. }: &Entry,
+    ) -> Option<(DVector<f64>, DMatrix<f64>)> {
+        let (sd_px, errors) = (CORNER_SD_PX[self.number], errors_px(estimate, shot, wander));
         let weights = DVector::from_fn(errors.len(), |row, _| {
             let own = errors.rows(row - row % NUMBERS_A_MARKER, NUMBERS_A_MARKER);
             1.0 / sd_px.hypot(own.norm() / (NUMBERS_A_MARKER as f64).sqrt() / OUTLIER_SDS)
         });
-        let weighed = |guess: &Guess, wander: &DVector<f64>| errors_px(guess, shot, wander).component_mul(&weights);
+        let weighed =
+            |estimate: &Estimate, wander: &DVector<f64>| errors_px(estimate, shot, wander).component_mul(&weights);
         let here = errors.component_mul(&weights);
-        let by_rig = slopes(&here, self.nudged.iter().map(|guess| weighed(guess, wander)));
-        let by_wander = slopes(&here, (0..WANDERS).map(|part| weighed(guess, &nudge(wander, part))));
+        let by_rig = slopes(&here, self.nudged.iter().map(|estimate| weighed(estimate, wander)));
+        let by_wander = slopes(&here, (0..WANDERS).map(|part| weighed(estimate, &nudge(wander, part))));
 
         let own_normal = (by_wander.tr_mul(&by_wander) + DMatrix::identity(WANDERS, WANDERS)).cholesky()?;
         let shared = by_wander.tr_mul(&by_rig);
@@ -160,9 +170,9 @@ impl Pass {
     }
 }
 
-fn errors_px(guess: &Guess, shot: &Shot, wander: &DVector<f64>) -> DVector<f64> {
-    let Calibration { camera, measured, .. } = &guess.calibration;
-    shot.errors_px(camera, &guess.pose(&shot.subject, wander), measured.print_scale)
+fn errors_px(estimate: &Estimate, shot: &Shot, wander: &DVector<f64>) -> DVector<f64> {
+    let Calibration { camera, measured, .. } = &estimate.calibration;
+    shot.errors_px(camera, &estimate.pose(&shot.subject, wander), measured.print_scale)
 }
 
 fn nudge(values: &DVector<f64>, which: usize) -> DVector<f64> {

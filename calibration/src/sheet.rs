@@ -61,7 +61,7 @@ fn drawing() -> String {
 
     let half = Tool::DRAWN.cards()[0].half_extents_m.x * 1e3;
     for (end, name, x) in [(ToolEnd::Jaws, "jaws", LEFT_MM), (ToolEnd::Probe, "probe", 114.0)] {
-        let markers = markers::card(end).map(|marker| {
+        let markers = markers::card(&Tool::DRAWN, end).map(|marker| {
             let at_m = Tool::DRAWN.tool_from_tip(end).rotation.inverse() * marker.tool_from_marker.translation.vector;
             (marker.id, Vector2::new(at_m.x, at_m.z) * 1e3, marker.side_m * 1e3)
         });
@@ -128,7 +128,7 @@ mod tests {
         }
         let region = Region { x_px: 0, y_px: 0, width_px: width as u32, height_px: height as u32, shrink: 1 };
         let seen = find_markers(&Frame { region, jpeg: encode_jpeg(&bgr, width, 95).unwrap() }).unwrap();
-        let printed: Vec<_> = markers::on_tool(1.0).chain(markers::on_board(1.0)).collect();
+        let printed: Vec<_> = markers::on_tool(&Tool::DRAWN, 1.0).chain(markers::on_board(1.0)).collect();
         assert_eq!(seen.len(), printed.len());
         for (seen, printed) in seen.iter().zip(printed) {
             let side_mm = (seen.corners_px[1][0] - seen.corners_px[0][0]) / PX_PER_MM;

@@ -1,13 +1,13 @@
 //! One picture of printed markers, and what the encoders said when it was taken.
 
-use arm::Joints;
+use arm::{Joints, Tool};
 use nalgebra::{DVector, Point2, Vector2};
 use perception::Camera;
 use perception::calibrate::SeenMarker;
 use rig::markers;
 use tower::Pose;
 
-/// Stands for a corner that a guess puts behind the camera.
+/// Stands for a corner that an estimate puts behind the camera.
 const BEHIND_PX: f64 = 1e4;
 
 #[derive(Clone, Copy, Debug)]
@@ -21,27 +21,28 @@ pub struct Shot {
     pub subject: Subject,
     /// Only the subject's own.
     pub markers: Vec<SeenMarker>,
+    tool: Tool,
 }
 
 impl Subject {
-    fn printed(&self, scale: f64) -> Vec<perception::live::Marker> {
+    fn printed(&self, tool: &Tool, scale: f64) -> Vec<perception::live::Marker> {
         match self {
-            Self::Tool { .. } => markers::on_tool(scale).collect(),
+            Self::Tool { .. } => markers::on_tool(tool, scale).collect(),
             Self::Board { .. } => markers::on_board(scale).collect(),
         }
     }
 }
 
 impl Shot {
-    pub fn new(subject: Subject, mut markers: Vec<SeenMarker>) -> Self {
-        let printed = subject.printed(1.0);
+    pub fn new(tool: Tool, subject: Subject, mut markers: Vec<SeenMarker>) -> Self {
+        let printed = subject.printed(&tool, 1.0);
         markers.retain(|seen| printed.iter().any(|marker| marker.id == seen.id));
-        Self { subject, markers }
+        Self { subject, markers, tool }
     }
 
     /// Each corner in the subject's frame, and where it was seen.
     pub fn corners(&self, scale: f64) -> Vec<(nalgebra::Point3<f64>, Point2<f64>)> {
-        let printed = self.subject.printed(scale);
+        let printed = self.subject.printed(&self.tool, scale);
         let pair = |seen: &SeenMarker| {
             let marker = printed.iter().find(|marker| marker.id == seen.id)?;
             Some(markers::corners(marker).into_iter().zip(seen.corners_px.map(Point2::from)))
@@ -79,7 +80,7 @@ impl Shot {
     /// This shot with only the markers that the other has too.
     pub fn shared_with(&self, other: &Self) -> Self {
         let is_shared = |seen: &&SeenMarker| other.markers.iter().any(|same| same.id == seen.id);
-        Self { subject: self.subject, markers: self.markers.iter().filter(is_shared).copied().collect() }
+        Self { markers: self.markers.iter().filter(is_shared).copied().collect(), ..*self }
     }
 }
 

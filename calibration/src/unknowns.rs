@@ -2,7 +2,7 @@
 
 use arm::{Arm, Joints};
 use nalgebra::{DVector, UnitQuaternion, Vector3};
-use rig::{Protocol, Rig};
+use rig::{MeasuredSection, Protocol, Rig};
 use tower::Pose;
 use tower::geometry::{table_from_platter, upright, wrap};
 
@@ -27,14 +27,14 @@ const STRETCH_SD_M: f64 = 0.000_6;
 const PRINT_SD: f64 = 0.04;
 const BOARD_SD_RAD: f64 = 0.3;
 
-/// What differs from one shot to the next: each joint's play, then a shift and a turn of the subject.
+/// What differs from one shot to the next: each joint's backlash, then a shift and a turn of the subject.
 pub const WANDERS: usize = 12;
 const WANDER_SD_M: f64 = 0.000_15;
 const WANDER_SD_RAD: f64 = 0.000_5;
-/// Play is mostly taken up, and what is left is this share of the rig file's allowance for it.
-const PLAY_SHARE: f64 = 0.15;
-const LEAST_PLAY_SD_RAD: f64 = 0.000_4;
-const TABLE_PLAY_SD_RAD: f64 = 0.01;
+/// Backlash is mostly taken up, and what is left is this share of the rig file's allowance for it.
+const BACKLASH_SHARE: f64 = 0.15;
+const LEAST_BACKLASH_SD_RAD: f64 = 0.000_4;
+const TABLE_BACKLASH_SD_RAD: f64 = 0.01;
 const WOBBLE_SD_RAD: f64 = 0.001;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,21 +51,23 @@ pub struct Unknowns {
     bare: Arm,
     zero_sd_rad: f64,
     bend_sd_rad_per_nm: f64,
-    play_sd_rad: f64,
+    backlash_sd_rad: f64,
 }
 
-/// One guess at the rig.
-pub struct Guess {
+/// One estimate of the rig.
+pub struct Estimate {
     pub calibration: Calibration,
     pub arm: Arm,
     platter_from_board: Pose,
-    play_sd_rad: f64,
+    backlash_sd_rad: f64,
 }
 
 impl Unknowns {
     pub fn new(rig: &Rig, bare: Arm, scope: Scope) -> Self {
         let start = match scope {
-            Scope::Everything => Calibration { measured: Default::default(), ..Calibration::of(rig).squared_up() },
+            Scope::Everything => {
+                Calibration { measured: MeasuredSection::as_drawn(&bare.tool), ..Calibration::of(rig).squared_up() }
+            }
             Scope::CameraPose => Calibration::of(rig),
         };
         let torque_nm = bare.link_poses(&rig.park_rad()).gravity_torques_nm().amax();
@@ -76,11 +78,12 @@ impl Unknowns {
             bare,
             zero_sd_rad: if rig.arm.protocol == Protocol::Feetech { SWEPT_ZERO_SD_RAD } else { ZERO_SD_RAD },
             bend_sd_rad_per_nm: BEND_SD_RAD / torque_nm.max(0.1),
-            play_sd_rad: (PLAY_SHARE * rig.per_joint(|joint| joint.take_up_rad).max()).max(LEAST_PLAY_SD_RAD),
+            backlash_sd_rad: (BACKLASH_SHARE * rig.per_joint(|joint| joint.take_up_rad).max())
+                .max(LEAST_BACKLASH_SD_RAD),
         }
     }
 
-    /// As many as [`Self::guess`] draws.
+    /// As many as [`Self::estimate`] draws.
     pub fn count(&self) -> usize {
         match self.scope {
             Scope::Everything => 42,
@@ -88,7 +91,7 @@ impl Unknowns {
         }
     }
 
-    pub fn guess(&self, values: &DVector<f64>) -> Guess {
+    pub fn estimate(&self, values: &DVector<f64>) -> Estimate {
         let mut values = values.iter();
         let mut next = |sd: f64| values.next().map_or(0.0, |value| value * sd);
         let mut found = self.start.clone();
@@ -116,30 +119,31 @@ impl Unknowns {
         measured.print_scale += next(PRINT_SD);
         let board_m = Vector3::new(next(PLACE_SD_M), next(PLACE_SD_M), 0.0);
         let table_from_base = upright(found.base_position_m.into(), found.base_yaw_rad);
-        Guess {
+        Estimate {
             arm: found.measured.corrected(Arm { table_from_base, ..self.bare.clone() }),
             calibration: found,
             platter_from_board: upright(board_m, self.board_yaw_rad + next(BOARD_SD_RAD)),
-            play_sd_rad: self.play_sd_rad,
+            backlash_sd_rad: self.backlash_sd_rad,
         }
     }
 }
 
-impl Guess {
+impl Estimate {
     /// Where the subject of a shot stands in the table frame.
     pub fn pose(&self, subject: &Subject, wander: &DVector<f64>) -> Pose {
         match subject {
             Subject::Tool { measured_rad, .. } => {
                 let bends = Joints::from(self.calibration.measured.bends_rad_per_nm);
                 let sag_rad = bends.component_mul(&self.arm.link_poses(measured_rad).gravity_torques_nm());
-                let play_rad = wander.fixed_rows::<6>(0) * self.play_sd_rad;
+                let backlash_rad = wander.fixed_rows::<6>(0) * self.backlash_sd_rad;
                 let (shift_m, turn_rad) =
                     (wander.fixed_rows::<3>(6) * WANDER_SD_M, wander.fixed_rows::<3>(9) * WANDER_SD_RAD);
-                self.arm.link_poses(&(measured_rad + sag_rad + play_rad)).table_from_tool * Pose::new(shift_m, turn_rad)
+                self.arm.link_poses(&(measured_rad + sag_rad + backlash_rad)).table_from_tool
+                    * Pose::new(shift_m, turn_rad)
             }
             Subject::Board { table_rad } => {
                 let wobble = Pose::rotation(Vector3::new(wander[1], wander[2], 0.0) * WOBBLE_SD_RAD);
-                wobble * table_from_platter(table_rad + wander[0] * TABLE_PLAY_SD_RAD) * self.platter_from_board
+                wobble * table_from_platter(table_rad + wander[0] * TABLE_BACKLASH_SD_RAD) * self.platter_from_board
             }
         }
     }

@@ -14,7 +14,7 @@ const STATIONS_M: [(ToolEnd, f64); 3] = [(ToolEnd::Probe, -0.0115), (ToolEnd::Ja
 const HEADROOM_M: f64 = 0.035;
 
 fn solve(rig: &Rig, arm: &Arm, end: ToolEnd, target_m: Vector3<f64>) -> Option<Joints> {
-    let held = rig.arm.joints.iter().position(|joint| Some(&joint.name) == rig.arm.held_joint.as_ref());
+    let held = rig.held_joint();
     let mut start_rad = rig.park_rad();
     start_rad[arm.axes.len() - 1] = end.roll_rad();
     solve_level(arm, held, &start_rad, &target_m, |joints| {

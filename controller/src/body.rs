@@ -344,7 +344,7 @@ impl Body {
             return Some("the stop button is pressed, or its wire is broken. Release it when all is clear.".into());
         }
         if let (true, BusState::Failed(cause)) = (self.devices.servos, self.servos.state()) {
-            return Some(cause);
+            return Some(cause.to_string());
         }
         if self.mail.camera_silence(self.now) > CAMERA_SILENT_AFTER {
             return Some(format!("the camera {} has stopped sending frames. Check its cable.", self.rig.camera.source));
@@ -365,7 +365,7 @@ impl Body {
             )
         };
         let drift = self.touch.drift_n(self.now).filter(|_| self.guard.is_some()).map(drifted);
-        self.load_cell.problem(self.now).or(drift).filter(|_| self.needs_force())
+        self.load_cell.problem(self.now).map(|fault| fault.to_string()).or(drift).filter(|_| self.needs_force())
     }
 
     fn senses(&self) -> Senses {

@@ -2,13 +2,9 @@
 
 use std::time::Duration;
 
-use rig::{Bus, Protocol, Rig, Role, Servo};
+use crate::{BusState, ServoReading};
 
-use super::ar4::{Ar4Arm, Ar4Gripper};
-use super::feetech::FeetechBus;
-use super::{BusState, ServoBus, ServoReading, ServoSpec};
-
-/// Slices are in the order of [`Bus::servos`], and in the counts of each [`Servo`].
+/// Slices are in the order of [`rig::Bus::servos`], and in the counts of each [`rig::Servo`].
 pub trait Driver {
     /// Takes bytes from the port, split anywhere.
     fn receive(&mut self, now: Duration, bytes: &[u8]);
@@ -28,63 +24,9 @@ pub trait Driver {
     fn goals_counts(&self) -> Vec<i32>;
     /// Takes a goal for each servo, while the state is `Holding`. One that a servo would refuse fails the bus.
     fn set_goals(&mut self, goals_counts: &[i32]);
-    /// Switches the torque off where that can be done, even after a failure.
+    /// Switches the torque off where that can be done, even after a failure: **the arm falls** unless it is parked.
+    /// A bus that has not failed is `Ready` once every servo has confirmed it.
     fn release(&mut self);
     /// Forgets a failure and checks every servo afresh. Those that hold the arm up go on doing so.
     fn recover(&mut self);
-}
-
-/// The driver for one of [`Rig::buses`].
-pub fn driver_for(rig: &Rig, bus: &Bus) -> Box<dyn Driver> {
-    let servos = rig.servos_on(bus).map(|(role, name, servo)| (name.to_owned(), servo, role == Role::Jaws));
-    let spec = |(name, Servo { id, model, twin_id, p_gain, .. }, _)| ServoSpec { name, id, model, twin_id, p_gain };
-    match (bus.protocol, rig.arm.ar4) {
-        (Protocol::Feetech, _) => Box::new(FeetechBus::new(servos)),
-        (Protocol::Ar4, Some(section)) => Box::new(Ar4Arm::new(servos.map(|(name, ..)| name).collect(), section)),
-        (Protocol::Ar4Gripper, _) => Box::new(Ar4Gripper::default()),
-        // A rig file cannot name an AR4 without its section.
-        (Protocol::Dynamixel | Protocol::Ar4, _) => Box::new(ServoBus::new(servos.map(spec).collect())),
-    }
-}
-
-impl Driver for ServoBus {
-    fn receive(&mut self, now: Duration, bytes: &[u8]) {
-        self.receive(now, bytes);
-    }
-
-    fn poll(&mut self, now: Duration) -> Vec<u8> {
-        self.poll(now)
-    }
-
-    fn state(&self) -> BusState {
-        self.state()
-    }
-
-    fn readings(&self) -> &[ServoReading] {
-        self.readings()
-    }
-
-    fn limit_torque(&mut self, share: f64) {
-        self.limit_torque(share);
-    }
-
-    fn engage(&mut self) {
-        self.engage();
-    }
-
-    fn goals_counts(&self) -> Vec<i32> {
-        self.readings().iter().map(|reading| reading.position_counts).collect()
-    }
-
-    fn set_goals(&mut self, goals_counts: &[i32]) {
-        self.set_goals(goals_counts);
-    }
-
-    fn release(&mut self) {
-        self.release();
-    }
-
-    fn recover(&mut self) {
-        self.recover();
-    }
 }

@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use crate::BusFault;
+
 /// A joint's servo, as the rig file describes it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ServoSpec {
@@ -14,7 +16,7 @@ pub struct ServoSpec {
     pub p_gain: Option<u16>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum BusState {
     /// The servos are being found and checked. The readings mean nothing yet.
     Starting,
@@ -22,8 +24,8 @@ pub enum BusState {
     Ready,
     /// The torque is on and goals are obeyed.
     Holding,
-    /// Names the servo, the cause and the remedy. It latches; servos that were holding keep their last goals.
-    Failed(String),
+    /// It latches; servos that were holding keep their last goals.
+    Failed(BusFault),
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -40,11 +42,4 @@ pub struct ServoReading {
     pub limits_counts: [i32; 2],
     /// The servo is set to count clockwise.
     pub reversed: bool,
-}
-
-/// An error names the servo, the cause and the remedy.
-pub(super) type Check = Result<(), String>;
-
-pub(super) fn require(sound: bool, complaint: impl FnOnce() -> String) -> Check {
-    if sound { Ok(()) } else { Err(complaint()) }
 }

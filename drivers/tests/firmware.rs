@@ -50,7 +50,13 @@ fn run(mut events: Vec<Event>, end_us: u64) -> Vec<Heard> {
         let frame = decoder.push(byte)?.unwrap();
         assert_eq!(std::mem::take(&mut bytes), frame.encode());
         let force_n = cell.latest().map(|reading| reading.force_n);
-        Some(Heard { at_us, frame, force_n, stop: cell.stop_pressed(), problem: cell.problem(now) })
+        Some(Heard {
+            at_us,
+            frame,
+            force_n,
+            stop: cell.stop_pressed(),
+            problem: cell.problem(now).map(|fault| fault.to_string()),
+        })
     });
     heard.collect()
 }

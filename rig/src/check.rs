@@ -1,12 +1,12 @@
 //! Refuses a rig whose numbers cannot be right, before anything is built from them.
 
 use std::f64::consts::PI;
-use std::ops::RangeInclusive;
 
 use arm::MAX_AXES;
 use nalgebra::Vector4;
 use tower::SLOTS_PER_LAYER;
 
+use super::error::within;
 use super::{ForceSection, Rig, RigError, Role};
 
 /// To each side of a block, between the open pads and it.
@@ -124,16 +124,4 @@ impl Rig {
         within("blocks.width_m", [blocks.width_m], blocks.length_m / 4.0..=blocks.length_m / 2.8)?;
         within("blocks.thickness_m", [blocks.thickness_m], blocks.width_m / 3.0..=blocks.width_m)
     }
-}
-
-pub(super) fn within(
-    key: &str,
-    values: impl IntoIterator<Item = impl Into<f64>>,
-    range: RangeInclusive<f64>,
-) -> Result<(), RigError> {
-    let Some(value) = values.into_iter().map(Into::into).find(|value| !range.contains(value)) else {
-        return Ok(());
-    };
-    let (low, high) = (*range.start() as f32, *range.end() as f32);
-    Err(RigError::key(key, format!("{value} is outside {low} to {high}. Check the unit that the key's name gives.")))
 }

@@ -1,6 +1,6 @@
 //! Refuses servos that their ports could not drive.
 
-use super::check::within;
+use super::error::within;
 use super::{Bus, Protocol, Rig, RigError, Servo};
 use crate::Link;
 

@@ -1,31 +1,14 @@
 //! Reading and writing rig files.
 
-use std::fmt::Display;
 use std::path::Path;
 
 use tower::files::read_text;
 
-use super::Rig;
+use super::{Rig, RigError};
 
 const FORMAT_VERSION: i64 = 1;
 /// Room for a rig file with the largest makers' URDF inside it, many times over.
 const MAX_FILE_BYTES: u64 = 1_000_000;
-
-/// Says what is wrong with a rig file and what to do.
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-pub struct RigError(pub(crate) String);
-
-impl RigError {
-    /// For a simulated rig, which is calibrated before it plays.
-    pub fn uncalibrated(cause: &str) -> Self {
-        Self(format!("the simulated rig could not be calibrated: {cause}"))
-    }
-
-    pub fn key(key: &str, problem: impl Display) -> Self {
-        Self(format!("`{key}`: {problem}"))
-    }
-}
 
 impl Rig {
     pub fn preset(name: &str) -> Result<Self, RigError> {

@@ -4,7 +4,7 @@ use firmware_proto::force_frame;
 use serde::{Deserialize, Serialize};
 
 use super::RigError;
-use super::check::within;
+use super::error::within;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]

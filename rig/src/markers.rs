@@ -23,20 +23,21 @@ pub fn on_board(scale: f64) -> impl Iterator<Item = Marker> {
 }
 
 /// The tool's markers, printed at this share of their size and glued in the middle of each card.
-pub fn on_tool(scale: f64) -> impl Iterator<Item = Marker> {
-    Tool::DRAWN.markers().map(move |(id, mut tool_from_marker)| {
+pub fn on_tool(tool: &Tool, scale: f64) -> impl Iterator<Item = Marker> + use<> {
+    let side_m = tool.marker_side_m * scale;
+    tool.markers().map(move |(id, mut tool_from_marker)| {
         // The middle of a card is the point of its plane that is nearest the tool's origin.
         let (centre_m, out) = (tool_from_marker.translation.vector, tool_from_marker * nalgebra::Vector3::z());
         tool_from_marker.translation.vector += (centre_m - out * out.dot(&centre_m)) * (scale - 1.0);
-        Marker { id, side_m: Tool::DRAWN.marker_side_m * scale, tool_from_marker }
+        Marker { id, side_m, tool_from_marker }
     })
 }
 
 /// The markers that face the camera while an end works.
-pub fn card(end: ToolEnd) -> impl Iterator<Item = Marker> {
-    let is_on_the_right =
-        move |marker: &Marker| Tool::DRAWN.tool_from_tip(end).inv_mul(&marker.tool_from_marker).translation.y < 0.0;
-    on_tool(1.0).filter(is_on_the_right)
+pub fn card(tool: &Tool, end: ToolEnd) -> impl Iterator<Item = Marker> + use<> {
+    let tool_from_tip = tool.tool_from_tip(end);
+    let is_on_the_right = move |marker: &Marker| tool_from_tip.inv_mul(&marker.tool_from_marker).translation.y < 0.0;
+    on_tool(tool, 1.0).filter(is_on_the_right)
 }
 
 /// Clockwise from the top left, in the frame of what carries the marker.

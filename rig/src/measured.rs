@@ -4,8 +4,8 @@ use arm::{Arm, MAX_AXES, Tool};
 use nalgebra::{UnitQuaternion, Vector3};
 use serde::{Deserialize, Serialize};
 
-use super::check::within;
-use super::{Rig, RigError};
+use super::RigError;
+use super::error::within;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -27,7 +27,7 @@ pub struct MeasuredSection {
 }
 
 impl Default for MeasuredSection {
-    /// As drawn.
+    /// What a key means that a file leaves out. It belongs to the format, and stays if the drawings change.
     fn default() -> Self {
         Self {
             base_tilt_rad: [0.0; 2],
@@ -35,14 +35,18 @@ impl Default for MeasuredSection {
             bends_rad_per_nm: [0.0; MAX_AXES],
             stretches_m: [0.0; MAX_AXES + 1],
             print_scale: 1.0,
-            probe_reach_m: Tool::DRAWN.probe.reach_m,
-            probe_spring_n_per_m: Tool::DRAWN.probe.spring_n_per_m,
+            probe_reach_m: 0.095,
+            probe_spring_n_per_m: 100.0,
             error_m: 0.0,
         }
     }
 }
 
 impl MeasuredSection {
+    pub fn as_drawn(tool: &Tool) -> Self {
+        Self { probe_reach_m: tool.probe.reach_m, probe_spring_n_per_m: tool.probe.spring_n_per_m, ..Self::default() }
+    }
+
     /// The arm as it was built, without its sag.
     pub fn corrected(&self, mut arm: Arm) -> Arm {
         let [about_x, about_y] = self.base_tilt_rad;
@@ -70,9 +74,12 @@ impl MeasuredSection {
     }
 }
 
-impl Rig {
-    /// What was measured, or else what was drawn.
-    pub fn as_built(&self) -> MeasuredSection {
-        self.measured.unwrap_or_default()
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn keys_that_are_left_out_mean_the_tool_as_drawn() {
+        assert_eq!(toml::from_str::<MeasuredSection>("").unwrap(), MeasuredSection::as_drawn(&Tool::DRAWN));
     }
 }

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use tower::Rules;
 
 use super::RigError;
-use super::check::within;
+use super::error::within;
 
 const LONGEST_TIME_S: f64 = 86_400.0;
 

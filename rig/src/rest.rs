@@ -16,10 +16,6 @@ const BELOW_WRIST_M: f64 = 0.032;
 const SHELF_M: [f64; 3] = [0.044, 0.03, 0.085];
 
 impl Rig {
-    pub fn park_rad(&self) -> Joints {
-        self.per_joint(|joint| joint.park_rad)
-    }
-
     /// Where the arm lies while its torque is off.
     pub fn rest_rad(&self) -> Joints {
         self.per_joint(|joint| joint.rest_rad.unwrap_or(joint.park_rad))

@@ -10,9 +10,9 @@ use rig::{Ar4Section, Homing};
 use super::homing::Sweeps;
 use super::lead::Lead;
 use super::nudge::{Nudge, Question};
-use super::start::{STOP_PRESSED, Start};
+use super::start::Start;
 use super::{Median, RETRY_TICKS, SILENT_TICKS, is_sending_tick};
-use crate::{BusState, Driver, ServoReading};
+use crate::{Ar4Fault, BusState, Driver, ServoReading};
 
 const COUNTS_PER_DEG: f64 = 1000.0;
 /// More than a joint goes between two reports.
@@ -21,9 +21,6 @@ const MOST_COUNTS_PER_REPORT: u32 = 1500;
 const TRIAL_TICKS: u32 = 50;
 /// Six steps of the coarsest joint.
 const TRIAL_DRIFT_DEG: f64 = 0.3;
-
-pub(super) const SILENT: &str = "the AR4's board does not answer. Check its USB cable and `arm.port`. If it has \
-                                 restarted, it must be homed again.";
 
 #[derive(Clone, Debug)]
 enum Phase {
@@ -44,14 +41,14 @@ enum Phase {
 }
 
 #[derive(Clone, Debug)]
-pub struct Ar4Arm {
+pub struct Ar4ArmDriver {
     names: Vec<String>,
     section: Ar4Section,
     /// The one that goals are written for: the rig file's, until the arm proves it wrong.
     fork: Fork,
     lines: Lines,
     phase: Phase,
-    failure: Option<String>,
+    failure: Option<Ar4Fault>,
     /// It is to be homed once it has been tried.
     must_home: bool,
     /// A joint has left its path, and the arm has been told to stay where it is.
@@ -66,7 +63,7 @@ pub struct Ar4Arm {
     silent_ticks: u32,
 }
 
-impl Ar4Arm {
+impl Ar4ArmDriver {
     pub fn new(names: Vec<String>, section: Ar4Section) -> Self {
         let reading =
             |limits_deg: [f64; 2]| ServoReading { limits_counts: limits_deg.map(counts), ..Default::default() };
@@ -99,11 +96,11 @@ impl Ar4Arm {
         self.leads = self.measured_deg().map(Lead::at_rest);
     }
 
-    fn name(&self, joint: usize) -> &str {
-        self.names.get(joint).map_or("joint", String::as_str)
+    fn name(&self, joint: usize) -> String {
+        self.names.get(joint).map_or("joint", String::as_str).to_owned()
     }
 
-    fn hear(&mut self, now: Duration, reply: Reply) -> Result<(), String> {
+    fn hear(&mut self, now: Duration, reply: Reply) -> Result<(), Ar4Fault> {
         if let Phase::Starting(start) = &mut self.phase {
             start.hear(reply)?;
             if !start.is_locating() {
@@ -118,13 +115,13 @@ impl Ar4Arm {
             Reply::Positions(reported_deg) => self.hear_positions(now, &reported_deg),
             // One flipped bit would say the same, and the arm has stopped by itself.
             Reply::Stop(latched) if std::mem::replace(&mut self.stop_reported, latched) && latched => {
-                Err(STOP_PRESSED.into())
+                Err(Ar4Fault::StopPressed)
             }
             _ => Ok(()),
         }
     }
 
-    fn hear_positions(&mut self, now: Duration, reported_deg: &Degrees) -> Result<(), String> {
+    fn hear_positions(&mut self, now: Duration, reported_deg: &Degrees) -> Result<(), Ar4Fault> {
         self.silent_ticks = 0;
         let origin_deg = self.section.model.origin_deg();
         let medians: [_; JOINTS] = std::array::from_fn(|joint| {
@@ -154,19 +151,10 @@ impl Ar4Arm {
             // The wrong fork moves nearly every joint, and only goals in the right one's terms can bring them back.
             (Phase::Trying { .. }, _) if drifted > JOINTS / 2 => {
                 (self.fork, self.gave_up) = (self.fork.other(), true);
-                return Err(format!(
-                    "the AR4 ran off when it was told to stay, so its firmware is not the fork that the rig file \
-                     names. Set `fork = \"{}\"`.",
-                    format!("{:?}", self.fork).to_lowercase()
-                ));
+                return Err(Ar4Fault::OtherFork { actual: self.fork });
             }
             (Phase::Trying { .. } | Phase::Driving, Some(joint)) => {
-                let failure = format!(
-                    "the AR4's {} is {:.0}° from where it was sent: it is blocked, has no power or is running away. \
-                     Press the stop button if it still moves, then check `model`, and its motor's and encoder's cables.",
-                    self.name(joint),
-                    off_deg(joint)
-                );
+                let failure = Ar4Fault::FollowingError { joint: self.name(joint), error_deg: off_deg(joint) };
                 self.goals_counts = self.readings.map(|reading| reading.position_counts);
                 self.leads.iter_mut().zip(measured_deg).for_each(|(lead, angle_deg)| lead.stop_at(angle_deg));
                 self.gave_up = true;
@@ -177,7 +165,7 @@ impl Ar4Arm {
         Ok(())
     }
 
-    fn commands(&mut self) -> Result<Vec<Command>, String> {
+    fn commands(&mut self) -> Result<Vec<Command>, Ar4Fault> {
         let has_failed = self.failure.is_some();
         match &mut self.phase {
             Phase::Starting(_) if has_failed => return Ok(Vec::new()),
@@ -197,7 +185,7 @@ impl Ar4Arm {
         }
         self.silent_ticks = self.silent_ticks.saturating_add(1);
         if self.silent_ticks == SILENT_TICKS {
-            return Err(SILENT.into());
+            return Err(Ar4Fault::Silent);
         }
         self.leads.iter_mut().zip(self.goals_counts).for_each(|(lead, goal)| lead.advance(degrees(goal)));
         self.ticks = self.ticks.wrapping_add(1);
@@ -235,10 +223,10 @@ impl Ar4Arm {
     }
 }
 
-impl Driver for Ar4Arm {
+impl Driver for Ar4ArmDriver {
     fn state(&self) -> BusState {
         match (&self.failure, &self.phase) {
-            (Some(failure), _) => BusState::Failed(failure.clone()),
+            (Some(failure), _) => BusState::Failed(failure.clone().into()),
             (None, Phase::Starting(_)) => BusState::Starting,
             (None, _) if self.must_home => BusState::Starting,
             (None, Phase::Driving) => BusState::Holding,
@@ -277,10 +265,7 @@ impl Driver for Ar4Arm {
         });
         match past_limit {
             None => self.goals_counts = goals_counts,
-            Some(joint) => {
-                let name = self.name(joint);
-                self.failure = Some(format!("the AR4's {name} would pass the end of its travel. Check `arm.urdf`."));
-            }
+            Some(joint) => self.failure = Some(Ar4Fault::PastLimit { joint: self.name(joint) }),
         }
     }
 

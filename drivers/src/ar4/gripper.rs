@@ -9,7 +9,7 @@ use firmware_proto::ar4::Lines;
 use firmware_proto::ar4::gripper::{Command, MAX_DEG, Reply, VERSION};
 
 use super::{HANDSHAKE_TICKS, Median, RETRY_TICKS, SILENT_TICKS};
-use crate::{BusState, Driver, ServoReading};
+use crate::{Ar4Fault, BusState, Driver, ServoReading};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 enum Phase {
@@ -21,10 +21,10 @@ enum Phase {
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Ar4Gripper {
+pub struct Ar4GripperDriver {
     lines: Lines,
     phase: Phase,
-    failure: Option<String>,
+    failure: Option<Ar4Fault>,
     other_version: Option<String>,
     /// A reply is little but its number, so most damage spoils that, and in a long game two in a row are spoilt.
     median: Median<5>,
@@ -35,23 +35,10 @@ pub struct Ar4Gripper {
     silent_ticks: u32,
 }
 
-impl Ar4Gripper {
-    fn silence(&self) -> String {
-        match &self.other_version {
-            Some(version) => format!(
-                "the gripper board has firmware {version}, and jenga needs {VERSION}. Upload AR4_nano from ar4_ros_driver."
-            ),
-            None => "the gripper board of the jaws does not answer. Check its USB cable and `jaws.bus.port`, and that \
-                     it runs AR4_nano from ar4_ros_driver."
-                .into(),
-        }
-    }
-}
-
-impl Driver for Ar4Gripper {
+impl Driver for Ar4GripperDriver {
     fn state(&self) -> BusState {
         match (&self.failure, self.phase) {
-            (Some(failure), _) => BusState::Failed(failure.clone()),
+            (Some(failure), _) => BusState::Failed(failure.clone().into()),
             (None, Phase::Greeting | Phase::Locating) => BusState::Starting,
             (None, Phase::Idle) => BusState::Ready,
             (None, Phase::Driving) => BusState::Holding,
@@ -76,7 +63,7 @@ impl Driver for Ar4Gripper {
         match goals_counts {
             _ if self.failure.is_some() || self.phase != Phase::Driving => {}
             &[goal] if (0..=MAX_DEG.into()).contains(&goal) => self.goal_counts = goal,
-            _ => self.failure = Some("the jaws' servo would pass its travel. Check its `zero_counts`.".into()),
+            _ => self.failure = Some(Ar4Fault::GripperPastLimit),
         }
     }
 
@@ -116,7 +103,8 @@ impl Driver for Ar4Gripper {
         self.silent_ticks = self.silent_ticks.saturating_add(1);
         let patience = if self.phase == Phase::Greeting { HANDSHAKE_TICKS } else { SILENT_TICKS };
         if self.silent_ticks > patience && self.failure.is_none() {
-            self.failure = Some(self.silence());
+            let other_version = self.other_version.clone().map(|version| Ar4Fault::GripperVersion { version });
+            self.failure = other_version.or(Some(Ar4Fault::GripperSilent));
         }
         let text = match self.phase {
             Phase::Greeting if self.silent_ticks % RETRY_TICKS == 1 => Command::Version.to_string(),
@@ -137,7 +125,7 @@ mod tests {
 
     #[test]
     fn two_damaged_replies_in_a_row_are_not_believed_and_a_lasting_change_is() {
-        let mut gripper = Ar4Gripper::default();
+        let mut gripper = Ar4GripperDriver::default();
         let mut hear = |text: &str| {
             gripper.receive(Duration::ZERO, text.as_bytes());
             gripper.reading.position_counts

@@ -3,11 +3,10 @@
 use firmware_proto::ar4::{Command, Degrees, JOINTS, Reply, SWITCH_NOT_REACHED};
 use rig::Ar4Section;
 
-use super::start::is_homed;
+use super::start::{LAST_JOINT, is_homed};
 use super::{HANDSHAKE_TICKS, Progress, is_sending_tick};
+use crate::Ar4Fault;
 
-/// Its switch lies at the end from which it counts, so it reads as unhomed all the way there.
-pub(super) const LAST_JOINT: usize = 4;
 /// The arm stands up before it turns.
 const ORDER: [usize; JOINTS] = [1, 2, 0, 3, 5, LAST_JOINT];
 /// The firmware's own time-outs for a joint add up to 75 s.
@@ -21,10 +20,12 @@ const FULL_SWEEP_WITHIN: f64 = 0.03;
 /// Joint 1's 340° take four sweeps at the slowest.
 const MOST_SWEEPS: u32 = 5;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug)]
 enum Outcome {
     Homed,
-    Failed(String),
+    SwitchNotReached,
+    /// Any other failure that the board reports.
+    SwitchStuck,
     /// The command or its answer was lost.
     Unknown,
 }
@@ -68,7 +69,8 @@ impl Sweeps {
         let outcome = match (&mut self.step, reply) {
             (Step::Settling { reports }, Reply::Positions(_)) => return *reports = reports.saturating_add(1),
             (Step::Sweeping, Reply::Homed(_)) => Outcome::Homed,
-            (Step::Sweeping, Reply::Error(cause)) if cause.starts_with("Failed") => Outcome::Failed(cause.into()),
+            (Step::Sweeping, Reply::Error(SWITCH_NOT_REACHED)) => Outcome::SwitchNotReached,
+            (Step::Sweeping, Reply::Error(cause)) if cause.starts_with("Failed") => Outcome::SwitchStuck,
             // It reads again only when it is done.
             (Step::Sweeping, Reply::Positions(_)) if self.ticks >= HANDSHAKE_TICKS => Outcome::Unknown,
             _ => return,
@@ -78,20 +80,15 @@ impl Sweeps {
 
     pub fn poll(&mut self, measured_deg: &Degrees, may_move: bool, names: &[String], tick: u32) -> Progress {
         self.ticks = self.ticks.saturating_add(1);
-        let name = |joint: usize| names.get(joint).map_or("joint", String::as_str);
+        let name = |joint: usize| names.get(joint).map_or("joint", String::as_str).to_owned();
         let Ar4Section { fork, model, .. } = self.section;
         if let (Step::Holding { at_deg }, HOLDING_TICKS..) = (self.step, self.ticks) {
             if let (Some(outcome), Some(&joint)) = (self.outcome.take(), ORDER.get(self.homed_joints)) {
-                self.judge(outcome, joint, (at_deg[joint] - self.from_deg).abs())
-                    .map_err(|cause| format!("the AR4 could not home: its {} {cause}", name(joint)))?;
+                self.judge(outcome, joint, name(joint), (at_deg[joint] - self.from_deg).abs())?;
             }
             match ORDER.get(self.homed_joints) {
                 None if is_homed(model, measured_deg) => return Ok(None),
-                None => {
-                    return Err("the AR4 has homed, but did not come back from its switches. Check its encoders' \
-                                cables, and home it again."
-                        .into());
-                }
+                None => return Err(Ar4Fault::LeftOnSwitches),
                 Some(&joint) if may_move => {
                     (self.step, self.ticks, self.from_deg) = (Step::Sweeping, 0, at_deg[joint]);
                     self.sweeps += 1;
@@ -106,11 +103,7 @@ impl Sweeps {
                 Vec::new()
             }
             Step::Sweeping if self.ticks > SWEEP_TICKS => {
-                return Err(format!(
-                    "the AR4's board has hung while homing its {}, and may still drive it. Press the arm's stop button, \
-                     then unplug the board and plug it in again. If it recurs, check that joint's encoder cable.",
-                    name(ORDER[self.homed_joints])
-                ));
+                return Err(Ar4Fault::HungWhileHoming { joint: name(ORDER[self.homed_joints]) });
             }
             Step::Sweeping if self.ticks.is_multiple_of(HANDSHAKE_TICKS) => vec![Command::Positions],
             Step::Settling { .. } if is_sending_tick(tick) => vec![Command::Positions],
@@ -123,7 +116,7 @@ impl Sweeps {
 
     /// The firmware's time-out can be too short for the way. Only a joint that was still under way is sent on, since
     /// any other would grind against whatever has stopped it.
-    fn judge(&mut self, outcome: Outcome, joint: usize, moved_deg: f64) -> Result<(), String> {
+    fn judge(&mut self, outcome: Outcome, joint: usize, name: String, moved_deg: f64) -> Result<(), Ar4Fault> {
         let Ar4Section { fork, model, .. } = self.section;
         let full_deg = fork.homing_steps_s(joint) * fork.homing_time_s() / model.steps_per_deg()[joint];
         // An MK3's sketch may have twice the steps.
@@ -133,21 +126,10 @@ impl Sweeps {
         match outcome {
             Outcome::Homed => (self.homed_joints, self.sweeps) = (self.homed_joints + 1, 0),
             Outcome::Unknown if may_repeat => {}
-            Outcome::Unknown => return Err("sweep is never confirmed. Check the board's USB cable.".into()),
-            Outcome::Failed(cause) if cause != SWITCH_NOT_REACHED => {
-                return Err(format!(
-                    "switch reads as pressed wherever the joint is. Check the switch and its wires, and `model = \
-                     \"{}\"`: an MK5's first three switches work the other way from the earlier ones'.",
-                    model.name()
-                ));
-            }
-            Outcome::Failed(_) if ran_freely && may_repeat => {}
-            Outcome::Failed(_) => {
-                return Err(format!(
-                    "went {moved_deg:.0}° and met no switch. Check that nothing is in its way, and that the switch \
-                     is whole, wired, and pressed at the end of the joint's travel."
-                ));
-            }
+            Outcome::Unknown => return Err(Ar4Fault::SweepUnconfirmed { joint: name }),
+            Outcome::SwitchStuck => return Err(Ar4Fault::SwitchStuck { joint: name, model }),
+            Outcome::SwitchNotReached if ran_freely && may_repeat => {}
+            Outcome::SwitchNotReached => return Err(Ar4Fault::SwitchNotReached { joint: name, moved_deg }),
         }
         Ok(())
     }

@@ -9,8 +9,9 @@ mod start;
 
 use firmware_proto::ar4::Command;
 
-pub use arm::Ar4Arm;
-pub use gripper::Ar4Gripper;
+use crate::Ar4Fault;
+pub use arm::Ar4ArmDriver;
+pub use gripper::Ar4GripperDriver;
 
 /// A second without an answer is no passing loss.
 const SILENT_TICKS: u32 = 100;
@@ -19,7 +20,7 @@ const HANDSHAKE_TICKS: u32 = 300;
 const RETRY_TICKS: u32 = 10;
 
 /// What a part of the start sends in this tick, or `None` once it is done.
-type Progress = Result<Option<Vec<Command>>, String>;
+type Progress = Result<Option<Vec<Command>>, Ar4Fault>;
 
 /// Three ticks in five make 60 Hz. A report of the positions takes 6 ms of the line, so every tick would crowd it.
 fn is_sending_tick(tick: u32) -> bool {

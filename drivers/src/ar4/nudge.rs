@@ -4,6 +4,7 @@ use firmware_proto::ar4::{Command, Degrees, JOINTS};
 use rig::Ar4Section;
 
 use super::{Progress, is_sending_tick};
+use crate::Ar4Fault;
 
 /// The tool's roll, which moves it least.
 const ROLL: usize = JOINTS - 1;
@@ -81,28 +82,18 @@ impl Nudge {
         }
     }
 
-    fn complaint(&self, names: &[String]) -> Option<String> {
+    fn complaint(&self, names: &[String]) -> Option<Ar4Fault> {
         if self.question == Question::Button {
-            return (self.shares[ROLL].abs() > STILL_SHARE).then(|| {
-                "the AR4's stop button has been down since its board started, and so stops nothing. Release it.".into()
-            });
+            return (self.shares[ROLL].abs() > STILL_SHARE).then_some(Ar4Fault::StopDownFromStart);
         }
         let (name, &share) = names.iter().zip(&self.shares).find(|(_, share)| !SOUND_SHARES.contains(share))?;
-        let model = self.section.model.name();
+        let (joint, model) = (name.clone(), self.section.model);
         Some(if share.abs() < STILL_SHARE {
-            format!("the AR4's {name} does not move. Check the motors' power, and its motor's and encoder's cables.")
+            Ar4Fault::MotorStill { joint }
         } else if share < 0.0 {
-            format!(
-                "the AR4's {name} turns the wrong way, so homing would drive it away from its switch. An MK1's motors \
-                 turn the other way from the later ones': check `model = \"{model}\"`, and then the motor's wires."
-            )
+            Ar4Fault::MotorReversed { joint, model }
         } else {
-            format!(
-                "the AR4's {name} goes {share:.1} times as far as it is told, so its stepper driver's switches are \
-                 not set for the steps that this firmware gives an {model}. Check `model`: an MK4 or MK5 has twice \
-                 the steps. So has an MK3 under ycheng517's later sketches; set the switches as that sketch's \
-                 instructions say, or upload Annin's."
-            )
+            Ar4Fault::WrongSteps { joint, share, model }
         })
     }
 }

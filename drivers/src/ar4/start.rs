@@ -1,11 +1,13 @@
 //! From an open port to an arm whose positions can be trusted.
 
-use firmware_proto::ar4::{Command, Degrees, Model, Reply, VERSION};
+use firmware_proto::ar4::{Command, Degrees, Model, Reply};
 use rig::{Ar4Section, Homing};
 
-use super::homing::LAST_JOINT;
 use super::{HANDSHAKE_TICKS, RETRY_TICKS};
+use crate::Ar4Fault;
 
+/// Its switch lies at the end from which it counts, so it reads as unhomed all the way there.
+pub(super) const LAST_JOINT: usize = 4;
 /// An arm that was never homed counts from where it was switched on, which reads as one end of each joint's travel.
 const UNHOMED_WITHIN_DEG: f64 = 5.0;
 /// A switch may sit this far outside the travel that the firmware assumes.
@@ -24,7 +26,7 @@ pub(super) struct Start {
     step: Step,
     ticks: u32,
     /// What to say if the step times out. One reply may be damaged, so none fails it at once.
-    complaint: Option<String>,
+    complaint: Option<Ar4Fault>,
 }
 
 impl Start {
@@ -40,53 +42,39 @@ impl Start {
         self.step == Step::Locating
     }
 
-    pub fn hear(&mut self, reply: Reply) -> Result<(), String> {
+    pub fn hear(&mut self, reply: Reply) -> Result<(), Ar4Fault> {
         match (self.step, reply) {
             (Step::Greeting, Reply::Handshake { version_matches: true, model_matches: true, .. }) => {
                 self.begin(Step::ClearingStop);
             }
             (Step::Greeting, Reply::Handshake { version_matches: true, .. }) => {
-                self.complaint = Some(format!(
-                    "the AR4's firmware does not know the {}. Upload AR4_teensy from Annin-Robotics/ar4_ros_driver, \
-                     and set `fork = \"annin\"`.",
-                    self.section.model.name()
-                ));
+                self.complaint = Some(Ar4Fault::UnknownModel { model: self.section.model });
             }
             (Step::Greeting, Reply::Handshake { version, .. }) => {
-                self.complaint = Some(format!(
-                    "the AR4 has ROS firmware {version}, and jenga needs {VERSION}. Upload AR4_teensy from the current \
-                     ar4_ros_driver."
-                ));
+                self.complaint = Some(Ar4Fault::OtherVersion { version: version.into() });
             }
-            (Step::Greeting, Reply::Stock(_)) => {
-                return Err("the AR4 runs its stock sketch, which cannot be stopped in mid-move and so cannot probe. \
-                            Upload AR4_teensy from ar4_ros_driver, and name its fork in the rig file."
-                    .into());
-            }
+            (Step::Greeting, Reply::Stock(_)) => return Err(Ar4Fault::StockSketch),
             (Step::ClearingStop, Reply::Stop(false)) => self.begin(Step::Locating),
-            (Step::ClearingStop, Reply::Stop(true)) => self.complaint = Some(STOP_PRESSED.into()),
+            (Step::ClearingStop, Reply::Stop(true)) => self.complaint = Some(Ar4Fault::StopPressed),
             _ => {}
         }
         Ok(())
     }
 
     /// Takes the URDF's angles as the arm reports them.
-    pub fn must_home(&self, angles_deg: &Degrees) -> Result<bool, String> {
+    pub fn must_home(&self, angles_deg: &Degrees) -> Result<bool, Ar4Fault> {
         match (self.section.homing, is_homed(self.section.model, angles_deg)) {
             (Homing::Never | Homing::IfNeeded, true) => Ok(false),
-            (Homing::Never, false) => Err("the AR4 has not been homed since its board started, so it does not know \
-                 where it is. Homing sweeps every joint to its switch: clear its whole reach, tower included, and run \
-                 once with `homing = \"if_needed\"` in the rig file."
-                .into()),
+            (Homing::Never, false) => Err(Ar4Fault::NotHomed),
             (Homing::IfNeeded | Homing::Always, _) => Ok(true),
         }
     }
 
     /// What to send in this tick.
-    pub fn poll(&mut self) -> Result<Vec<Command>, String> {
+    pub fn poll(&mut self) -> Result<Vec<Command>, Ar4Fault> {
         self.ticks += 1;
         if self.ticks > HANDSHAKE_TICKS {
-            return Err(self.complaint.take().unwrap_or_else(|| super::arm::SILENT.into()));
+            return Err(self.complaint.take().unwrap_or(Ar4Fault::Silent));
         }
         Ok(match self.step {
             Step::Locating if self.ticks % 2 == 1 => vec![Command::Positions],
@@ -108,5 +96,3 @@ pub(super) fn is_homed(model: Model, angles_deg: &Degrees) -> bool {
     angles_deg[LAST_JOINT] > model.origin_deg()[LAST_JOINT] + UNHOMED_WITHIN_DEG
         && angles_deg.iter().zip(model.limits_deg()).all(inside)
 }
-
-pub(super) const STOP_PRESSED: &str = "the AR4's stop button has been pressed. Make the cause safe, and release it.";

@@ -1,10 +1,11 @@
 //! The host's picture of one physical servo.
 
-use std::fmt;
 use std::ops::Range;
 
 use firmware_proto::dynamixel::Status;
-use firmware_proto::dynamixel::registers::{self as reg, Table};
+use firmware_proto::dynamixel::registers::{self as reg, Register, Table};
+
+use crate::ServoName;
 
 /// The spans of the control table that are read. A status names neither its request nor its address and
 /// may come late, so each span has a length of its own, by which its answer is known.
@@ -32,23 +33,21 @@ impl Query {
 
 #[derive(Clone, Debug)]
 pub(super) struct Unit {
-    pub name: String,
-    pub id: u8,
+    pub name: ServoName,
     /// An index into the specs.
     pub joint: usize,
-    pub is_twin: bool,
     /// As last read.
     pub table: Table,
-    /// The whole table has been read since the last change was sent.
-    pub surveyed: bool,
     pub alert: bool,
-    /// Ticks spent waiting for it. Time would also count the host's own stalls.
-    pub silent_ticks: u32,
 }
 
 impl Unit {
-    pub fn new(name: String, id: u8, joint: usize, is_twin: bool) -> Self {
-        Self { name, id, joint, is_twin, table: Table::default(), surveyed: false, alert: false, silent_ticks: 0 }
+    pub fn new(name: ServoName, joint: usize) -> Self {
+        Self { name, joint, table: Table::default(), alert: false }
+    }
+
+    pub fn get(&self, register: Register) -> i32 {
+        self.table.get(register)
     }
 
     /// Keeps the status's data, and returns the query that it answers.
@@ -58,15 +57,13 @@ impl Unit {
             return None;
         }
         self.table.bytes_mut(query.span().start, status.data.len())?.copy_from_slice(status.data);
-        self.surveyed |= query == Query::Survey;
         self.alert = status.alert;
-        self.silent_ticks = 0;
         Some(query)
     }
 
     /// As it will read with the torque on. A limp servo counts on past one turn, and is folded into it at torque-on.
     pub fn position_counts(&self) -> i32 {
-        let (counts, offset) = (self.table.get(reg::POSITION), self.table.get(reg::HOMING_OFFSET));
+        let (counts, offset) = (self.get(reg::POSITION), self.get(reg::HOMING_OFFSET));
         if self.has_torque() {
             counts
         } else {
@@ -76,32 +73,26 @@ impl Unit {
 
     /// It is limp, and its goal is where it is. Some firmware keeps it so, whatever is written.
     pub fn would_stay_put(&self) -> bool {
-        !self.has_torque() && self.table.get(reg::GOAL_POSITION) == self.table.get(reg::POSITION)
+        !self.has_torque() && self.get(reg::GOAL_POSITION) == self.get(reg::POSITION)
     }
 
     pub fn voltage_v(&self) -> f64 {
-        f64::from(self.table.get(reg::VOLTAGE)) * reg::VOLTS_PER_UNIT
+        f64::from(self.get(reg::VOLTAGE)) * reg::VOLTS_PER_UNIT
     }
 
     pub fn limits_counts(&self) -> [i32; 2] {
-        [self.table.get(reg::MIN_POSITION), self.table.get(reg::MAX_POSITION)]
+        [self.get(reg::MIN_POSITION), self.get(reg::MAX_POSITION)]
     }
 
     pub fn has_torque(&self) -> bool {
-        self.table.get(reg::TORQUE) != 0
+        self.get(reg::TORQUE) != 0
     }
 
     pub fn has_shut_down(&self) -> bool {
-        self.table.get(reg::HARDWARE_ERROR) != 0
+        self.get(reg::HARDWARE_ERROR) != 0
     }
 
     pub fn is_reversed(&self) -> bool {
-        self.table.get(reg::DRIVE_MODE) & reg::drive_mode::REVERSED != 0
-    }
-}
-
-impl fmt::Display for Unit {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        write!(out, "servo {} ({}{})", self.id, self.name, if self.is_twin { " twin" } else { "" })
+        self.get(reg::DRIVE_MODE) & reg::drive_mode::REVERSED != 0
     }
 }

@@ -6,9 +6,8 @@
 
 use firmware_proto::feetech::registers::{self as reg, COUNTS_PER_TURN};
 
-use super::unit::Unit;
+use super::unit::{HALF_TURN_COUNTS, Unit, wrapped};
 
-const HALF_TURN_COUNTS: i32 = COUNTS_PER_TURN / 2;
 pub(super) const WHOLE_TURN: [i32; 2] = [0, COUNTS_PER_TURN - 1];
 /// Each way from zero: 90° to either end of the tool, 20° more in calibration, and room for an error in the zero.
 const ROLL_TRAVEL_COUNTS: i32 = 1400;
@@ -53,7 +52,7 @@ impl Unit {
     }
 
     pub fn stored_limits_counts(&self) -> [i32; 2] {
-        [self.table.get(reg::MIN_POSITION), self.table.get(reg::MAX_POSITION)]
+        [self.get(reg::MIN_POSITION), self.get(reg::MAX_POSITION)]
     }
 
     pub fn counts(&self) -> i32 {
@@ -65,12 +64,12 @@ impl Unit {
         if !self.servo.turns_freely {
             return register_counts;
         }
-        self.servo.zero_counts + wrapped(register_counts - self.zero_reading(self.table.get(reg::HOMING_OFFSET)))
+        self.servo.zero_counts + wrapped(register_counts - self.zero_reading(self.get(reg::HOMING_OFFSET)))
     }
 
     /// The inverse of [`Self::counts_of`].
     pub fn register_counts(&self, counts: i32) -> i32 {
-        counts - self.servo.zero_counts + self.zero_reading(self.table.get(reg::HOMING_OFFSET))
+        counts - self.servo.zero_counts + self.zero_reading(self.get(reg::HOMING_OFFSET))
     }
 
     /// What the servo reads at its joint's zero, while it has this offset.
@@ -78,9 +77,4 @@ impl Unit {
         let moved_counts = self.own_travel().map_or(0, |own| offset - own.offset);
         (self.servo.zero_counts - moved_counts).rem_euclid(COUNTS_PER_TURN)
     }
-}
-
-/// The shorter way round.
-pub(super) fn wrapped(counts: i32) -> i32 {
-    (counts + HALF_TURN_COUNTS).rem_euclid(COUNTS_PER_TURN) - HALF_TURN_COUNTS
 }

@@ -1,18 +1,18 @@
 //! The host's picture of one servo.
 
-use std::fmt;
 use std::ops::Range;
 
 use firmware_proto::feetech::Status;
-use firmware_proto::feetech::registers::{self as reg, Register, Table};
+use firmware_proto::feetech::registers::{self as reg, COUNTS_PER_TURN, Register, Table};
 use rig::Servo;
 
-use super::travel::wrapped;
+use crate::fault::{FirmwareVersion, ServoName};
 
 /// A status names neither its request nor its address, so each span is known by its length.
 pub(super) const SURVEY: Range<u8> = reg::FIRMWARE_MAJOR.through(reg::MOVING);
 pub(super) const MOTION: Range<u8> = reg::TORQUE.through(reg::MOVING);
 
+pub(super) const HALF_TURN_COUNTS: i32 = COUNTS_PER_TURN / 2;
 /// One and a half times an unloaded servo's speed.
 const MAX_COUNTS_PER_TICK: u32 = 50;
 /// A late answer may have been measured this long before the next.
@@ -23,7 +23,7 @@ const STEADY: [(Register, u32); 5] =
 
 #[derive(Clone, Debug)]
 pub(super) struct Unit {
-    pub name: String,
+    pub name: ServoName,
     pub servo: Servo,
     pub grips: bool,
     /// As last believed.
@@ -35,43 +35,27 @@ pub(super) struct Unit {
     pub position_counts: i32,
     /// The size of a change of position that no motor could have made.
     pub jump_counts: Option<i32>,
-    /// The whole table has been read since the last change was sent.
-    pub surveyed: bool,
-    /// Ticks spent waiting for it. Time would also count the host's own stalls.
-    pub silent_ticks: u32,
 }
 
 impl Unit {
     pub fn new(name: String, servo: Servo, grips: bool) -> Self {
-        Self {
-            name,
-            servo,
-            grips,
-            table: Table::default(),
-            doubted: None,
-            position_counts: 0,
-            jump_counts: None,
-            surveyed: false,
-            silent_ticks: 0,
-        }
+        let name = ServoName { id: servo.id, joint: name, is_twin: false };
+        Self { name, servo, grips, table: Table::default(), doubted: None, position_counts: 0, jump_counts: None }
     }
 
-    /// Keeps the status's data, whatever its error bits, and tells whether it was believed.
-    pub fn absorb(&mut self, status: &Status) -> bool {
-        let Some(span) = [SURVEY, MOTION].into_iter().find(|span| span.len() == status.data.len()) else {
-            return false;
-        };
+    /// Keeps the status's data, whatever its error bits, and returns the span that it answers if it is believed.
+    pub fn absorb(&mut self, status: &Status, silent_ticks: u32) -> Option<Range<u8>> {
+        let span = [SURVEY, MOTION].into_iter().find(|span| span.len() == status.data.len())?;
         let mut table = self.table.clone();
-        let Some(bytes) = table.bytes_mut(span.start, span.len()) else { return false };
-        bytes.copy_from_slice(status.data);
-        let reach_counts = MAX_COUNTS_PER_TICK * self.silent_ticks.saturating_add(BUNCHED_TICKS).min(100);
+        table.bytes_mut(span.start, span.len())?.copy_from_slice(status.data);
+        let reach_counts = MAX_COUNTS_PER_TICK * silent_ticks.saturating_add(BUNCHED_TICKS).min(100);
         let follows = |before: &Table| {
             step_counts(before, &table).unsigned_abs() <= reach_counts
                 && STEADY.iter().all(|&(register, most)| before.get(register).abs_diff(table.get(register)) <= most)
         };
         if !follows(&self.table) && !self.doubted.as_ref().is_some_and(follows) {
             self.doubted = Some(table);
-            return false;
+            return None;
         }
         let step = step_counts(&self.table, &table);
         let held = self.has_torque() && table.get(reg::TORQUE) != 0;
@@ -79,21 +63,24 @@ impl Unit {
             self.jump_counts = Some(step);
         }
         self.position_counts = if held { self.position_counts + step } else { table.get(reg::POSITION) };
-        (self.table, self.doubted, self.silent_ticks) = (table, None, 0);
-        self.surveyed |= span == SURVEY;
-        true
+        (self.table, self.doubted) = (table, None);
+        Some(span)
+    }
+
+    pub fn get(&self, register: Register) -> i32 {
+        self.table.get(register)
     }
 
     pub fn has_torque(&self) -> bool {
-        self.table.get(reg::TORQUE) != 0
+        self.get(reg::TORQUE) != 0
     }
 
     pub fn volts(&self, register: Register) -> f64 {
         f64::from(self.table.get(register)) * reg::VOLTS_PER_UNIT
     }
 
-    pub fn firmware(&self) -> String {
-        format!("{}.{}", self.table.get(reg::FIRMWARE_MAJOR), self.table.get(reg::FIRMWARE_MINOR))
+    pub fn firmware(&self) -> FirmwareVersion {
+        FirmwareVersion(self.get(reg::FIRMWARE_MAJOR), self.get(reg::FIRMWARE_MINOR))
     }
 }
 
@@ -101,8 +88,7 @@ fn step_counts(from: &Table, to: &Table) -> i32 {
     wrapped(to.get(reg::POSITION) - from.get(reg::POSITION))
 }
 
-impl fmt::Display for Unit {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        write!(out, "servo {} ({})", self.servo.id, self.name)
-    }
+/// The shorter way round.
+pub(super) fn wrapped(counts: i32) -> i32 {
+    (counts + HALF_TURN_COUNTS).rem_euclid(COUNTS_PER_TURN) - HALF_TURN_COUNTS
 }

@@ -1,9 +1,10 @@
 //! The load cell, behind either kind of board.
 
 mod clock;
+mod fault;
 mod frames;
 mod lines;
-mod problem;
+mod reading;
 mod stillness;
 #[cfg(test)]
 mod tests;
@@ -13,9 +14,11 @@ use std::time::Duration;
 use firmware_proto::force_frame::END_OF_SCALE_COUNTS;
 use rig::{ForceBoardKind, ForceSection, Rig};
 
+pub use self::fault::LoadCellFault;
 use self::frames::FrameBoard;
 use self::lines::LineBoard;
-use self::problem::Problem;
+pub use self::reading::ForceReading;
+use self::reading::{Measurement, Report};
 use self::stillness::Stillness;
 
 /// Opening its port restarts an Arduino, so a restart this early is no fault.
@@ -29,33 +32,6 @@ const STOP_SHOWN_FOR: Duration = Duration::from_millis(50);
 const GARBLED_BYTES: usize = 40;
 /// The rating of a 1 kg cell. Its overload stop takes the load long before.
 const BEYOND_ANY_PUSH_N: f64 = 10.0;
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct ForceReading {
-    /// From the board's own zero, which is arbitrary and drifts: tare it.
-    pub force_n: f64,
-    /// When its line or frame arrived.
-    pub at: Duration,
-}
-
-/// What one line or frame tells.
-#[derive(Clone, Copy, Debug, Default)]
-struct News {
-    measured: Option<Measured>,
-    stop: Option<bool>,
-    problem: Option<Problem>,
-}
-
-#[derive(Clone, Copy, Debug)]
-struct Measured {
-    reading: ForceReading,
-    /// The number as the board gave it.
-    units: f64,
-    /// What its last digit is worth.
-    step_n: f64,
-    /// The line or frame before it gave the very same number.
-    repeated: bool,
-}
 
 #[derive(Clone, Debug)]
 enum Board {
@@ -84,7 +60,7 @@ pub struct LoadCell {
     bytes_since_reading: usize,
     stillness: Stillness,
     /// The first one found, until [`Self::recover`].
-    problem: Option<Problem>,
+    problem: Option<LoadCellFault>,
     /// When a frame last said stop, until a later one says otherwise.
     stop_at: Option<Duration>,
 }
@@ -115,13 +91,13 @@ impl LoadCell {
     pub fn receive(&mut self, now: Duration, bytes: &[u8]) {
         for &byte in bytes {
             self.bytes_since_reading = self.bytes_since_reading.saturating_add(1);
-            let news = match &mut self.board {
+            let report = match &mut self.board {
                 Some(Board::Lines(board)) => board.push(now, byte),
                 Some(Board::Frames(board)) => board.push(now, byte),
                 None => None,
             };
-            if let Some(news) = news {
-                self.take(now, news);
+            if let Some(report) = report {
+                self.take(now, report);
             }
         }
     }
@@ -139,12 +115,16 @@ impl LoadCell {
 
     /// Why the board is of no use, and the remedy. All but silence and garbage last until [`Self::recover`].
     /// `now` counts from the opening of its port, after which it has 4 s to start.
-    pub fn problem(&self, now: Duration) -> Option<String> {
-        let kind = self.board.as_ref()?.kind();
+    pub fn problem(&self, now: Duration) -> Option<LoadCellFault> {
+        let board = self.board.as_ref()?.kind();
         let booting = !self.under_way() && now <= self.started_at + BOOT_TIME;
         let overdue = !booting && self.latest.is_none_or(|latest| now > latest.at + SILENT_TIME);
-        let absence = if self.bytes_since_reading > GARBLED_BYTES { Problem::Garbled } else { Problem::Silent };
-        self.problem.or(overdue.then_some(absence)).map(|problem| problem.explain(kind))
+        let absence = if self.bytes_since_reading > GARBLED_BYTES {
+            LoadCellFault::Garbled { board }
+        } else {
+            LoadCellFault::Silent
+        };
+        self.problem.or(overdue.then_some(absence))
     }
 
     /// Forgets a problem, and gives the board its time to start again.
@@ -158,15 +138,15 @@ impl LoadCell {
         self.first.zip(self.latest).is_some_and(|(first, latest)| latest.at > first.at + LEFTOVER_TIME)
     }
 
-    fn take(&mut self, now: Duration, news: News) {
-        match news.stop {
+    fn take(&mut self, now: Duration, report: Report) {
+        match report.stop {
             Some(true) => self.stop_at = Some(now),
             Some(false) => self.stop_at = self.stop_at.filter(|&at| now < at + STOP_SHOWN_FOR),
             None => {}
         }
-        let expected = news.problem == Some(Problem::Restarted) && now <= self.started_at + BOOT_TIME;
-        self.problem = self.problem.or(news.problem.filter(|_| !expected));
-        let Some(measured) = news.measured else { return };
+        let expected = report.problem == Some(LoadCellFault::Restarted) && now <= self.started_at + BOOT_TIME;
+        self.problem = self.problem.or(report.problem.filter(|_| !expected));
+        let Some(measured) = report.measured else { return };
         self.bytes_since_reading = 0;
         let at_an_end = END_OF_SCALE_COUNTS.map(f64::from).contains(&measured.units);
         if self.problem.is_none() {
@@ -180,14 +160,14 @@ impl LoadCell {
     }
 
     /// A scaled number hides the converter's end of scale. It shows as one that stands still beyond any push.
-    fn stuck(&self, measured: Measured, at_an_end: bool) -> Option<Problem> {
+    fn stuck(&self, measured: Measurement, at_an_end: bool) -> Option<LoadCellFault> {
         let force_n = measured.reading.force_n;
         let leapt = self.first.is_some_and(|first| (force_n - first.force_n).abs() > BEYOND_ANY_PUSH_N);
         let began_there = force_n.abs() > BEYOND_ANY_PUSH_N && self.stillness.has_stood_from_the_start();
         if measured.repeated && (at_an_end || leapt) || began_there {
-            Some(Problem::Saturated)
+            Some(LoadCellFault::Saturated)
         } else {
-            self.stillness.is_frozen().then_some(Problem::Frozen)
+            self.stillness.is_frozen().then_some(LoadCellFault::Frozen)
         }
     }
 }

@@ -52,7 +52,7 @@ fn a_useless_board_is_named() {
         let mut cell = LoadCell::new(GRAVITY);
         assert_eq!(cell.problem(Duration::from_secs(3)), None);
         feed(&mut cell, gap_ms, &[line; 12]);
-        assert!(cell.problem(Duration::from_secs(5)).unwrap().contains(complaint), "{complaint}");
+        assert!(cell.problem(Duration::from_secs(5)).unwrap().to_string().contains(complaint), "{complaint}");
     }
 }
 
@@ -65,7 +65,7 @@ fn first_problem(cell: &mut LoadCell, count: u32, message: impl Fn(u32) -> Vec<u
     (0..count).find_map(|index| {
         let now = Duration::from_micros(12_500) * index;
         cell.receive(now, &message(index));
-        cell.problem(now).map(|problem| (index, problem))
+        cell.problem(now).map(|problem| (index, problem.to_string()))
     })
 }
 

@@ -8,14 +8,14 @@ use rig::Protocol;
 use serde::{Deserialize, Serialize};
 use tower::files;
 
-use super::talk::{Setting, Talk};
+use super::client::{RegisterClient, Setting};
 use super::{Result, SetupError, Wires};
 
 const LARGEST_BYTES: u64 = 200_000;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Kept {
+pub(super) struct ServoRecord {
     pub port: String,
     pub protocol: Protocol,
     /// Where setup left it.
@@ -26,7 +26,7 @@ pub(super) struct Kept {
 
 pub struct Backup {
     path: PathBuf,
-    servos: Vec<Kept>,
+    servos: Vec<ServoRecord>,
 }
 
 impl Backup {
@@ -39,10 +39,10 @@ impl Backup {
         let bytes = files::read_bytes(&path, LARGEST_BYTES).map_err(|error| SetupError(error.to_string()))?;
         let damaged =
             |cause: String| SetupError(format!("{} is damaged: {cause}. Correct it, or move it away.", path.display()));
-        let servos: Vec<Kept> = serde_json::from_slice(&bytes).map_err(|error| damaged(error.to_string()))?;
-        let is_sound = |kept: &Kept| kept.was.keys().eq(Setting::lasting(kept.protocol));
-        if let Some(kept) = servos.iter().find(|kept| !is_sound(kept)) {
-            return Err(damaged(format!("servo {} has other settings than setup keeps", kept.id)));
+        let servos: Vec<ServoRecord> = serde_json::from_slice(&bytes).map_err(|error| damaged(error.to_string()))?;
+        let is_sound = |record: &ServoRecord| record.was.keys().eq(Setting::lasting(record.protocol));
+        if let Some(record) = servos.iter().find(|record| !is_sound(record)) {
+            return Err(damaged(format!("servo {} has other settings than setup keeps", record.id)));
         }
         Ok(Self { path, servos })
     }
@@ -56,14 +56,14 @@ impl Backup {
     }
 
     /// Reads the servo that now answers to `found_id`, and has it on disk before returning. The first record of a servo stays.
-    pub(super) fn keep(&mut self, talk: &mut Talk, found_id: u8, mut kept: Kept) -> Result {
-        if self.servos.iter().any(|other| (&other.port, other.id) == (&kept.port, kept.id)) {
+    pub(super) fn keep(&mut self, client: &mut RegisterClient, found_id: u8, mut record: ServoRecord) -> Result {
+        if self.servos.iter().any(|other| (&other.port, other.id) == (&record.port, record.id)) {
             return Ok(());
         }
-        for &setting in Setting::lasting(kept.protocol) {
-            kept.was.insert(setting, talk.read(found_id, setting)?);
+        for &setting in Setting::lasting(record.protocol) {
+            record.was.insert(setting, client.read(found_id, setting)?);
         }
-        self.servos.push(kept);
+        self.servos.push(record);
         let bytes = serde_json::to_vec_pretty(&self.servos).map_err(|error| SetupError(error.to_string()))?;
         files::write_atomically(&self.path, &bytes).map_err(|error| SetupError(error.to_string()))
     }
@@ -71,35 +71,35 @@ impl Backup {
     /// Writes everything back, and says what was done. It may be run again after a failure.
     pub fn restore(&self, wires: &mut dyn Wires) -> Result<Vec<String>> {
         let mut lines = Vec::new();
-        for kept in &self.servos {
-            let mut talk = Talk::open(wires, &kept.port, kept.protocol, kept.baud)?;
-            let old_id = kept.was.get(&Setting::Id).map_or(kept.id, |&id| id as u8);
-            let old_baud = kept
+        for record in &self.servos {
+            let mut client = RegisterClient::open(wires, &record.port, record.protocol, record.baud)?;
+            let old_id = record.was.get(&Setting::Id).map_or(record.id, |&id| id as u8);
+            let old_baud = record
                 .was
                 .get(&Setting::Baud)
                 .and_then(|&code| BAUD_RATES.get(code as usize))
-                .map_or(kept.baud, |&baud| baud);
-            let is_moved = (old_id, old_baud) != (kept.id, kept.baud);
-            if is_moved && !talk.has(kept.id)? {
-                lines.push(format!("No servo has id {} now, so it is taken to have been restored.", kept.id));
+                .map_or(record.baud, |&baud| baud);
+            let is_moved = (old_id, old_baud) != (record.id, record.baud);
+            if is_moved && !client.has(record.id)? {
+                lines.push(format!("No servo has id {} now, so it is taken to have been restored.", record.id));
                 continue;
             }
             let mut changed = 0;
-            for (&setting, &value) in kept.was.iter().filter(|(setting, _)| **setting < Setting::Id) {
-                changed += usize::from(talk.read(kept.id, setting)? != value);
-                talk.write(kept.id, setting, value)?;
+            for (&setting, &value) in record.was.iter().filter(|(setting, _)| **setting < Setting::Id) {
+                changed += usize::from(client.read(record.id, setting)? != value);
+                client.write(record.id, setting, value)?;
             }
             if changed > 0 {
-                lines.push(format!("Servo {}: {changed} of its settings restored.", kept.id));
+                lines.push(format!("Servo {}: {changed} of its settings restored.", record.id));
             }
             if is_moved {
                 // The baud rate first: at this one, its old id may be one of the arm's.
-                kept.was.get(&Setting::Baud).map(|&code| talk.write(kept.id, Setting::Baud, code)).transpose()?;
-                if old_id != kept.id && talk.has(old_id)? {
-                    lines.push(format!("Servo {} keeps its id, since another on its bus has id {old_id}.", kept.id));
+                record.was.get(&Setting::Baud).map(|&code| client.write(record.id, Setting::Baud, code)).transpose()?;
+                if old_id != record.id && client.has(old_id)? {
+                    lines.push(format!("Servo {} keeps its id, since another on its bus has id {old_id}.", record.id));
                 } else {
-                    talk.write(kept.id, Setting::Id, old_id.into())?;
-                    lines.push(format!("Servo {} is id {old_id} at {old_baud} baud again.", kept.id));
+                    client.write(record.id, Setting::Id, old_id.into())?;
+                    lines.push(format!("Servo {} is id {old_id} at {old_baud} baud again.", record.id));
                 }
             }
         }

@@ -13,7 +13,7 @@ const LARGEST_LEROBOT_BYTES: u64 = 1_000_000;
 
 /// What cannot be found by asking the devices.
 #[derive(Clone, Debug, Default)]
-pub struct Wishes {
+pub struct SetupOptions {
     /// `None` to go by what answers.
     pub preset: Option<String>,
     pub camera: String,
@@ -50,9 +50,9 @@ pub fn find_arm<'a>(found: &'a [(String, Device)], wished: Option<&str>) -> Resu
 }
 
 /// A preset with these ports, as its file will load, and that file with the preset's comments.
-pub fn describe(found: &[(String, Device)], wishes: &Wishes) -> Result<(Rig, String)> {
+pub fn describe(found: &[(String, Device)], options: &SetupOptions) -> Result<(Rig, String)> {
     let invalid = |error: rig::RigError| SetupError(error.to_string());
-    let (arm_path, name) = find_arm(found, wishes.preset.as_deref())?;
+    let (arm_path, name) = find_arm(found, options.preset.as_deref())?;
     let (preset, text) = (Rig::preset(name).map_err(invalid)?, Rig::preset_text(name).map_err(invalid)?);
     let mut rig = preset.clone();
     rig.arm.port.clone_from(arm_path);
@@ -70,14 +70,14 @@ pub fn describe(found: &[(String, Device)], wishes: &Wishes) -> Result<(Rig, Str
         rig.port_mut(bus.link).into_iter().for_each(|port| port.clone_from(path));
     }
     if let Some(ar4) = &mut rig.arm.ar4 {
-        ar4.model = wishes.ar4_model.ok_or_else(|| {
+        ar4.model = options.ar4_model.ok_or_else(|| {
             SetupError(
                 "an AR4's firmware cannot tell which model it drives, and the models differ in their steps, travel and \
                  directions. Say which yours is, with --ar4-model mk1 to mk5."
                     .into(),
             )
         })?;
-        ar4.fork = wishes.ar4_fork.ok_or_else(|| {
+        ar4.fork = options.ar4_fork.ok_or_else(|| {
             SetupError(
                 "the AR4's two firmwares answer alike, but take the same angles 40° to 180° apart. Say which it runs, with \
                  --ar4-fork ycheng517 or --ar4-fork annin: see docs/arms.md."
@@ -85,9 +85,9 @@ pub fn describe(found: &[(String, Device)], wishes: &Wishes) -> Result<(Rig, Str
             )
         })?;
     }
-    rig.camera.source.clone_from(&wishes.camera);
-    rig.blocks.count = wishes.blocks.unwrap_or(rig.blocks.count);
-    if name == "so101" && wishes.lerobot.is_none() {
+    rig.camera.source.clone_from(&options.camera);
+    rig.blocks.count = options.blocks.unwrap_or(rig.blocks.count);
+    if name == "so101" && options.lerobot.is_none() {
         return Err(SetupError(
             "an SO-101's joints have no zeros until LeRobot has calibrated it. Run `lerobot-calibrate \
              --robot.type=so101_follower --robot.port=PORT --robot.id=NAME` if you have not, and then `jenga setup \
@@ -95,9 +95,9 @@ pub fn describe(found: &[(String, Device)], wishes: &Wishes) -> Result<(Rig, Str
                 .into(),
         ));
     }
-    rig.arm.calibration = wishes.lerobot.as_ref().map(|file| file.path.clone());
+    rig.arm.calibration = options.lerobot.as_ref().map(|file| file.path.clone());
     let text = rig.written_over(text, &preset).map_err(invalid)?;
-    wishes.lerobot.iter().try_for_each(|file| rig.import_lerobot(&file.text)).map_err(invalid)?;
+    options.lerobot.iter().try_for_each(|file| rig.import_lerobot(&file.text)).map_err(invalid)?;
     Ok((rig, text))
 }
 

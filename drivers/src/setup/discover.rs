@@ -5,7 +5,7 @@ use std::fmt;
 use firmware_proto::ar4::{self, Model};
 use rig::{Bus, ForceBoardKind, ForceSection, PortSpec, Protocol, Rig, TICK};
 
-use super::talk::Talk;
+use super::client::RegisterClient;
 use super::{Result, Wires};
 use crate::LoadCell;
 
@@ -74,7 +74,7 @@ pub fn identify(wires: &mut dyn Wires, path: &str) -> Result<Device> {
         (Protocol::Feetech, BUS_BAUD, LAST_USUAL_ID),
         (Protocol::Dynamixel, NEW_BAUD, NEW_ID),
     ] {
-        let servos = scan(&mut Talk::open(wires, path, protocol, baud)?, 1..=last_id, 2)?;
+        let servos = scan(&mut RegisterClient::open(wires, path, protocol, baud)?, 1..=last_id, 2)?;
         if !servos.is_empty() {
             return Ok(Device::Servos(protocol, servos));
         }
@@ -98,8 +98,8 @@ fn listen_for_load_cell(wires: &mut dyn Wires) -> Result<Option<Device>> {
     Ok(None)
 }
 
-fn scan(talk: &mut Talk, ids: impl Iterator<Item = u8>, tries: usize) -> Result<Vec<(u8, u16)>> {
-    ids.filter_map(|id| talk.find(id, tries).map(|model| model.map(|model| (id, model))).transpose()).collect()
+fn scan(client: &mut RegisterClient, ids: impl Iterator<Item = u8>, tries: usize) -> Result<Vec<(u8, u16)>> {
+    ids.filter_map(|id| client.find(id, tries).map(|model| model.map(|model| (id, model))).transpose()).collect()
 }
 
 /// The ports that have Dynamixel or Feetech servos on them.
@@ -113,8 +113,8 @@ pub fn stray_servos(wires: &mut dyn Wires, rig: &Rig) -> Result<Vec<u8>> {
     let mut strays = Vec::new();
     for (port, bus) in servo_buses(rig) {
         let is_named = |id: u8| rig.servos_on(&bus).any(|(.., servo)| servo.id == id || servo.twin_id == Some(id));
-        let mut talk = Talk::open(wires, port.path, bus.protocol, port.baud)?;
-        strays.extend(scan(&mut talk, (0..=LAST_ID).filter(|&id| !is_named(id)), 1)?.into_iter().map(|(id, _)| id));
+        let mut client = RegisterClient::open(wires, port.path, bus.protocol, port.baud)?;
+        strays.extend(scan(&mut client, (0..=LAST_ID).filter(|&id| !is_named(id)), 1)?.into_iter().map(|(id, _)| id));
     }
     Ok(strays)
 }

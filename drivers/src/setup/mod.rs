@@ -2,16 +2,16 @@
 
 mod ar4_stop;
 mod backup;
+mod client;
 mod describe;
 mod discover;
 mod prepare;
 mod round_trip;
-mod talk;
 mod wires;
 
 pub use ar4_stop::prove_ar4_stop;
 pub use backup::Backup;
-pub use describe::{LeRobotFile, Wishes, describe, find_arm};
+pub use describe::{LeRobotFile, SetupOptions, describe, find_arm};
 pub use discover::{Device, identify, stray_servos};
 pub use prepare::{number_lone_servo, prepare_servos};
 pub use round_trip::time_round_trips;

@@ -3,12 +3,12 @@
 use firmware_proto::dynamixel::registers::{BAUD_RATES, drive_mode, operating_mode};
 use rig::{Protocol, Rig, Role, Servo};
 
-use super::backup::Kept;
+use super::backup::ServoRecord;
+use super::client::{RegisterClient, Setting};
 use super::discover::{BUS_BAUD, NEW_BAUD, NEW_ID};
-use super::talk::{Setting, Talk};
 use super::{Backup, Device, Result, SetupError, Wires};
 
-/// Gear play alone explains this much.
+/// Backlash alone explains this much.
 const ALIGNED_COUNTS: i32 = 2;
 /// More than a tooth of the horn's spline: the horn is on wrongly, and an offset would hide that.
 const MOST_MISALIGNED_COUNTS: i32 = 300;
@@ -21,46 +21,51 @@ pub fn prepare_servos(wires: &mut dyn Wires, rig: &Rig, backup: &mut Backup) -> 
         if Setting::lasting(bus.protocol).is_empty() {
             continue;
         }
-        let mut talk = Talk::open(wires, port.path, bus.protocol, bus.baud)?;
-        let kept =
-            |id| Kept { port: port.path.into(), protocol: bus.protocol, id, baud: bus.baud, was: Default::default() };
+        let mut client = RegisterClient::open(wires, port.path, bus.protocol, bus.baud)?;
+        let record = |id| ServoRecord {
+            port: port.path.into(),
+            protocol: bus.protocol,
+            id,
+            baud: bus.baud,
+            was: Default::default(),
+        };
         for (role, name, servo) in rig.servos_on(&bus) {
-            if role == Role::Turntable && !talk.has(servo.id)? {
-                adopt_turntable(&mut talk, backup, kept(servo.id))?;
+            if role == Role::Turntable && !client.has(servo.id)? {
+                adopt_turntable(&mut client, backup, record(servo.id))?;
                 lines.push(format!("Gave the new turntable servo id {} and {} baud.", servo.id, bus.baud));
             }
             for id in [Some(servo.id), servo.twin_id].into_iter().flatten() {
-                if talk.find(id, 4)? != Some(servo.model) {
+                if client.find(id, 4)? != Some(servo.model) {
                     return Err(SetupError(format!(
                         "the {name} should be a servo of model {} with id {id}, and none such answers. Check its cable. For an arm \
                          that is not a preset, see docs/arms.md.",
                         servo.model
                     )));
                 }
-                backup.keep(&mut talk, id, kept(id))?;
+                backup.keep(&mut client, id, record(id))?;
             }
         }
         for (_, name, servo) in rig.servos_on(&bus) {
             if bus.protocol == Protocol::Dynamixel {
                 for id in std::iter::once(servo.id).chain(servo.twin_id) {
-                    lines.extend(set_modes(&mut talk, name, id)?);
+                    lines.extend(set_modes(&mut client, name, id)?);
                 }
             }
-            lines.extend(align_twin(&mut talk, name, servo)?);
+            lines.extend(align_twin(&mut client, name, servo)?);
         }
     }
     Ok(lines)
 }
 
 /// What the driver needs, and never writes itself.
-fn set_modes(talk: &mut Talk, name: &str, id: u8) -> Result<Option<String>> {
+fn set_modes(client: &mut RegisterClient, name: &str, id: u8) -> Result<Option<String>> {
     let mut changes = Vec::new();
     for (setting, value, words) in [
         (Setting::ReturnDelay, 0, "no return delay"),
         (Setting::OperatingMode, operating_mode::POSITION, "position control"),
     ] {
-        if talk.read(id, setting)? != value {
-            talk.write(id, setting, value)?;
+        if client.read(id, setting)? != value {
+            client.write(id, setting, value)?;
             changes.push(words);
         }
     }
@@ -68,25 +73,25 @@ fn set_modes(talk: &mut Talk, name: &str, id: u8) -> Result<Option<String>> {
 }
 
 /// A new Dynamixel is told from the arm's by its baud rate.
-fn adopt_turntable(talk: &mut Talk, backup: &mut Backup, kept: Kept) -> Result {
-    let (id, baud) = (kept.id, kept.baud);
-    if kept.protocol == Protocol::Feetech {
+fn adopt_turntable(client: &mut RegisterClient, backup: &mut Backup, record: ServoRecord) -> Result {
+    let (id, baud) = (record.id, record.baud);
+    if record.protocol == Protocol::Feetech {
         return Err(SetupError(format!(
             "the turntable's servo has no id {id} yet, and a new one has the same id as the arm's first. Connect it to the arm's \
              board by itself and run `jenga setup`; then connect the arm too, and run it again."
         )));
     }
-    talk.change_baud(NEW_BAUD)?;
+    client.change_baud(NEW_BAUD)?;
     // It has its id already if an earlier run was cut short.
-    let found_id = if talk.has(NEW_ID)? { NEW_ID } else { id };
-    if !talk.has(found_id)? {
+    let found_id = if client.has(NEW_ID)? { NEW_ID } else { id };
+    if !client.has(found_id)? {
         return Err(SetupError(format!(
             "the turntable's servo answers neither as id {id} nor as a new one. Check its cable, or reset it with Dynamixel Wizard."
         )));
     }
-    backup.keep(talk, found_id, kept)?;
-    talk.write(found_id, Setting::Id, id.into())?;
-    talk.write(id, Setting::Baud, BAUD_RATES.iter().position(|&rate| rate == baud).unwrap_or_default() as i32)
+    backup.keep(client, found_id, record)?;
+    client.write(found_id, Setting::Id, id.into())?;
+    client.write(id, Setting::Baud, BAUD_RATES.iter().position(|&rate| rate == baud).unwrap_or_default() as i32)
 }
 
 /// If the only Feetech servo found is a new one, makes it an SO-101's turntable and says so.
@@ -99,38 +104,39 @@ pub fn number_lone_servo(
     let Some((port, _)) = found.iter().find(|(_, device)| is_lone(device)) else { return Ok(None) };
     let preset = Rig::preset("so101").map_err(|error| SetupError(error.to_string()))?;
     let Some(Servo { id, .. }) = preset.servo(Role::Turntable) else { return Ok(None) };
-    let mut talk = Talk::open(wires, port, Protocol::Feetech, BUS_BAUD)?;
-    let kept = Kept { port: port.clone(), protocol: Protocol::Feetech, id, baud: BUS_BAUD, was: Default::default() };
-    backup.keep(&mut talk, NEW_ID, kept)?;
-    talk.write(NEW_ID, Setting::Id, id.into())?;
+    let mut client = RegisterClient::open(wires, port, Protocol::Feetech, BUS_BAUD)?;
+    let record =
+        ServoRecord { port: port.clone(), protocol: Protocol::Feetech, id, baud: BUS_BAUD, was: Default::default() };
+    backup.keep(&mut client, NEW_ID, record)?;
+    client.write(NEW_ID, Setting::Id, id.into())?;
     Ok(Some(format!(
         "Gave the lone servo the turntable's id, {id}. Now connect the arm too, and run `jenga setup` again."
     )))
 }
 
-fn align_twin(talk: &mut Talk, name: &str, Servo { id, twin_id, .. }: Servo) -> Result<Option<String>> {
+fn align_twin(client: &mut RegisterClient, name: &str, Servo { id, twin_id, .. }: Servo) -> Result<Option<String>> {
     let Some(twin) = twin_id else { return Ok(None) };
-    let facing = !talk.read(id, Setting::DriveMode)? & drive_mode::REVERSED;
-    let mode = talk.read(twin, Setting::DriveMode)? & !drive_mode::REVERSED | facing;
-    talk.write(twin, Setting::DriveMode, mode)?;
-    talk.write(twin, Setting::ShadowId, id.into())?;
+    let facing = !client.read(id, Setting::DriveMode)? & drive_mode::REVERSED;
+    let mode = client.read(twin, Setting::DriveMode)? & !drive_mode::REVERSED | facing;
+    client.write(twin, Setting::DriveMode, mode)?;
+    client.write(twin, Setting::ShadowId, id.into())?;
 
-    let gap_counts = |talk: &mut Talk| {
-        Ok::<_, SetupError>(talk.read(id, Setting::Position)?.saturating_sub(talk.read(twin, Setting::Position)?))
+    let gap_counts = |client: &mut RegisterClient| {
+        Ok::<_, SetupError>(client.read(id, Setting::Position)?.saturating_sub(client.read(twin, Setting::Position)?))
     };
-    let (gap, offset) = (gap_counts(talk)?, talk.read(twin, Setting::HomingOffset)?);
+    let (gap, offset) = (gap_counts(client)?, client.read(twin, Setting::HomingOffset)?);
     if gap.saturating_abs() <= ALIGNED_COUNTS {
         return Ok(None);
     }
     if gap.saturating_abs() <= MOST_MISALIGNED_COUNTS {
         // Which way an offset counts in a reversed servo is found by trying it.
         for step in [gap, -gap] {
-            talk.write(twin, Setting::HomingOffset, offset.saturating_add(step))?;
-            if gap_counts(talk)?.saturating_abs() <= ALIGNED_COUNTS {
+            client.write(twin, Setting::HomingOffset, offset.saturating_add(step))?;
+            if gap_counts(client)?.saturating_abs() <= ALIGNED_COUNTS {
                 return Ok(Some(format!("Aligned the {name}'s two servos, which were {} counts apart.", gap.abs())));
             }
         }
-        talk.write(twin, Setting::HomingOffset, offset)?;
+        client.write(twin, Setting::HomingOffset, offset)?;
     }
     Err(SetupError(format!(
         "the {name}'s servos {id} and {twin} read {} counts apart, and cannot be aligned. Keep the arm still on its rest, and \

@@ -2,8 +2,8 @@
 
 use rig::{Check, Health, Rig, TICK};
 
+use super::client::RegisterClient;
 use super::discover::servo_buses;
-use super::talk::Talk;
 use super::{Result, Wires};
 
 const REQUESTS: usize = 20;
@@ -15,9 +15,9 @@ pub fn time_round_trips(wires: &mut dyn Wires, rig: &Rig) -> Result<Vec<Check>> 
     let mut checks = Vec::new();
     for (port, bus) in servo_buses(rig) {
         let Some((.., servo)) = rig.servos_on(&bus).next() else { continue };
-        let mut talk = Talk::open(wires, port.path, bus.protocol, port.baud)?;
+        let mut client = RegisterClient::open(wires, port.path, bus.protocol, port.baud)?;
         let ticks: Vec<u32> =
-            (0..REQUESTS).filter_map(|_| talk.time_answer(servo.id).transpose()).collect::<Result<_>>()?;
+            (0..REQUESTS).filter_map(|_| client.time_answer(servo.id).transpose()).collect::<Result<_>>()?;
         let Some(&slowest) = ticks.iter().max() else { continue };
         let (late, path) = (ticks.iter().filter(|&&ticks| ticks > 1).count(), port.path);
         let (health, text) = if late as f64 > MOST_LATE_SHARE * ticks.len() as f64 {

@@ -109,6 +109,7 @@ pub mod status {
     pub const HEAT: i32 = 0x04;
     pub const CURRENT: i32 = 0x08;
     pub const OVERLOAD: i32 = 0x20;
+    pub const ANY: i32 = VOLTAGE | ENCODER | HEAT | CURRENT | OVERLOAD;
 }
 
 const TABLE_BYTES: usize = 87;

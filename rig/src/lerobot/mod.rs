@@ -1,5 +1,6 @@
 //! Importing the calibration that LeRobot keeps for an SO-101.
 
+mod motor;
 mod poses;
 mod ranges;
 #[cfg(test)]
@@ -8,22 +9,10 @@ mod tests;
 use serde_json::Value;
 
 use super::{COUNT_RAD, Protocol, Rig, RigError, Servo};
+use motor::{COUNTS_PER_TURN, GRIPPER, KEY, Motor, turns_freely};
 
-const KEY: &str = "arm.calibration";
-const GRIPPER: &str = "gripper";
-const ROLL: &str = "wrist_roll";
-const COUNTS_PER_TURN: i32 = 4096;
 /// Two calibrations of one joint agree far better than this, unless its horn has been refitted.
 const SAME_ZERO_RAD: f64 = 0.25;
-
-/// What a file of either kind tells of one servo.
-struct Motor {
-    id: u8,
-    zero_counts: i32,
-    /// `None` where the file does not say what the servo holds.
-    homing_offset: Option<i16>,
-    limits_counts: [i32; 2],
-}
 
 impl Rig {
     /// Takes each joint's servo from the text of a LeRobot calibration file, and the jaws' from its gripper.
@@ -68,11 +57,6 @@ impl Rig {
     }
 }
 
-/// The tool takes the place of the parts that gave these two their stops.
-fn turns_freely(name: &str) -> bool {
-    [ROLL, GRIPPER].contains(&name)
-}
-
 /// The zero against which `[measured]` was found, as the servo now counts.
 fn calibrated_zero(name: &str, servo: &Servo, motor: &Motor) -> Result<i32, RigError> {
     let [least, most] = motor.limits_counts;
@@ -99,15 +83,4 @@ fn calibrated_zero(name: &str, servo: &Servo, motor: &Motor) -> Result<i32, RigE
 fn not_a_calibration(cause: impl std::fmt::Display) -> RigError {
     let folder = "~/.cache/huggingface/lerobot/calibration/robots/so_follower";
     RigError::key(KEY, format!("this is no LeRobot calibration ({cause}). Give a file from {folder}."))
-}
-
-fn refusal(name: &str, problem: impl std::fmt::Display) -> RigError {
-    let remedy = "Run `lerobot-calibrate` again, starting with every joint in the middle of its travel";
-    RigError::key(KEY, format!("`{name}` {problem}. {remedy}."))
-}
-
-/// Scripts that pass a file through NumPy write 2047 as 2047.0.
-fn whole_number(name: &str, key: &str, value: &Value) -> Result<i32, RigError> {
-    let whole = value.as_f64().filter(|number| number.fract() == 0.0 && number.abs() < 1e6);
-    whole.map(|number| number as i32).ok_or_else(|| refusal(name, format!("has no whole number as its `{key}`")))
 }

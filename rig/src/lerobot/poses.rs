@@ -8,7 +8,8 @@ use std::ops::RangeInclusive;
 
 use serde_json::Value;
 
-use super::{COUNTS_PER_TURN, GRIPPER, Motor, RigError, refusal, turns_freely, whole_number};
+use super::motor::{COUNTS_PER_TURN, GRIPPER, Motor, refusal, turns_freely, whole_number};
+use crate::RigError;
 
 const QUARTER_COUNTS: i32 = COUNTS_PER_TURN / 4;
 /// Both poses were held by hand.

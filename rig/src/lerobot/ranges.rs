@@ -4,7 +4,8 @@ use std::ops::RangeInclusive;
 
 use serde_json::Value;
 
-use super::{COUNTS_PER_TURN, Motor, RigError, refusal, turns_freely, whole_number};
+use super::motor::{COUNTS_PER_TURN, Motor, refusal, turns_freely, whole_number};
+use crate::RigError;
 
 /// Of the first four joints, swept from stop to stop.
 const BENDING_SPAN_COUNTS: RangeInclusive<i32> = 2000..=3000;

@@ -129,12 +129,10 @@ fn a_bad_file_is_refused_by_joint_and_changes_nothing() {
 }
 
 #[test]
+#[ignore = "needs ../shared"]
 fn owners_own_files_are_judged_rightly() {
     let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared/data/lerobot");
-    let import = |name| std::fs::read(folder.join(name)).map(|file| load(&rig_text(), file));
-    let Ok(good) = import("follower_a.json") else { return eprintln!("skipped: no calibrations in ../shared") };
-    good.unwrap();
-    assert!(
-        import("follower_bad_pan_range.json").unwrap().unwrap_err().to_string().contains("`shoulder_pan` spans 51")
-    );
+    let import = |name| load(&rig_text(), std::fs::read(folder.join(name)).unwrap());
+    import("follower_a.json").unwrap();
+    assert!(import("follower_bad_pan_range.json").unwrap_err().to_string().contains("`shoulder_pan` spans 51"));
 }

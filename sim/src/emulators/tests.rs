@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use drivers::{BusState, LoadCell, ServoBus, ServoSpec};
+use drivers::{BusState, Driver, DynamixelDriver, LoadCell, ServoSpec};
 use firmware_proto::dynamixel::registers::{self as reg, Register, model};
 use firmware_proto::dynamixel::{Decoder, ErrorCode, Instruction, Status};
 use rand::{Rng, SeedableRng};
@@ -32,7 +32,7 @@ fn setups() -> Vec<ServoSetup> {
     (1..=10).map(setup).collect()
 }
 
-fn driver() -> ServoBus {
+fn driver() -> DynamixelDriver {
     let spec = |id| ServoSpec {
         name: format!("joint {id}"),
         id,
@@ -40,12 +40,12 @@ fn driver() -> ServoBus {
         twin_id: matches!(id, 2 | 4).then_some(id + 1),
         p_gain: (id == 2).then_some(1500),
     };
-    ServoBus::new(JOINT_IDS.map(spec).into())
+    DynamixelDriver::new(JOINT_IDS.map(spec).into())
 }
 
 /// A driver and a bus whose joints go straight to their setpoints.
 struct Pair {
-    host: ServoBus,
+    host: DynamixelDriver,
     bus: DynamixelBus,
     now: Duration,
     torques_nm: [f64; 8],
@@ -121,7 +121,7 @@ impl Pair {
         let state =
             if matches!(self.host.state(), BusState::Failed(_)) { self.host.state() } else { self.next_state() };
         let BusState::Failed(message) = state else { panic!("{state:?} instead of {words:?}") };
-        assert!(words.iter().all(|word| message.contains(word)), "{message}");
+        assert!(words.iter().all(|word| message.to_string().contains(word)), "{message}");
     }
 
     fn positions(&self) -> Vec<i32> {
@@ -346,7 +346,7 @@ fn a_wrong_arm_is_named_and_gets_no_torque() {
 fn a_wrong_servo_table_is_refused_before_a_byte_is_sent() {
     let spec = |id, twin_id| ServoSpec { name: "waist".into(), id, model: 1020, twin_id, p_gain: None };
     for specs in [vec![], vec![spec(254, None)], vec![spec(1, Some(1))], (0..200).map(|id| spec(id, None)).collect()] {
-        let mut host = ServoBus::new(specs);
+        let mut host = DynamixelDriver::new(specs);
         host.release();
         assert!(matches!(host.state(), BusState::Failed(_)) && host.poll(TICK).is_empty());
     }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use drivers::setup::{self, Backup, Device, LeRobotFile, SetupError, Wires, Wishes};
+use drivers::setup::{self, Backup, Device, LeRobotFile, SetupError, SetupOptions, Wires};
 use firmware_proto::ar4::{Fork, Model};
 use firmware_proto::dynamixel::{Instruction, registers};
 use rig::{ForceBoardKind, Link, Rig, TICK};
@@ -99,8 +99,11 @@ fn each_preset_is_recognised_on_any_ports() {
         let paths = rig.ports().into_iter().rev().map(|port| port.path).chain(["/by-id/modem"]);
         let found: Vec<_> = paths.map(|path| (path.to_owned(), setup::identify(wires, path).unwrap())).collect();
         let folder = tempfile::tempdir().unwrap();
-        let mut wishes =
-            Wishes { camera: rig.camera.source.clone(), ar4_fork: Some(Fork::Ycheng517), ..Wishes::default() };
+        let mut wishes = SetupOptions {
+            camera: rig.camera.source.clone(),
+            ar4_fork: Some(Fork::Ycheng517),
+            ..SetupOptions::default()
+        };
         if let Some(ar4) = &mut rig.arm.ar4 {
             assert!(setup::describe(&found, &wishes).unwrap_err().to_string().contains("--ar4-model"));
             (ar4.model, wishes.ar4_model) = (Model::Mk2, Some(Model::Mk2));
@@ -136,7 +139,8 @@ fn a_rig_without_a_working_stop_is_led_to_one() {
     let wires = &mut Plugged::new(&rig, &[]);
     let mut found: Vec<_> =
         rig.ports().iter().map(|port| (port.path.to_owned(), setup::identify(wires, port.path).unwrap())).collect();
-    let refusal = |found: &[(String, Device)]| setup::describe(found, &Wishes::default()).unwrap_err().to_string();
+    let refusal =
+        |found: &[(String, Device)]| setup::describe(found, &SetupOptions::default()).unwrap_err().to_string();
     assert!(refusal(&found).contains("no stop input") && refusal(&found).contains("flash PORT=/dev/ttyUSB1"));
     found[1].1 = Device::LoadCell { board: ForceBoardKind::Nano, is_stopped: true };
     assert!(refusal(&found).contains("D4 and GND"));

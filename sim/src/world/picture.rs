@@ -65,7 +65,7 @@ impl World {
                 table_from_marker: carrier * marker.tool_from_marker,
             }
         };
-        scene.markers.extend(markers::on_tool(card_scale).map(on(*table_from_tool)));
+        scene.markers.extend(markers::on_tool(&self.rig.tool(), card_scale).map(on(*table_from_tool)));
         if self.assembly.board_is_laid {
             let (pose, half_m) = (scene.platter.pose * platter_from_board, markers::BOARD_HALF_SIDE_M * board_scale);
             let paper = Cuboid::between([-half_m, -half_m, -PAPER_M], [half_m, half_m, 0.0]).moved(&pose);

@@ -4,7 +4,7 @@ use std::f64::consts::{FRAC_PI_2, FRAC_PI_4};
 
 use arm::{Joints, ToolEnd, solve_level};
 use controller::event::Game;
-use drivers::{BusState, LoadCell, ServoBus, ServoSpec};
+use drivers::{BusState, Driver, DynamixelDriver, LoadCell, ServoSpec};
 use nalgebra::Vector3;
 use rig::{Link, Rig};
 use tower::geometry::{upright, wrap_to, yaw_rad};
@@ -15,7 +15,7 @@ use crate::{Errors, Setup, World};
 /// A bare host, with no guard to stop it doing harm.
 struct Host {
     world: World,
-    bus: ServoBus,
+    bus: DynamixelDriver,
     cell: LoadCell,
     /// In the order of [`Rig::servos`].
     goals_rad: Vec<f64>,
@@ -37,7 +37,7 @@ impl Host {
             twin_id: servo.twin_id,
             p_gain: servo.p_gain,
         };
-        let bus = ServoBus::new(world.rig().servos().map(spec).collect());
+        let bus = DynamixelDriver::new(world.rig().servos().map(spec).collect());
         let cell = LoadCell::for_rig(world.rig());
         let mut host = Self { world, bus, cell, goals_rad: Vec::new() };
         while host.bus.state() != BusState::Holding {

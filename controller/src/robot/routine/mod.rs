@@ -77,8 +77,8 @@ impl Robot {
 
     async fn markers_in(&self, frame: perception::Frame, subject: Subject) -> Step<Shot> {
         match self.ask(Job::FindMarkers { frame }).await? {
-            Answer::Markers(markers) => Ok(Shot::new(subject, markers)),
-            _ => Ok(Shot::new(subject, Vec::new())),
+            Answer::Markers(markers) => Ok(Shot::new(self.rig.tool(), subject, markers)),
+            _ => Ok(Shot::new(self.rig.tool(), subject, Vec::new())),
         }
     }
 

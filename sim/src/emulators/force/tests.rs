@@ -34,7 +34,7 @@ impl Pair {
             self.now += TICK;
             self.board.sense(self.now, self.force_n);
             self.cell.receive(self.now, &self.board.read(self.now));
-            self.cell.problem(self.now)
+            self.cell.problem(self.now).map(|fault| fault.to_string())
         })
     }
 

@@ -107,7 +107,8 @@ impl<B: Board> Bench<B> {
     fn fails_with(&mut self, words: &[&str]) {
         self.try_to_hold();
         let state = self.leave(&BusState::Holding);
-        let named = matches!(&state, BusState::Failed(message) if words.iter().all(|word| message.contains(word)));
+        let named =
+            matches!(&state, BusState::Failed(message) if words.iter().all(|word| message.to_string().contains(word)));
         assert!(named, "{words:?}: {state:?}");
     }
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use calibration::Coverage;
 use drivers::ports;
-use drivers::setup::{self, Backup, Device, LeRobotFile, SerialWires, Wishes};
+use drivers::setup::{self, Backup, Device, LeRobotFile, SerialWires, SetupOptions};
 use firmware_proto::ar4::{Fork, Model};
 use perception::capture;
 use rig::Rig;
@@ -120,8 +120,8 @@ pub fn run(args: Args, json: bool) -> Result<(), Failure> {
         tell(format!("The camera's focus is not set: {error}"), true);
         camera
     });
-    let wishes = Wishes { preset: args.preset, camera, blocks: args.blocks, ar4_model, ar4_fork, lerobot };
-    let (rig, text) = setup::describe(&found, &wishes).map_err(not_found)?;
+    let options = SetupOptions { preset: args.preset, camera, blocks: args.blocks, ar4_model, ar4_fork, lerobot };
+    let (rig, text) = setup::describe(&found, &options).map_err(not_found)?;
     if let Some(ar4) = rig.arm.ar4.filter(|_| may_ask) {
         setup::prove_ar4_stop(wires, &rig.arm.port, ar4.model, |request| tell(request, true))
             .map_err(Failure::not_done)?;

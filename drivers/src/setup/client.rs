@@ -74,7 +74,7 @@ impl Setting {
     }
 }
 
-pub struct Talk<'a> {
+pub struct RegisterClient<'a> {
     wires: &'a mut dyn Wires,
     path: &'a str,
     protocol: Protocol,
@@ -82,7 +82,7 @@ pub struct Talk<'a> {
     ticks: u32,
 }
 
-impl<'a> Talk<'a> {
+impl<'a> RegisterClient<'a> {
     pub fn open(wires: &'a mut dyn Wires, path: &'a str, protocol: Protocol, baud: u32) -> Result<Self> {
         wires.connect(path, baud)?;
         Ok(Self { wires, path, protocol, ticks: 0 })

@@ -7,7 +7,11 @@ mod find;
 mod fit;
 pub mod frame;
 pub mod input;
+mod job;
+mod jpeg;
 pub mod live;
+mod marker;
+mod plane;
 mod raster;
 /// Public only for the program that draws its training pictures.
 #[doc(hidden)]

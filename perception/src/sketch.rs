@@ -4,7 +4,7 @@ use nalgebra::{Point2, Point3, Vector3};
 use tower::geometry::upright;
 use tower::{BlockSize, Cuboid, Layout, Pose, Slot, Tower};
 
-use crate::live::encode_jpeg;
+use crate::jpeg::encode_jpeg;
 use crate::{Camera, Intrinsics};
 
 /// Samples to a pixel's side.

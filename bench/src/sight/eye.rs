@@ -29,15 +29,6 @@ impl Eye {
     }
 
     pub fn ask(&mut self, job: &Job) -> Answer {
-        let kind = match job {
-            Job::Survey { .. } => "survey",
-            Job::Look { .. } => "look",
-            Job::FindTool { .. } => "find_tool",
-            Job::FindMarkers { .. } => "find_markers",
-            Job::StartTracking { .. } => "start_tracking",
-            Job::Track { .. } => "track",
-            Job::Watch { .. } => "watch",
-        };
-        timed(&mut self.times, kind, || self.vision.run(job))
+        timed(&mut self.times, job.name(), || self.vision.run(job))
     }
 }

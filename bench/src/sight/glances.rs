@@ -12,7 +12,7 @@ use tower::{PlacedBlock, Pose, Tower};
 
 use super::eye::{Eye, timed};
 use super::looks::look;
-use super::moves::{Verdict, turn};
+use super::moves::{Grade, turn};
 use super::studio::Studio;
 
 /// How far a block sticks out that the jaws have lost.
@@ -20,11 +20,11 @@ const LEFT_OUT_M: std::ops::Range<f64> = 0.0..0.03;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Glance {
-    pub from_nothing: Verdict,
-    pub turn: Verdict,
+    pub from_nothing: Grade,
+    pub turn: Grade,
     /// The block is believed on top and is still in its slot, and the other way round.
-    pub left_behind: Verdict,
-    pub taken_along: Verdict,
+    pub left_behind: Grade,
+    pub taken_along: Grade,
 }
 
 /// The tower is put back afterwards.
@@ -36,7 +36,7 @@ pub fn glance(studio: &mut Studio, eye: &mut Eye, believed: &Tower) -> Glance {
     let mut judge = |studio: &mut Studio, believed: &Tower, unsure, change: Change| {
         let views = studio.views_around(1);
         studio.tower = before.clone();
-        Verdict::of(look(eye, &views, believed, &Vec::from_iter(unsure)), &change)
+        Grade::of(look(eye, &views, believed, &Vec::from_iter(unsure)), &change)
     };
     let change = turn(studio).1;
     let turn = judge(studio, believed, None, change);
@@ -58,7 +58,7 @@ pub fn glance(studio: &mut Studio, eye: &mut Eye, believed: &Tower) -> Glance {
 }
 
 /// As `jenga see` would, with the lens known and the arm's boxes not.
-fn from_nothing(studio: &mut Studio, eye: &mut Eye) -> Verdict {
+fn from_nothing(studio: &mut Studio, eye: &mut Eye) -> Grade {
     let known = Known { intrinsics: Some(studio.believed_camera.intrinsics), table_from_camera: None };
     let jpeg = studio.view(studio.whole()).frame.jpeg;
     let seen = timed(&mut eye.times, "see", || see(&Picture::decode(&jpeg, Path::new("frame")).ok()?, &known).ok());
@@ -69,5 +69,5 @@ fn from_nothing(studio: &mut Studio, eye: &mut Eye) -> Verdict {
         pairs().all(|(seen, truth)| seen == truth) || pairs().all(|(seen, truth)| seen.chars().rev().eq(truth.chars()))
     };
     let right = layers.len() == truth.len() && agrees(0) && agrees(1);
-    Verdict { right, doubted: layers.is_empty() || layers.concat().contains('?') }
+    Grade { right, doubted: layers.is_empty() || layers.concat().contains('?') }
 }

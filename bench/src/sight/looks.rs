@@ -15,7 +15,7 @@ use super::studio::{BASEBOARD_Z_M, Studio};
 pub const VIEWS: usize = 4;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Looks {
+pub struct SurveyScores {
     /// The survey found exactly the right slots filled.
     pub layout_right: bool,
     pub block_errors_m: Vec<f64>,
@@ -43,7 +43,7 @@ fn number_like(seen: &mut Tower, truth: &Tower) {
 }
 
 /// Returns the tower that the robot now believes in.
-pub fn survey(studio: &mut Studio, eye: &mut Eye, looks: &mut Looks) -> Option<Tower> {
+pub fn survey(studio: &mut Studio, eye: &mut Eye, looks: &mut SurveyScores) -> Option<Tower> {
     let mut seen = sighting(eye.ask(&Job::Survey { views: studio.views_around(VIEWS) }))?;
     number_like(&mut seen.tower, &studio.tower);
     looks.layout_right = seen.tower.layout() == studio.tower.layout();
@@ -60,10 +60,10 @@ pub fn survey(studio: &mut Studio, eye: &mut Eye, looks: &mut Looks) -> Option<T
 }
 
 /// A survey afresh, with the table turned so that every view is toward a corner.
-pub fn survey_corners(studio: &mut Studio, looks: &mut Looks) {
+pub fn survey_corners(studio: &mut Studio, looks: &mut SurveyScores) {
     studio.withdraw();
     studio.line_up(studio.tower.blocks[0].slot);
-    let mut corners = Looks::default();
+    let mut corners = SurveyScores::default();
     survey(studio, &mut Eye::new(studio.believed_camera), &mut corners);
     (looks.corner_errors_m, looks.corner_distance_errors_m) = (corners.block_errors_m, corners.distance_errors_m);
 }

@@ -24,18 +24,18 @@ const JOLT: (f64, f64) = (0.0015, 0.02);
 pub struct Reading {
     pub legal: bool,
     /// From four views a quarter turn apart at any heading, and from the first two of them.
-    pub four: Verdict,
-    pub two: Verdict,
+    pub four: Grade,
+    pub two: Grade,
 }
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
-pub struct Verdict {
+pub struct Grade {
     pub right: bool,
     /// The look named doubtful slots, or gave no answer.
     pub doubted: bool,
 }
 
-impl Verdict {
+impl Grade {
     pub fn of(seen: Option<Sighting>, change: &Change) -> Self {
         let right = seen.as_ref().is_some_and(|seen| seen.change == *change);
         Self { right, doubted: seen.is_none_or(|seen| !seen.doubtful.is_empty()) }
@@ -106,6 +106,6 @@ pub fn reading(studio: &mut Studio, eye: &mut Eye, believed: &Tower) -> Reading 
     studio.table_angle_rad = studio.rng.random_range(0.0..TAU);
     let views = studio.views_around(VIEWS);
     studio.tower = before;
-    let [four, two] = [VIEWS, 2].map(|count| Verdict::of(look(eye, &views[..count], believed, &[]), &change));
+    let [four, two] = [VIEWS, 2].map(|count| Grade::of(look(eye, &views[..count], believed, &[]), &change));
     Reading { legal, four, two }
 }

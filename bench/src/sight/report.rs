@@ -5,12 +5,12 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::Trial;
 use super::events::{Events, Hand};
 use super::glances::Glance;
-use super::moves::Verdict;
+use super::moves::Grade;
 use super::pushes::{Probe, SHIFT_M};
 use super::tools::ToolTrial;
+use super::trial::Trial;
 use crate::Seeds;
 use crate::stats::{self, Estimate};
 
@@ -123,7 +123,7 @@ fn counts(trials: &[Trial]) -> Rows<Count> {
         |pulled: bool| Count::of(strokes().filter(|stroke| stroke.pulled == pulled).map(|stroke| stroke.false_alarm));
     let moves = || trials.iter().flat_map(|trial| &trial.moves);
     let glances = || trials.iter().flat_map(|trial| &trial.glances);
-    let glanced = |verdict: fn(&Glance) -> Verdict| Count::of(glances().map(|glance| verdict(glance).right));
+    let glanced = |grade: fn(&Glance) -> Grade| Count::of(glances().map(|glance| grade(glance).right));
     let glanced_looks = || glances().flat_map(|glance| [glance.turn, glance.left_behind, glance.taken_along]);
     let drags = || trials.iter().flat_map(|trial| &trial.drags);
     let vigils = || trials.iter().filter_map(|trial| trial.events.as_ref());

@@ -60,7 +60,7 @@ fn most_riders_are_named_on_a_push_and_a_pull_and_a_clean_stroke_has_none() {
 #[test]
 fn after_a_survey_looks_find_a_dragged_block_and_read_a_turn() {
     let (mut studio, mut eye, _) = set_up(3);
-    let believed = looks::survey(&mut studio, &mut eye, &mut looks::Looks::default()).unwrap();
+    let believed = looks::survey(&mut studio, &mut eye, &mut looks::SurveyScores::default()).unwrap();
     assert!(drags::drag(&mut studio, &mut eye, &believed).found[1]);
     assert!(moves::reading(&mut studio, &mut eye, &believed).four.right);
 }
@@ -68,10 +68,10 @@ fn after_a_survey_looks_find_a_dragged_block_and_read_a_turn() {
 #[test]
 fn one_frame_shows_the_tower_and_a_move_that_went_otherwise_than_believed() {
     let (mut studio, mut eye, _) = set_up(4);
-    let believed = looks::survey(&mut studio, &mut eye, &mut looks::Looks::default()).unwrap();
+    let believed = looks::survey(&mut studio, &mut eye, &mut looks::SurveyScores::default()).unwrap();
     let glance = glances::glance(&mut studio, &mut eye, &believed);
-    let verdicts = [glance.from_nothing, glance.turn, glance.left_behind, glance.taken_along];
-    assert!(verdicts.iter().all(|verdict| verdict.right), "{glance:?}");
+    let grades = [glance.from_nothing, glance.turn, glance.left_behind, glance.taken_along];
+    assert!(grades.iter().all(|grade| grade.right), "{glance:?}");
 }
 
 #[test]

@@ -6,7 +6,7 @@ mod square;
 use serde::{Deserialize, Serialize};
 
 use crate::Frame;
-use crate::live::plane::Plane;
+use crate::plane::Plane;
 use square::Square;
 
 /// A marker that shows whole.
@@ -44,7 +44,7 @@ mod tests {
     use nalgebra::Point2;
 
     use super::*;
-    use crate::live::marker_cells;
+    use crate::marker::marker_cells;
 
     /// A marker on white paper, sheared and turned, with 25 samples to a pixel.
     fn picture_of(id: u32, origin: Point2<f64>, right: [f64; 2], down: [f64; 2]) -> Plane {

@@ -6,7 +6,7 @@ use opencv::imgproc;
 use opencv::prelude::*;
 
 use super::square::Square;
-use crate::live::plane::Plane;
+use crate::plane::Plane;
 
 /// A pixel is dark if it is this many grey levels below the mean of a window a few cells wide.
 const DARKER_BY: f64 = 10.0;

@@ -2,8 +2,8 @@
 
 use nalgebra::{Matrix2, Matrix3, Point2, SMatrix, SVector, Vector2};
 
-use crate::live::plane::{Plane, median};
-use crate::live::{MARKER_CELLS, marker_cells};
+use crate::marker::{MARKER_CELLS, marker_cells};
+use crate::plane::{Plane, median};
 
 /// In grey levels, between the black border and the white margin.
 const LEAST_CONTRAST: f32 = 15.0;

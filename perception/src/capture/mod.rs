@@ -32,31 +32,31 @@ const REOPEN_PAUSE: Duration = Duration::from_millis(500);
 const MAX_REQUESTS: usize = 64;
 
 #[derive(Debug, Default)]
-struct Desk {
+struct Mailbox {
     requests: Vec<(u64, Region)>,
     frames: Vec<(u64, Frame)>,
     problem: Option<CaptureError>,
 }
 
-fn lock(desk: &Mutex<Desk>) -> MutexGuard<'_, Desk> {
-    desk.lock().unwrap_or_else(PoisonError::into_inner)
+fn lock(mailbox: &Mutex<Mailbox>) -> MutexGuard<'_, Mailbox> {
+    mailbox.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// A live camera. A thread drains it, so that no frame waits in a queue, and decodes only the frames that are
 /// asked for.
 #[derive(Debug)]
 pub struct Capture {
-    desk: Arc<Mutex<Desk>>,
-    /// Dropped after `desk`, whose end stops it.
-    _thread: Watched,
+    mailbox: Arc<Mutex<Mailbox>>,
+    /// Dropped after `mailbox`, whose end stops it.
+    _thread: JoinOnDrop,
 }
 
 /// A thread that is still working inside OpenCV when the process exits crashes it, so its end is waited for.
 /// The thread's end closes the channel.
 #[derive(Debug)]
-struct Watched(mpsc::Receiver<Result<(), Problem>>);
+struct JoinOnDrop(mpsc::Receiver<Result<(), Problem>>);
 
-impl Drop for Watched {
+impl Drop for JoinOnDrop {
     fn drop(&mut self) {
         let _ = self.0.recv_timeout(CLOSE_TIMEOUT);
     }
@@ -72,8 +72,8 @@ impl Capture {
         let failed = |problem| CaptureError::new(source, problem);
         let parsed = Source::parse(source).map_err(failed)?;
         let size_px = [intrinsics.width_px, intrinsics.height_px];
-        let desk = Arc::default();
-        let (weak_desk, name) = (Arc::downgrade(&desk), source.to_owned());
+        let mailbox = Arc::default();
+        let (weak_mailbox, name) = (Arc::downgrade(&mailbox), source.to_owned());
         let (tell, opened) = mpsc::channel();
         let work = move || match Feed::open(&parsed, Some(size_px)) {
             Ok(feed) => {
@@ -84,31 +84,31 @@ impl Capture {
                 }
                 let parsed = feed.source().clone();
                 let _ = tell.send(Ok(()));
-                drain(feed, &name, &weak_desk, || parsed.is_live().then(|| Feed::open(&parsed, Some(size_px))));
+                drain(feed, &name, &weak_mailbox, || parsed.is_live().then(|| Feed::open(&parsed, Some(size_px))));
             }
             Err(problem) => drop(tell.send(Err(problem))),
         };
         let spawned = thread::Builder::new().name("camera".into()).spawn(work);
         spawned.map_err(|error| failed(Problem::Other(error.to_string())))?;
         opened.recv_timeout(OPEN_TIMEOUT).unwrap_or(Err(Problem::NoPictures)).map_err(failed)?;
-        Ok(Self { desk, _thread: Watched(opened) })
+        Ok(Self { mailbox, _thread: JoinOnDrop(opened) })
     }
 
     /// Asks for part of the next frame. A region that leaves the picture is cut to fit it.
     pub fn request(&mut self, ticket: u64, region: Region) {
-        let requests = &mut lock(&self.desk).requests;
+        let requests = &mut lock(&self.mailbox).requests;
         requests.drain(..requests.len().saturating_sub(MAX_REQUESTS - 1));
         requests.push((ticket, region));
     }
 
     /// The frames that are ready, in the order in which they were asked for. It never waits.
     pub fn poll(&mut self) -> Vec<(u64, Frame)> {
-        mem::take(&mut lock(&self.desk).frames)
+        mem::take(&mut lock(&self.mailbox).frames)
     }
 
     /// Why no frames are coming just now. A lost camera is opened again, and requests wait for it.
     pub fn problem(&self) -> Option<CaptureError> {
-        lock(&self.desk).problem.clone()
+        lock(&self.mailbox).problem.clone()
     }
 }
 
@@ -123,30 +123,30 @@ pub fn with_focus(source: &str) -> Result<String, CaptureError> {
 }
 
 /// `reopen` gives `None` for a source that has ended for good.
-fn drain(feed: Feed, name: &str, desk: &Weak<Mutex<Desk>>, reopen: impl Fn() -> Option<Result<Feed, Problem>>) {
+fn drain(feed: Feed, name: &str, mailbox: &Weak<Mutex<Mailbox>>, reopen: impl Fn() -> Option<Result<Feed, Problem>>) {
     let mut opened = Some(Ok(feed));
     while let Some(feed) = opened {
-        let Err(problem) = feed.and_then(|feed| answer_requests(feed, name, desk)) else { return };
-        if let Some(desk) = desk.upgrade() {
-            lock(&desk).problem = Some(CaptureError::new(name, problem));
+        let Err(problem) = feed.and_then(|feed| answer_requests(feed, name, mailbox)) else { return };
+        if let Some(mailbox) = mailbox.upgrade() {
+            lock(&mailbox).problem = Some(CaptureError::new(name, problem));
         }
         thread::sleep(REOPEN_PAUSE);
-        if desk.strong_count() == 0 {
+        if mailbox.strong_count() == 0 {
             return;
         }
         opened = reopen();
     }
 }
 
-/// Runs until the feed fails or the desk is dropped.
-fn answer_requests(mut feed: Feed, name: &str, desk: &Weak<Mutex<Desk>>) -> Result<(), Problem> {
+/// Runs until the feed fails or the mailbox is dropped.
+fn answer_requests(mut feed: Feed, name: &str, mailbox: &Weak<Mutex<Mailbox>>) -> Result<(), Problem> {
     loop {
         feed.grab_fresh()?;
-        let Some(desk) = desk.upgrade() else { return Ok(()) };
+        let Some(mailbox) = mailbox.upgrade() else { return Ok(()) };
         let requests = {
-            let mut desk = lock(&desk);
-            desk.problem.take_if(|error| *error.problem() != Problem::Damaged);
-            mem::take(&mut desk.requests)
+            let mut mailbox = lock(&mailbox);
+            mailbox.problem.take_if(|error| *error.problem() != Problem::Damaged);
+            mem::take(&mut mailbox.requests)
         };
         if requests.is_empty() {
             continue;
@@ -154,18 +154,18 @@ fn answer_requests(mut feed: Feed, name: &str, desk: &Weak<Mutex<Desk>>) -> Resu
         let frames = feed.picture().and_then(|mut picture| {
             requests.iter().map(|&(ticket, region)| Ok((ticket, picture.cut(region)?))).collect::<Result<Vec<_>, _>>()
         });
-        let mut desk = lock(&desk);
+        let mut mailbox = lock(&mailbox);
         match frames {
             Ok(frames) => {
-                desk.frames.extend(frames);
-                desk.problem = None;
+                mailbox.frames.extend(frames);
+                mailbox.problem = None;
             }
             Err(problem) => {
-                desk.requests.splice(..0, requests);
+                mailbox.requests.splice(..0, requests);
                 if problem != Problem::Damaged {
                     return Err(problem);
                 }
-                desk.problem = Some(CaptureError::new(name, problem));
+                mailbox.problem = Some(CaptureError::new(name, problem));
             }
         }
     }

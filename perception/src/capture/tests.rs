@@ -37,11 +37,14 @@ fn grey_of(frame: &Frame) -> u8 {
 
 /// The white square's centre in the camera's pixels.
 fn centre_px(frame: &Frame) -> [f64; 2] {
-    let moments =
-        imgproc::moments_def(&imgcodecs::imdecode(&&*frame.jpeg, imgcodecs::IMREAD_GRAYSCALE).unwrap()).unwrap();
+    let grey = imgcodecs::imdecode(&&*frame.jpeg, imgcodecs::IMREAD_GRAYSCALE).unwrap();
+    let (levels, width) = (grey.data_bytes().unwrap(), grey.cols() as usize);
+    let moment = |weight: &dyn Fn(usize) -> usize| {
+        levels.iter().enumerate().map(|(at, &level)| weight(at) * usize::from(level)).sum::<usize>() as f64
+    };
     let Region { x_px, y_px, shrink, .. } = frame.region;
-    [(x_px, moments.m10), (y_px, moments.m01)]
-        .map(|(start, moment)| f64::from(start) + (moment / moments.m00 + 0.5) * f64::from(shrink) - 0.5)
+    [(x_px, moment(&|at| at % width)), (y_px, moment(&|at| at / width))]
+        .map(|(start, first)| f64::from(start) + (first / moment(&|_| 1) + 0.5) * f64::from(shrink) - 0.5)
 }
 
 fn wait_for<T>(mut look: impl FnMut() -> Option<T>) -> T {

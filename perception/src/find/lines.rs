@@ -30,13 +30,13 @@ pub(super) struct Segment {
 
 /// At each pixel, the edge's direction with its angle doubled, so that opposite directions agree.
 /// The length is the edge's strength.
-pub(super) struct Flow {
+pub(super) struct OrientationField {
     width: usize,
     height: usize,
     doubled: Vec<Vector2<f32>>,
 }
 
-impl Flow {
+impl OrientationField {
     /// From the colour structure tensor, so that an edge between equally bright paints counts too.
     pub fn of(bgr: &Mat) -> opencv::Result<Self> {
         let (width, height) = (bgr.cols() as usize, bgr.rows() as usize);

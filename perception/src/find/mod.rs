@@ -7,6 +7,8 @@ mod axes;
 mod ladder;
 mod lines;
 mod seed;
+#[cfg(test)]
+mod tests;
 
 use std::f64::consts::FRAC_PI_2;
 
@@ -18,10 +20,11 @@ use tower::{BlockSize, Pose};
 
 use crate::Intrinsics;
 use crate::fit::{
-    self, Doubt, Expectation, FINE, FREE, Model, Prior, ROUGH, ROUGH_TOLERANCE_M, Round, Shot, Slack, SlotSet, adjust,
+    self, Expectation, FINE, FREE, Model, Prior, ROUGH, ROUGH_TOLERANCE_M, Round, Shot, Slack, SlotSet, Uncertainty,
+    adjust,
 };
 use crate::raster::{Raster, scaled};
-use lines::{Flow, Segment};
+use lines::{OrientationField, Segment};
 use seed::{Blurred, Seed};
 
 /// The longer side of the picture in which lines are sought.
@@ -55,8 +58,8 @@ pub(crate) struct Found {
     pub score: f64,
 }
 
-/// The likeliest tower, however unlikely. `focal_doubt` is the focal length's standard deviation, as a share.
-pub(crate) fn find(bgr: &Mat, intrinsics: &Intrinsics, focal_doubt: f64) -> opencv::Result<Option<Found>> {
+/// The likeliest tower, however unlikely. `focal_sd` is the focal length's standard deviation, as a share.
+pub(crate) fn find(bgr: &Mat, intrinsics: &Intrinsics, focal_sd: f64) -> opencv::Result<Option<Found>> {
     let search = scaled(bgr, (SEARCH_PX / f64::from(bgr.cols().max(bgr.rows()))).min(1.0))?;
     let mut seeds = guesses(&search, &sized_for(intrinsics, &search))?;
     seeds.sort_by(|a, b| b.score.total_cmp(&a.score));
@@ -81,7 +84,7 @@ pub(crate) fn find(bgr: &Mat, intrinsics: &Intrinsics, focal_doubt: f64) -> open
         }
         let (_, intrinsics, shots) = &mut levels[level];
         model.camera.intrinsics = *intrinsics;
-        let prior = prior(&model, focal_doubt);
+        let prior = prior(&model, focal_sd);
         fit::learn_grain(&model, shots);
         if adjust(&mut model, shots, &prior, &SETTLE).is_some() {
             let evidence = fit::evidence(&model, shots, SlotSet::MAX, |_| true) / (model.layers.len() as f64).sqrt();
@@ -116,15 +119,15 @@ fn sized_for(intrinsics: &Intrinsics, picture: &Mat) -> Intrinsics {
 }
 
 fn guesses(bgr: &Mat, intrinsics: &Intrinsics) -> opencv::Result<Vec<Seed>> {
-    let flow = Flow::of(bgr)?;
-    let fine = flow.segments();
+    let field = OrientationField::of(bgr)?;
+    let fine = field.segments();
     // Large or blurred towers show their seams better at half the size.
     let doubled = |half: Segment| Segment {
         middle: half.middle.map(|at| 2.0 * at + 0.5),
         length_px: 2.0 * half.length_px,
         ..half
     };
-    let coarse: Vec<_> = Flow::of(&scaled(bgr, 0.5)?)?.segments().into_iter().map(doubled).collect();
+    let coarse: Vec<_> = OrientationField::of(&scaled(bgr, 0.5)?)?.segments().into_iter().map(doubled).collect();
     let mut ladders = Vec::new();
     for segments in [&fine, &coarse] {
         ladders.extend(
@@ -136,12 +139,12 @@ fn guesses(bgr: &Mat, intrinsics: &Intrinsics) -> opencv::Result<Vec<Seed>> {
     let least = ladders.first().map_or(0.0, |best| CONTENDER * best.0.score);
     ladders.retain(|ladder| ladder.0.score >= least);
 
-    let flows: Vec<_> = std::iter::successors(Some(flow.levelled()), |flow| Some(flow.halved())).take(4).collect();
+    let fields: Vec<_> = std::iter::successors(Some(field.levelled()), |field| Some(field.halved())).take(4).collect();
     let mut seeds = Vec::new();
     for (ladder, segments) in ladders {
         tracing::debug!(?ladder);
-        let level = ((ladder.pitch_px / 14.0).log2().round().max(0.0) as usize).min(flows.len() - 1);
-        let blurred = Blurred { flow: &flows[level], shrink: f64::from(2 << level) };
+        let level = ((ladder.pitch_px / 14.0).log2().round().max(0.0) as usize).min(fields.len() - 1);
+        let blurred = Blurred { field: &fields[level], shrink: f64::from(2 << level) };
         for axes in axes::axes(segments, &ladder, intrinsics, AXES) {
             seeds.extend(seed::seeds(&ladder, &axes, intrinsics, &blurred));
         }
@@ -150,20 +153,20 @@ fn guesses(bgr: &Mat, intrinsics: &Intrinsics) -> opencv::Result<Vec<Seed>> {
 }
 
 /// Blocks of about the classic proportions, seen from anywhere.
-fn prior(model: &Model, focal_doubt: f64) -> Prior {
+fn prior(model: &Model, focal_sd: f64) -> Prior {
     let size = BlockSize { thickness_m: 0.0148, ..BlockSize::CLASSIC };
     let mut centre = Model::straight(model.camera, size, Vector2::zeros(), 0.0, 0);
     centre.spacing_m += 0.0003;
-    let doubt = Doubt {
+    let uncertainty = Uncertainty {
         camera_m: FREE,
         camera_rad: FREE,
-        focal: focal_doubt,
+        focal: focal_sd,
         thickness_m: 0.001,
         width_m: 0.0005,
         spacing_m: 0.0007,
-        ..Doubt::NONE
+        ..Uncertainty::NONE
     };
-    Prior { centre, doubt, slack: Slack::PLAYED, touched: Vec::new() }
+    Prior { centre, uncertainty, slack: Slack::PLAYED, touched: Vec::new() }
 }
 
 /// Adds layers above and below for as long as the picture shows them, and returns the tower's score.

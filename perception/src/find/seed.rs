@@ -6,7 +6,7 @@ use nalgebra::{Point2, Point3, Rotation3, Vector2, Vector3};
 use tower::{BlockSize, Pose};
 
 use super::ladder::Ladder;
-use super::lines::Flow;
+use super::lines::OrientationField;
 use crate::fit::Model;
 use crate::{Camera, Intrinsics};
 
@@ -23,7 +23,7 @@ const SLOPE_SLACK: f64 = 0.15;
 
 /// The picture's edge directions, blurred about as much as a guess is wrong.
 pub(super) struct Blurred<'a> {
-    pub flow: &'a Flow,
+    pub field: &'a OrientationField,
     pub shrink: f64,
 }
 
@@ -89,7 +89,7 @@ fn score(
     let eye_m = camera_from_tower.inverse_transform_point(&Point3::origin());
     let project = |point_m: Point3<f64>| intrinsics.project(&(camera_from_tower * point_m));
     let agreement = |pixel: Point2<f64>, direction: Vector2<f64>| {
-        blurred.flow.agreement(pixel.map(|at| (at + 0.5) / blurred.shrink - 0.5), direction)
+        blurred.field.agreement(pixel.map(|at| (at + 0.5) / blurred.shrink - 0.5), direction)
     };
     let mut scores = [0.0; 2];
     // Each face from the corner that they share.

@@ -5,11 +5,12 @@
 use nalgebra::{Point3, Vector3};
 use tower::Slot;
 
-use super::looks::{LIT, Looks, SHADED, palettes};
+use super::colour_model::{ColourModel, LIT, SHADED, palettes};
+use super::inner_edge;
 use super::model::{SlotSet, bit};
-use super::outline::Scene;
 use super::palette::{Palette, Tone, tone_at};
-use super::streak;
+use super::scene::Scene;
+use super::spot::{Face, Spot, Surface, difference, neighbours};
 
 /// Columns of two spots along a block's long side and across its end, as shares of its half extents.
 const ALONG_SIDE: [f64; 6] = [-0.82, -0.5, -0.17, 0.17, 0.5, 0.82];
@@ -32,46 +33,6 @@ const PAIR_WEIGHT: f64 = 0.55;
 const END_UNEVEN: f64 = 7.0;
 const DEEP_END_UNEVEN: f64 = 2.0;
 const DEEP_M: f64 = 0.003;
-
-#[derive(Clone, Copy, PartialEq)]
-enum Surface {
-    Outer,
-    /// A wall or ceiling within the tower.
-    Recessed,
-    /// The top of a block, which the light reaches more easily.
-    Level,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-struct Face {
-    slot: SlotSet,
-    axis: usize,
-    surface: Surface,
-}
-
-pub(super) struct Spot {
-    pub slot: Slot,
-    /// The axis of its block to which its face is normal.
-    pub axis: usize,
-    pub tone: Tone,
-    /// Along its line of sight, nearest first.
-    faces: Vec<Face>,
-}
-
-impl Spot {
-    fn shows(&self, filled: SlotSet) -> Option<Face> {
-        self.faces.iter().find(|face| filled & face.slot != 0).copied()
-    }
-
-    pub fn shows_own_face(&self, filled: SlotSet) -> bool {
-        self.shows(filled).is_some_and(|face| face.slot == bit(self.slot) && face.surface == Surface::Outer)
-    }
-
-    /// Which of the two sides of the tower that face the camera it lies on.
-    pub fn side(&self) -> usize {
-        (self.axis + self.slot.layer) % 2
-    }
-}
 
 /// The spots on one face of one slot, with log odds against their all showing background.
 pub(super) struct Patch {
@@ -141,10 +102,10 @@ pub(super) fn patches(scene: &Scene) -> Vec<Patch> {
     let backgrounds: Vec<Vec<f32>> = faces.iter().map(|spots| spots.iter().map(behind).collect()).collect();
     let usual = [0, 1].map(|axis| usual_difference(&faces, axis, filled));
     let palettes = palettes(&faces, &backgrounds, usual, filled);
-    let looks = Looks::new(palettes);
+    let colour_model = ColourModel::new(palettes);
     let plainness = plainness(scene, &faces);
     let patch = |((spots, backgrounds), plainness): ((Vec<Spot>, &Vec<f32>), f64)| {
-        let colours = spots.iter().zip(backgrounds).map(|(spot, &behind)| looks.evidence(spot, behind));
+        let colours = spots.iter().zip(backgrounds).map(|(spot, &behind)| colour_model.evidence(spot, behind));
         let pair = |pair: [usize; 2]| (pair, pair_evidence(difference(&spots, pair), usual[spots[0].axis]));
         Patch {
             colours: colours.collect(),
@@ -176,17 +137,17 @@ fn most_uneven(scene: &Scene, spot: &Spot) -> f64 {
 fn plainness(scene: &Scene, faces: &[Vec<Spot>]) -> Vec<f64> {
     let measure = |spots: &Vec<Spot>| {
         let end = spots.first().filter(|spot| spot.axis == 0)?;
-        streak::streak(scene, end.slot, (scene.block_from_platter(end.slot) * scene.eye_m).x.signum())
+        inner_edge::strength(scene, end.slot, (scene.block_from_platter(end.slot) * scene.eye_m).x.signum())
     };
-    let streaks: Vec<_> = faces.iter().map(measure).collect();
+    let strengths: Vec<_> = faces.iter().map(measure).collect();
     let filled = scene.model.filled();
-    let of_blocks = faces.iter().zip(&streaks).filter(|(spots, _)| spots[0].shows_own_face(filled));
-    let Some(usual) = ordinary(of_blocks.filter_map(|(_, streak)| *streak).collect()) else {
+    let of_blocks = faces.iter().zip(&strengths).filter(|(spots, _)| spots[0].shows_own_face(filled));
+    let Some(usual) = ordinary(of_blocks.filter_map(|(_, strength)| *strength).collect()) else {
         return vec![0.0; faces.len()];
     };
-    streaks
+    strengths
         .iter()
-        .map(|streak| streak.map_or(0.0, |streak| streak::evidence(streak, usual, scene.shot.faint)))
+        .map(|strength| strength.map_or(0.0, |strength| inner_edge::evidence(strength, usual, scene.shot.faint)))
         .collect()
 }
 
@@ -204,15 +165,6 @@ fn pair_evidence(difference: f32, usual: f32) -> [f64; 4] {
     let background = 0.75 * even + 0.25 * other;
     [0.95 * even + 0.05 * other, 0.5 * even + 0.5 * shading, 0.2 * even + 0.8 * shading, 0.1 * even + 0.9 * other]
         .map(|density| PAIR_WEIGHT * f64::from((density / background).ln()))
-}
-
-/// Spots come in columns of two.
-pub(super) fn neighbours(spots: usize) -> impl Iterator<Item = [usize; 2]> {
-    (0..spots).step_by(2).map(|spot| [spot, spot + 1]).chain((2..spots).map(|spot| [spot - 2, spot]))
-}
-
-pub(super) fn difference(spots: &[Spot], [one, other]: [usize; 2]) -> f32 {
-    (spots[one].tone - spots[other].tone).component_mul(&Tone::new(1.0, 2.5, 2.5)).norm()
 }
 
 /// The median difference between neighbouring spots on outer faces.

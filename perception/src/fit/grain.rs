@@ -5,7 +5,7 @@ use nalgebra::{Point2, Point3, Vector3};
 use tower::Slot;
 
 use super::model::bit;
-use super::outline::Scene;
+use super::scene::Scene;
 use crate::raster::Sum;
 
 const COLUMNS: usize = 30;

@@ -1,11 +1,11 @@
-//! Which slots hold a block: the layout that best joins the ledger's evidence with what towers can be.
+//! Which slots hold a block: the layout that best joins the pictures' evidence with what towers can be.
 
 use tower::{SLOTS_PER_LAYER, Slot};
 
-use super::ledger::{Ledger, layers_set};
+use super::likelihoods::{SlotLikelihoods, layers_set};
 use super::model::{SlotSet, bit, pattern};
 
-/// The cost of what cannot stand, in the ledger's log odds.
+/// The cost of what cannot stand, in log odds.
 const IMPOSSIBLE: f64 = 60.0;
 /// Of a layer that rests on one side block alone.
 const UNBALANCED: f64 = 15.0;
@@ -67,18 +67,18 @@ impl Expectation {
     }
 }
 
-pub(crate) struct Judge<'a> {
-    pub ledger: &'a Ledger,
+pub(crate) struct LayoutSearch<'a> {
+    pub likelihoods: &'a SlotLikelihoods,
     pub expectation: Expectation,
 }
 
-impl Judge<'_> {
+impl LayoutSearch<'_> {
     fn cost(&self, filled: SlotSet) -> f64 {
-        self.expectation.cost(filled, self.ledger.facing)
+        self.expectation.cost(filled, self.likelihoods.facing)
     }
 
     pub fn score(&self, filled: SlotSet) -> f64 {
-        self.ledger.score(filled) - self.cost(filled)
+        self.likelihoods.score(filled) - self.cost(filled)
     }
 
     /// Climbs from `filled` to a layout that no change of two neighbouring layers, and no cut, improves.
@@ -88,8 +88,8 @@ impl Judge<'_> {
         let mut unsettled = SlotSet::MAX;
         for _ in 0..MOST_SWEEPS {
             let before = filled;
-            for layer in 0..self.ledger.layers.saturating_sub(1) {
-                if unsettled & layers_set(layer.saturating_sub(2)..self.ledger.layers.min(layer + 4)) != 0 {
+            for layer in 0..self.likelihoods.layers.saturating_sub(1) {
+                if unsettled & layers_set(layer.saturating_sub(2)..self.likelihoods.layers.min(layer + 4)) != 0 {
                     filled = uncounted.best_of_pair(filled, layer);
                 }
             }
@@ -104,7 +104,7 @@ impl Judge<'_> {
 
     fn best_of_pair(&self, filled: SlotSet, lower: usize) -> SlotSet {
         let free = layers_set(lower..lower + 2);
-        let evidence = self.ledger.varying(filled, free);
+        let evidence = self.likelihoods.varying(filled, free);
         let mut best = (filled, evidence(filled) - self.cost(filled));
         let most_cost = self.cost(filled) + IMPOSSIBLE / 2.0;
         let with =
@@ -133,7 +133,7 @@ impl Judge<'_> {
     }
 
     fn best_cut(&self, filled: SlotSet) -> SlotSet {
-        let layers = self.ledger.layers;
+        let layers = self.likelihoods.layers;
         let lowered = (1..layers).map(|top| filled & layers_set(0..top));
         let raised = (1..layers).filter(|_| self.expectation.open_below).map(|foot| filled & layers_set(foot..layers));
         let scored = lowered
@@ -154,7 +154,7 @@ impl Judge<'_> {
         let uncounted = self.uncounted();
         let mut changed = filled;
         for _ in 0..surplus.abs() {
-            let slots = (0..self.ledger.layers * SLOTS_PER_LAYER).map(|index| 1 << index);
+            let slots = (0..self.likelihoods.layers * SLOTS_PER_LAYER).map(|index| 1 << index);
             let helpful = slots.filter(|slot| (changed & slot != 0) == (surplus > 0));
             let losses = helpful.map(|slot| (slot, uncounted.loss(changed, slot)));
             changed ^= losses.min_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |least| least.0);
@@ -164,7 +164,7 @@ impl Judge<'_> {
 
     /// How much worse the layout is with these slots the other way.
     fn loss(&self, filled: SlotSet, slots: SlotSet) -> f64 {
-        let evidence = self.ledger.varying(filled, slots);
+        let evidence = self.likelihoods.varying(filled, slots);
         let score = |filled| evidence(filled) - self.cost(filled);
         score(filled) - score(filled ^ slots)
     }
@@ -172,8 +172,8 @@ impl Judge<'_> {
     /// For every slot, how much worse the best layout is that has it the other way.
     pub fn margins(&self, filled: SlotSet) -> Vec<f64> {
         let uncounted = self.uncounted();
-        let slots =
-            (0..self.ledger.layers * SLOTS_PER_LAYER).map(|at| Slot::new(at / SLOTS_PER_LAYER, at % SLOTS_PER_LAYER));
+        let slots = (0..self.likelihoods.layers * SLOTS_PER_LAYER)
+            .map(|at| Slot::new(at / SLOTS_PER_LAYER, at % SLOTS_PER_LAYER));
         let alone: Vec<_> = slots.map(|slot| (filled & bit(slot) != 0, uncounted.margin(filled, slot))).collect();
         // The count vouches for a slot only as far as no other slot could make up for it.
         let miscount =

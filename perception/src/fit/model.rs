@@ -20,8 +20,13 @@ const BEVEL_M: f64 = 0.0008;
 /// One bit for each slot, bottom first.
 pub(crate) type SlotSet = u128;
 
+/// A slot's place in the order of [`Model::slots`].
+pub(crate) fn ordinal(slot: Slot) -> usize {
+    slot.layer * SLOTS_PER_LAYER + slot.index
+}
+
 pub(crate) fn bit(slot: Slot) -> SlotSet {
-    1 << (slot.layer * SLOTS_PER_LAYER + slot.index)
+    1 << ordinal(slot)
 }
 
 /// The three bits of one layer.
@@ -67,13 +72,13 @@ impl Layer {
 
 /// How the platter stood in one picture.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Stance {
+pub(crate) struct PlatterPose {
     pub angle_rad: f64,
     /// About the table's x and y axes.
     pub wobble_rad: Vector2<f64>,
 }
 
-impl Stance {
+impl PlatterPose {
     pub fn at(angle_rad: f64) -> Self {
         Self { angle_rad, wobble_rad: Vector2::zeros() }
     }
@@ -87,7 +92,7 @@ impl Stance {
 pub(crate) struct Model {
     pub camera: Camera,
     /// One for each picture.
-    pub stances: Vec<Stance>,
+    pub platter_poses: Vec<PlatterPose>,
     pub size: BlockSize,
     /// Between the centres of neighbours in a layer: the width, and the crack that a builder leaves.
     pub spacing_m: f64,
@@ -110,7 +115,7 @@ impl Model {
         };
         Self {
             camera,
-            stances: vec![Stance::default()],
+            platter_poses: vec![PlatterPose::default()],
             size,
             spacing_m: size.slot_pitch_m(),
             bevel_m: BEVEL_M,
@@ -227,7 +232,7 @@ impl Model {
     pub fn neighbourhood(&self, layer: usize, reach: usize) -> (Self, usize) {
         let first = layer.saturating_sub(reach) / 2 * 2;
         let layers = self.layers[first..self.layers.len().min(layer + reach + 1)].to_vec();
-        (Self { layers, stances: self.stances.clone(), ..*self }, first)
+        (Self { layers, platter_poses: self.platter_poses.clone(), ..*self }, first)
     }
 
     pub fn slots(&self) -> impl Iterator<Item = Slot> + use<> {
@@ -266,7 +271,7 @@ impl Model {
     }
 
     pub fn camera_from_platter(&self, picture: usize) -> Pose {
-        self.camera.table_from_camera.inv_mul(&self.stances[picture].table_from_platter())
+        self.camera.table_from_camera.inv_mul(&self.platter_poses[picture].table_from_platter())
     }
 
     /// How many times as far out of line as usual the layers lie: from 1 to 3.

@@ -2,7 +2,7 @@
 
 use nalgebra::{Point3, Vector3};
 
-use super::outline::Scene;
+use super::scene::Scene;
 use crate::raster::Colour;
 
 /// The density of a colour about which nothing is known, per unit of brightness and of both hues.

@@ -6,12 +6,9 @@
 use nalgebra::{Vector2, Vector3};
 
 use super::model::Model;
-use super::prior::yielding;
-use super::skyline::Normal;
+use super::skyline::{Normal, yielding};
 use super::unknowns::Unknowns;
 
-/// The line's x, y and heading at the tower's middle, and how each changes from layer to layer.
-pub(super) const UNKNOWNS: usize = 6;
 const FEWEST_LAYERS: usize = 6;
 /// No tower is taken to be tidier than this.
 const LEAST_SD_M: f64 = 0.0004;

@@ -5,15 +5,13 @@ use tower::Slot;
 
 use super::model::{Block, Layer, Model};
 use super::plumb;
-use super::skyline::{Normal, Row};
-use super::unknowns::Unknowns;
+use super::skyline::{Normal, Row, yielding};
+use super::unknowns::{PLUMB_LINE, Unknowns};
 
 /// A standard deviation that holds an unknown still, in metres, radians or as a share.
 pub(crate) const FIXED: f64 = 1e-7;
 /// One that leaves it to the picture.
 pub(crate) const FREE: f64 = 1.0;
-/// Beyond this many standard deviations a block or layer is taken to have been knocked, and is pulled back less.
-const KNOCKED_SD: f64 = 2.5;
 /// How far a block that has just been touched may lie from where it was put: along, across and in yaw.
 const TOUCHED_SD: [f64; 3] = [0.01, 0.0006, 0.015];
 /// The same for one on top, which no neighbour or load guides.
@@ -67,7 +65,7 @@ impl Slack {
 
 /// Standard deviations of everything but layers and blocks.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Doubt {
+pub(crate) struct Uncertainty {
     pub camera_m: f64,
     pub camera_rad: f64,
     /// As a share of the focal length.
@@ -83,7 +81,7 @@ pub(crate) struct Doubt {
     pub bevel_m: f64,
 }
 
-impl Doubt {
+impl Uncertainty {
     pub const NONE: Self = Self {
         camera_m: FIXED,
         camera_rad: FIXED,
@@ -103,7 +101,7 @@ impl Doubt {
 pub(crate) struct Prior {
     /// Layers that it lacks are expected to lie squarely on the one below.
     pub centre: Model,
-    pub doubt: Doubt,
+    pub uncertainty: Uncertainty,
     pub slack: Slack,
     pub touched: Vec<Slot>,
 }
@@ -114,7 +112,7 @@ impl Prior {
         for layer in 0..model.layers.len() {
             self.add_layer(normal, unknowns, model, slack, layer);
         }
-        (unknowns.plumb..unknowns.plumb + plumb::UNKNOWNS).for_each(|line| normal.add(&[(line, 1.0)], 0.0, FREE));
+        (unknowns.plumb..unknowns.plumb + PLUMB_LINE).for_each(|line| normal.add(&[(line, 1.0)], 0.0, FREE));
         if self.slack.is_squared {
             plumb::add_to(normal, unknowns, model);
         }
@@ -134,7 +132,7 @@ impl Prior {
     }
 
     fn add_rig(&self, normal: &mut Normal, unknowns: &Unknowns, model: &Model) {
-        let (centre, doubt) = (&self.centre, &self.doubt);
+        let (centre, uncertainty) = (&self.centre, &self.uncertainty);
         let mut hold = |row: Row, wanted: f64, sd: f64| normal.add(row, wanted, sd.powi(-2));
         let (pose, believed) = (&model.camera.table_from_camera, &centre.camera.table_from_camera);
         let shift_m = believed.translation.vector - pose.translation.vector;
@@ -146,26 +144,26 @@ impl Prior {
             let dolly = (unknowns.focal, -unknowns.pivot_depth_m * (pose * Vector3::z())[axis]);
             let row = [(shift + axis, 1.0), (turn, swing.x), (turn + 1, swing.y), (turn + 2, swing.z), dolly];
             // A camera whose place is unknown is held to nothing, wherever the fit began.
-            let pull = f64::from(doubt.camera_m < FREE);
-            hold(&row, pull * shift_m[axis], doubt.camera_m);
-            hold(&[(turn + axis, 1.0)], pull * turn_rad[axis], doubt.camera_rad);
+            let pull = f64::from(uncertainty.camera_m < FREE);
+            hold(&row, pull * shift_m[axis], uncertainty.camera_m);
+            hold(&[(turn + axis, 1.0)], pull * turn_rad[axis], uncertainty.camera_rad);
         }
         let zoom = centre.camera.intrinsics.focal_px[0] / model.camera.intrinsics.focal_px[0];
-        hold(&[(unknowns.focal, 1.0)], zoom.ln(), doubt.focal);
-        hold(&[(unknowns.thickness, 1.0)], centre.size.thickness_m - model.size.thickness_m, doubt.thickness_m);
-        hold(&[(unknowns.width, 1.0)], centre.size.width_m - model.size.width_m, doubt.width_m);
-        hold(&[(unknowns.spacing, 1.0)], centre.spacing_m - model.spacing_m, doubt.spacing_m);
+        hold(&[(unknowns.focal, 1.0)], zoom.ln(), uncertainty.focal);
+        hold(&[(unknowns.thickness, 1.0)], centre.size.thickness_m - model.size.thickness_m, uncertainty.thickness_m);
+        hold(&[(unknowns.width, 1.0)], centre.size.width_m - model.size.width_m, uncertainty.width_m);
+        hold(&[(unknowns.spacing, 1.0)], centre.spacing_m - model.spacing_m, uncertainty.spacing_m);
         let crack_m = |model: &Model| model.spacing_m - model.size.width_m;
         hold(&[(unknowns.spacing, 1.0), (unknowns.width, -1.0)], crack_m(centre) - crack_m(model), CRACK_SD_M);
-        hold(&[(unknowns.bevel, 1.0)], centre.bevel_m - model.bevel_m, doubt.bevel_m);
+        hold(&[(unknowns.bevel, 1.0)], centre.bevel_m - model.bevel_m, uncertainty.bevel_m);
         for (kind, skew_m) in model.skews_m.iter().enumerate() {
             hold(&[(unknowns.skews + kind, 1.0)], -skew_m, SKEW_SD_M[kind]);
         }
-        for (picture, (stance, believed)) in model.stances.iter().zip(&centre.stances).enumerate() {
-            let at = unknowns.stance(picture);
-            hold(&[(at, 1.0)], believed.angle_rad - stance.angle_rad, doubt.angle_rad);
-            hold(&[(at + 1, 1.0)], -stance.wobble_rad.x, doubt.wobble_rad);
-            hold(&[(at + 2, 1.0)], -stance.wobble_rad.y, doubt.wobble_rad);
+        for (picture, (platter_pose, believed)) in model.platter_poses.iter().zip(&centre.platter_poses).enumerate() {
+            let at = unknowns.platter_pose(picture);
+            hold(&[(at, 1.0)], believed.angle_rad - platter_pose.angle_rad, uncertainty.angle_rad);
+            hold(&[(at + 1, 1.0)], -platter_pose.wobble_rad.x, uncertainty.wobble_rad);
+            hold(&[(at + 2, 1.0)], -platter_pose.wobble_rad.y, uncertainty.wobble_rad);
         }
     }
 
@@ -173,7 +171,7 @@ impl Prior {
         const HEIGHT: usize = 2;
         let (now, believed) = (step_from_below(model, layer), step_from_below(&self.centre, layer));
         let (sideways_m, yaw_rad) = match layer {
-            0 => (self.doubt.foot_m, self.doubt.foot_yaw_rad),
+            0 => (self.uncertainty.foot_m, self.uncertainty.foot_yaw_rad),
             _ => (slack.layer_m, slack.layer_yaw_rad),
         };
         let sds = [sideways_m, sideways_m, slack.height_m, yaw_rad, slack.tilt_rad, slack.tilt_rad];
@@ -202,9 +200,4 @@ fn step_from_below(model: &Model, layer: usize) -> [f64; 6] {
     let lower = layer.checked_sub(1).map_or(&platter, |below| &model.layers[below]);
     let (shift_m, tilt_rad) = (upper.centre_m - lower.centre_m, upper.tilt_rad - lower.tilt_rad);
     [shift_m.x, shift_m.y, shift_m.z - model.size.thickness_m, upper.yaw_rad - lower.yaw_rad, tilt_rad.x, tilt_rad.y]
-}
-
-/// The weight of a belief with Cauchy's heavy tails, when it is this far from being met.
-pub(super) fn yielding(sd: f64, knock: f64) -> f64 {
-    1.0 / (sd * sd + (knock / KNOCKED_SD).powi(2))
 }

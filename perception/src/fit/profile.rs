@@ -2,7 +2,7 @@
 
 use nalgebra::{Point2, Vector2};
 
-use super::outline::Piece;
+use super::piece::Piece;
 use crate::raster::{Colour, Raster, Sum};
 
 /// Samples beyond the reach on each side, used up by smoothing, differences and finding peaks.

@@ -3,9 +3,9 @@
 use nalgebra::{Point3, Vector2};
 use tower::Slot;
 
-use super::Shot;
 use super::model::{Block, Model, SlotSet, bit};
-use super::outline::Scene;
+use super::scene::Scene;
+use super::shot::Shot;
 use crate::Camera;
 use crate::reader::unfold::Unfolded;
 use crate::reader::{PATTERNS, Reading, read};

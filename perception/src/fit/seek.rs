@@ -6,10 +6,12 @@
 use nalgebra::{Point3, Vector3};
 use tower::{Cuboid, SLOTS_PER_LAYER, Slot};
 
-use super::model::{Block, Model, SlotSet, bit};
-use super::outline::{Scene, twins};
+use super::model::{Block, Model, SlotSet, bit, ordinal};
+use super::piece::twins;
+use super::scene::Scene;
+use super::shot::{EVIDENCE_REACH_M, Shot, tolerance_px};
 use super::slide::evidence;
-use super::{Album, Shot, tolerance_px};
+use super::templates::AppearanceTemplates;
 
 /// A change of a block's place: along and across in metres, and yaw in radians.
 pub(crate) type Shift = Vector3<f64>;
@@ -55,7 +57,7 @@ fn grid(reach: [i32; 3]) -> impl Iterator<Item = Vector3<f64>> + Clone {
 pub(crate) fn seek(
     model: &Model,
     shots: &[Shot],
-    album: &Album,
+    templates: &AppearanceTemplates,
     slot: Slot,
     reach: &Shift,
 ) -> Option<(Block, [f64; 2])> {
@@ -88,7 +90,7 @@ pub(crate) fn seek(
     for shift in straight {
         *near.block_mut(slot) = shifted(&start, &shift);
         if overlap_m(&near, slot) < OVERLAP_M {
-            known.push((shift, album.evidence_of(&near, shots, slot, first)));
+            known.push((shift, templates.evidence_of(&near, shots, slot, first)));
         }
     }
     known.sort_by(|a, b| b.1.total_cmp(&a.1));
@@ -96,7 +98,7 @@ pub(crate) fn seek(
 
     let mut judge = |block: Block| {
         *near.block_mut(slot) = block;
-        let by_grain = if block.present { album.evidence_of(&near, shots, slot, first) } else { 0.0 };
+        let by_grain = if block.present { templates.evidence_of(&near, shots, slot, first) } else { 0.0 };
         evidence(&near, shots, SlotSet::MAX, |_| true) + by_grain
     };
     let others = [start, Block::default()].map(&mut judge);
@@ -130,7 +132,7 @@ fn votes(model: &Model, shots: &[Shot], slot: Slot) -> Vec<f64> {
                 pixel.map_or(0.0, |pixel| (pixel - piece.pixel).dot(&piece.normal()) * BINS_PER_PX)
             });
             let (middle, sd_px) = (bins_per_step.abs().dot(&reach).ceil(), tolerance_px(TOLERANCE_M, &piece));
-            let reach_px = (middle / BINS_PER_PX + sd_px).max(super::EVIDENCE_REACH_M * piece.px_per_m);
+            let reach_px = (middle / BINS_PER_PX + sd_px).max(EVIDENCE_REACH_M * piece.px_per_m);
             let profile = scene.shot.profile(&piece, reach_px);
             let worth = |bin: usize| {
                 let worth = Shot::worth(&piece, profile.odds((bin as f64 - middle) / BINS_PER_PX, sd_px))[1];
@@ -151,15 +153,15 @@ fn votes(model: &Model, shots: &[Shot], slot: Slot) -> Vec<f64> {
 }
 
 /// The blocks some of whose edges or ends are missing from the pictures, the worst first.
-pub(crate) fn suspects(model: &Model, shots: &[Shot], album: &Album) -> Vec<Slot> {
-    let mut missing: Vec<_> = album.evidence(model, shots);
+pub(crate) fn suspects(model: &Model, shots: &[Shot], templates: &AppearanceTemplates) -> Vec<Slot> {
+    let mut missing: Vec<_> = templates.evidence(model, shots);
     missing.iter_mut().for_each(|(_, grain)| *grain = -grain.min(KNOWN_END));
     for picture in 0..shots.len() {
         let pieces = Scene::new(model, shots, picture).pieces(model.filled(), model.filled(), 0);
         for (piece, twins) in pieces.iter().zip(twins(&pieces)) {
             let evidence = shots[picture].evidence(piece, SUSPECT_TOLERANCE_M)[usize::from(twins.is_empty())];
             let share = if piece.axis == 0 { 0.5 } else { 1.0 };
-            missing[piece.slot.layer * SLOTS_PER_LAYER + piece.slot.index].1 -= share * evidence.min(0.0);
+            missing[ordinal(piece.slot)].1 -= share * evidence.min(0.0);
         }
     }
     missing.retain(|slot| slot.1 > SUSPECT && model.block(slot.0).present);

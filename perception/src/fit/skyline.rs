@@ -1,6 +1,9 @@
 //! Normal equations whose rows begin at different columns. A layer is tied only to its neighbours, so
 //! a tower's 600 unknowns solve in a fraction of a millisecond where a dense factorisation takes twenty.
 
+/// Beyond this many standard deviations a block or layer is taken to have been knocked, and is pulled back less.
+const KNOCKED_SD: f64 = 2.5;
+
 /// One linear measurement's coefficients, by unknown.
 pub(super) type Row<'a> = &'a [(usize, f64)];
 
@@ -96,6 +99,11 @@ impl Factor {
         }
         values
     }
+}
+
+/// The weight of a belief with Cauchy's heavy tails, when it is this far from being met.
+pub(super) fn yielding(sd: f64, knock: f64) -> f64 {
+    1.0 / (sd * sd + (knock / KNOCKED_SD).powi(2))
 }
 
 fn dot(left: &[f64], right: &[f64]) -> f64 {

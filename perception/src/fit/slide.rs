@@ -2,10 +2,13 @@
 
 use tower::{SLOTS_PER_LAYER, Slot};
 
-use super::ledger::{Support, layers_set};
-use super::model::{Model, SlotSet, bit};
-use super::outline::{Piece, Scene, twins};
-use super::{Expectation, ROUGH_TOLERANCE_M, Shot, refill};
+use super::layout::Expectation;
+use super::likelihoods::{Support, layers_set};
+use super::model::{Model, SlotSet, bit, ordinal};
+use super::piece::{Piece, twins};
+use super::refill::{ROUGH_TOLERANCE_M, refill};
+use super::scene::Scene;
+use super::shot::Shot;
 
 /// How far along its slot a block is sought.
 pub(crate) const REACH_M: f64 = 0.036;
@@ -58,15 +61,14 @@ fn around(model: &Model, slot: Slot) -> SlotSet {
 pub(crate) fn slide_strays(model: &mut Model, shots: &[Shot], slots: SlotSet) -> Vec<Slot> {
     let filled = model.filled();
     let mut ends = vec![0.0; model.layers.len() * SLOTS_PER_LAYER];
-    let at = |slot: Slot| slot.layer * SLOTS_PER_LAYER + slot.index;
     for picture in 0..shots.len() {
         let scene = Scene::new(model, shots, picture);
         for piece in scene.pieces(filled & slots, filled, 0).iter().filter(|piece| piece.axis != 0) {
-            ends[at(piece.slot)] += scene.shot.evidence(piece, TOLERANCE_M)[0];
+            ends[ordinal(piece.slot)] += scene.shot.evidence(piece, TOLERANCE_M)[0];
         }
     }
-    let mut strays: Vec<_> = model.filled_slots().filter(|&slot| ends[at(slot)] < 0.0).collect();
-    strays.sort_by(|&a, &b| ends[at(a)].total_cmp(&ends[at(b)]));
+    let mut strays: Vec<_> = model.filled_slots().filter(|&slot| ends[ordinal(slot)] < 0.0).collect();
+    strays.sort_by(|&a, &b| ends[ordinal(a)].total_cmp(&ends[ordinal(b)]));
     strays.truncate(MOST_STRAYS);
     strays.retain(|&slot| {
         // A block pushed far in looks much like a gap, and gaps are far commoner.

@@ -1,11 +1,11 @@
 //! Tries each slot's block a few millimetres every way, so that a crooked block is not taken for a gap.
 
 use nalgebra::{Vector2, Vector3};
-use tower::{SLOTS_PER_LAYER, Slot};
+use tower::SLOTS_PER_LAYER;
 
-use super::model::{Block, Model, SlotSet};
-use super::outline::Scene;
-use super::{Shot, tolerance_px};
+use super::model::{Block, Model, SlotSet, ordinal};
+use super::scene::Scene;
+use super::shot::{Shot, tolerance_px};
 
 const STEP_M: f64 = 0.001;
 /// Steps to either side, along the block and across it.
@@ -31,7 +31,6 @@ pub(crate) fn snap(model: &mut Model, shots: &[Shot], slots: SlotSet, solid: Slo
     let along = -REACH[0]..=REACH[0];
     let places = along.flat_map(|along| (-REACH[1]..=REACH[1]).map(move |across| Vector2::new(along, across)));
     let places: Vec<_> = places.map(|steps| steps.cast::<f64>() * STEP_M).collect();
-    let at = |slot: Slot| slot.layer * SLOTS_PER_LAYER + slot.index;
     let mut worths = vec![None; model.layers.len() * SLOTS_PER_LAYER];
     for picture in 0..shots.len() {
         let scene = Scene::new(model, shots, picture);
@@ -45,7 +44,7 @@ pub(crate) fn snap(model: &mut Model, shots: &[Shot], slots: SlotSet, solid: Slo
             let width_px = 2.0 * tolerance_px(TOLERANCE_M, &piece);
             let profile = scene.shot.profile(&piece, px_per_m.abs().dot(&places[PLACES - 1]) + width_px);
             let weight = if piece.axis == 2 { UPRIGHT } else { LEVEL };
-            let worths = worths[at(piece.slot)].get_or_insert([0.0; PLACES]);
+            let worths = worths[ordinal(piece.slot)].get_or_insert([0.0; PLACES]);
             for (worth, place) in worths.iter_mut().zip(&places) {
                 let offset_px = px_per_m.dot(place);
                 let fits = profile
@@ -57,7 +56,7 @@ pub(crate) fn snap(model: &mut Model, shots: &[Shot], slots: SlotSet, solid: Slo
         }
     }
     for slot in model.slots() {
-        let Some(worths) = &worths[at(slot)] else { continue };
+        let Some(worths) = &worths[ordinal(slot)] else { continue };
         let block = model.block_mut(slot);
         let moved = |place: &Vector2<f64>| Block {
             along_m: block.along_m + place.x,

@@ -6,12 +6,12 @@
 use nalgebra::{Point2, Point3, Vector2, Vector3};
 use tower::Slot;
 
-use super::Shot;
-use super::adjust::{Frames, rigid_slopes};
-use super::album::{glimpses, scenes};
 use super::model::Model;
 use super::prior::Prior;
+use super::shot::Shot;
 use super::skyline::Normal;
+use super::slopes::{Frames, rigid_slopes};
+use super::templates::{end_views, scenes};
 use super::unknowns::Unknowns;
 
 /// Blocks differ in length, and their ends are not sawn quite square.
@@ -39,9 +39,9 @@ pub(crate) fn gives_scale(model: &Model, shots: &[Shot]) -> bool {
 pub(super) fn measure(model: &Model, shots: &[Shot]) -> Vec<Pair> {
     let (scenes, half_m, mut pairs) = (scenes(model, shots), model.size.half_extents_m(), Vec::new());
     for slot in model.filled_slots() {
-        let glimpses = glimpses(&scenes, slot);
-        for (index, one) in glimpses.iter().enumerate().filter(|(_, one)| one.grain.is_whole()) {
-            let others = glimpses[index + 1..].iter().filter(|other| other.complements(one));
+        let end_views = end_views(&scenes, slot);
+        for (index, one) in end_views.iter().enumerate().filter(|(_, one)| one.grain.is_whole()) {
+            let others = end_views[index + 1..].iter().filter(|other| other.complements(one));
             pairs.extend(others.filter_map(|other| {
                 let (disparity, sd) = one.grain.disparity(&other.grain)?;
                 let end_m = Point3::new(if one.end == 0 { -half_m.x } else { half_m.x }, 0.0, 0.0);

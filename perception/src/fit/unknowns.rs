@@ -4,14 +4,15 @@ use nalgebra::{Point3, Translation3, UnitQuaternion, Vector2, Vector3};
 use tower::{SLOTS_PER_LAYER, Slot};
 
 use super::model::Model;
-use super::plumb;
 use super::skyline::Normal;
 
 /// Each block's along, across and yaw, then its layer's x, y, z, yaw and two tilts.
 const PER_LAYER: usize = 3 * SLOTS_PER_LAYER + LAYER_POSE;
 const LAYER_POSE: usize = 6;
+/// The plumb line's x, y and heading at the tower's middle, and how each changes from layer to layer.
+pub(super) const PLUMB_LINE: usize = 6;
 /// Angle and two wobbles.
-const PER_STANCE: usize = 3;
+const PER_PLATTER_POSE: usize = 3;
 
 pub(super) struct Unknowns {
     /// Three shifts, then three turns about `pivot_m`, in the table frame.
@@ -23,12 +24,12 @@ pub(super) struct Unknowns {
     pub spacing: usize,
     pub bevel: usize,
     pub skews: usize,
-    /// See [`super::plumb`]. They are worked out afresh for each step, and not kept.
+    /// The line about which the layers scatter. It is worked out afresh for each step, and not kept.
     pub plumb: usize,
     /// Turning the camera about the tower, rather than about itself, keeps large steps nearly linear.
     pub pivot_m: Point3<f64>,
     pub pivot_depth_m: f64,
-    stances: usize,
+    platter_poses: usize,
     count: usize,
 }
 
@@ -46,8 +47,8 @@ impl Unknowns {
             pivot_m: model.middle_m(),
             pivot_depth_m: model.camera.table_from_camera.inverse_transform_point(&model.middle_m()).z,
             plumb: camera + 14,
-            stances: camera + 14 + plumb::UNKNOWNS,
-            count: camera + 14 + plumb::UNKNOWNS + PER_STANCE * model.stances.len(),
+            platter_poses: camera + 14 + PLUMB_LINE,
+            count: camera + 14 + PLUMB_LINE + PER_PLATTER_POSE * model.platter_poses.len(),
         }
     }
 
@@ -59,8 +60,8 @@ impl Unknowns {
         (layer + 1) * PER_LAYER - LAYER_POSE
     }
 
-    pub fn stance(&self, picture: usize) -> usize {
-        self.stances + PER_STANCE * picture
+    pub fn platter_pose(&self, picture: usize) -> usize {
+        self.platter_poses + PER_PLATTER_POSE * picture
     }
 
     /// Empty equations with room for ties within a layer, between neighbouring layers' poses, and to the rest.
@@ -88,9 +89,9 @@ impl Unknowns {
             layer.yaw_rad += step[at + 3];
             layer.tilt_rad += pair(at + 4);
         }
-        for (picture, stance) in model.stances.iter_mut().enumerate() {
-            stance.angle_rad += step[self.stance(picture)];
-            stance.wobble_rad += pair(self.stance(picture) + 1);
+        for (picture, platter_pose) in model.platter_poses.iter_mut().enumerate() {
+            platter_pose.angle_rad += step[self.platter_pose(picture)];
+            platter_pose.wobble_rad += pair(self.platter_pose(picture) + 1);
         }
         let camera = &mut model.camera;
         let turn = UnitQuaternion::new(triple(self.camera + 3));

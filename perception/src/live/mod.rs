@@ -1,10 +1,6 @@
 //! Vision during a game. [`Vision`] answers [`Job`]s in order; the same jobs always give the same answers.
 
-mod job;
-mod jpeg;
-mod marker;
 mod patch;
-pub(crate) mod plane;
 mod tool;
 mod track;
 mod watch;
@@ -12,13 +8,15 @@ mod watch;
 use tower::{BlockSet, BlockSize};
 
 use crate::Camera;
+pub use crate::job::{
+    Answer, CameraTrouble, Change, Job, LAYERS_MOVED_M, Marker, Motion, RIDING_M, Rider, SceneState, Sighting,
+    ToolSighting, View, Watched,
+};
+pub use crate::jpeg::{decode_grey, encode_jpeg};
+pub use crate::marker::{MARKER_CELLS, marker_cells};
 use crate::survey::Surveyor;
-pub use job::*;
-pub use jpeg::{decode_grey, encode_jpeg};
-pub use marker::{MARKER_CELLS, marker_cells};
 use tool::ToolFinder;
 use track::Tracker;
-pub use track::{LAYERS_MOVED_M, RIDING_M};
 use watch::Watcher;
 
 pub struct Vision {

@@ -2,7 +2,7 @@
 
 use nalgebra::Vector2;
 
-use super::plane::Plane;
+use crate::plane::Plane;
 
 pub const SIDE: usize = 12;
 const PIXELS: usize = SIDE * SIDE;

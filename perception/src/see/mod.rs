@@ -1,6 +1,7 @@
 //! The tower in a single picture: its layers, and each block's pose with its uncertainty.
 
 mod overlay;
+mod seen;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -8,21 +9,24 @@ mod tests;
 use nalgebra::{Point3, Vector3};
 use opencv::core::Mat;
 use opencv::prelude::*;
-use tower::{Pose, SLOTS_PER_LAYER, Slot, Tower};
+use tower::{Pose, SLOTS_PER_LAYER, Slot};
 
 use crate::find::{Found, find};
-use crate::fit::{self, Expectation, FINE, FINE_TOLERANCE_M, FIXED, Judge, Ledger, Model, SlotSet, adjust};
+use crate::fit::{
+    self, Expectation, FINE, FINE_TOLERANCE_M, FIXED, LayoutSearch, Model, SlotLikelihoods, SlotSet, adjust,
+};
 use crate::input::Picture;
 use crate::raster::turned;
 use crate::{Camera, Intrinsics};
 
 pub use overlay::is_overlay;
+pub use seen::{SeeError, Seen, SeenBlock};
 
 /// The focal length of a usual webcam or phone as a share of the picture's diagonal, and its spread.
 const USUAL_FOCAL: f64 = 0.7;
-const UNKNOWN_FOCAL_DOUBT: f64 = 0.25;
+const UNKNOWN_FOCAL_SD: f64 = 0.25;
 /// EXIF rounds to a millimetre, and ignores focusing.
-const EXIF_FOCAL_DOUBT: f64 = 0.04;
+const EXIF_FOCAL_SD: f64 = 0.04;
 /// A picture is dark when nearly all of it is below this grey level. It is brightened up to `BRIGHT`.
 const DARK: u8 = 40;
 const BRIGHT: u8 = 160;
@@ -47,35 +51,6 @@ const SIGMA_FACTOR: f64 = 1.3;
 /// What no edge shows: a thin block lies lower than its layer's middle, and a long one has its centre farther in.
 const SIGMA_FLOOR_M: f64 = 0.00012;
 
-#[derive(Debug, thiserror::Error)]
-pub enum SeeError {
-    #[error(
-        "the picture is {} x {} pixels but its calibration is for {} x {}. Use the calibration made at this size, or leave it out.",
-        picture_px[0], picture_px[1], calibration_px[0], calibration_px[1]
-    )]
-    SizeMismatch { picture_px: [u32; 2], calibration_px: [u32; 2] },
-    #[error("no tower was found in the picture. Show all of it, sharp and at least four layers high, from the side.")]
-    NoTower,
-    #[error("the picture is too dark to find a tower in. Add light, or lengthen the exposure.")]
-    TooDark,
-    #[error("the tower is cut off at the picture's {0}. Move the camera back, so that there is room all round it.")]
-    CutOff(&'static str),
-    #[error(
-        "by the camera's pose, the tower does not stand upright on z = 0. The pose is the camera's in the table frame, \
-         in metres, with the camera's z forward, x right and y down."
-    )]
-    PoseMismatch,
-    #[error("OpenCV could not process the picture: {0}")]
-    OpenCv(#[from] opencv::Error),
-}
-
-impl SeeError {
-    /// Whether the files and arguments are at fault, rather than what the picture shows.
-    pub fn is_bad_input(&self) -> bool {
-        matches!(self, Self::SizeMismatch { .. })
-    }
-}
-
 /// What is known of the camera.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Known {
@@ -83,49 +58,13 @@ pub struct Known {
     pub table_from_camera: Option<Pose>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct SeenBlock {
-    pub slot: Slot,
-    /// In the table frame if the camera's pose was known, and otherwise in the camera's.
-    pub pose: Pose,
-    /// Standard deviations of the position, along the same frame's axes.
-    pub sigma_m: Vector3<f64>,
-}
-
-#[derive(Clone, Debug)]
-pub struct Seen {
-    /// Bottom first: `#` for a block, `.` for a gap, and `?` where the picture does not tell.
-    pub layers: Vec<String>,
-    /// One for each `#`.
-    pub blocks: Vec<SeenBlock>,
-    /// The likeliest tower, with a guess for each `?`, in a frame with z = 0 under it. Blocks are taken to be 75 mm long.
-    pub tower: Tower,
-    /// The camera in the frame of `tower`, with the focal length as given or estimated.
-    pub camera: Camera,
-    /// Every slot's place, filled or not.
-    model: Model,
-    /// The clockwise quarter turns that bring the picture to `camera`'s.
-    picture_turns: usize,
-}
-
-impl Seen {
-    /// The slots marked `?`.
-    pub fn unknown_slots(&self) -> impl Iterator<Item = Slot> + '_ {
-        self.model.slots().filter(|&slot| self.mark(slot) == b'?')
-    }
-
-    fn mark(&self, slot: Slot) -> u8 {
-        self.layers[slot.layer].as_bytes()[slot.index]
-    }
-}
-
 /// Finds the tower in a picture, whichever way up that is.
 pub fn see(picture: &Picture, known: &Known) -> Result<Seen, SeeError> {
-    let (intrinsics, focal_doubt, picture_turns) = lens(picture, known)?;
+    let (intrinsics, focal_sd, picture_turns) = lens(picture, known)?;
     let (bgr, is_dark) = brightened(&turned(&picture.bgr, picture_turns)?)?;
     let camera = Camera { intrinsics, table_from_camera: known.table_from_camera.unwrap_or_default() };
     let attempt = |turns: usize| -> Result<Found, SeeError> {
-        let found = find(&turned(&bgr, turns)?, &intrinsics.turned(turns), focal_doubt)?;
+        let found = find(&turned(&bgr, turns)?, &intrinsics.turned(turns), focal_sd)?;
         found.and_then(refine).ok_or(if is_dark { SeeError::TooDark } else { SeeError::NoTower })
     };
     let (mut turns, mut found) = match known.table_from_camera {
@@ -151,16 +90,16 @@ pub fn see(picture: &Picture, known: &Known) -> Result<Seen, SeeError> {
     Ok(Seen { picture_turns, ..seen })
 }
 
-/// The intrinsics, the doubt of their focal length, and the quarter turns that bring the picture to them.
+/// The intrinsics, the uncertainty of their focal length, and the quarter turns that bring the picture to them.
 fn lens(picture: &Picture, known: &Known) -> Result<(Intrinsics, f64, usize), SeeError> {
     let [width_px, height_px] = picture.size_px;
     let Some(intrinsics) = known.intrinsics else {
         let focal_px = picture.focal.unwrap_or(USUAL_FOCAL) * f64::from(width_px).hypot(f64::from(height_px));
         let centre_px = picture.size_px.map(|side| (f64::from(side) - 1.0) / 2.0);
-        let doubt = if picture.focal.is_some() { EXIF_FOCAL_DOUBT } else { UNKNOWN_FOCAL_DOUBT };
+        let uncertainty = if picture.focal.is_some() { EXIF_FOCAL_SD } else { UNKNOWN_FOCAL_SD };
         return Ok((
             Intrinsics { width_px, height_px, focal_px: [focal_px; 2], centre_px, distortion: [0.0; 5] },
-            doubt,
+            uncertainty,
             0,
         ));
     };
@@ -240,20 +179,23 @@ fn conclude(found: Found, in_camera: bool, turns: usize) -> Option<Seen> {
     model.add_above(1);
     let readings = fit::Readings::take(&model, &shots);
     // What a doubtful block hides gets its chance to fit as well, or the block would win by having been fitted.
-    let ledger = Ledger::measure(&model, &shots, &readings, FINE_TOLERANCE_M);
-    let margins = Judge { ledger: &ledger, expectation: Expectation::default() }.margins(model.filled());
-    let sure =
-        model.slots().zip(margins).filter(|&(slot, margin)| margin > DOUBTFUL || ledger.facing & fit::bit(slot) == 0);
+    let likelihoods = SlotLikelihoods::measure(&model, &shots, &readings, FINE_TOLERANCE_M);
+    let margins =
+        LayoutSearch { likelihoods: &likelihoods, expectation: Expectation::default() }.margins(model.filled());
+    let sure = model
+        .slots()
+        .zip(margins)
+        .filter(|&(slot, margin)| margin > DOUBTFUL || likelihoods.facing & fit::bit(slot) == 0);
     let solid = model.filled() & sure.map(|(slot, _)| fit::bit(slot)).sum::<SlotSet>();
     fit::snap(&mut model, &shots, SlotSet::MAX, solid);
-    let ledger = Ledger::measure(&model, &shots, &readings, FINE_TOLERANCE_M);
-    let judge = Judge { ledger: &ledger, expectation };
-    model.fill(judge.best(model.filled()));
+    let likelihoods = SlotLikelihoods::measure(&model, &shots, &readings, FINE_TOLERANCE_M);
+    let search = LayoutSearch { likelihoods: &likelihoods, expectation };
+    model.fill(search.best(model.filled()));
     model.trim_above();
-    let margins = judge.margins(model.filled());
+    let margins = search.margins(model.filled());
     prior.slack.is_squared = true;
     let posterior = adjust(&mut model, &shots, &prior, &FINE)?;
-    let is_face_on = (ledger.facing.count_ones() as usize) < ledger.layers * 5 / 2;
+    let is_face_on = (likelihoods.facing.count_ones() as usize) < likelihoods.layers * 5 / 2;
     let mark = |slot: Slot| {
         let (mark, needed) = match (model.block(slot).present, is_face_on) {
             (true, false) => ('#', SURE),
@@ -261,8 +203,8 @@ fn conclude(found: Found, in_camera: bool, turns: usize) -> Option<Seen> {
             (true, true) => ('#', SURE_FACE_ON),
             (false, true) => ('.', 0.0),
         };
-        let needed = if ledger.is_in_view(model.filled(), fit::bit(slot)) { needed } else { SURE_UNSEEN };
-        if margins[slot.layer * SLOTS_PER_LAYER + slot.index] < needed { '?' } else { mark }
+        let needed = if likelihoods.is_in_view(model.filled(), fit::bit(slot)) { needed } else { SURE_UNSEEN };
+        if margins[fit::ordinal(slot)] < needed { '?' } else { mark }
     };
     let row = |layer: usize| (0..SLOTS_PER_LAYER).map(|index| mark(Slot::new(layer, index))).collect();
     let mut layers: Vec<String> = (0..model.layers.len()).map(row).collect();

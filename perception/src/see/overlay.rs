@@ -6,7 +6,7 @@ use opencv::prelude::*;
 use opencv::{imgcodecs, imgproc};
 use tower::{Cuboid, Slot};
 
-use super::{SeeError, Seen};
+use super::seen::{SeeError, Seen};
 use crate::Camera;
 use crate::fit::{Scene, Shot, bit};
 use crate::input::Picture;

@@ -4,7 +4,7 @@ use nalgebra::{Point3, Vector3};
 use tower::Pose;
 
 use crate::find::Found;
-use crate::fit::{self, Doubt, Expectation, FINE, FREE, ROUGH, ROUGH_TOLERANCE_M, Round, adjust, layers_set};
+use crate::fit::{self, Expectation, FINE, FREE, ROUGH, ROUGH_TOLERANCE_M, Round, Uncertainty, adjust, layers_set};
 
 /// A given pose that leans the tower more than this, or lifts its foot by more layers, is not this picture's.
 const MOST_LEAN_RAD: f64 = 0.1;
@@ -32,15 +32,15 @@ pub(super) fn stand_on_table(found: &mut Found, table_from_camera: &Pose) -> Opt
         blocks: Default::default(),
         ..foot
     }];
-    prior.doubt = Doubt {
-        focal: prior.doubt.focal,
+    prior.uncertainty = Uncertainty {
+        focal: prior.uncertainty.focal,
         foot_m: FREE,
         foot_yaw_rad: FREE,
-        thickness_m: prior.doubt.thickness_m,
+        thickness_m: prior.uncertainty.thickness_m,
         width_m: 0.0002,
-        spacing_m: prior.doubt.spacing_m,
+        spacing_m: prior.uncertainty.spacing_m,
         bevel_m: 0.0001,
-        ..Doubt::NONE
+        ..Uncertainty::NONE
     };
     adjust(model, shots, prior, &[Round::new(0.002, 1.0, 0.5), ROUGH[1]])?;
     if missed != 0 {

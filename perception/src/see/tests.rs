@@ -1,5 +1,7 @@
 use std::path::Path;
 
+use tower::Tower;
+
 use super::*;
 use crate::sketch;
 

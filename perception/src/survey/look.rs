@@ -1,13 +1,13 @@
 //! Measures a known tower again: what has shifted, which blocks were dragged, and which slots have changed.
 
-use tower::{SLOTS_PER_LAYER, Slot};
+use tower::Slot;
 
-use super::SurveyError;
+use super::error::SurveyError;
 use crate::fit::{
-    self, Album, Doubt, Expectation, Judge, Ledger, Model, Prior, ROUGH_TOLERANCE_M, Readings, Round, SLIDE_M, Shift,
-    Shot, Slack, SlotSet, adjust, bit, layers_set,
+    self, AppearanceTemplates, Expectation, LayoutSearch, Model, Prior, ROUGH_TOLERANCE_M, Readings, Round, SLIDE_M,
+    Shift, Shot, Slack, SlotLikelihoods, SlotSet, Uncertainty, adjust, bit, layers_set,
 };
-use crate::live::Change;
+use crate::job::Change;
 
 /// The evidence that each slot needs before it is reported changed.
 const CHANGE: f64 = 3.5;
@@ -33,13 +33,13 @@ const MOST_SUSPECTS: usize = 3;
 const MOVED_M: f64 = 0.002;
 const MOVED_RAD: f64 = 0.035;
 
-const DOUBT: Doubt = Doubt {
+const UNCERTAINTY: Uncertainty = Uncertainty {
     angle_rad: 0.006,
     wobble_rad: 0.0008,
     foot_m: 0.0001,
     foot_yaw_rad: 0.001,
     thickness_m: 0.00001,
-    ..Doubt::NONE
+    ..Uncertainty::NONE
 };
 /// How far a tower that nobody has knocked lies from where it was last measured.
 const SLACK: Slack = Slack {
@@ -61,7 +61,7 @@ const FINE: [Round; 2] = [Round::new(0.0007, 1.0, 1.5), Round::new(0.0003, 1.0, 
 
 pub(super) struct Outcome {
     pub model: Model,
-    pub album: Album,
+    pub templates: AppearanceTemplates,
     pub change: Change,
     pub moved: Vec<Slot>,
     pub doubtful: Vec<Slot>,
@@ -71,7 +71,7 @@ struct Look<'a> {
     shots: &'a [Shot],
     model: Model,
     prior: Prior,
-    album: Album,
+    templates: AppearanceTemplates,
     readings: Readings,
     /// The slots that were expected to be filled, and the number of layers that they make.
     before: SlotSet,
@@ -79,8 +79,8 @@ struct Look<'a> {
 }
 
 /// The best layout for a model as it lies.
-struct Verdict {
-    ledger: Ledger,
+struct BestLayout {
+    likelihoods: SlotLikelihoods,
     filled: SlotSet,
     score: f64,
 }
@@ -96,12 +96,17 @@ impl Outcome {
 }
 
 /// More change than one move may be a tower that has only shifted, so it is then sought farther afield.
-pub(super) fn look(expected: &Model, shots: &[Shot], album: &Album, unsure: &[Slot]) -> Result<Outcome, SurveyError> {
-    let near = look_after(&[], expected, shots, album, unsure)?;
+pub(super) fn look(
+    expected: &Model,
+    shots: &[Shot],
+    templates: &AppearanceTemplates,
+    unsure: &[Slot],
+) -> Result<Outcome, SurveyError> {
+    let near = look_after(&[], expected, shots, templates, unsure)?;
     if near.changed_slots() <= SLOTS_OF_A_MOVE {
         return Ok(near);
     }
-    let far = look_after(&KNOCKED, expected, shots, album, unsure).ok();
+    let far = look_after(&KNOCKED, expected, shots, templates, unsure).ok();
     Ok(far.filter(|far| far.changed_slots() <= SLOTS_OF_A_MOVE).unwrap_or(near))
 }
 
@@ -109,14 +114,14 @@ fn look_after(
     rough: &[Round],
     expected: &Model,
     shots: &[Shot],
-    album: &Album,
+    templates: &AppearanceTemplates,
     unsure: &[Slot],
 ) -> Result<Outcome, SurveyError> {
     let touched = expected.filled_slots().filter(|slot| unsure.contains(slot)).collect();
-    let prior = Prior { centre: expected.clone(), doubt: DOUBT, slack: SLACK, touched };
+    let prior = Prior { centre: expected.clone(), uncertainty: UNCERTAINTY, slack: SLACK, touched };
     let (before, height) = (expected.filled(), expected.layers.len());
     let (model, readings) = (expected.clone(), Readings::default());
-    let mut look = Look { shots, model, prior, album: album.clone(), readings, before, height };
+    let mut look = Look { shots, model, prior, templates: templates.clone(), readings, before, height };
     if !rough.is_empty() {
         look.adjust(rough).ok_or(SurveyError::Hidden)?;
         look.prior.centre = look.model.clone();
@@ -128,20 +133,21 @@ fn look_after(
     look.readings.excuse(expected);
     look.readings.place(&mut look.model, !before);
     fit::snap(&mut look.model, shots, !before, before);
-    let mut verdict = look.judge();
-    if verdict.ledger.support(before, before).pieces < f64::from(before.count_ones()) {
+    let mut best = look.judge();
+    if best.likelihoods.support(before, before).pieces < f64::from(before.count_ones()) {
         return Err(SurveyError::Hidden);
     }
-    let filled = verdict.filled;
-    if filled.count_ones() + MOST_LOST < before.count_ones() || verdict.ledger.support(filled, filled).per_piece() < 0.0
+    let filled = best.filled;
+    if filled.count_ones() + MOST_LOST < before.count_ones()
+        || best.likelihoods.support(filled, filled).per_piece() < 0.0
     {
-        let (model, album) = (expected.clone(), album.clone());
-        return Ok(Outcome { model, album, change: Change::Collapsed, moved: Vec::new(), doubtful: Vec::new() });
+        let (model, templates) = (expected.clone(), templates.clone());
+        return Ok(Outcome { model, templates, change: Change::Collapsed, moved: Vec::new(), doubtful: Vec::new() });
     }
-    look.find_dragged(&mut verdict);
-    look.find_left(&mut verdict);
-    look.find_laid(&mut verdict);
-    look.conclude(expected, &verdict).ok_or(SurveyError::Hidden)
+    look.find_dragged(&mut best);
+    look.find_left(&mut best);
+    look.find_laid(&mut best);
+    look.conclude(expected, &best).ok_or(SurveyError::Hidden)
 }
 
 impl Look<'_> {
@@ -160,7 +166,7 @@ impl Look<'_> {
             fit::slide(&mut self.model, self.shots, slot, SLIDE_M, MOVE_TOUCHED);
         }
         self.adjust(&LAYERS)?;
-        self.album = self.album.opened(&self.model, self.shots, &touched);
+        self.templates = self.templates.aligned(&self.model, self.shots, &touched);
         for &slot in &touched {
             *self.model.block_mut(slot) = *self.prior.centre.block(slot);
             let is_laid = slot.layer + 1 == self.height;
@@ -173,7 +179,8 @@ impl Look<'_> {
 
     /// Moves a block to its best place if that gains more than `cost`, and says whether the pictures show it there.
     fn settle(&mut self, slot: Slot, reach: &Shift, cost: f64) -> bool {
-        let Some((block, [over_staying, over_absent])) = fit::seek(&self.model, self.shots, &self.album, slot, reach)
+        let Some((block, [over_staying, over_absent])) =
+            fit::seek(&self.model, self.shots, &self.templates, slot, reach)
         else {
             return false;
         };
@@ -188,32 +195,32 @@ impl Look<'_> {
         Expectation { open_below: false, layout: Some((self.before, CHANGE)), count }
     }
 
-    fn judge(&self) -> Verdict {
-        let mut ledger = Ledger::measure(&self.model, self.shots, &self.readings, ROUGH_TOLERANCE_M);
-        for (slot, grain) in self.album.evidence(&self.model, self.shots) {
-            let is_old_gap = self.before & bit(slot) == 0 && slot.layer + 1 < self.height && !self.album.had(slot);
+    fn judge(&self) -> BestLayout {
+        let mut likelihoods = SlotLikelihoods::measure(&self.model, self.shots, &self.readings, ROUGH_TOLERANCE_M);
+        for (slot, grain) in self.templates.evidence(&self.model, self.shots) {
+            let is_old_gap = self.before & bit(slot) == 0 && slot.layer + 1 < self.height && !self.templates.had(slot);
             if (self.before & bit(slot) != 0) == (grain < 0.0) && grain.abs() > 1.0 {
                 tracing::trace!("the grain of {slot} says {grain:.1}");
             }
-            ledger.favour(slot, grain - if is_old_gap { REFILLED } else { 0.0 });
+            likelihoods.favour(slot, grain - if is_old_gap { REFILLED } else { 0.0 });
         }
-        let judge = Judge { ledger: &ledger, expectation: self.expectation() };
-        let filled = judge.best(self.before);
-        Verdict { score: judge.score(filled), filled, ledger }
+        let search = LayoutSearch { likelihoods: &likelihoods, expectation: self.expectation() };
+        let filled = search.best(self.before);
+        BestLayout { score: search.score(filled), filled, likelihoods }
     }
 
     /// Keeps a block's new place only if the colours and the rest of its layer agree, since edges alone are too
     /// easily matched somewhere.
-    fn try_block(&mut self, slot: Slot, block: fit::Block, verdict: &mut Verdict) {
+    fn try_block(&mut self, slot: Slot, block: fit::Block, best: &mut BestLayout) {
         let present = self.model.block(slot).present;
         let old = std::mem::replace(self.model.block_mut(slot), fit::Block { present, ..block });
         let new = self.judge();
-        tracing::trace!("moving {slot} gains {:.1}", new.score - verdict.score);
-        if new.filled & bit(slot) == 0 || new.score <= verdict.score {
+        tracing::trace!("moving {slot} gains {:.1}", new.score - best.score);
+        if new.filled & bit(slot) == 0 || new.score <= best.score {
             *self.model.block_mut(slot) = old;
             return;
         }
-        *verdict = new;
+        *best = new;
         self.prior.touched.push(slot);
         if present {
             *self.prior.centre.block_mut(slot) = block;
@@ -221,30 +228,29 @@ impl Look<'_> {
     }
 
     /// A block that seems gone may only have been dragged, and one that seems there may lie elsewhere.
-    fn find_dragged(&mut self, verdict: &mut Verdict) {
-        let mut suspects = self.among(self.before & !verdict.filled);
+    fn find_dragged(&mut self, best: &mut BestLayout) {
+        let mut suspects = self.among(self.before & !best.filled);
         let mut seen = self.model.clone();
         suspects.iter().for_each(|&slot| seen.block_mut(slot).present = false);
         let read = seen.filled_slots().filter(|&slot| self.readings.elsewhere(&seen, slot).is_some());
         let mut others: Vec<_> = read.collect();
-        let amiss = fit::suspects(&seen, self.shots, &self.album).into_iter().filter(|slot| !others.contains(slot));
+        let amiss = fit::suspects(&seen, self.shots, &self.templates).into_iter().filter(|slot| !others.contains(slot));
         others.extend(amiss.collect::<Vec<_>>());
         suspects.extend(others.into_iter().take(MOST_SUSPECTS));
-        let mut found: Vec<_> =
-            suspects.into_iter().filter_map(|slot| Some((slot, self.seek(slot, verdict)?))).collect();
+        let mut found: Vec<_> = suspects.into_iter().filter_map(|slot| Some((slot, self.seek(slot, best)?))).collect();
         // A block out of place hides its neighbours' edges too, so the surest goes first and the rest are tried again.
         found.sort_by(|a, b| b.1.1.total_cmp(&a.1.1));
         for (rank, (slot, first)) in found.into_iter().enumerate() {
-            if let Some((block, _)) = if rank == 0 { Some(first) } else { self.seek(slot, verdict) } {
-                self.try_block(slot, block, verdict);
+            if let Some((block, _)) = if rank == 0 { Some(first) } else { self.seek(slot, best) } {
+                self.try_block(slot, block, best);
             }
         }
     }
 
-    fn seek(&self, slot: Slot, verdict: &Verdict) -> Option<(fit::Block, f64)> {
+    fn seek(&self, slot: Slot, best: &BestLayout) -> Option<(fit::Block, f64)> {
         let mut seen = self.model.clone();
         // A block that has slid sideways can pass for one in the next slot.
-        let filled = verdict.filled & (self.before | !layers_set(slot.layer..slot.layer + 1));
+        let filled = best.filled & (self.before | !layers_set(slot.layer..slot.layer + 1));
         for other in self.model.slots() {
             seen.block_mut(other).present = filled & bit(other) != 0;
         }
@@ -253,46 +259,47 @@ impl Look<'_> {
             .elsewhere(&self.model, slot)
             .is_some_and(|read| (read.along_m - self.model.block(slot).along_m).abs() > DRAGGED.x / 2.0);
         let reach =
-            if verdict.filled & bit(slot) == 0 || is_far { Shift::new(SLIDE_M, DRAGGED.y, DRAGGED.z) } else { DRAGGED };
-        let (block, [over_staying, over_absent]) = fit::seek(&seen, self.shots, &self.album, slot, &reach)?;
+            if best.filled & bit(slot) == 0 || is_far { Shift::new(SLIDE_M, DRAGGED.y, DRAGGED.z) } else { DRAGGED };
+        let (block, [over_staying, over_absent]) = fit::seek(&seen, self.shots, &self.templates, slot, &reach)?;
         tracing::trace!("{slot} may lie at {block:.4?}, which gains {over_staying:.1} and {over_absent:.1}");
         (over_staying > MOVE_UNTOUCHED && over_absent + CHANGE > 0.0).then_some((block, over_staying))
     }
 
     /// A block that is thought to have been drawn out since the last look may still stick out of its slot.
-    fn find_left(&mut self, verdict: &mut Verdict) {
-        for slot in self.among(!self.before & !verdict.filled) {
-            if self.album.had(slot)
-                && let Some((block, [_, over_absent])) = fit::seek(&self.model, self.shots, &self.album, slot, &PUSHED)
+    fn find_left(&mut self, best: &mut BestLayout) {
+        for slot in self.among(!self.before & !best.filled) {
+            if self.templates.had(slot)
+                && let Some((block, [_, over_absent])) =
+                    fit::seek(&self.model, self.shots, &self.templates, slot, &PUSHED)
                 && over_absent > CHANGE
             {
-                self.try_block(slot, block, verdict);
+                self.try_block(slot, block, best);
             }
         }
     }
 
     /// A block that has gone from its slot may lie too crookedly on top to have been noticed there.
-    fn find_laid(&mut self, verdict: &mut Verdict) {
-        if verdict.filled.count_ones() >= self.before.count_ones() {
+    fn find_laid(&mut self, best: &mut BestLayout) {
+        if best.filled.count_ones() >= self.before.count_ones() {
             return;
         }
         let open = !self.before & layers_set(self.height - 1..self.model.layers.len().min(self.height + 1));
         let found = self.among(open).into_iter().filter_map(|slot| {
-            let (block, [_, over_absent]) = fit::seek(&self.model, self.shots, &self.album, slot, &DRAGGED)?;
+            let (block, [_, over_absent]) = fit::seek(&self.model, self.shots, &self.templates, slot, &DRAGGED)?;
             (over_absent > CHANGE).then_some((slot, block, over_absent))
         });
         if let Some((slot, block, _)) = found.max_by(|a, b| a.2.total_cmp(&b.2)) {
-            self.try_block(slot, block, verdict);
+            self.try_block(slot, block, best);
         }
     }
 
-    fn conclude(mut self, expected: &Model, verdict: &Verdict) -> Option<Outcome> {
-        let filled = without_obscured(&verdict.ledger, self.before, verdict.filled);
-        let margins = Judge { ledger: &verdict.ledger, expectation: self.expectation() }.margins(filled);
-        let is_doubtful = |slot: &Slot| margins[slot.layer * SLOTS_PER_LAYER + slot.index] < SURE;
+    fn conclude(mut self, expected: &Model, best: &BestLayout) -> Option<Outcome> {
+        let filled = without_obscured(&best.likelihoods, self.before, best.filled);
+        let margins = LayoutSearch { likelihoods: &best.likelihoods, expectation: self.expectation() }.margins(filled);
+        let is_doubtful = |slot: &Slot| margins[fit::ordinal(*slot)] < SURE;
         let doubtful: Vec<_> = self.model.slots().filter(is_doubtful).collect();
         for slot in &doubtful {
-            tracing::trace!("{slot} is sure by only {:.1}", margins[slot.layer * SLOTS_PER_LAYER + slot.index]);
+            tracing::trace!("{slot} is sure by only {:.1}", margins[fit::ordinal(*slot)]);
         }
         let (emptied, added) = (self.among(self.before & !filled), self.among(filled & !self.before));
         self.model.fill(filled);
@@ -312,16 +319,16 @@ impl Look<'_> {
         };
         let moved = self.among(filled & self.before).into_iter().filter(has_moved).collect();
         let change = if filled == self.before { Change::None } else { Change::Blocks { emptied, filled: added } };
-        self.album.update(&self.model, self.shots, &doubtful);
-        Some(Outcome { model: self.model, album: self.album, change, moved, doubtful })
+        self.templates.update(&self.model, self.shots, &doubtful);
+        Some(Outcome { model: self.model, templates: self.templates, change, moved, doubtful })
     }
 }
 
 /// Takes back changes in layers that look like no layout at all, as when something unannounced is in the way.
-fn without_obscured(ledger: &Ledger, before: SlotSet, mut filled: SlotSet) -> SlotSet {
-    for layer in 0..ledger.layers {
-        let around = layers_set(layer.saturating_sub(1)..ledger.layers.min(layer + 2));
-        if ledger.support(filled, around).per_piece() < 0.0 {
+fn without_obscured(likelihoods: &SlotLikelihoods, before: SlotSet, mut filled: SlotSet) -> SlotSet {
+    for layer in 0..likelihoods.layers {
+        let around = layers_set(layer.saturating_sub(1)..likelihoods.layers.min(layer + 2));
+        if likelihoods.support(filled, around).per_piece() < 0.0 {
             let slots = layers_set(layer..layer + 1);
             filled = filled & !slots | before & slots;
         }

@@ -1,5 +1,6 @@
 //! Measures the tower on the turntable during a game: from nothing at first, and then again after every touch.
 
+mod error;
 mod look;
 mod start;
 #[cfg(test)]
@@ -8,19 +9,20 @@ mod tests;
 use nalgebra::Vector2;
 use opencv::imgcodecs;
 use tower::geometry::table_from_platter;
-use tower::{BlockSet, BlockSize, Cuboid, Pose, Slot, Tower};
+use tower::{BlockSet, BlockSize, Pose, Slot, Tower};
 
 use crate::fit::{
-    self, Album, Doubt, Expectation, FINE, FREE, MAX_LAYERS, Model, Prior, ROUGH, ROUGH_TOLERANCE_M, Round, Shot,
-    Slack, SlotSet, Stance, adjust, bit,
+    self, AppearanceTemplates, Expectation, FINE, FREE, MAX_LAYERS, Model, PlatterPose, Prior, ROUGH,
+    ROUGH_TOLERANCE_M, Round, Shot, Slack, SlotSet, Uncertainty, adjust, bit,
 };
-use crate::live::{Change, Sighting, View};
+use crate::job::{Change, Sighting, View};
+use crate::plane::inflated;
 use crate::raster::Raster;
 use crate::{Camera, Region};
+use error::MOST_VIEWS;
+pub use error::SurveyError;
 use look::Outcome;
 
-/// More views than this add nothing but time.
-const MOST_VIEWS: usize = 16;
 /// Boxes around the arm may be this far off.
 const OCCLUDER_MARGIN_M: f64 = 0.008;
 /// Real blocks are this much thinner than their box says.
@@ -36,13 +38,13 @@ const LEAST_SUPPORT: f64 = 0.15;
 const MISCOUNT: f64 = 8.0;
 /// A tower with no more empty slots than this is also tried with its layers crossed.
 const FEW_GAPS: usize = 6;
-/// The doubt of the blocks' rounding, where the tower's size does not hang on it.
+/// The uncertainty of the blocks' rounding, where the tower's size does not hang on it.
 const ANY_BEVEL_M: f64 = 0.0004;
 
 /// Stiffer than calibration is good, since the many edges of a survey err together.
 const CALIBRATED_CAMERA_M: f64 = 0.000_1;
 
-const SURVEY_DOUBT: Doubt = Doubt {
+const SURVEY_UNCERTAINTY: Uncertainty = Uncertainty {
     camera_m: 0.003,
     camera_rad: 0.012,
     angle_rad: 0.005,
@@ -53,26 +55,8 @@ const SURVEY_DOUBT: Doubt = Doubt {
     width_m: 0.0001,
     spacing_m: 0.0005,
     bevel_m: 0.00005,
-    ..Doubt::NONE
+    ..Uncertainty::NONE
 };
-
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum SurveyError {
-    #[error("the tower is measured from 1 to {MOST_VIEWS} views, not {0}")]
-    Views(usize),
-    #[error(
-        "a frame is damaged, or is not the camera's whole picture. Check the camera's cable, and its size in the rig file."
-    )]
-    Frame,
-    #[error(
-        "no tower was found on the turntable. Centre it, light it well, and check the camera's pose in the rig file."
-    )]
-    NoTower,
-    #[error("the tower cannot be seen. Clear the camera's view, and check the light.")]
-    Hidden,
-    #[error("the expected tower must have 1 to {MAX_LAYERS} layers of three slots, and finite poses")]
-    Expected,
-}
 
 /// Measures towers, and remembers what a survey taught it about the camera and the blocks.
 #[derive(Clone, Debug)]
@@ -81,14 +65,20 @@ pub struct Surveyor {
     set: BlockSet,
     /// The blocks' width and rounding as they look to this camera.
     surveyed: Option<(f64, f64)>,
-    album: Album,
+    templates: AppearanceTemplates,
     /// How far the next survey may find the camera from where it is thought to be.
     camera_sd_m: f64,
 }
 
 impl Surveyor {
     pub fn new(camera: Camera, set: BlockSet) -> Self {
-        Self { camera, set, surveyed: None, album: Album::default(), camera_sd_m: SURVEY_DOUBT.camera_m }
+        Self {
+            camera,
+            set,
+            surveyed: None,
+            templates: AppearanceTemplates::default(),
+            camera_sd_m: SURVEY_UNCERTAINTY.camera_m,
+        }
     }
 
     /// For a camera whose place has been measured. Real blocks are too unequal in size to tell its distance as well.
@@ -107,10 +97,10 @@ impl Surveyor {
         let size = BlockSize { thickness_m: self.set.size.thickness_m * UNDERSIZE, ..self.set.size };
         let mut straight =
             Model::straight(self.camera, size, Vector2::zeros(), 0.0, FIRST_LAYERS.min(self.set.layers()).max(1));
-        straight.stances = stances(views);
+        straight.platter_poses = platter_poses(views);
         fit::learn_grain(&straight, &mut shots);
-        let doubt = Doubt { camera_m: self.camera_sd_m, ..SURVEY_DOUBT };
-        let prior = Prior { centre: straight.clone(), doubt, slack: Slack::PLAYED, touched: Vec::new() };
+        let uncertainty = Uncertainty { camera_m: self.camera_sd_m, ..SURVEY_UNCERTAINTY };
+        let prior = Prior { centre: straight.clone(), uncertainty, slack: Slack::PLAYED, touched: Vec::new() };
         let settle = |mut model: Model| {
             adjust(&mut model, &shots, &prior, &[Round::new(0.003, 0.1, 0.1), ROUGH[0]])?;
             fit::refill(&mut model, &shots, Expectation::default(), 0, ROUGH_TOLERANCE_M);
@@ -139,9 +129,9 @@ impl Surveyor {
                 model = crossed;
             }
         }
-        let bevel_m = if fit::gives_scale(&model, &shots) { ANY_BEVEL_M } else { SURVEY_DOUBT.bevel_m };
-        let (doubt, slack) = (Doubt { bevel_m, ..doubt }, Slack { is_squared: true, ..prior.slack });
-        adjust(&mut model, &shots, &Prior { doubt, slack, ..prior }, &FINE).ok_or(SurveyError::NoTower)?;
+        let bevel_m = if fit::gives_scale(&model, &shots) { ANY_BEVEL_M } else { SURVEY_UNCERTAINTY.bevel_m };
+        let (uncertainty, slack) = (Uncertainty { bevel_m, ..uncertainty }, Slack { is_squared: true, ..prior.slack });
+        adjust(&mut model, &shots, &Prior { uncertainty, slack, ..prior }, &FINE).ok_or(SurveyError::NoTower)?;
         let support = fit::support(&model, &shots);
         if model.layers.len() < 2 || support.per_piece() < LEAST_SUPPORT {
             return Err(SurveyError::NoTower);
@@ -149,10 +139,10 @@ impl Surveyor {
         tracing::debug!(model.bevel_m, model.size.width_m, model.spacing_m, ?support, "surveyed");
         self.camera.table_from_camera = model.camera.table_from_camera;
         // A second survey follows a bump.
-        self.camera_sd_m = SURVEY_DOUBT.camera_m;
+        self.camera_sd_m = SURVEY_UNCERTAINTY.camera_m;
         self.surveyed = Some((model.size.width_m, model.bevel_m));
-        self.album = Album::default().opened(&model, &shots, &[]);
-        self.album.update(&model, &shots, &[]);
+        self.templates = AppearanceTemplates::default().aligned(&model, &shots, &[]);
+        self.templates.update(&model, &shots, &[]);
         // Heights tell the thickness better than the edges of single blocks do.
         let top = model.layers.len() - 1;
         model.size.thickness_m = (model.layers[top].centre_m.z - model.layers[0].centre_m.z) / top as f64;
@@ -185,10 +175,11 @@ impl Surveyor {
     pub fn look(&mut self, views: &[View], expected: &Tower, unsure: &[Slot]) -> Result<Sighting, SurveyError> {
         let mut shots = self.shots(views)?;
         let mut model = self.expected_model(expected, unsure)?;
-        model.stances = stances(views);
+        model.platter_poses = platter_poses(views);
         fit::learn_grain(&model, &mut shots);
-        let Outcome { model, album, change, moved, doubtful } = look::look(&model, &shots, &self.album, unsure)?;
-        self.album = album;
+        let Outcome { model, templates, change, moved, doubtful } =
+            look::look(&model, &shots, &self.templates, unsure)?;
+        self.templates = templates;
         let seen = Sighting { moved, doubtful, ..self.sighting(&model, change) };
         Ok(if seen.change == Change::Collapsed { Sighting { tower: expected.clone(), ..seen } } else { seen })
     }
@@ -221,11 +212,8 @@ impl Surveyor {
             }
             let flags = imgcodecs::IMREAD_COLOR | imgcodecs::IMREAD_IGNORE_ORIENTATION;
             let bgr = imgcodecs::imdecode(&&view.frame.jpeg[..], flags).ok()?;
-            let widened = |cuboid: &Cuboid| Cuboid {
-                half_extents_m: cuboid.half_extents_m.add_scalar(OCCLUDER_MARGIN_M),
-                ..*cuboid
-            };
-            Some(Shot::new(Raster::from_bgr(&bgr).ok()?, view.occluders.iter().map(widened).collect()))
+            let occluders = view.occluders.iter().map(|cuboid| inflated(cuboid, OCCLUDER_MARGIN_M));
+            Some(Shot::new(Raster::from_bgr(&bgr).ok()?, occluders.collect()))
         };
         views.iter().map(|view| shot(view).ok_or(SurveyError::Frame)).collect()
     }
@@ -233,7 +221,7 @@ impl Surveyor {
     /// The platter's wobble in the last view goes into the blocks' poses, so that turning them by the
     /// reported angle puts them where they are.
     fn sighting(&self, model: &Model, change: Change) -> Sighting {
-        let last = model.stances.last().copied().unwrap_or_default();
+        let last = model.platter_poses.last().copied().unwrap_or_default();
         let mut tower = model.tower(&table_from_platter(last.angle_rad).inv_mul(&last.table_from_platter()));
         tower.size.width_m = self.set.size.width_m;
         Sighting {
@@ -275,6 +263,6 @@ fn crossed(model: &Model) -> Model {
     crossed
 }
 
-fn stances(views: &[View]) -> Vec<Stance> {
-    views.iter().map(|view| Stance::at(view.table_angle_rad)).collect()
+fn platter_poses(views: &[View]) -> Vec<PlatterPose> {
+    views.iter().map(|view| PlatterPose::at(view.table_angle_rad)).collect()
 }

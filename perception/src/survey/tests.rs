@@ -1,7 +1,7 @@
 use std::f64::consts::FRAC_PI_2;
 
 use nalgebra::Vector3;
-use tower::PlacedBlock;
+use tower::{Cuboid, PlacedBlock};
 
 use super::*;
 use crate::{Frame, sketch};

@@ -3,9 +3,9 @@
 use nalgebra::{Point2, Point3, SMatrix, SVector, Vector2, Vector3};
 use tower::Pose;
 
-use super::Pattern;
-use crate::live::MARKER_CELLS;
-use crate::live::plane::{Plane, Window, median};
+use super::pattern::Pattern;
+use crate::marker::MARKER_CELLS;
+use crate::plane::{Plane, Window, median};
 
 /// Samples across an edge, over two cells: edges of the same sense are never nearer than that.
 const PROFILE: usize = 25;

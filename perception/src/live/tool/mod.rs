@@ -4,18 +4,19 @@
 //! partly hidden still counts. One pose is fitted to the edges of every cell of every marker in view.
 
 mod edges;
+mod pattern;
 mod search;
 
 use nalgebra::{Point3, Vector3};
 use tower::Pose;
 
-use super::plane::{Plane, Window};
-use super::{MARKER_CELLS, Marker, ToolSighting, marker_cells};
+use crate::job::{Marker, ToolSighting};
+use crate::marker::{MARKER_CELLS, marker_cells};
+use crate::plane::{Plane, Window};
 use crate::{Camera, Frame};
 use edges::{Edge, Fit, edges_of, measure};
+use pattern::Pattern;
 
-/// The cosine of the most that a marker may be turned from the camera, 75°.
-const LEAST_FACING: f64 = 0.26;
 const LEAST_CORRELATION: f32 = 0.35;
 /// The tolerances of successive fits: first to the best marker alone, then to all.
 const ALONE_PX: [f64; 2] = [5.0, 1.5];
@@ -26,32 +27,6 @@ const AGREES_PX: f64 = 0.7;
 const SEEN_SHARE: f64 = 0.3;
 /// Another marker's pattern shares up to about two thirds of them, so a pose needs one marker, or two, to do better.
 const PROOF_SHARES: [f64; 2] = [0.8, 0.62];
-
-pub struct Pattern {
-    tool_from_marker: Pose,
-    cell_m: f64,
-    cells: [[bool; MARKER_CELLS]; MARKER_CELLS],
-}
-
-impl Pattern {
-    /// The centre of a cell in the tool frame. Row and column -1 are the white margin.
-    fn point(&self, row: f64, column: f64) -> Point3<f64> {
-        let middle = (MARKER_CELLS - 1) as f64 / 2.0;
-        self.tool_from_marker * (Point3::new(column - middle, middle - row, 0.0) * self.cell_m)
-    }
-
-    fn is_white(&self, row: isize, column: isize) -> bool {
-        self.cells.get(row as usize).and_then(|cells| cells.get(column as usize)) != Some(&false)
-    }
-
-    fn is_inner(row: isize, column: isize) -> bool {
-        [row, column].iter().all(|at| (1..MARKER_CELLS as isize - 1).contains(at))
-    }
-
-    fn faces(&self, eye: &Point3<f64>, table_from_tool: &Pose) -> bool {
-        (table_from_tool * self.tool_from_marker).inverse_transform_point(eye).coords.normalize().z > LEAST_FACING
-    }
-}
 
 pub struct ToolFinder {
     markers: Vec<(Pattern, Vec<Edge>)>,

@@ -3,9 +3,9 @@
 use nalgebra::{Point3, Vector2};
 use tower::Pose;
 
-use super::Pattern;
-use crate::live::MARKER_CELLS;
-use crate::live::plane::{Plane, Window};
+use super::pattern::Pattern;
+use crate::marker::MARKER_CELLS;
+use crate::plane::{Plane, Window};
 
 /// The tool may be 20 mm from where it is expected, and its markers a little more, since it may also be turned.
 const REACH_M: f64 = 0.032;

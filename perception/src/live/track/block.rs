@@ -6,8 +6,7 @@
 use nalgebra::{Point2, Point3, Vector2, Vector3};
 use tower::Cuboid;
 
-use super::hidden;
-use crate::live::plane::{Plane, Window};
+use crate::plane::{Plane, Window, hidden};
 
 /// The path is scanned in steps of this share of the block's length, from a little behind its start.
 const STEP: f64 = 1.0 / 300.0;

@@ -7,8 +7,7 @@ use std::ops::RangeInclusive;
 use nalgebra::{Point3, Vector3};
 use tower::Cuboid;
 
-use super::hidden;
-use crate::live::plane::{Plane, Window};
+use crate::plane::{Plane, Window, hidden};
 
 /// As shares of half the thickness, clear of the seams above and below.
 const ROWS: [f64; 8] = [-0.7, -0.5, -0.3, -0.1, 0.1, 0.3, 0.5, 0.7];

@@ -6,9 +6,8 @@
 use nalgebra::{Matrix2, Point2, Point3, Vector2, Vector3};
 use tower::{Cuboid, Slot};
 
-use super::hidden;
 use crate::live::patch::{self, Patch};
-use crate::live::plane::{Plane, Window, median};
+use crate::plane::{Plane, Window, hidden, median};
 
 /// Higher layers ride on these.
 const MOST_LAYERS: usize = 8;

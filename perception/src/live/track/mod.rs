@@ -5,23 +5,17 @@ mod face;
 mod layers;
 mod ride;
 
-use nalgebra::{Point3, Vector3};
+use nalgebra::Vector3;
 use tower::geometry::table_from_platter;
 use tower::{Cuboid, Pose, Slot, Tower};
 
-use super::plane::{Plane, Window, grown};
-use super::{Motion, Rider, View};
+use crate::job::{Motion, Rider, View};
+use crate::plane::{Plane, Window, inflated};
 use crate::{Camera, Region};
 use block::BlockTracker;
 use face::Face;
 use layers::LayerTracker;
 use ride::Ride;
-
-/// The layers above a pushed block are moving once [`Motion::layers_above_m`] exceeds this: two thirds of the
-/// 0.3 mm that must be caught, and well above what noise and the tool's shadow produce.
-pub const LAYERS_MOVED_M: f64 = 0.0002;
-/// A block is riding along once [`Rider::travel_m`] exceeds this either way. A shadow's edge can feign half as much.
-pub const RIDING_M: f64 = 0.0015;
 
 /// The arm's boxes may be this far off.
 const ARM_MARGIN_M: f64 = 0.01;
@@ -46,11 +40,6 @@ pub struct Tracker {
     stroke_m: [f64; 2],
 }
 
-/// Whether any box, grown by a margin, stands between the camera and a point.
-fn hidden(window: &Window, boxes: &[Cuboid], margin_m: f64, point: &Point3<f64>) -> bool {
-    boxes.iter().any(|cuboid| grown(cuboid, margin_m).blocks_line(&window.eye(), point))
-}
-
 /// Boxes sure to hold the arm. Its thin parts at the block's height can only be level with the block, so they
 /// need no margin up or down, which would hide the layer above.
 fn arm_boxes(view: &View, block: &Cuboid) -> Vec<Cuboid> {
@@ -58,7 +47,7 @@ fn arm_boxes(view: &View, block: &Cuboid) -> Vec<Cuboid> {
     let widened = |part: &Cuboid| {
         let up = part.pose.inverse_transform_vector(&Vector3::z()).abs();
         let is_thin = up.dot(&part.half_extents_m) < half_z_m + OUTRUN_M;
-        let mut wide = grown(part, ARM_MARGIN_M);
+        let mut wide = inflated(part, ARM_MARGIN_M);
         if is_thin && (part.pose.translation.z - z_m).abs() < ARM_MARGIN_M {
             (wide.pose.translation.z, wide.half_extents_m[up.imax()]) = (z_m, half_z_m);
         }

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use super::mask::Mask;
-use crate::live::plane::{Window, median};
+use crate::plane::{Window, median};
 
 /// Smaller changes, in grey levels, are noise and JPEG.
 const NOISE_LEVELS: f32 = 9.0;

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::backdrop::{Backdrop, hue};
 use super::mask::{Mask, share};
 use super::zones::Zones;
-use crate::live::plane::median;
+use crate::plane::median;
 
 /// A fallen block shows this much area, in squares of its thickness; several may lie together.
 const BLOCK_AREA: Range<f64> = 1.0..60.0;

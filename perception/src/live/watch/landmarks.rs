@@ -3,9 +3,9 @@
 use nalgebra::Vector2;
 
 use super::mask::Mask;
-use crate::live::CameraTrouble;
+use crate::job::CameraTrouble;
 use crate::live::patch::{self, Patch};
-use crate::live::plane::Plane;
+use crate::plane::Plane;
 
 /// The best corner is taken from each square this many pixels wide.
 const CELL: usize = 24;

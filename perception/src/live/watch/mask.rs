@@ -3,7 +3,7 @@
 use nalgebra::{Point2, Point3};
 use tower::Cuboid;
 
-use crate::live::plane::Window;
+use crate::plane::Window;
 
 /// Pixels that are tested or counted at once.
 const CHUNK: usize = 64;
@@ -91,15 +91,16 @@ impl Mask {
     }
 
     /// With every pixel within `reach` of it, across or down.
-    pub fn grown(self, reach: usize) -> Self {
+    pub fn dilate(self, reach: usize) -> Self {
         self.spread(reach, |a, b| a | b)
     }
 
     /// Without the pixels within `reach` of its outline. The picture's border is no outline.
-    pub fn worn(self, reach: usize) -> Self {
+    pub fn erode(self, reach: usize) -> Self {
         self.spread(reach, |a, b| a & b)
     }
 
+    /// OpenCV's morphology would need each mask copied to a matrix and back, and would visit every row.
     fn spread(mut self, reach: usize, rule: impl Fn(bool, bool) -> bool) -> Self {
         let both_ways = |bits: &mut [bool], source: &[bool], step: usize| {
             let step = step.min(bits.len());
@@ -148,7 +149,8 @@ impl Mask {
         ]
     }
 
-    /// The pixels of each connected piece.
+    /// The pixels of each connected component, breadth first from its first pixel.
+    /// OpenCV gives only a picture of labels, numbered in an order that depends on its algorithm.
     pub fn pieces(mut self) -> Vec<Vec<usize>> {
         let mut pieces = Vec::new();
         for start in self.pixels().collect::<Vec<_>>() {

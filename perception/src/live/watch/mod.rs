@@ -13,9 +13,9 @@ use std::sync::Arc;
 
 use tower::BlockSize;
 
-use super::jpeg::decode_bgr;
-use super::plane::{Plane, Window, grown};
-use super::{CameraTrouble, SceneState, View, Watched};
+use crate::job::{CameraTrouble, SceneState, View, Watched};
+use crate::jpeg::decode_bgr;
+use crate::plane::{Plane, Window, inflated};
 use crate::{Camera, Region};
 use backdrop::Backdrop;
 use landmarks::{Landmarks, is_blank};
@@ -107,7 +107,7 @@ impl Watcher {
         let repeated = std::mem::replace(&mut self.last_jpeg, view.frame.jpeg.clone()) == view.frame.jpeg;
         self.repeats = if repeated { self.repeats.saturating_add(1) } else { 0 };
         // The frame is a little old, so the arm may also be where it was.
-        let arm = Mask::of_boxes(window, view.occluders.iter().map(|part| grown(part, ARM_MARGIN_M)));
+        let arm = Mask::of_boxes(window, view.occluders.iter().map(|part| inflated(part, ARM_MARGIN_M)));
         let arm = std::mem::replace(&mut self.last_arm, arm).with(&self.last_arm, |before, now| before | now);
         let grey = |&[blue, green, red]: &[u8; 3]| {
             f32::from(u16::from(blue) + 5 * u16::from(green) + 2 * u16::from(red)) / 8.0
@@ -130,9 +130,9 @@ impl Watcher {
         }
         self.learned.get_or_insert_with(|| (view.table_angle_rad, zones.tower.clone()));
         let difference = self.backdrop.compare(bgr, &arm);
-        let verdict = self.things.judge(zones, &arm, &mut self.backdrop, &difference);
+        let detections = self.things.judge(zones, &arm, &mut self.backdrop, &difference);
 
-        if verdict.intruder {
+        if detections.intruder {
             self.settling = Settling::default();
         }
         let zone = if is_found { &zones.core } else { &zones.near };
@@ -145,9 +145,9 @@ impl Watcher {
         self.last_picture = Some(picture);
         let frozen = self.repeats >= FROZEN_REPEATS;
         SceneState {
-            intruder: verdict.intruder,
+            intruder: detections.intruder,
             at_rest: at_rest && !frozen,
-            fallen_block: verdict.fallen_block,
+            fallen_block: detections.fallen_block,
             trouble: frozen.then_some(CameraTrouble::Frozen),
         }
     }
@@ -156,7 +156,7 @@ impl Watcher {
         if is_blank(picture) {
             return Some(CameraTrouble::Covered);
         }
-        let busy = zones.tower.clone().grown(zones.px(zones.thickness_m)).with(arm, |tower, arm| tower | arm);
+        let busy = zones.tower.clone().dilate(zones.px(zones.thickness_m)).with(arm, |tower, arm| tower | arm);
         let landmarks = self.landmarks.get_or_insert_with(|| Landmarks::choose(picture, &busy));
         landmarks.trouble(picture, &busy, self.region.shrink)
     }

@@ -19,9 +19,13 @@ const LEAST_SHARE: f64 = 0.5;
 
 /// The pieces of `changes` that have the shape of a reaching arm. `upright` holds all changes above the desk.
 pub fn reaches(zones: &Zones, changes: &Mask, upright: &Mask) -> Vec<Vec<usize>> {
-    let wear = zones.px(THINNEST_M / 2.0);
-    let slim =
-        changes.clone().with(&zones.ground, |changed, ground| changed & !ground).grown(1).worn(1 + wear).grown(wear);
+    let radius = zones.px(THINNEST_M / 2.0);
+    let slim = changes
+        .clone()
+        .with(&zones.ground, |changed, ground| changed & !ground)
+        .dilate(1)
+        .erode(1 + radius)
+        .dilate(radius);
     let mut pieces = slim.without_runs_down(zones.px(TALLEST_M)).pieces();
     pieces.retain(|piece| {
         zones.beside.count_in(piece) > 0 && is_level_rod(zones, piece) && is_free_standing(piece, upright)

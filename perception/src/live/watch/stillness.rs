@@ -1,7 +1,7 @@
 //! Whether a part of the picture has kept still.
 
 use super::mask::Mask;
-use crate::live::plane::Plane;
+use crate::plane::Plane;
 
 /// A part is still while less than this share of it changes by so many grey levels between frames.
 const RESTLESS_SHARE: f64 = 0.005;

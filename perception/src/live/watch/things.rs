@@ -11,7 +11,7 @@ use super::fallen;
 use super::mask::{Mask, share};
 use super::reach::reaches;
 use super::zones::Zones;
-use crate::live::plane::median;
+use crate::plane::median;
 
 // Sizes are as they would be at the tower's distance.
 /// A forearm is thicker than this, and a spectator's, a metre further off, is thinner.
@@ -51,7 +51,7 @@ const BENEFIT_FRAMES: u8 = 45;
 const STILL_SHARE: f64 = 0.8;
 
 #[derive(Default)]
-pub struct Verdict {
+pub struct Detections {
     pub intruder: bool,
     pub fallen_block: bool,
 }
@@ -108,27 +108,27 @@ impl Things {
         self.intruder.bits.contains(&true)
     }
 
-    pub fn judge(&mut self, zones: &Zones, arm: &Mask, backdrop: &mut Backdrop, difference: &Difference) -> Verdict {
+    pub fn judge(&mut self, zones: &Zones, arm: &Mask, backdrop: &mut Backdrop, difference: &Difference) -> Detections {
         // Shadows come and go on the tower all the time, so there only a change of colour counts.
         let counted = zones.tower.clone().with(&difference.recoloured, |tower, recoloured| !tower | recoloured);
-        let solid = counted.with(&difference.changed, |counted, changed| counted & changed).worn(1).grown(1);
-        self.note_bodies(zones, difference.restored.clone().worn(1).with(&solid, |restored, solid| restored | solid));
+        let solid = counted.with(&difference.changed, |counted, changed| counted & changed).erode(1).dilate(1);
+        self.note_bodies(zones, difference.restored.clone().erode(1).with(&solid, |restored, solid| restored | solid));
         // Closing bridges the gaps where a limb crosses something of its own colour.
-        let wear = |mask: Mask, thickness_m: f64| mask.grown(1).worn(1 + zones.px(thickness_m / 2.0));
+        let cores = |mask: Mask, thickness_m: f64| mask.dilate(1).erode(1 + zones.px(thickness_m / 2.0));
         let hiding = difference.recoloured.clone().with(&zones.core, |recoloured, core| recoloured & core);
         let evidence = Evidence {
             zones,
             arm,
             backdrop,
             recoloured: &difference.recoloured,
-            thick: wear(solid.clone(), LIMB_THICKNESS_M).grown(zones.px(LIMB_THICKNESS_M / 2.0)),
-            hiding: wear(hiding, HIDING_THICKNESSES * zones.thickness_m),
+            thick: cores(solid.clone(), LIMB_THICKNESS_M).dilate(zones.px(LIMB_THICKNESS_M / 2.0)),
+            hiding: cores(hiding, HIDING_THICKNESSES * zones.thickness_m),
             upright: solid.clone().with(&zones.aloft, |solid, aloft| solid & aloft),
             solid,
             frames_since_body: self.frames_since_body,
             was_intruder: &self.intruder,
         };
-        let pieces = evidence.solid.clone().grown(2).pieces().into_iter().map(|mut piece| {
+        let pieces = evidence.solid.clone().dilate(2).pieces().into_iter().map(|mut piece| {
             piece.retain(|&pixel| evidence.solid.bits[pixel]);
             (evidence.kind(&piece), piece)
         });
@@ -144,22 +144,22 @@ impl Things {
             pieces.extend(arms.map(|piece| (Kind::Intruder, piece)));
         }
         let mut kept = evidence.solid;
-        let verdict = self.conclude(&pieces, backdrop, &mut kept);
-        let free = kept.grown(2).with(&difference.changed, |kept, changed| changed & !kept);
+        let detections = self.conclude(&pieces, backdrop, &mut kept);
+        let free = kept.dilate(2).with(&difference.changed, |kept, changed| changed & !kept);
         let settled = free.pixels().filter(|&pixel| backdrop.still[pixel] >= SETTLE_FRAMES);
         backdrop.adopt(settled.collect::<Vec<_>>());
-        verdict
+        detections
     }
 
     /// Takes the pieces that have become backdrop out of `kept`.
-    fn conclude(&mut self, pieces: &[(Kind, Vec<usize>)], backdrop: &Backdrop, kept: &mut Mask) -> Verdict {
+    fn conclude(&mut self, pieces: &[(Kind, Vec<usize>)], backdrop: &Backdrop, kept: &mut Mask) -> Detections {
         let sure = pieces.iter().any(|(kind, _)| matches!(kind, Kind::Intruder | Kind::Hiding));
         self.doubtful_frames = if sure { 0 } else { self.doubtful_frames.saturating_add(1) };
         let suspects = || pieces.iter().filter(|(kind, _)| !matches!(kind, Kind::Other | Kind::FallenBlock));
         let motionless = suspects().count() > 0 && suspects().all(|(_, piece)| is_still(backdrop, piece, 1));
         self.motionless_frames = if motionless { self.motionless_frames.saturating_add(1) } else { 0 };
 
-        let mut verdict = Verdict::default();
+        let mut detections = Detections::default();
         self.intruder.bits.fill(false);
         for (kind, piece) in pieces {
             let (intrudes, settled) = match kind {
@@ -175,10 +175,10 @@ impl Things {
                 kept.bits[pixel] = !settled;
                 self.intruder.bits[pixel] |= intrudes;
             }
-            verdict.intruder |= intrudes;
-            verdict.fallen_block |= *kind == Kind::FallenBlock && is_still(backdrop, piece, 1);
+            detections.intruder |= intrudes;
+            detections.fallen_block |= *kind == Kind::FallenBlock && is_still(backdrop, piece, 1);
         }
-        verdict
+        detections
     }
 
     fn note_bodies(&mut self, zones: &Zones, stirring: Mask) {
@@ -243,9 +243,9 @@ impl Evidence<'_> {
         }
         let level = columns.len() >= rows.len().max(zones.px(LIMB_LENGTH_M));
         let hanging = (columns.len() as f64) < HANGING_WIDTH * rows.len() as f64;
-        let stout = || share(&self.thick.clone().worn(zones.px(STOUT_M / 2.0)), piece) > 0.0;
+        let stout = || share(&self.thick.clone().erode(zones.px(STOUT_M / 2.0)), piece) > 0.0;
         // What shows past the robot's arm may be any part of something larger.
-        let whole = || share(&self.arm.clone().grown(1), piece) == 0.0;
+        let whole = || share(&self.arm.clone().dilate(1), piece) == 0.0;
         let alone = self.upright.count_in(piece) as f64 > LONE_SHARE * self.upright.count() as f64;
         let at_a_side = columns.start == 0 || columns.end == self.solid.width;
         let entering = at_a_side && columns.len() < zones.px(LIMB_LENGTH_M);

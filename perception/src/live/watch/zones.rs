@@ -5,7 +5,7 @@ use tower::geometry::table_from_platter;
 use tower::{BlockSize, Cuboid, Tower};
 
 use super::mask::Mask;
-use crate::live::plane::{Window, grown};
+use crate::plane::{Window, inflated};
 
 /// Covers the error of the table's angle while it turns.
 const TOWER_MARGIN_M: f64 = 0.006;
@@ -57,14 +57,14 @@ impl Zones {
         let low = lined_up.filter(|block| block.pose.translation.z < 4.0 * tower.size.thickness_m);
         let places = tower.layout().legal_places().into_iter().filter_map(|slot| {
             let pose = platter * tower.pose_on_layer_below(slot)?;
-            Some(grown(&Cuboid { pose, half_extents_m: tower.size.half_extents_m() }, TOWER_MARGIN_M))
+            Some(inflated(&Cuboid { pose, half_extents_m: tower.size.half_extents_m() }, TOWER_MARGIN_M))
         });
         let outline = Mask::of_boxes(window, blocks());
         let zones = Self::around(window, &outline, tower.top_m(), tower.size, before);
         Self {
             built: Mask::of_boxes(window, places).with(&zones.tower, |place, tower| place | tower),
-            core: outline.worn(1),
-            pushed: Mask::of_boxes(window, low.map(|block| grown(&stretched(block), TOWER_MARGIN_M / 2.0))),
+            core: outline.erode(1),
+            pushed: Mask::of_boxes(window, low.map(|block| inflated(&stretched(block), TOWER_MARGIN_M / 2.0))),
             ..zones
         }
     }
@@ -76,7 +76,7 @@ impl Zones {
     /// With no pixel known to be tower.
     fn around(window: &Window, outline: &Mask, height_m: f64, size: BlockSize, before: Option<Self>) -> Self {
         let px_per_m = window.scale_at(&Point3::new(0.0, 0.0, height_m / 2.0));
-        let within = |size_m: f64| outline.clone().grown(((size_m * px_per_m).round() as usize).min(window.width));
+        let within = |size_m: f64| outline.clone().dilate(((size_m * px_per_m).round() as usize).min(window.width));
         let distance_m = window.eye().coords.xy().norm();
         let (desk, ground) = before.map(|before| (before.desk, before.ground)).unwrap_or_else(|| {
             let platter_m = PLATTER_LENGTHS * size.length_m;

@@ -6,6 +6,12 @@ use tower::{Cuboid, Pose, Slot, Tower};
 use crate::Frame;
 use crate::calibrate::SeenMarker;
 
+/// The layers above a pushed block are moving once [`Motion::layers_above_m`] exceeds this: two thirds of the
+/// 0.3 mm that must be caught, and well above what noise and the tool's shadow produce.
+pub const LAYERS_MOVED_M: f64 = 0.0002;
+/// A block is riding along once [`Rider::travel_m`] exceeds this either way. A shadow's edge can feign half as much.
+pub const RIDING_M: f64 = 0.0015;
+
 /// A printed square from ArUco's 4x4_50 dictionary.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Marker {
@@ -20,7 +26,7 @@ pub struct Marker {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct View {
     pub frame: Frame,
-    /// By the turntable's encoder, so off by its play.
+    /// By the turntable's encoder, so off by its backlash.
     pub table_angle_rad: f64,
     /// Boxes around the arm, the tool and any block that it holds, in the table frame and up to 10 mm off.
     pub occluders: Vec<Cuboid>,
@@ -45,6 +51,21 @@ pub enum Job {
     Watch { view: View, watched: Watched, afresh: bool },
     /// Finds every whole marker from nothing, whatever the camera's calibration.
     FindMarkers { frame: Frame },
+}
+
+impl Job {
+    /// As logs and benchmarks call it.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Survey { .. } => "survey",
+            Self::Look { .. } => "look",
+            Self::FindTool { .. } => "find_tool",
+            Self::FindMarkers { .. } => "find_markers",
+            Self::StartTracking { .. } => "start_tracking",
+            Self::Track { .. } => "track",
+            Self::Watch { .. } => "watch",
+        }
+    }
 }
 
 /// What stands on the platter.
@@ -110,7 +131,7 @@ pub struct ToolSighting {
 pub struct Motion {
     /// Along the table frame's x axis, where enough of the block shows. Not given during a pull.
     pub block_m: Option<f64>,
-    /// The largest sideways shift of the layers above it. Compare it with [`super::LAYERS_MOVED_M`].
+    /// The largest sideways shift of the layers above it. Compare it with [`LAYERS_MOVED_M`].
     pub layers_above_m: f64,
     /// Of the blocks that lie on it or beside it and can be seen, the one that has gone farthest.
     #[serde(default)]
@@ -120,7 +141,7 @@ pub struct Motion {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Rider {
     pub slot: Slot,
-    /// Along the table frame's x axis, at the face that the camera sees. Compare its size with [`super::RIDING_M`].
+    /// Along the table frame's x axis, at the face that the camera sees. Compare its size with [`RIDING_M`].
     /// A block that falls or is hidden keeps its last value.
     pub travel_m: f64,
 }

@@ -1,8 +1,8 @@
 //! What the tower's outer faces look like in this picture, and what a spot's colour says against that.
 
-use super::colour::{Spot, difference, neighbours};
 use super::model::{SlotSet, pattern};
 use super::palette::{ANY_COLOUR, Kernel, Palette, Tone};
+use super::spot::{Spot, difference, neighbours};
 
 /// Spots on one face are far from independent, so each counts for this much.
 const SPOT_WEIGHT: f64 = 0.35;
@@ -54,7 +54,7 @@ pub(super) fn palettes(
 }
 
 /// What the tower's faces look like.
-pub(super) struct Looks {
+pub(super) struct ColourModel {
     palettes: [[Palette; 2]; 2],
     /// Wider than [`LIT`] where faces differ much among themselves.
     lit: [[Kernel; 2]; 2],
@@ -62,7 +62,7 @@ pub(super) struct Looks {
     stranger_odds: f32,
 }
 
-impl Looks {
+impl ColourModel {
     pub fn new(palettes: [[Palette; 2]; 2]) -> Self {
         let lit = palettes.each_ref().map(|side| side.each_ref().map(|palette| palette.widened(LIT)));
         let strangeness =

@@ -4,11 +4,12 @@ use std::ops::Range;
 
 use tower::{SLOTS_PER_LAYER, Slot};
 
-use super::Shot;
 use super::colour::{Patch, patches};
 use super::model::{Model, SlotSet, bit, pattern};
-use super::outline::{Scene, twins};
+use super::piece::twins;
 use super::readings::Readings;
+use super::scene::Scene;
+use super::shot::Shot;
 use super::snap::crookedness;
 use crate::reader::PATTERNS;
 
@@ -55,7 +56,7 @@ impl Edge {
     }
 }
 
-pub(crate) struct Ledger {
+pub(crate) struct SlotLikelihoods {
     /// Each with the slots on which it depends.
     edges: Vec<(SlotSet, Edge)>,
     patches: Vec<(SlotSet, Patch)>,
@@ -82,12 +83,12 @@ impl Support {
     }
 }
 
-impl Ledger {
+impl SlotLikelihoods {
     pub fn measure(model: &Model, shots: &[Shot], readings: &Readings, tolerance_m: f64) -> Self {
         let cost = |slot| (bit(slot), (CROOKED_WEIGHT * crookedness(model.block(slot))).min(MOST_CROOKED));
         let crooked = model.slots().map(cost).collect();
         let inner_tolerance_m = tolerance_m * INNER_TOLERANCE * model.disorder();
-        let mut ledger = Self {
+        let mut likelihoods = Self {
             read: (0..model.layers.len()).map(|layer| readings.evidence(layer)).collect(),
             edges: Vec::new(),
             patches: Vec::new(),
@@ -108,12 +109,12 @@ impl Ledger {
                     twins: twins.iter().map(|twin| (shows(twin.piece), twin.overlap)).collect(),
                 };
                 let all = edge.twins.iter().map(|twin| twin.0).chain([edge.shows]);
-                ledger.edges.push((all.fold(0, |slots, shows| slots | shows.block | shows.hidden_by), edge));
+                likelihoods.edges.push((all.fold(0, |slots, shows| slots | shows.block | shows.hidden_by), edge));
             }
-            ledger.patches.extend(patches(&scene).into_iter().map(|patch| (patch.depends_on(), patch)));
+            likelihoods.patches.extend(patches(&scene).into_iter().map(|patch| (patch.depends_on(), patch)));
         }
-        ledger.facing = ledger.patches.iter().fold(0, |slots, (_, patch)| slots | patch.slot());
-        ledger
+        likelihoods.facing = likelihoods.patches.iter().fold(0, |slots, (_, patch)| slots | patch.slot());
+        likelihoods
     }
 
     /// Adds log odds from elsewhere that a slot is filled.

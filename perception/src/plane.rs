@@ -3,7 +3,7 @@
 use nalgebra::{Point2, Point3, Vector2, Vector3};
 use tower::Cuboid;
 
-use super::jpeg::decode_grey;
+use crate::jpeg::decode_grey;
 use crate::{Camera, Frame, Region};
 
 /// The camera as it appears to one region of its picture.
@@ -47,8 +47,13 @@ impl Window {
     }
 }
 
-pub fn grown(cuboid: &Cuboid, by_m: f64) -> Cuboid {
+pub fn inflated(cuboid: &Cuboid, by_m: f64) -> Cuboid {
     Cuboid { half_extents_m: cuboid.half_extents_m.add_scalar(by_m), ..*cuboid }
+}
+
+/// Whether any box, inflated by a margin, stands between the camera and a point.
+pub fn hidden(window: &Window, boxes: &[Cuboid], margin_m: f64, point: &Point3<f64>) -> bool {
+    boxes.iter().any(|cuboid| inflated(cuboid, margin_m).blocks_line(&window.eye(), point))
 }
 
 /// The middle value, or zero if there is none.

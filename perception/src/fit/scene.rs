@@ -5,8 +5,9 @@ use std::f64::consts::FRAC_1_SQRT_2;
 use nalgebra::{IsometryMatrix3, Point2, Point3, Vector2, Vector3};
 use tower::{Pose, SLOTS_PER_LAYER, Slot};
 
-use super::Shot;
-use super::model::{Model, SlotSet, bit};
+use super::model::{Model, SlotSet, bit, ordinal};
+use super::piece::Piece;
+use super::shot::Shot;
 
 /// Pieces to an edge along a block's length, width and thickness: short enough to be hidden or seen as a whole.
 const PIECES_PER_EDGE: [usize; 3] = [6, 2, 2];
@@ -20,51 +21,6 @@ const SEAM_DEPTH_M: f64 = 0.0018;
 const CRACK_M: f64 = 0.0002;
 /// No line of sight runs farther than this through a tower, even one with blocks sticking out.
 const TOWER_DEPTH_M: f64 = 0.14;
-/// Two edges nearer than this, at the least, blur into one.
-const TWIN_PX: f64 = 2.5;
-const TWIN_M: f64 = 0.0016;
-/// The sine of the largest angle between twins.
-const TWIN_SINE: f64 = 0.2;
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Piece {
-    pub slot: Slot,
-    /// The block's axis along which it runs.
-    pub axis: usize,
-    /// Its middle, as shares of the block's half extents.
-    pub at: Vector3<f64>,
-    /// Where rounding the edge moves it, for each metre of radius.
-    pub inset: Vector3<f64>,
-    /// Whether only one of its two faces is turned to the camera.
-    pub is_contour: bool,
-    pub pixel: Point2<f64>,
-    /// A unit vector.
-    pub direction: Vector2<f64>,
-    pub length_px: f64,
-    pub px_per_m: f64,
-    /// The slots in front of it.
-    pub hidden_by: SlotSet,
-}
-
-impl Piece {
-    pub fn normal(&self) -> Vector2<f64> {
-        Vector2::new(-self.direction.y, self.direction.x)
-    }
-
-    /// Its middle in its block's frame.
-    pub fn point_m(&self, model: &Model) -> Point3<f64> {
-        (self.at.component_mul(&model.size.half_extents_m()) + self.inset * model.bevel_m).into()
-    }
-}
-
-/// Another piece that falls on the same edge of the picture.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Twin {
-    pub piece: usize,
-    /// The share of the first piece's length that it covers.
-    pub overlap: f64,
-    pub offset_px: f64,
-}
 
 /// Where a line of sight enters a block.
 #[derive(Clone, Copy, Debug)]
@@ -95,13 +51,13 @@ impl<'a> Scene<'a> {
             shot: &shots[picture],
             eye_m: camera_from_platter.inverse_transform_point(&Point3::origin()),
             camera_from_platter,
-            table_from_platter: model.stances[picture].table_from_platter(),
+            table_from_platter: model.platter_poses[picture].table_from_platter(),
             block_from_platter: model.slots().map(|slot| as_matrix(&model.block_pose(slot).inverse())).collect(),
         }
     }
 
     pub fn block_from_platter(&self, slot: Slot) -> &IsometryMatrix3<f64> {
-        &self.block_from_platter[slot.layer * SLOTS_PER_LAYER + slot.index]
+        &self.block_from_platter[ordinal(slot)]
     }
 
     pub fn project(&self, point_m: &Point3<f64>) -> Option<Point2<f64>> {
@@ -216,34 +172,6 @@ impl<'a> Scene<'a> {
         piece.px_per_m = self.px_per_m(point_m);
         (piece.length_px >= SHORTEST_PX).then_some(())
     }
-}
-
-/// For each piece, the others that fall on the same edge of the picture, which must count only once.
-pub(crate) fn twins(pieces: &[Piece]) -> Vec<Vec<Twin>> {
-    let mut by_row: Vec<usize> = (0..pieces.len()).collect();
-    by_row.sort_by(|&a, &b| pieces[a].pixel.y.total_cmp(&pieces[b].pixel.y));
-    let mut twins = vec![Vec::new(); pieces.len()];
-    for (rank, &index) in by_row.iter().enumerate() {
-        let piece = &pieces[index];
-        let apart_px = TWIN_PX.max(TWIN_M * piece.px_per_m);
-        let last_row = piece.pixel.y + piece.length_px * piece.direction.y.abs() + apart_px;
-        for &other_index in by_row[rank + 1..].iter().take_while(|&&other| pieces[other].pixel.y < last_row) {
-            let other = &pieces[other_index];
-            let between = other.pixel - piece.pixel;
-            let offset_px = between.dot(&piece.normal());
-            if offset_px.abs() > apart_px || piece.direction.perp(&other.direction).abs() > TWIN_SINE {
-                continue;
-            }
-            let reach_px = (piece.length_px + other.length_px) / 2.0 - between.dot(&piece.direction).abs();
-            let shared_px = reach_px.min(piece.length_px).min(other.length_px);
-            if shared_px > 0.15 * piece.length_px {
-                twins[index].push(Twin { piece: other_index, overlap: shared_px / piece.length_px, offset_px });
-                let offset_px = -between.dot(&other.normal());
-                twins[other_index].push(Twin { piece: index, overlap: shared_px / other.length_px, offset_px });
-            }
-        }
-    }
-    twins
 }
 
 fn as_matrix(pose: &Pose) -> IsometryMatrix3<f64> {

@@ -45,7 +45,7 @@ pub fn how_it_stood(game: &Game, log: Reader) -> Result<Stood, BelievedError> {
     for entry in log.map_while(Result::ok) {
         let Entry::Tick(tick) = entry else { continue };
         now = tick.time();
-        for report in tick.outputs.iter().filter_map(|output| Report::deserialize(output.get("report")?).ok()) {
+        for report in tick.known_reports() {
             match report {
                 Report::Saw(tower) if is_sound(&tower) => latest = Some(tower),
                 Report::Turn { player: next } => {
@@ -54,7 +54,7 @@ pub fn how_it_stood(game: &Game, log: Reader) -> Result<Stood, BelievedError> {
                 }
                 Report::Moved { player: mover, layout: after, .. }
                 | Report::LaidAside { player: mover, layout: after, .. } => {
-                    (player, layout) = ((mover % players + 1) % players, Some(after));
+                    (player, layout) = (tower::next_player(mover, players), Some(after));
                 }
                 Report::Corrected { layout: after, fallen: in_all } => (layout, fallen) = (Some(after), in_all),
                 Report::Lost { .. } => return Err(BelievedError::Over),

@@ -8,15 +8,15 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use tower::files::FileError;
 
-use crate::format::{hex, items, joint_name, to_json, variant};
-use crate::{Entry, Extent, Header, Reader, Received, Tick, unwritten};
+use crate::format::{items, joint_name, to_json, variant};
+use crate::{Entry, Extent, Header, Reader, Received, Tick};
 
 const RIG_FILE: &str = "rig.toml";
 const FRAME_FOLDER: &str = "frames";
 const SERVOS_AFTER_JOINTS: [&str; 2] = ["jaws", "turntable"];
 
 #[derive(Clone, Copy)]
-enum Table {
+enum CsvFile {
     Sensors,
     Joints,
     Servos,
@@ -30,8 +30,8 @@ enum Table {
     Frames,
 }
 
-/// In the order of [`Table`]: each file's name, and its columns after `time_s`.
-const TABLES: [(&str, &str); 11] = [
+/// In the order of [`CsvFile`]: each file's name, and its columns after `time_s`.
+const CSV_FILES: [(&str, &str); 11] = [
     ("sensors.csv", "force_n,table_angle_rad"),
     ("joints.csv", "joint,angle_rad,goal_rad"),
     ("servos.csv", "servo,temperature_c,voltage_v"),
@@ -47,7 +47,7 @@ const TABLES: [(&str, &str); 11] = [
 
 /// Writes as much of the log as is readable into `folder`, and replaces no file there.
 pub fn export(header: &Header, log: Reader, folder: &Path) -> Result<Extent, FileError> {
-    let names = TABLES.iter().map(|(name, _)| *name).chain([RIG_FILE, FRAME_FOLDER]);
+    let names = CSV_FILES.iter().map(|(name, _)| *name).chain([RIG_FILE, FRAME_FOLDER]);
     if let Some(taken) = names.map(|name| folder.join(name)).find(|path| path.symlink_metadata().is_ok()) {
         return Err(FileError::Exists(taken));
     }
@@ -60,13 +60,13 @@ pub fn export(header: &Header, log: Reader, folder: &Path) -> Result<Extent, Fil
                 Ok(entry) => export.entry(&entry)?,
                 Err(error) => {
                     extent = Extent::ReadablePart;
-                    export.row(Table::Events, json!(["unreadable", error.to_string()]))?;
+                    export.row(CsvFile::Events, json!(["unreadable", error.to_string()]))?;
                 }
             }
         }
         export.tables.iter_mut().try_for_each(csv::Writer::flush).map(|()| extent)
     };
-    write().map_err(unwritten(folder))
+    write().map_err(|cause| FileError::Write { path: folder.to_owned(), cause })
 }
 
 struct Export {
@@ -82,7 +82,7 @@ impl Export {
     fn create(folder: &Path, joints: Vec<String>) -> io::Result<Self> {
         fs::create_dir_all(folder.join(FRAME_FOLDER))?;
         let mut tables = Vec::new();
-        for (name, columns) in TABLES {
+        for (name, columns) in CSV_FILES {
             let mut table = csv::Writer::from_writer(File::create_new(folder.join(name))?);
             table.write_record(["time_s"].into_iter().chain(columns.split(',')))?;
             tables.push(table);
@@ -96,8 +96,8 @@ impl Export {
             Entry::LastSeconds { taken, jpeg } => {
                 self.at(*taken, |export| export.frame("last_seconds", &Value::Null, jpeg))
             }
-            Entry::Trace { level, text, .. } => self.row(Table::Events, json!([level.to_lowercase(), text])),
-            Entry::Result(result) => self.row(Table::Events, json!(["result", result])),
+            Entry::Trace { level, text, .. } => self.row(CsvFile::Events, json!([level.to_lowercase(), text])),
+            Entry::Result(result) => self.row(CsvFile::Events, json!(["result", result])),
         }
     }
 
@@ -112,9 +112,9 @@ impl Export {
         for input in &tick.inputs {
             match input {
                 Received::Bytes { link, hex } => self.serial(&to_json(link), "in", &hex::encode(hex))?,
-                Received::LinkLost { cause, .. } => self.row(Table::Events, json!(["link_lost", cause]))?,
+                Received::LinkLost { cause, .. } => self.row(CsvFile::Events, json!(["link_lost", cause]))?,
                 Received::Frame { region, jpeg, .. } => self.frame("asked_for", &to_json(region), jpeg)?,
-                Received::Command(command) => self.row(Table::Events, json!(["command", command]))?,
+                Received::Command(command) => self.row(CsvFile::Events, json!(["command", command]))?,
                 Received::Vision { .. } | Received::Plan { .. } => {}
             }
         }
@@ -134,28 +134,28 @@ impl Export {
             "saw" => items(&report["blocks"]).try_for_each(|block| {
                 let (slot, at, turn) = (&block["slot"], &block["pose"]["translation"], &block["pose"]["rotation"]);
                 let row = json!([layer(slot), slot["slot"], at[0], at[1], at[2], turn[0], turn[1], turn[2], turn[3]]);
-                self.row(Table::Blocks, row)
+                self.row(CsvFile::Blocks, row)
             }),
             "decided" => self.decision(report),
             "probed" => self.push(report),
             "moved" => {
                 let (from, to) = (&report["made"]["from"], &report["made"]["to"]);
-                self.row(Table::Moves, json!([report["player"], layer(from), from["slot"], layer(to), to["slot"]]))
+                self.row(CsvFile::Moves, json!([report["player"], layer(from), from["slot"], layer(to), to["slot"]]))
             }
-            _ => self.row(Table::Events, json!([kind, report])),
+            _ => self.row(CsvFile::Events, json!([kind, report])),
         }
     }
 
     fn state(&mut self, state: &Value) -> io::Result<()> {
-        self.row(Table::Sensors, json!([state["force_n"], state["table_angle_rad"]]))?;
+        self.row(CsvFile::Sensors, json!([state["force_n"], state["table_angle_rad"]]))?;
         for (joint, angle_rad) in items(&state["joints_rad"]).enumerate() {
-            self.row(Table::Joints, json!([joint_name(&self.joints, joint), angle_rad, state["goals_rad"][joint]]))?;
+            self.row(CsvFile::Joints, json!([joint_name(&self.joints, joint), angle_rad, state["goals_rad"][joint]]))?;
         }
         let joints = items(&state["joints_rad"]).count();
         items(&state["temperatures_c"]).enumerate().try_for_each(|(servo, temperature_c)| {
             let other = servo.checked_sub(joints).and_then(|index| SERVOS_AFTER_JOINTS.get(index));
             let name = other.map_or_else(|| joint_name(&self.joints, servo), ToString::to_string);
-            self.row(Table::Servos, json!([name, temperature_c, state["voltages_v"][servo]]))
+            self.row(CsvFile::Servos, json!([name, temperature_c, state["voltages_v"][servo]]))
         })
     }
 
@@ -164,11 +164,11 @@ impl Export {
         let (take, place) = (&attempt["take"], &attempt["place"]);
         let (expected, limit, reason) = (&attempt["expected_force_n"], &attempt["force_limit_n"], &decision["reason"]);
         let row = json!([layer(take), take["slot"], layer(place), place["slot"], expected, limit, reason]);
-        self.row(Table::Decisions, row)?;
+        self.row(CsvFile::Decisions, row)?;
         items(&decision["candidates"]).try_for_each(|candidate| {
             let slot = &candidate["slot"];
             let row = json!([layer(slot), slot["slot"], candidate["p_loose"], candidate["p_collapse"]]);
-            self.row(Table::Candidates, row)
+            self.row(CsvFile::Candidates, row)
         })
     }
 
@@ -180,13 +180,13 @@ impl Export {
             let (advance, shift) = (in_mm(&sample["advance_m"]), in_mm(&sample["layers_above_moved_m"]));
             let row = json!([self.pushes, layer(slot), slot["slot"], advance, sample["force_n"], shift, verdict]);
             let time = sample["time_s"].as_f64().and_then(|time_s| Duration::try_from_secs_f64(time_s).ok());
-            self.at(time.unwrap_or(self.time), |export| export.row(Table::Pushes, row))
+            self.at(time.unwrap_or(self.time), |export| export.row(CsvFile::Pushes, row))
         })
     }
 
     fn serial(&mut self, link: &Value, direction: &str, hex: &str) -> io::Result<()> {
         // Without the prefix a spreadsheet would take bytes such as 1e10 for a number.
-        self.row(Table::Serial, json!([link, direction, format!("0x{hex}")]))
+        self.row(CsvFile::Serial, json!([link, direction, format!("0x{hex}")]))
     }
 
     fn frame(&mut self, kind: &str, region: &Value, jpeg: &[u8]) -> io::Result<()> {
@@ -194,10 +194,10 @@ impl Export {
         let name = format!("{FRAME_FOLDER}/{:06}.jpg", self.frames);
         fs::write(self.folder.join(&name), jpeg)?;
         let [x, y, width, height, shrink] = ["x_px", "y_px", "width_px", "height_px", "shrink"].map(|key| &region[key]);
-        self.row(Table::Frames, json!([name, kind, x, y, width, height, shrink]))
+        self.row(CsvFile::Frames, json!([name, kind, x, y, width, height, shrink]))
     }
 
-    fn row(&mut self, table: Table, cells: Value) -> io::Result<()> {
+    fn row(&mut self, table: CsvFile, cells: Value) -> io::Result<()> {
         let time_s = format!("{:.3}", self.time.as_secs_f64());
         Ok(self.tables[table as usize].write_record([time_s].into_iter().chain(items(&cells).map(cell)))?)
     }

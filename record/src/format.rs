@@ -4,11 +4,10 @@
 //! be compared and shown after the types that produced it have changed.
 
 use std::sync::Arc;
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
-use controller::event::{Command, Game, Input, Output};
+use controller::event::{Command, Game, Input, Output, Report};
 use perception::Region;
-use perception::live::Job;
 use rig::Link;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -52,7 +51,7 @@ impl Header {
             format_version: FORMAT_VERSION,
             program_version: PROGRAM_VERSION.into(),
             platform: platform(),
-            started_unix_s: unix_now_s(),
+            started_unix_s: jiff::Timestamp::now().as_second().try_into().unwrap_or(0),
             rig,
             game: to_json(game),
             simulation,
@@ -73,10 +72,6 @@ pub(crate) fn joint_name(names: &[String], index: usize) -> String {
 
 pub(crate) fn platform() -> String {
     format!("{}-{}", std::env::consts::ARCH, std::env::consts::OS)
-}
-
-pub(crate) fn unix_now_s() -> u64 {
-    SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_secs())
 }
 
 /// One control period: what the player was given and what it returned, each in order.
@@ -135,6 +130,11 @@ impl Tick {
     pub fn reports(&self) -> impl Iterator<Item = (&str, &Value)> {
         self.outputs.iter().filter_map(|output| output.get("report")).map(variant)
     }
+
+    /// The reports that this version can read. Another version's log may hold others.
+    pub fn known_reports(&self) -> impl Iterator<Item = Report> {
+        self.outputs.iter().filter_map(|output| Report::deserialize(output.get("report")?).ok())
+    }
 }
 
 impl From<&Input> for Received {
@@ -157,21 +157,9 @@ pub(crate) fn stored_output(output: &Output) -> Value {
     match output {
         Output::Bytes { link, bytes } => json!({ "bytes": { "link": link, "hex": hex::encode(bytes) } }),
         Output::Frame { ticket, region } => json!({ "frame": { "ticket": ticket.0, "region": region } }),
-        Output::Vision { ticket, job } => json!({ "vision": { "ticket": ticket.0, "job": job_name(job) } }),
+        Output::Vision { ticket, job } => json!({ "vision": { "ticket": ticket.0, "job": job.name() } }),
         Output::Plan { ticket, .. } => json!({ "plan": { "ticket": ticket.0 } }),
         Output::Report(report) => json!({ "report": to_json(report) }),
-    }
-}
-
-pub(crate) fn job_name(job: &Job) -> &'static str {
-    match job {
-        Job::Survey { .. } => "survey",
-        Job::Look { .. } => "look",
-        Job::FindTool { .. } => "find_tool",
-        Job::FindMarkers { .. } => "find_markers",
-        Job::StartTracking { .. } => "start_tracking",
-        Job::Track { .. } => "track",
-        Job::Watch { .. } => "watch",
     }
 }
 
@@ -185,30 +173,6 @@ pub(crate) fn variant(value: &Value) -> (&str, &Value) {
     match value.as_object().and_then(|fields| fields.iter().next()) {
         Some((name, content)) => (name, content),
         None => (value.as_str().unwrap_or_default(), &Value::Null),
-    }
-}
-
-pub(crate) mod hex {
-    use serde::de::Error;
-    use serde::{Deserialize, Deserializer, Serializer};
-
-    pub fn encode(bytes: &[u8]) -> String {
-        let digits = bytes.iter().flat_map(|byte| [byte >> 4, byte & 15]);
-        digits.filter_map(|digit| char::from_digit(digit.into(), 16)).collect()
-    }
-
-    pub fn serialize<S: Serializer>(bytes: &[u8], out: S) -> Result<S::Ok, S::Error> {
-        out.serialize_str(&encode(bytes))
-    }
-
-    pub fn deserialize<'de, D: Deserializer<'de>>(source: D) -> Result<Vec<u8>, D::Error> {
-        let text = String::deserialize(source)?;
-        let digit = |byte: u8| char::from(byte).to_digit(16);
-        let bytes = match text.as_bytes().as_chunks() {
-            (pairs, []) => pairs.iter().map(|&[high, low]| Some((digit(high)? * 16 + digit(low)?) as u8)).collect(),
-            _ => None,
-        };
-        bytes.ok_or_else(|| D::Error::custom("serial bytes are not pairs of hexadecimal digits"))
     }
 }
 

@@ -19,21 +19,9 @@ pub use export::export;
 pub use forces::{Forces, ForcesError, Push, judge_forces};
 pub use format::{FORMAT_VERSION, Header, Received, Tick};
 pub use narrate::Narrator;
-pub use read::{Entry, LogError, Reader};
+pub use read::{Entry, Extent, LogError, Reader};
 pub use replay::{Difference, Replay, ReplayError, Replayed, Setting};
 pub use report::report;
 pub use until::Until;
-pub use video::{SeenMove, VideoError, Watched, watch_video};
+pub use video::{SeenMove, VideoError, WatchedVideo, watch_video};
 pub use write::{CreateError, LastSeconds, LogFile, Recorder, TraceTap};
-
-/// How much of its log a report or an export holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Extent {
-    Whole,
-    /// The log is cut or damaged.
-    ReadablePart,
-}
-
-fn unwritten(path: &std::path::Path) -> impl Fn(std::io::Error) -> tower::files::FileError {
-    |cause| tower::files::FileError::Write { path: path.to_owned(), cause }
-}

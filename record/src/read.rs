@@ -47,6 +47,14 @@ pub enum Entry {
     Result(Value),
 }
 
+/// How much of its log a report or an export holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Extent {
+    Whole,
+    /// The log is cut or damaged.
+    ReadablePart,
+}
+
 /// How much of a log was sound.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Readable {

@@ -97,7 +97,7 @@ await step("names and messages stay text, and a question is answered", async () 
       turn: 0,
       call: markup,
       questions: [{ id: 7, text: markup, options: [markup, "No"] }],
-      events: [{ time_s: 1, kind: "move", title: markup, text: markup, why: markup }],
+      events: [{ time_s: 1, kind: "move", number: 1, title: markup, text: markup, why: markup }],
       scoreboard: { wins: [[markup, 2]], line: markup },
     };
     await route.fulfill({ json: { ...view, story_id: -1, story: { ...view.story, ...changes } } });

@@ -43,8 +43,8 @@ export function showTimeline(sent) {
  * @param {GameEvent} mark
  * @param {number} lengthS
  */
-function markButton({ kind, title, text, time_s }, lengthS) {
-  const made = button(kind === "move" ? String(Number.parseInt(title, 10)) : "!", () => goTo(time_s));
+function markButton({ kind, number, title, text, time_s }, lengthS) {
+  const made = button(String(number ?? "!"), () => goTo(time_s));
   const label = `${clock(time_s)} ${title}: ${text}`;
   made.style.left = `${(100 * time_s) / lengthS}%`;
   return Object.assign(made, { className: kind, title: label, ariaLabel: label });

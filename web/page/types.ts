@@ -21,6 +21,7 @@ export type Camera = {
 export type GameEvent = {
   time_s: number;
   kind: "move" | "call" | "fault";
+  number: number | null;
   title: string;
   text: string;
   why: string | null;

@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 
 use crate::board::{Board, Happening};
 use crate::orders::{self, Inbox, Order, Outbox, Refusal};
-use crate::seat::{Table, Wish};
+use crate::seat::{SeatView, Wish};
 use crate::server::{Doors, Server};
 use crate::story::{Ending, Question, Scoreboard, Setting};
 use crate::view::{Role, Source, View, Wanted};
@@ -25,7 +25,7 @@ type Change = Box<dyn FnOnce(&mut Shown) + Send>;
 
 struct Shown {
     board: Board,
-    table: Option<Table>,
+    seat_view: Option<SeatView>,
 }
 
 struct Shared {
@@ -55,7 +55,7 @@ impl Live {
     pub fn serve(setting: Setting, hurry: Option<bool>, doors: Doors) -> io::Result<(Self, Server)> {
         let ((outbox, inbox), (wish, wishes)) = (orders::channel(), mpsc::sync_channel(1));
         let shared = Arc::new(Shared {
-            shown: Mutex::new(Shown { board: Board::new(setting), table: None }),
+            shown: Mutex::new(Shown { board: Board::new(setting), seat_view: None }),
             outbox,
             wishes: wish,
             hurry: hurry.map(AtomicBool::new),
@@ -128,8 +128,8 @@ impl Live {
         self.wishes.try_recv().ok()
     }
 
-    pub fn show_table(&self, table: Table) {
-        self.change(|shown| shown.table = Some(table));
+    pub fn show_seat(&self, seat_view: SeatView) {
+        self.change(|shown| shown.seat_view = Some(seat_view));
     }
 
     /// Overrules the player's own opinion of how the game ended.
@@ -150,7 +150,7 @@ impl Live {
         self.answer = None;
         self.change(|shown| {
             shown.board.begin_game(setting);
-            shown.table = None;
+            shown.seat_view = None;
         });
     }
 
@@ -218,7 +218,7 @@ impl Source for Shared {
         let shown = self.shown();
         let (story_id, shots) = (shown.board.story_id(), shown.board.shots().cloned().collect::<Vec<_>>());
         let story = if wanted.story == story_id { Value::Null } else { json!(shown.board.told()) };
-        let (now, seat) = (json!(shown.board.now()), json!(shown.table));
+        let (now, seat) = (json!(shown.board.now()), json!(shown.seat_view));
         drop(shown);
         let shots = shots.iter().map(|shot| shot.sent(wanted)).collect();
         Ok(View { story_id, story, now, shots, seat, hurry: self.hurry(), timeline: Value::Null })
@@ -243,7 +243,7 @@ impl Source for Shared {
                 self.hurry.as_ref().ok_or(Refusal::NotSimulated)?.store(on, Ordering::Relaxed);
                 return Ok(());
             }
-            Order::Wish(_) if self.shown().table.is_none() => return Err(Refusal::NoSeat),
+            Order::Wish(_) if self.shown().seat_view.is_none() => return Err(Refusal::NoSeat),
             Order::Wish(wish) => return self.wishes.try_send(wish).map_err(|_| Refusal::Busy),
         })
     }

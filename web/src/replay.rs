@@ -7,7 +7,7 @@ use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use controller::event::{Command, Game, Report};
+use controller::event::{Command, Game};
 use perception::{Frame, Region};
 use record::{Entry, Header, LogError, Received, Tick};
 use rig::{Rig, RigError};
@@ -140,6 +140,7 @@ impl Recording {
 
     /// True if the tick earned a mark on the timeline.
     fn take_in(&mut self, time_s: f64, tick: Tick) -> bool {
+        let reports: Vec<_> = tick.known_reports().map(Happening::Report).collect();
         let given = tick.inputs.into_iter().filter_map(|input| match input {
             Received::Frame { region, jpeg, .. } => Some(Happening::Frame(Frame { region, jpeg })),
             Received::Command(Command::Hold) => Some(Happening::Hold),
@@ -149,9 +150,7 @@ impl Recording {
             }),
             _ => None,
         });
-        // Another version's log may hold reports that this one does not know.
-        let reports = tick.outputs.iter().filter_map(|output| parsed::<Report>(output.get("report")?));
-        let happenings = given.chain(reports.map(Happening::Report));
+        let happenings = given.chain(reports);
         let marks: Vec<_> = happenings.filter_map(|happening| self.board.take_in(time_s, happening).cloned()).collect();
         let (marked, kept) = (!marks.is_empty(), &mut self.spool.timeline().marks);
         kept.extend(marks.into_iter().take(MOST_MARKS - kept.len()));

@@ -4,7 +4,7 @@
 use serde::{Deserialize, Serialize};
 use tower::{PlacedBlock, Slot};
 
-/// A block is named by its place in [`Table::blocks`].
+/// A block is named by its place in [`SeatView::blocks`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Wish {
@@ -24,7 +24,7 @@ pub enum Stage {
 
 /// What the person sees from their seat, in the platter frame.
 #[derive(Clone, Debug, Serialize)]
-pub struct Table {
+pub struct SeatView {
     pub stage: Stage,
     pub blocks: Vec<PlacedBlock>,
     /// The blocks that may be tapped or taken now.

@@ -81,6 +81,8 @@ pub(crate) enum Kind {
 pub(crate) struct Event {
     time_s: f64,
     kind: Kind,
+    /// A move's, from 1.
+    number: Option<u32>,
     title: String,
     text: String,
     /// The robot's reason for a move of its own.
@@ -128,7 +130,7 @@ impl Story {
     /// `id` is used for nothing else. Returns the event that the report added, if any.
     pub fn hear(&mut self, setting: &Setting, id: u64, time_s: f64, report: Report) -> Option<&Event> {
         let name = |index: usize| setting.players.get(index).map_or("Someone", |player| &player.name);
-        let event = |kind, title, text| Event { time_s, kind, title, text, why: None };
+        let event = |kind, title, text| Event { time_s, kind, number: None, title, text, why: None };
         match report {
             Report::Saw(tower) => {
                 self.blocks = tower.blocks;
@@ -210,9 +212,9 @@ impl Story {
         let by_robot = setting.players.get(player).is_some_and(|player| player.robot);
         let why = self.decision.as_ref().filter(|_| by_robot).map(|decision| decision.reason.clone());
         if !self.turns_are_announced {
-            self.begin_turn(player.wrapping_add(1) % setting.players.len().max(1));
+            self.begin_turn(tower::next_player(player, setting.players.len().max(1)));
         }
-        self.add(Event { title: format!("{}. {}", self.moves, moved.title), why, ..moved })
+        self.add(Event { title: format!("{}. {}", self.moves, moved.title), number: Some(self.moves), why, ..moved })
     }
 
     fn add(&mut self, event: Event) -> Option<&Event> {

@@ -6,8 +6,9 @@
 //! guide too asks for other jobs than the log holds, as a later release may, the rest is only told as recorded.
 
 mod difference;
+mod error;
+mod second_opinion;
 mod setting;
-mod verdict;
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -22,19 +23,12 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use tower::Seat;
 
-use crate::format::{PROGRAM_VERSION, job_name, platform, stored_output, to_json, variant};
+use crate::format::{PROGRAM_VERSION, platform, stored_output, to_json, variant};
 use crate::{Entry, Header, LogError, Narrator, Reader, Received, Tick};
 pub use difference::Difference;
+pub use error::ReplayError;
+use second_opinion::SecondOpinion;
 pub use setting::Setting;
-use verdict::SecondOpinion;
-
-#[derive(Debug, thiserror::Error)]
-pub enum ReplayError {
-    #[error("this version cannot play the game in the log: {0}\n--report and --export still work on it.")]
-    Header(String),
-    #[error("cannot set {settings}: {cause}")]
-    Setting { settings: String, cause: String },
-}
 
 pub struct Replayed {
     /// In the part that was replayed. For a whole log, as `jenga play` counted them.
@@ -154,8 +148,7 @@ impl Replay {
             self.play(tick, on_report);
         }
         if !self.player_on_course && self.guide.is_some() {
-            let recorded = tick.outputs.iter().filter_map(|output| Report::deserialize(output.get("report")?).ok());
-            recorded.for_each(|report| on_report(now, &report));
+            tick.known_reports().for_each(|report| on_report(now, &report));
         }
         let by_robot = |moved: &Value| {
             moved["player"].as_u64().and_then(|index| self.players.get(index as usize)) == Some(&Seat::Robot)
@@ -185,7 +178,7 @@ impl Replay {
         for output in outputs {
             match output {
                 Output::Vision { ticket, job } => {
-                    drop(self.answers.insert(ticket.0, (job_name(&job), self.vision.run(&job))))
+                    drop(self.answers.insert(ticket.0, (job.name(), self.vision.run(&job))))
                 }
                 Output::Plan { ticket, job } => drop(self.decisions.insert(ticket.0, self.planner.decide(&job))),
                 Output::Report(report) if self.player_on_course => on_report(now, &report),

@@ -7,7 +7,7 @@ use rig::Rig;
 use serde::Deserialize;
 use toml::Value;
 
-use super::ReplayError;
+use super::error::ReplayError;
 
 /// `KEY=VALUE`, where the key is a path through the rig file such as `camera.focal_px.0`.
 #[derive(Clone, Debug, PartialEq)]

@@ -16,7 +16,7 @@ use tower::files::{Destination, FileError, folder_of};
 
 use crate::format::{items, to_json};
 use crate::narrate::clock;
-use crate::{Entry, Extent, Header, Reader, Received, Tick, unwritten};
+use crate::{Entry, Extent, Header, Reader, Received, Tick};
 
 const POLICY: &str = "default-src 'none'; img-src data:; style-src 'unsafe-inline'";
 const CANDIDATES_SHOWN: usize = 6;
@@ -28,7 +28,8 @@ const STEPS_KEPT: usize = 5;
 pub fn report(header: &Header, log: Reader, path: &Path) -> Result<Extent, FileError> {
     let opening = opening(header);
     let destination = Destination::new(path, |earlier| earlier.starts_with(opening.as_bytes()))?;
-    let (head, mut body, extent) = compose(header, log, folder_of(path)).map_err(unwritten(path))?;
+    let (head, mut body, extent) =
+        compose(header, log, folder_of(path)).map_err(|cause| FileError::Write { path: path.to_owned(), cause })?;
     destination.write_with(|file| {
         file.write_all(head.as_bytes())?;
         io::copy(&mut body, file)?;

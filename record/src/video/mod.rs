@@ -1,6 +1,6 @@
 //! The moves in a video of a game, filmed with any camera.
 
-mod ledger;
+mod decoder;
 
 use std::path::Path;
 use std::time::Duration;
@@ -12,8 +12,8 @@ use perception::see::{Known, SeeError, see};
 use perception::{Frame, Intrinsics};
 use tower::Layout;
 
-pub use ledger::SeenMove;
-use ledger::{Ledger, Reading};
+pub use decoder::SeenMove;
+use decoder::{MoveDecoder, Reading};
 
 /// Frames this far apart are compared. A hand takes longer than this to come and go.
 const GLANCE_PERIOD: Duration = Duration::from_millis(400);
@@ -35,7 +35,7 @@ pub enum VideoError {
     NoTower(String),
 }
 
-pub struct Watched {
+pub struct WatchedVideo {
     pub moves: Vec<SeenMove>,
     /// As last seen.
     pub layout: Layout,
@@ -52,7 +52,7 @@ pub fn watch_video(
     intrinsics: Option<Intrinsics>,
     until: Option<Duration>,
     mut on_progress: impl FnMut(Duration, &[SeenMove]),
-) -> Result<Watched, VideoError> {
+) -> Result<WatchedVideo, VideoError> {
     let video = VideoFile::open(path, intrinsics.as_ref())?;
     let times = (0..).map({
         let period = video.frame_period();
@@ -67,13 +67,13 @@ pub fn watch_video(
         if time >= next_glance || is_last {
             next_glance = time + GLANCE_PERIOD;
             watcher.glance(time, &frame, is_last);
-            on_progress(time, &watcher.ledger.moves());
+            on_progress(time, &watcher.decoder.moves());
         }
         length = time;
     }
-    let Watcher { ledger, lost_at, last_failure, .. } = watcher;
-    match (ledger.layout(), trouble) {
-        (Some(layout), trouble) => Ok(Watched { moves: ledger.moves(), layout, length, lost_at, trouble }),
+    let Watcher { decoder, lost_at, last_failure, .. } = watcher;
+    match (decoder.layout(), trouble) {
+        (Some(layout), trouble) => Ok(WatchedVideo { moves: decoder.moves(), layout, length, lost_at, trouble }),
         (None, Some(error)) => Err(error.into()),
         (None, None) => Err(VideoError::NoTower(last_failure.unwrap_or_else(|| SeeError::NoTower.to_string()))),
     }
@@ -83,7 +83,7 @@ pub fn watch_video(
 #[derive(Default)]
 struct Watcher {
     known: Known,
-    ledger: Ledger,
+    decoder: MoveDecoder,
     previous: Thumbnail,
     looked_at: Option<(Duration, Thumbnail)>,
     lost_at: Option<Duration>,
@@ -96,12 +96,12 @@ impl Watcher {
         let at_rest = !thumbnail.differs_from(&self.previous);
         let worth_a_look = self.looked_at.as_ref().is_none_or(|(then, seen)| {
             let is_news = thumbnail.differs_from(seen)
-                || (self.ledger.wants_another_look() && self.lost_at.is_some_and(|since| time < since + DOUBT_LASTS));
+                || (self.decoder.wants_another_look() && self.lost_at.is_some_and(|since| time < since + DOUBT_LASTS));
             is_news && (at_rest || is_last || time >= *then + RESTLESS_PERIOD)
         });
         if worth_a_look {
             let found = self.read(time, frame).map_err(|cause| self.last_failure = Some(cause));
-            let recognised = found.is_ok_and(|reading| self.ledger.enter(time, reading, at_rest || is_last));
+            let recognised = found.is_ok_and(|reading| self.decoder.enter(time, reading, at_rest || is_last));
             self.lost_at = if recognised { None } else { self.lost_at.or(Some(time)) };
             self.looked_at = Some((time, thumbnail.clone()));
         }

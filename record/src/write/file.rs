@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-use crate::format::unix_now_s;
+use tower::files::folder_of;
 
 #[derive(Debug, thiserror::Error)]
 pub enum CreateError {
@@ -47,7 +47,8 @@ impl LogFile {
     /// Makes `folder` if need be, and in it a file named after the time.
     pub fn create_in(folder: &Path) -> Result<Self, CreateError> {
         fs::create_dir_all(folder).map_err(|cause| CreateError::new(folder, cause))?;
-        let stem = format!("game-{}", utc_stamp(unix_now_s()));
+        // ISO 8601's basic form sorts by time, and is a legal file name everywhere.
+        let stem = jiff::Timestamp::now().strftime("game-%Y%m%dT%H%M%SZ").to_string();
         let mut created = Self::create(&folder.join(format!("{stem}.mcap")));
         let mut copy = 1;
         while let Err(CreateError::Exists(_)) = created {
@@ -59,25 +60,8 @@ impl LogFile {
 
     /// Makes the file's name survive a power cut, on file systems that can sync a folder.
     pub(crate) fn sync_name(&self) {
-        let folder = self.path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        let _ = File::open(folder).and_then(|folder| folder.sync_all());
+        let _ = File::open(folder_of(&self.path)).and_then(|folder| folder.sync_all());
     }
-}
-
-/// ISO 8601's basic form, which sorts by time and is a legal file name everywhere.
-fn utc_stamp(unix_s: u64) -> String {
-    let is_leap = |year: u64| year.is_multiple_of(4) && (!year.is_multiple_of(100) || year.is_multiple_of(400));
-    let (mut year, mut month, mut day) = (1970, 0, unix_s / 86_400);
-    loop {
-        let days_in_month = [31, 28 + u64::from(is_leap(year)), 31, 30, 31, 30, 31, 31, 30, 31, 30, 31][month];
-        if day < days_in_month {
-            break;
-        }
-        day -= days_in_month;
-        (year, month) = if month == 11 { (year + 1, 0) } else { (year, month + 1) };
-    }
-    let (hour, minute, second) = (unix_s / 3600 % 24, unix_s / 60 % 60, unix_s % 60);
-    format!("{year}{:02}{:02}T{hour:02}{minute:02}{second:02}Z", month + 1, day + 1)
 }
 
 #[cfg(test)]
@@ -85,17 +69,12 @@ mod tests {
     use super::*;
 
     #[test]
-    fn stamps_follow_the_calendar() {
-        assert_eq!(utc_stamp(0), "19700101T000000Z");
-        assert_eq!(utc_stamp(951_868_799), "20000229T235959Z");
-        assert_eq!(utc_stamp(4_107_542_400), "21000301T000000Z");
-    }
-
-    #[test]
     fn no_file_is_ever_replaced() {
         let folder = tempfile::tempdir().unwrap();
         let [first, second] = [(); 2].map(|()| LogFile::create_in(folder.path()).unwrap().path);
         assert_ne!(first, second);
+        let name = first.file_name().unwrap().to_str().unwrap();
+        assert_eq!(name.replace(|letter: char| letter.is_ascii_digit(), "0"), "game-00000000T000000Z.mcap");
         fs::write(&first, "kept").unwrap();
         assert!(matches!(LogFile::create(&first), Err(CreateError::Exists(_))));
         assert_eq!(fs::read_to_string(&first).unwrap(), "kept");

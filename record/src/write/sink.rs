@@ -7,18 +7,20 @@ use std::time::Duration;
 
 use controller::event::{Input, Output};
 use foxglove::Encode;
-use foxglove::messages::{CompressedImage, Timestamp};
+use foxglove::messages::{CompressedImage, Log, Timestamp, log};
 use mcap::records::MessageHeader;
 use mcap::{McapResult, WriteOptions, Writer};
-use perception::{Camera, Frame, Intrinsics, Region};
+use perception::{Frame, Intrinsics, Region};
 use serde::Serialize;
 use serde_json::Value;
+use tracing::{Level, Metadata};
 
+use super::file::LogFile;
 use super::schemas::{self, Schema};
-use super::{LogFile, views};
 use crate::format::{LIBRARY, PROGRAM_VERSION, topic};
 use crate::{Header, Tick};
 
+pub(super) const CAMERA_FRAME: &str = "camera";
 /// Most of a log is JPEG, on which harder compression is wasted.
 const ZSTD_LEVEL: u32 = 1;
 const CHUNK_BYTES: u64 = 1 << 20;
@@ -38,7 +40,7 @@ pub(super) struct Sink {
 }
 
 impl Sink {
-    pub fn open(log: &LogFile, header: &Header, camera: &Camera) -> McapResult<Self> {
+    pub fn open(log: &LogFile, header: &Header, intrinsics: Intrinsics) -> McapResult<Self> {
         let writer = WriteOptions::new()
             .library(format!("{LIBRARY} {PROGRAM_VERSION}"))
             .chunk_size(Some(CHUNK_BYTES))
@@ -47,12 +49,9 @@ impl Sink {
             // The file only ever grows, so whatever a crash leaves is the start of a sound log.
             .disable_seeking(true)
             .create(BufWriter::new(log.file.try_clone()?))?;
-        let (file, intrinsics) = (log.file.try_clone()?, camera.intrinsics);
+        let file = log.file.try_clone()?;
         let mut sink = Self { writer, file, channels: BTreeMap::new(), intrinsics, now: Duration::ZERO };
         sink.json(topic::HEADER, schemas::HEADER, header)?;
-        views::camera(&mut sink, camera)?;
-        sink.sync()?;
-        log.sync_name();
         Ok(sink)
     }
 
@@ -79,6 +78,24 @@ impl Sink {
         self.json(topic::RESULT, schemas::RESULT, result)
     }
 
+    pub fn trace(&mut self, source: &Metadata<'_>, text: String) -> McapResult<()> {
+        let level = match *source.level() {
+            Level::ERROR => log::Level::Error,
+            Level::WARN => log::Level::Warning,
+            Level::INFO => log::Level::Info,
+            _ => log::Level::Debug,
+        };
+        let line = Log {
+            timestamp: timestamp(self.now),
+            level: level.into(),
+            message: text,
+            name: source.target().into(),
+            file: source.file().unwrap_or_default().into(),
+            line: source.line().unwrap_or_default(),
+        };
+        self.standard(topic::TRACE, self.now, &line)
+    }
+
     pub fn sync(&mut self) -> McapResult<()> {
         self.writer.flush()?;
         Ok(self.file.sync_data()?)
@@ -93,7 +110,7 @@ impl Sink {
     fn picture(&mut self, topic: &'static str, time: Duration, frame: &Frame) -> McapResult<()> {
         let picture = CompressedImage {
             timestamp: timestamp(time),
-            frame_id: views::CAMERA_FRAME.into(),
+            frame_id: CAMERA_FRAME.into(),
             data: frame.jpeg.to_vec().into(),
             format: "jpeg".into(),
         };

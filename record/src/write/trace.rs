@@ -3,16 +3,13 @@
 use std::fmt::{Debug, Write};
 use std::sync::{Arc, OnceLock};
 
-use foxglove::messages::{Log, log};
-use mcap::McapResult;
+use tracing::Subscriber;
 use tracing::field::Field;
-use tracing::{Level, Metadata, Subscriber};
 use tracing_subscriber::Layer;
 use tracing_subscriber::layer::Context;
 
-use super::sink::{Sink, timestamp};
-use super::{Event, Queue, Recorder};
-use crate::format::topic;
+use super::queue::{Event, Queue};
+use super::recorder::Recorder;
 
 /// A tracing layer that does nothing until it is connected to a recorder.
 #[derive(Clone, Default)]
@@ -35,31 +32,6 @@ impl<S: Subscriber> Layer<S> for TraceTap {
                 name => write!(text, " {name}={value:?}"),
             };
         });
-        queue.push(Event::Trace(Line { source: event.metadata(), text }));
-    }
-}
-
-pub(super) struct Line {
-    source: &'static Metadata<'static>,
-    text: String,
-}
-
-impl Line {
-    pub fn write(self, sink: &mut Sink) -> McapResult<()> {
-        let level = match *self.source.level() {
-            Level::ERROR => log::Level::Error,
-            Level::WARN => log::Level::Warning,
-            Level::INFO => log::Level::Info,
-            _ => log::Level::Debug,
-        };
-        let line = Log {
-            timestamp: timestamp(sink.now),
-            level: level.into(),
-            message: self.text,
-            name: self.source.target().into(),
-            file: self.source.file().unwrap_or_default().into(),
-            line: self.source.line().unwrap_or_default(),
-        };
-        sink.standard(topic::TRACE, sink.now, &line)
+        queue.push(Event::Trace { source: event.metadata(), text });
     }
 }

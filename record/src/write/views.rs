@@ -13,13 +13,12 @@ use tower::geometry::table_from_platter;
 use tower::{Cuboid, Pose};
 
 use super::schemas;
-use super::sink::{Sink, timestamp};
+use super::sink::{CAMERA_FRAME, Sink, timestamp};
 use crate::Header;
 use crate::format::{joint_name, to_json};
 
 const TABLE_FRAME: &str = "table";
 const PLATTER_FRAME: &str = "platter";
-pub(super) const CAMERA_FRAME: &str = "camera";
 
 const WOOD: fox::Color = fox::Color { r: 0.85, g: 0.68, b: 0.42, a: 1.0 };
 const ARM_GREY: fox::Color = fox::Color { r: 0.45, g: 0.47, b: 0.5, a: 1.0 };

@@ -5,10 +5,10 @@ use sim::World;
 use sim::person::{Offer, Stage, Wish};
 use tower::{PlacedBlock, Pose, Slot};
 use web::Live;
-use web::seat::{self, Felt, Table};
+use web::seat::{self, Felt, SeatView};
 
 /// A page asks about this often.
-const TICKS_BETWEEN_TABLES: u128 = 5;
+const TICKS_BETWEEN_VIEWS: u128 = 5;
 
 /// True while the hand waits to be told what to do.
 pub fn attend(live: &Live, world: &mut World) -> bool {
@@ -22,13 +22,13 @@ pub fn attend(live: &Live, world: &mut World) -> bool {
     let granted = wish.is_some_and(|wish| world.wish(wish));
     let offer = world.offer();
     let waits = matches!(offer.stage, Stage::Choosing | Stage::Holding(_));
-    if granted || (world.now().as_nanos() / TICK.as_nanos()).is_multiple_of(TICKS_BETWEEN_TABLES) {
-        live.show_table(table(offer));
+    if granted || (world.now().as_nanos() / TICK.as_nanos()).is_multiple_of(TICKS_BETWEEN_VIEWS) {
+        live.show_seat(seat_view(offer));
     }
     waits
 }
 
-fn table(Offer { stage, blocks, takes, places, felt }: Offer) -> Table {
+fn seat_view(Offer { stage, blocks, takes, places, felt }: Offer) -> SeatView {
     let placed = |posed: Vec<(Slot, Pose)>| posed.into_iter().map(|(slot, pose)| PlacedBlock { slot, pose }).collect();
     let stage = match stage {
         Stage::Watching => seat::Stage::Watching,
@@ -43,5 +43,5 @@ fn table(Offer { stage, blocks, takes, places, felt }: Offer) -> Table {
         others_moved_m: felt.others_moved_m,
         loose: felt.loose,
     });
-    Table { stage, blocks: placed(blocks), takes, places: placed(places), felt }
+    SeatView { stage, blocks: placed(blocks), takes, places: placed(places), felt }
 }

@@ -71,7 +71,7 @@ impl Door {
             let _inside = runtime.enter();
             Connections::new(listener)?
         };
-        let router = routes::router(gate, routes::Desk { role, source, invitation });
+        let router = routes::router(gate, routes::DoorState { role, source, invitation });
         let (close, closed) = oneshot::channel();
         std::thread::Builder::new().name("page server".into()).spawn(move || {
             runtime.spawn(axum::serve(connections, router).into_future());

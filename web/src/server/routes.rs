@@ -30,20 +30,20 @@ const HEADERS: [(HeaderName, &str); 5] = [
 ];
 
 /// What lies behind one door.
-pub(super) struct Desk {
+pub(super) struct DoorState {
     pub role: Role,
     pub source: Arc<dyn Source>,
     pub invitation: Value,
 }
 
-pub(super) fn router(gate: Gate, desk: Desk) -> Router {
+pub(super) fn router(gate: Gate, door: DoorState) -> Router {
     let gate = Arc::new(gate);
     let guarded = Router::new()
         .route("/api/view", get(view))
         .route("/api/stop", post(stop))
         .route("/api/order", post(order))
         .route_layer(middleware::from_fn_with_state(gate.clone(), with_token))
-        .with_state(Arc::new(desk));
+        .with_state(Arc::new(door));
     let with_file = |router: Router, &(path, kind, text): &(&'static str, &'static str, &'static str)| {
         router.route(path, get(move || async move { ([(header::CONTENT_TYPE, kind)], text) }))
     };
@@ -67,7 +67,7 @@ async fn with_token(State(gate): State<Arc<Gate>>, request: Request, next: Next)
     }
 }
 
-async fn view(State(desk): State<Arc<Desk>>, Query(wanted): Query<Wanted>) -> Response {
+async fn view(State(door): State<Arc<DoorState>>, Query(wanted): Query<Wanted>) -> Response {
     #[derive(Serialize)]
     struct Sent<'a> {
         role: Role,
@@ -76,23 +76,23 @@ async fn view(State(desk): State<Arc<Desk>>, Query(wanted): Query<Wanted>) -> Re
         #[serde(flatten)]
         view: View,
     }
-    let invitation = (wanted.story == 0).then_some(&desk.invitation);
-    match desk.source.view(&wanted, desk.role) {
-        Ok(view) => Json(Sent { role: desk.role, invitation, view }).into_response(),
+    let invitation = (wanted.story == 0).then_some(&door.invitation);
+    match door.source.view(&wanted, door.role) {
+        Ok(view) => Json(Sent { role: door.role, invitation, view }).into_response(),
         Err(cause) => (StatusCode::INTERNAL_SERVER_ERROR, format!("Cannot read the game: {cause}.")).into_response(),
     }
 }
 
-async fn stop(State(desk): State<Arc<Desk>>) -> Response {
-    outcome(desk.source.stop())
+async fn stop(State(door): State<Arc<DoorState>>) -> Response {
+    outcome(door.source.stop())
 }
 
-async fn order(State(desk): State<Arc<Desk>>, body: Bytes) -> Response {
-    if desk.role != Role::Operator {
+async fn order(State(door): State<Arc<DoorState>>, body: Bytes) -> Response {
+    if door.role != Role::Operator {
         return (StatusCode::FORBIDDEN, "Guests may watch and stop, and nothing else.").into_response();
     }
     match serde_json::from_slice(&body) {
-        Ok(order) => outcome(desk.source.order(order)),
+        Ok(order) => outcome(door.source.order(order)),
         Err(cause) => (StatusCode::BAD_REQUEST, format!("That is not an order: {cause}.")).into_response(),
     }
 }

@@ -35,6 +35,7 @@ fn any_moment_can_be_seen_in_any_order_and_each_mark_shows_its_event() {
     recording.read(ticks(reports)).unwrap();
     let marks = &own.view("")["timeline"]["marks"];
     assert_eq!([&marks[0]["kind"], &marks[1]["kind"], &marks[2]], [&json!("move"), &json!("fault"), &Value::Null]);
+    assert_eq!([&marks[0]["number"], &marks[1]["number"]], [&json!(1), &Value::Null]);
     assert_eq!(own.view(&format!("at_s={}", marks[1]["time_s"]))["story"]["fault"], "jam");
     for (at_s, moves, jpeg) in [("1e9", 2, "CQ=="), ("3.2", 0, "Aw=="), ("3.4", 1, "Aw=="), ("1.5", 0, "AQ==")] {
         let view = own.view(&format!("at_s={at_s}"));

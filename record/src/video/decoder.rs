@@ -107,7 +107,7 @@ impl SlotRecord {
 }
 
 #[derive(Default)]
-pub(super) struct Ledger {
+pub(super) struct MoveDecoder {
     slots: BTreeMap<Slot, SlotRecord>,
     latest: Option<Reading>,
     /// A reading that is not of this tower, and how many like it have come in a row.
@@ -115,7 +115,7 @@ pub(super) struct Ledger {
     earlier_towers_moves: Vec<SeenMove>,
 }
 
-impl Ledger {
+impl MoveDecoder {
     /// Takes in what a picture showed, and says whether that was the tower.
     pub fn enter(&mut self, time: Duration, reading: Reading, is_still: bool) -> bool {
         let believed = |slot| self.slots.get(&slot).map(SlotRecord::is_filled);
@@ -199,17 +199,17 @@ mod tests {
 
     /// Each still reading is its layers, bottom first; one that starts with `~` is seen from the other side.
     fn moves(readings: &[&str]) -> Vec<String> {
-        let mut ledger = Ledger::default();
+        let mut decoder = MoveDecoder::default();
         for (second, text) in (0..).zip(readings) {
             let layers: Vec<_> = text.trim_start_matches('~').split_whitespace().collect();
             let camera_m = Vector2::x() * if text.starts_with('~') { -1.0 } else { 1.0 };
-            ledger.enter(Duration::from_secs(second), Reading::new(&layers, camera_m), true);
+            decoder.enter(Duration::from_secs(second), Reading::new(&layers, camera_m), true);
         }
         let tell = |made: &SeenMove| {
             let from = made.from.map_or("?".into(), |slot| slot.to_string());
             format!("{}: {from} > {}", made.time.as_secs(), made.to)
         };
-        ledger.moves().iter().map(tell).collect()
+        decoder.moves().iter().map(tell).collect()
     }
 
     const NEW: &str = "### ### ### ###";

@@ -2,17 +2,17 @@
 
 use std::time::Duration;
 
-use arm::Tool;
 use perception::live::Answer;
 use planner::{Attempt, Decision, Probed, PushJudge, PushSample, Verdict};
 use rig::Rig;
 use serde_json::json;
 
-use super::Difference;
+use super::difference::Difference;
 
 pub(super) struct SecondOpinion {
     /// Today's force for each recorded newton.
     force_ratio: f64,
+    spring_n_per_m: f64,
     /// The recorded attempt, and today's if it is on the same block.
     attempts: Option<[Attempt; 2]>,
     /// Each shift of the layers above in this push, as recorded and as today's vision sees it.
@@ -26,7 +26,7 @@ impl SecondOpinion {
             .as_ref()
             .zip(recorded.force.as_ref())
             .map_or(1.0, |(today, recorded)| today.newtons_per_unit / recorded.newtons_per_unit);
-        Self { force_ratio, attempts: None, shifts_m: Vec::new() }
+        Self { force_ratio, spring_n_per_m: today.tool().probe.spring_n_per_m, attempts: None, shifts_m: Vec::new() }
     }
 
     pub fn planned(&mut self, recorded: &Decision, today: &Decision) {
@@ -52,18 +52,18 @@ impl SecondOpinion {
                 ..*sample
             }
         };
-        let today = verdict(&todays_attempt, samples.iter().map(as_today));
+        let today = self.verdict(&todays_attempt, samples.iter().map(as_today));
         // The player also has reasons of its own to end a push. Only what the change does to the judge is reported.
-        if today == Some(probed.verdict) || today == verdict(&recorded_attempt, samples.iter().copied()) {
+        if today == Some(probed.verdict) || today == self.verdict(&recorded_attempt, samples.iter().copied()) {
             return None;
         }
         let told = |verdict| json!({ "block": probed.slot.to_string(), "verdict": verdict });
         let today = today.map_or(json!("undecided where the recorded push ended"), |verdict| json!(verdict));
         Some(Difference::whole(now, "verdict", told(json!(probed.verdict)), told(today)))
     }
-}
 
-fn verdict(attempt: &Attempt, mut samples: impl Iterator<Item = PushSample>) -> Option<Verdict> {
-    let mut judge = PushJudge::new(attempt, Tool::DRAWN.probe.spring_n_per_m);
-    samples.find_map(|sample| judge.add(sample)).map(|probed| probed.verdict)
+    fn verdict(&self, attempt: &Attempt, mut samples: impl Iterator<Item = PushSample>) -> Option<Verdict> {
+        let mut judge = PushJudge::new(attempt, self.spring_n_per_m);
+        samples.find_map(|sample| judge.add(sample)).map(|probed| probed.verdict)
+    }
 }

@@ -8,12 +8,11 @@ mod trace;
 
 use std::time::Duration;
 
-use rig::PlaySection;
 use serde::{Deserialize, Serialize};
-use tower::{Move, PlacedBlock, Pose, Seat, Slot, Tower};
+use tower::{PlacedBlock, Pose, Rules, STAND_FOR, Seat, Slot, Tower};
 
 use placed::{facing_like, tilt_deg};
-use state::{STAND_FOR, Turn};
+use state::Turn;
 pub use state::{Scorer, TrueMove};
 
 /// A block that is out of the tower, in nobody's grip and not on top for this long has been dropped.
@@ -40,8 +39,8 @@ pub struct Score {
 
 impl Scorer {
     /// Before the game.
-    pub fn agree(&mut self, house: PlaySection, first_player: usize) {
-        (self.house, self.first_player) = (house, first_player % self.players.len());
+    pub fn agree(&mut self, rules: Rules, first_player: usize) {
+        (self.rules, self.first_player) = (rules, first_player % self.players.len());
     }
 
     /// Says whose the next touch is.
@@ -134,7 +133,7 @@ impl Scorer {
 
     fn fall(&mut self, block: usize) {
         self.down.push((block, self.now));
-        if self.fell_at.is_none() && !self.rules().forgives(self.fallen, self.down.len()) {
+        if self.fell_at.is_none() && !self.rules.forgives(self.fallen, self.down.len()) {
             self.fell_at = Some(self.now);
             self.first_fallen = self.homes[self.down[0].0].map(|home| home.slot);
         }
@@ -142,11 +141,8 @@ impl Scorer {
 
     fn record(&mut self, block: usize, home: Option<PlacedBlock>) {
         let Some(from) = self.homes[block].map(|home| home.slot) else { return };
-        let (to, rules, mut layout) = (home.map(|home| home.slot), self.rules(), self.layout());
-        let played = match to {
-            Some(to) => rules.play(&mut layout, Move { from, to }),
-            None => rules.lay_aside(&mut layout, from),
-        };
+        let to = home.map(|home| home.slot);
+        let played = self.rules.check(&self.layout(), from, to);
         let is_own_work = !self.person_had_it || to.is_none();
         let counts_for_robot = self.seat(self.turns.len()) == Seat::Robot && is_own_work && played.is_ok();
         self.moves.push(TrueMove { player: self.player(), from, to, is_foul: played.is_err() });
@@ -159,8 +155,7 @@ impl Scorer {
         let (tower, pose, layout) = (self.standing_tower(poses), poses[block], self.layout());
         let by_person = self.seat(self.turns.len()) == Seat::Human || (self.person_had_it && !self.forgives_drop);
         let is_allowed = |&to: &Slot| {
-            let is_legal =
-                |home: PlacedBlock| self.rules().play(&mut layout.clone(), Move { from: home.slot, to }).is_ok();
+            let is_legal = |home: PlacedBlock| self.rules.check(&layout, home.slot, Some(to)).is_ok();
             by_person || self.homes[block].is_some_and(is_legal)
         };
         let lies_in =

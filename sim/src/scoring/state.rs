@@ -2,14 +2,10 @@
 
 use std::time::Duration;
 
-use rig::PlaySection;
 use serde::{Deserialize, Serialize};
-use tower::{BlockSize, Layout, PlacedBlock, Pose, Rules, Seat, Slot, Tower};
+use tower::{BlockSize, Layout, PlacedBlock, Pose, Rules, STAND_FOR, Seat, Slot, Tower};
 
 use super::placed::is_backward;
-
-/// A move counts once the tower has stood this long after it.
-pub(super) const STAND_FOR: Duration = Duration::from_secs(10);
 
 /// A block that was taken, and put on top or laid aside.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -29,7 +25,7 @@ pub struct Scorer {
     pub(super) size: BlockSize,
     pub(super) players: Vec<Seat>,
     pub(super) first_player: usize,
-    pub(super) house: PlaySection,
+    pub(super) rules: Rules,
     /// Each block's slot, and its pose when it was put there. None once it has left the game.
     pub(super) homes: Vec<Option<PlacedBlock>>,
     /// Those that have been played, whether they count yet or not.
@@ -60,7 +56,7 @@ impl Scorer {
             size,
             players,
             first_player: 0,
-            house: PlaySection::default(),
+            rules: Rules::PRINTED,
             homes: homes.into_iter().map(Some).collect(),
             turns: Vec::new(),
             moves: Vec::new(),
@@ -79,7 +75,7 @@ impl Scorer {
     }
 
     pub(super) fn player_in(&self, turn: usize) -> usize {
-        (self.first_player + turn) % self.players.len()
+        tower::player_in_turn(turn, self.first_player, self.players.len())
     }
 
     pub(super) fn seat(&self, turn: usize) -> Seat {
@@ -94,10 +90,6 @@ impl Scorer {
 
     pub fn moves(&self) -> &[TrueMove] {
         &self.moves
-    }
-
-    pub fn rules(&self) -> Rules {
-        self.house.rules()
     }
 
     /// Who makes the next move.

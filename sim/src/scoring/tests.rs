@@ -10,10 +10,10 @@ const SIZE: BlockSize = BlockSize::CLASSIC;
 
 /// The scorer and the poses at 2 s, after the first player has carried a block to `pose` and let go.
 fn after_carrying(block: usize, pose: Pose) -> (Scorer, Vec<Pose>) {
-    carried_in(&[Seat::Robot, Seat::Human], PlaySection::default(), block, pose)
+    carried_in(&[Seat::Robot, Seat::Human], Rules::PRINTED, block, pose)
 }
 
-fn carried_in(players: &[Seat], house: PlaySection, block: usize, pose: Pose) -> (Scorer, Vec<Pose>) {
+fn carried_in(players: &[Seat], house: Rules, block: usize, pose: Pose) -> (Scorer, Vec<Pose>) {
     let tower = Tower::ideal(SIZE, &Layout::full(6), &Pose::identity());
     let mut poses: Vec<_> = tower.blocks.iter().map(|block| block.pose).collect();
     let mut scorer = Scorer::new(SIZE, players.into(), tower.blocks);
@@ -80,7 +80,7 @@ fn overhanging_protected_and_dropped_blocks_do_not_count() {
 #[test]
 fn the_robot_loses_by_its_own_last_touches_and_once_a_persons_turn_is_over() {
     for (players, touched, at_s) in [([Seat::Robot, Seat::Human], true, 20), ([Seat::Human, Seat::Robot], false, 13)] {
-        let (mut scorer, mut poses) = carried_in(&players, PlaySection::default(), 4, on_top());
+        let (mut scorer, mut poses) = carried_in(&players, Rules::PRINTED, 4, on_top());
         poses[10].translation.z -= 0.012;
         scorer.watch(Duration::from_secs(at_s), &poses, touched);
         assert_eq!(scorer.score().loser.map(|loser| players[loser]), Some(Seat::Robot));
@@ -89,8 +89,8 @@ fn the_robot_loses_by_its_own_last_touches_and_once_a_persons_turn_is_over() {
 
 #[test]
 fn a_foul_stands_for_a_person_and_never_counts_for_the_robot() {
-    let three = PlaySection { protected_layers: 3, ..PlaySection::default() };
-    let (robots, _) = carried_in(&[Seat::Robot], three.clone(), 10, on_top());
+    let three = Rules { protected_layers: 3, ..Rules::PRINTED };
+    let (robots, _) = carried_in(&[Seat::Robot], three, 10, on_top());
     assert!(robots.moves().is_empty());
     let (persons, _) = carried_in(&[Seat::Human], three, 10, on_top());
     let foul = TrueMove { player: 0, from: Slot::new(3, 1), to: Some(Slot::new(6, 0)), is_foul: true };
@@ -100,7 +100,7 @@ fn a_foul_stands_for_a_person_and_never_counts_for_the_robot() {
 #[test]
 fn a_block_that_a_person_takes_from_the_robot_counts_only_where_none_go_back() {
     for (restack, robot_moves) in [(true, 0), (false, 1)] {
-        let house = PlaySection { restack, ..PlaySection::default() };
+        let house = Rules { restack, ..Rules::PRINTED };
         let (mut scorer, mut poses) = carried_in(&[Seat::Robot], house, 4, Pose::translation(-0.2, 0.0, 0.1));
         scorer.note_person(true);
         scorer.watch(Duration::from_secs(3), &poses, true);
@@ -117,7 +117,7 @@ fn a_block_that_a_person_takes_from_the_robot_counts_only_where_none_go_back() {
 
 #[test]
 fn forgiven_blocks_leave_the_game_and_the_next_one_ends_it() {
-    let house = PlaySection { may_fall: 1, ..PlaySection::default() };
+    let house = Rules { may_fall: 1, ..Rules::PRINTED };
     let (mut scorer, mut poses) = carried_in(&[Seat::Human, Seat::Human], house, 4, Pose::translation(0.1, 0.0, -0.12));
     [5, 20].into_iter().for_each(|at_s| scorer.watch(Duration::from_secs(at_s), &poses, false));
     assert_eq!((scorer.clear_fallen(), scorer.slots().len(), scorer.player()), (vec![4], 17, 1));

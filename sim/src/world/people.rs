@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use controller::event::{Command, Game, Report};
-use tower::{Pose, SLOTS_PER_LAYER, Seat, Slot};
+use tower::{Pose, Rules, SLOTS_PER_LAYER, Seat, Slot};
 
 use super::state::World;
 use crate::person::{Facts, Offer, TrueMove, Wish};
@@ -22,8 +22,8 @@ impl World {
     pub fn seat(&mut self, game: &Game) {
         let fallen = game.resumed.as_ref().map_or(0, |resumed| resumed.fallen);
         let may_fall = self.rig.play.may_fall.saturating_sub(fallen);
-        self.scorer.agree(rig::PlaySection { may_fall, ..self.rig.play.clone() }, game.first_player);
-        self.person.rules = self.scorer.rules();
+        self.person.rules = Rules { may_fall, ..self.rig.play.rules() };
+        self.scorer.agree(self.person.rules, game.first_player);
         self.person.ears.game = game.clone();
     }
 

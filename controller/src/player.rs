@@ -29,6 +29,9 @@ impl Player {
     pub fn new(rig: &Rig, game: Game) -> Result<Self, RigError> {
         rig.check()?;
         rig.check_playable()?;
+        if game.devices().servos && !matches!(game.routine, Some(Routine::Park | Routine::Release)) {
+            rig.require_all_parts()?;
+        }
         let body = Rc::new(RefCell::new(Body::new(rig, rig.kinematics()?, game.devices())));
         body.borrow_mut().slow_to(game.speed.unwrap_or(1.0));
         // The other routines may be run because the camera has been moved.

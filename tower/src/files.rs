@@ -53,10 +53,12 @@ pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<(), FileError> {
     draft(path, |file| file.write_all(bytes))?.persist(path).map(drop).map_err(|failed| unwritten(path, failed.error))
 }
 
+type ContentTest<'a> = dyn Fn(&[u8]) -> bool + 'a;
+
 /// Where a command's output goes: a free name, or that of its own earlier output.
 pub struct Destination<'a> {
     path: &'a Path,
-    is_earlier_output: Box<dyn Fn(&[u8]) -> bool + 'a>,
+    is_earlier_output: Box<ContentTest<'a>>,
 }
 
 impl<'a> Destination<'a> {

@@ -156,7 +156,7 @@ fn a_kept_calibration_is_the_one_that_was_found_and_lets_the_probe_feel_a_block(
 
 #[test]
 fn jogging_takes_every_kind_of_step_but_none_into_the_tower() {
-    let rig = Rig { measured: Some(Default::default()), ..Rig::preset("wx250s").unwrap() };
+    let rig = Rig::preset("wx250s").unwrap();
     let start = Some(Tower { size: rig.blocks().size, blocks: Vec::new() });
     let world = World::new(&rig, Setup { seed: 1, start, ..Setup::default() }).unwrap();
     // Everything in the menu, then forward five times, and park.
@@ -169,8 +169,9 @@ fn jogging_takes_every_kind_of_step_but_none_into_the_tower() {
     };
     let jogged = perform_answering(world, Routine::Jog { step_m: 0.02 }, answers, note).unwrap();
     assert_eq!((jogged.played.end, jogged.played.fault), (GameEnd::Done, None));
+    // This rig is not calibrated, so it keeps 50 mm farther off.
     assert!(
-        !refused_at_m.is_empty() && refused_at_m.iter().all(|x_m| (-0.1..-0.055).contains(x_m)),
+        !refused_at_m.is_empty() && refused_at_m.iter().all(|x_m| (-0.15..-0.105).contains(x_m)),
         "{refused_at_m:?}"
     );
 }

@@ -69,6 +69,7 @@ mod tests {
     fn what_trembles_in_one_place_never_settles_and_what_passes_by_only_delays_it() {
         assert_eq!(settles_at(|_| 5), Some(45));
         assert_eq!(settles_at(|number| 5 + number / 20 % 2), None);
-        assert_eq!(settles_at(|number| number / 4 % 40), Some(89));
+        // The last column to be disturbed before it has settled is the twelfth, which the bar leaves at frame 48.
+        assert_eq!(settles_at(|number| number / 4 % 40), Some(48 + 45));
     }
 }

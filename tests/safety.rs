@@ -40,7 +40,7 @@ impl Onlooker for Owner {
         assert!(self.reports.last().is_none_or(|(at, _)| now < *at + LONGEST_SILENCE), "{}", self.story());
         for output in outputs {
             let Output::Report(report) = output else { continue };
-            if self.script.first().is_some_and(|(words, ..)| format!("{report:?}").contains(words)) {
+            if self.script.first().is_some_and(|(words, ..)| worded(report).contains(words)) {
                 let (_, after, commands) = self.script.remove(0);
                 self.due = Some((now + after, commands));
             }
@@ -68,11 +68,11 @@ impl Owner {
     }
 
     fn heard(&self, words: &str) -> Option<Duration> {
-        self.reports.iter().find(|(_, report)| format!("{report:?}").contains(words)).map(|(at, _)| *at)
+        self.reports.iter().find(|(_, report)| worded(report).contains(words)).map(|(at, _)| *at)
     }
 
     fn story(&self) -> String {
-        self.reports.iter().map(|(at, report)| format!("\n{at:?} {:.200}", format!("{report:?}"))).collect()
+        self.reports.iter().map(|(at, report)| format!("\n{at:?} {:.200}", worded(report))).collect()
     }
 
     fn plays(&mut self, world: World, game: Game) -> (Summary, World) {
@@ -119,7 +119,7 @@ fn a_hand_stops_the_arm_on_its_way_from_its_rest_and_the_table_during_the_survey
         for hand in ["hand@5.5", "hand@10"] {
             let mut owner = Owner::who([]);
             assert_eq!(owner.plays(world(arm, &[hand], None), game(0)).0.end, GameEnd::MaxMoves);
-            assert!(owner.heard("keeping still").unwrap() < owner.heard("Saw(").unwrap(), "{arm} {hand}");
+            assert!(owner.heard("keeping still").unwrap() < owner.heard("\"saw\"").unwrap(), "{arm} {hand}");
         }
     }
 }
@@ -161,7 +161,7 @@ fn after_a_crash_the_block_in_the_jaws_is_neither_dropped_by_parking_nor_forgott
 #[test]
 fn an_arm_that_warms_while_it_waits_for_a_person_parks_by_itself() {
     for arm in ["wx250s", "so101"] {
-        let script = [("Turn {", 0.5, vec![Command::Hold]), ("so the arm has parked", 2.0, vec![Command::Stop])];
+        let script = [("\"turn\"", 0.5, vec![Command::Hold]), ("so the arm has parked", 2.0, vec![Command::Stop])];
         let mut owner = Owner::who(script);
         owner.plays(world(arm, &["overheat@30"], None), game(1));
         assert!(owner.powered_until <= owner.heard("so the arm has parked").unwrap(), "{arm}");
@@ -173,10 +173,10 @@ fn a_resume_that_follows_a_hold_within_one_tick_lifts_it_and_one_before_it_does_
     let mut owner = Owner::who([("four sides", 1.0, vec![Command::Hold, Command::Resume])]);
     assert_eq!(owner.plays(world("wx250s", &[], None), game(0)).0.end, GameEnd::MaxMoves);
 
-    let script = [("four sides", 1.0, vec![Command::Resume, Command::Hold]), ("Fault(", 5.0, vec![Command::Stop])];
+    let script = [("four sides", 1.0, vec![Command::Resume, Command::Hold]), ("\"fault\"", 5.0, vec![Command::Stop])];
     let mut owner = Owner::who(script);
     assert_eq!(owner.plays(world("wx250s", &[], None), game(0)).0.end, GameEnd::Stopped);
-    assert_eq!(owner.heard("Resumed"), None);
+    assert_eq!(owner.heard("\"resumed\""), None);
 }
 
 #[test]
@@ -188,4 +188,9 @@ fn a_tower_that_is_a_block_short_is_asked_about_and_played_on_only_if_a_person_s
         let (played, _) = owner.plays(world("wx250s", &[], Some(short.clone())), game(0));
         assert_eq!((played.end, played.probes), (end, 0));
     }
+}
+
+/// As a log has it.
+fn worded(report: &Report) -> String {
+    serde_json::to_string(report).unwrap()
 }

@@ -1,17 +1,14 @@
-//! The player: control, safety, skills, routines and the game.
+//! The player. `control` and `safety` run in every tick; `robot` owns motion, sight, touch and the belief about the
+//! tower; `skills` use those, and `game` and `routines` put skills in order.
 
-mod body;
 mod control;
 pub mod event;
-mod heat;
-mod lookout;
-mod mailbox;
-mod motion;
+mod game;
 mod player;
 mod robot;
 pub mod routine;
+mod routines;
 mod safety;
-mod sight;
-mod touch;
+mod skills;
 
 pub use player::Player;

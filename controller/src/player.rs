@@ -11,8 +11,9 @@ use std::time::Duration;
 
 use rig::{Rig, RigError};
 
-use crate::body::Body;
+use crate::control::control_loop::ControlLoop;
 use crate::event::{Game, Input, Outcome, Output, Report};
+use crate::game::play;
 use crate::robot::Robot;
 use crate::routine::Routine;
 
@@ -20,7 +21,7 @@ use crate::routine::Routine;
 const DIGEST_LENGTH: usize = 16;
 
 pub struct Player {
-    body: Rc<RefCell<Body>>,
+    control: Rc<RefCell<ControlLoop>>,
     game: Option<Pin<Box<dyn Future<Output = Outcome>>>>,
     digest: blake3::Hasher,
 }
@@ -32,28 +33,28 @@ impl Player {
         if game.devices().servos && !matches!(game.routine, Some(Routine::Park | Routine::Release)) {
             rig.require_all_parts()?;
         }
-        let body = Rc::new(RefCell::new(Body::new(rig, rig.kinematics()?, game.devices())));
-        body.borrow_mut().slow_to(game.speed.unwrap_or(1.0));
+        let control = Rc::new(RefCell::new(ControlLoop::new(rig, rig.kinematics()?, game.devices())));
+        control.borrow_mut().slow_to(game.speed.unwrap_or(1.0));
         // The other routines may be run because the camera has been moved.
         let is_at_tower = matches!(game.routine, None | Some(Routine::Aim { .. } | Routine::Probe { .. }));
-        body.borrow_mut().trusts_camera = is_at_tower && rig.measured.is_some();
-        let robot = Robot::new(rig, Rc::clone(&body)).stepping(game.step);
-        Ok(Self { body, game: Some(Box::pin(robot.play(game))), digest: blake3::Hasher::new() })
+        control.borrow_mut().trusts_camera = is_at_tower && rig.measured.is_some();
+        let robot = Robot::new(rig, Rc::clone(&control), game.step);
+        Ok(Self { control, game: Some(Box::pin(play(robot, game))), digest: blake3::Hasher::new() })
     }
 
     /// Call every [`TICK`](rig::TICK), with the time since the ports were opened, until
     /// the outputs hold [`Report::Ended`].
     pub fn tick(&mut self, now: Duration, inputs: Vec<Input>) -> Vec<Output> {
         let Some(game) = &mut self.game else { return Vec::new() };
-        self.body.borrow_mut().receive(now, inputs);
+        self.control.borrow_mut().receive(now, inputs);
         let progress = game.as_mut().poll(&mut Context::from_waker(Waker::noop()));
-        let mut body = self.body.borrow_mut();
-        body.actuate();
+        let mut control = self.control.borrow_mut();
+        control.actuate();
         if let Poll::Ready(outcome) = progress {
-            body.mail.report(Report::Ended(outcome));
+            control.mail.report(Report::Ended(outcome));
             self.game = None;
         }
-        let outputs = std::mem::take(&mut body.mail.outputs);
+        let outputs = std::mem::take(&mut control.mail.outputs);
         for output in outputs.iter().filter(|output| is_decision_or_command(output)) {
             let bytes = postcard::to_stdvec(&(now, output)).expect("outputs hold only plain data");
             self.digest.update(&bytes);

@@ -106,3 +106,19 @@ impl fmt::Display for Chore {
         })
     }
 }
+
+/// A step of `jenga jog`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Jog {
+    Forward,
+    Back,
+    Left,
+    Right,
+    Up,
+    Down,
+    Swap,
+    Jaws,
+    Anticlockwise,
+    Clockwise,
+    Park,
+}

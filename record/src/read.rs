@@ -247,7 +247,7 @@ impl Reader {
             return Err(self.damaged("it has pictures that belong to no tick"));
         }
         self.ticks = self.ticks.wrapping_add(1);
-        self.moves += tick.reports().filter(|(kind, _)| *kind == "moved").count() as u32;
+        self.moves += tick.reports().filter(|(kind, _)| ["moved", "laid_aside"].contains(kind)).count() as u32;
         self.readable.game_time = tick.time();
         Ok(tick)
     }

@@ -137,7 +137,7 @@ impl<'a> OperatorInterface<'a> {
                 Report::State(_) => continue,
                 Report::Fault(cause) => {
                     let first = self.fault.take().filter(|_| self.parks_at.is_some());
-                    self.fault = Some(first.map_or(cause.clone(), |first| format!("{first}\nThen {cause}")));
+                    self.fault = Some(first.map_or(cause.to_string(), |first| format!("{first}\nThen {cause}")));
                 }
                 Report::Ending => self.parks_at = Some(now),
                 Report::Resumed => self.fault = None,

@@ -65,10 +65,9 @@ fn root_of(name: &str) -> PathBuf {
 }
 
 #[test]
-fn outside_the_controller_no_files_import_each_other_in_a_circle() {
+fn no_files_import_each_other_in_a_circle() {
     let of_crate = |name| circles(&root_of(name)).into_iter().map(move |circle| format!("{name}: {circle}"));
-    // The controller's skills are all methods of `Robot`, and call each other both ways.
-    let found: Vec<_> = ORDER.into_iter().filter(|&name| name != "controller").flat_map(of_crate).collect();
+    let found: Vec<_> = ORDER.into_iter().flat_map(of_crate).collect();
     assert!(found.is_empty(), "move what these files share into a file of its own:\n{}", found.join("\n"));
 }
 

@@ -138,7 +138,7 @@ impl Story {
                     self.begin_turn(0);
                 }
             }
-            Report::Doing(step) => self.doing = step,
+            Report::Doing(step) => self.doing = step.to_string(),
             Report::Decided(decision) => (self.decision, self.decided_now) = (Some(decision), true),
             Report::Probed { probed, samples } => {
                 let kept = samples.iter().step_by(samples.len().div_ceil(MOST_PUSH_POINTS).max(1));
@@ -163,13 +163,20 @@ impl Story {
             Report::Lost { player } => self.loser = Some(player),
             Report::Called { player, call } => {
                 self.call = Some(format!("{}: {call}", name(player)));
-                return self.add(event(Kind::Call, format!("Call against {}", name(player)), call));
+                return self.add(event(Kind::Call, format!("Call against {}", name(player)), call.to_string()));
             }
-            Report::Asked { question, options } => self.ask(Question { id, text: question, options, asker: None }),
+            Report::Asked { question, options } => {
+                let options = options.iter().map(ToString::to_string).collect();
+                self.ask(Question { id, text: question.to_string(), options, asker: None });
+            }
             Report::Answered => self.withdraw(false),
             Report::Fault(cause) => {
-                self.fault = Some(cause.clone());
-                return self.add(event(Kind::Fault, if self.held { "Stopped" } else { "Fault" }.into(), cause));
+                self.fault = Some(cause.to_string());
+                return self.add(event(
+                    Kind::Fault,
+                    if self.held { "Stopped" } else { "Fault" }.into(),
+                    cause.to_string(),
+                ));
             }
             Report::Resumed | Report::Ending => (self.fault, self.held) = (None, false),
             Report::Ended(outcome) => self.end(Ending { end: outcome.end, loser: outcome.loser }),

@@ -2,16 +2,14 @@
 
 use std::time::Duration;
 
-use controller::event::{Command, HAS_BLOCK, Input, Output, Report};
+use controller::event::{Choice, Command, Input, Output, Report, Worded};
+use referee::Call;
 use serde::{Deserialize, Serialize};
 use sim::World;
 use sim::lockstep::Onlooker;
 use sim::lockstep::audit::{Motion, MotionDetector, is_hand_in_view};
 use sim::person::TrueMove;
 use tower::{Seat, Slot};
-
-/// How every call of a foul ends.
-const FOUL_WORDS: &str = "it stands";
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Tally {
@@ -55,14 +53,16 @@ impl Onlooker for RulingAudit {
             match report {
                 Report::Moved { player, made, .. } => self.hear_move(now, *player, made.from, Some(made.to)),
                 Report::LaidAside { player, from, .. } => self.hear_move(now, *player, *from, None),
-                Report::Asked { question, options } if options != &[HAS_BLOCK] => {
+                Report::Asked { question, options } if options != &[Worded::Known(Choice::HasBlock)] => {
                     (self.had_help, self.tally.questions) = (true, self.tally.questions + 1);
                     self.note(now, format!("asked: {question}"));
                 }
-                Report::Called { call, .. } => self.called_foul |= call.ends_with(FOUL_WORDS),
+                Report::Called { call, .. } => {
+                    self.called_foul |= matches!(call.known(), Some(Call::Foul(_) | Call::LateFoul(_)))
+                }
                 Report::Lost { player } => self.tally.named_loser = Some(*player),
                 Report::Fault(cause) => self.note(now, format!("fault: {cause}")),
-                Report::Doing(step) => self.doing.clone_from(step),
+                Report::Doing(step) => self.doing = step.to_string(),
                 _ => {}
             }
         }

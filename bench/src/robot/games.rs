@@ -5,7 +5,7 @@ use std::fmt;
 use std::time::Duration;
 
 use controller::event::Report as Told;
-use controller::event::{Game, Input, Output};
+use controller::event::{Activity, Game, Input, Output, Worded};
 use rig::{Rig, RigError};
 use serde::{Deserialize, Serialize};
 use sim::lockstep::{DryRun, Onlooker, calibrated_world};
@@ -68,9 +68,9 @@ impl Onlooker for Witness {
     fn exchange(&mut self, _now: Duration, _inputs: Vec<Input>, outputs: &[Output]) {
         for output in outputs.iter().filter(|_| !self.fallen) {
             match output {
-                Output::Report(Told::Doing(step)) if step.starts_with("keeping still") => {}
-                Output::Report(Told::Doing(step)) => self.doing.clone_from(step),
-                Output::Report(Told::Fault(cause)) => self.faults.push(cause.clone()),
+                Output::Report(Told::Doing(Worded::Known(Activity::WaitingForHand))) => {}
+                Output::Report(Told::Doing(step)) => self.doing = step.to_string(),
+                Output::Report(Told::Fault(cause)) => self.faults.push(cause.to_string()),
                 _ => {}
             }
         }

@@ -1,3 +1,7 @@
 //! What happens in every control period.
 
+pub mod control_loop;
+pub mod feed;
+pub mod mailbox;
 pub mod servos;
+pub mod trajectory;

@@ -7,8 +7,7 @@ use std::ops::Add;
 use nalgebra::{UnitQuaternion, Vector3};
 use tower::Pose;
 
-use super::Robot;
-use super::lane::Lane;
+use super::ApproachAxis;
 
 /// A layer that seems to tilt more has been misread, or is about to fall.
 const STEEPEST_RAD: f64 = 0.026;
@@ -24,9 +23,9 @@ pub struct Tilt {
 impl Tilt {
     pub const LEVEL: Self = Self { roll_rad: 0.0, pitch_rad: 0.0 };
 
-    /// Of a block in its lane.
-    pub fn of(block: &Pose, lane: &Lane) -> Self {
-        let up = lane.pose.inverse_transform_vector(&(block * Vector3::z()));
+    /// Of a block in its axis.
+    pub fn of(block: &Pose, axis: &ApproachAxis) -> Self {
+        let up = axis.pose.inverse_transform_vector(&(block * Vector3::z()));
         let [pitch_rad, roll_rad] = [up.x, up.y].map(|lean| (-lean).clamp(-STEEPEST_RAD, STEEPEST_RAD));
         Self { roll_rad, pitch_rad }
     }
@@ -45,35 +44,26 @@ impl Add for Tilt {
     }
 }
 
-impl Robot {
-    /// Sets the tilt that the jaws take on their next move, unless that would put the lane out of their reach.
-    pub(super) fn tilt_jaws(&mut self, tilt: Tilt, lane: &Lane) {
-        let before = std::mem::replace(&mut self.jaws_tilt, tilt);
-        if !self.jaws_reach(lane.pose.translation.z) {
-            self.jaws_tilt = before;
-        }
-    }
-}
-
 #[cfg(test)]
 mod tests {
-    use arm::{Tool, ToolEnd};
+    use arm::ToolEnd;
     use tower::Slot;
 
-    use super::super::lane::tests::robot_with_tower;
     use super::*;
+    use crate::robot::Robot;
+    use crate::skills::line_up::radial_angle_rad;
 
     #[test]
     fn tilted_jaws_lie_as_the_block_does_from_either_end() {
-        let mut robot = robot_with_tower(8);
+        let Robot { mut motion, belief, .. } = Robot::with_tower("wx250s", 8).0;
         let slot = Slot::new(5, 2);
-        let block = robot.tower().block(slot).unwrap().pose * Pose::rotation(Vector3::new(0.015, -0.008, 0.0));
-        for lane in [Lane::new(slot, &block), Lane::new(slot, &block).reversed()] {
-            robot.tilt_jaws(Tilt::of(&block, &lane), &lane);
-            let run = robot.run_at(&lane, robot.radial_angle_rad(&lane));
-            let joints = robot.solve(ToolEnd::Jaws, &robot.rig.park_rad(), &run.at(-0.03, 0.0)).unwrap();
-            let jaws = robot.body().model.table_from_tool(&joints) * Tool::DRAWN.tool_from_tip(ToolEnd::Jaws);
-            let block_up = run.table_from_lane * lane.pose.inverse() * block * Vector3::z();
+        let block = belief.tower().block(slot).unwrap().pose * Pose::rotation(Vector3::new(0.015, -0.008, 0.0));
+        for axis in [ApproachAxis::new(slot, &block), ApproachAxis::new(slot, &block).reversed()] {
+            motion.tilt_jaws(Tilt::of(&block, &axis), &axis);
+            let run = belief.posed_at(&axis, radial_angle_rad(&motion, &belief, &axis));
+            let joints = motion.solve(ToolEnd::Jaws, &motion.rig.park_rad(), &run.at(-0.03, 0.0)).unwrap();
+            let jaws = motion.tip_at(&joints, ToolEnd::Jaws);
+            let block_up = run.table_from_axis * axis.pose.inverse() * block * Vector3::z();
             assert!((jaws * Vector3::z()).angle(&block_up) < 0.0005);
             assert!((jaws.translation.vector - run.at(-0.03, 0.0)).norm() < 0.0001);
         }
@@ -82,12 +72,12 @@ mod tests {
     #[test]
     fn the_jaws_follow_neither_a_steep_block_nor_one_beyond_reach() {
         let steep = Pose::rotation(Vector3::x() * 0.3);
-        let lane = Lane::new(Slot::new(0, 1), &steep);
-        assert_eq!(Tilt::of(&steep, &lane).roll_rad, STEEPEST_RAD);
+        let axis = ApproachAxis::new(Slot::new(0, 1), &steep);
+        assert_eq!(Tilt::of(&steep, &axis).roll_rad, STEEPEST_RAD);
 
-        let (mut robot, high) = (robot_with_tower(2), Pose::translation(0.0, 0.0, 0.9) * steep);
-        let lane = Lane::new(lane.slot, &high);
-        robot.tilt_jaws(Tilt::of(&high, &lane), &lane);
-        assert_eq!(robot.jaws_tilt, Tilt::LEVEL);
+        let (mut motion, high) = (Robot::with_tower("wx250s", 2).0.motion, Pose::translation(0.0, 0.0, 0.9) * steep);
+        let axis = ApproachAxis::new(axis.slot, &high);
+        motion.tilt_jaws(Tilt::of(&high, &axis), &axis);
+        assert_eq!(motion.jaws_tilt, Tilt::LEVEL);
     }
 }

@@ -1,10 +1,10 @@
 //! How fast an arm that cannot stop dead may move, for the room that it has.
 
-use arm::{Arm, Joints, MAX_AXES, Tool};
+use arm::{Arm, Joints, MAX_AXES};
 use rig::{BASEBOARD_Z_M, Rig};
 use tower::Cuboid;
 
-use crate::motion::Segment;
+use crate::control::trajectory::Segment;
 
 /// At the tower there is no clearance at all. The open jaws leave this much, and the probe's spring far more.
 const AT_WORK_M: f64 = 0.004;
@@ -40,7 +40,7 @@ impl Brakes {
             });
             let then = arm.link_poses(&(joints_rad + travel_rad)).table_from_tool;
             let tips = [arm::ToolEnd::Probe, arm::ToolEnd::Jaws]
-                .map(|end| Tool::DRAWN.tool_from_tip(end).translation.vector.into());
+                .map(|end| arm.tool.tool_from_tip(end).translation.vector.into());
             let points = tips.into_iter().chain([nalgebra::Point3::origin()]);
             points.map(|point| (then * point - start * point).norm()).fold(0.0, f64::max)
         };
@@ -71,11 +71,12 @@ pub fn clearance_m(parts: &[Cuboid], on_platter: &Cuboid) -> f64 {
 
 #[cfg(test)]
 mod tests {
+    use arm::Tool;
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
 
     use super::*;
-    use crate::motion::{Pace, Track};
+    use crate::control::trajectory::{Pace, Trajectory};
 
     #[test]
     fn a_turning_waist_runs_on_by_its_braking_angle_at_the_tool_s_radius() {
@@ -98,18 +99,18 @@ mod tests {
             let room_m = |joints_rad: &Joints| {
                 clearance_m(&Tool::DRAWN.envelope().map(|part| part.moved(&arm.link_poses(joints_rad).table_from_tool)), &tower)
             };
-            let mut track = Track::new(1.0);
-            track.at = rig.park_rad();
-            track.go_to(rig.park_rad() + Joints::from(way), Pace { speed: 0.4, acceleration: 0.35 });
-            track.rate_limit = brakes.safe_rate(&arm, track.upcoming().unwrap(), room_m);
+            let mut trajectory = Trajectory::new(1.0);
+            trajectory.at = rig.park_rad();
+            trajectory.go_to(rig.park_rad() + Joints::from(way), Pace { speed: 0.4, acceleration: 0.35 });
+            trajectory.rate_limit = brakes.safe_rate(&arm, trajectory.upcoming().unwrap(), room_m);
             let mut most_used: f64 = 0.0;
-            while !track.is_idle() {
-                let before_rad = track.at;
-                track.advance(false);
-                let distance_m = brakes.stopping_distance_m(&arm, &track.at, &((track.at - before_rad) / 0.01));
-                most_used = most_used.max(distance_m / room_m(&track.at));
+            while !trajectory.is_idle() {
+                let before_rad = trajectory.at;
+                trajectory.advance(false);
+                let distance_m = brakes.stopping_distance_m(&arm, &trajectory.at, &((trajectory.at - before_rad) / 0.01));
+                most_used = most_used.max(distance_m / room_m(&trajectory.at));
             }
-            prop_assert!(most_used <= 1.0 && (most_used > 0.6 || track.rate_limit == 1.0), "{most_used}");
+            prop_assert!(most_used <= 1.0 && (most_used > 0.6 || trajectory.rate_limit == 1.0), "{most_used}");
         }
     }
 }

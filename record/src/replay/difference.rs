@@ -34,7 +34,8 @@ impl Difference {
 
     /// Whether it is in what the robot measured, and not in what it decided or commanded.
     pub fn is_estimate(&self) -> bool {
-        ["state", "saw", "survey", "look", "find_tool", "start_tracking", "track", "watch"].contains(&&*self.what)
+        ["state", "saw", "survey", "look", "find_tool", "find_markers", "start_tracking", "track", "watch"]
+            .contains(&&*self.what)
     }
 
     /// Whether the robot would have done something else, and not only held another number.

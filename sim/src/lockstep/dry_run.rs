@@ -222,13 +222,13 @@ impl DryRun {
                 self.progress_at = now;
                 self.faults.clear();
             }
-            Output::Report(Report::Fault(cause)) => self.faults.push((now, cause)),
+            Output::Report(Report::Fault(cause)) => self.faults.push((now, cause.to_string())),
             Output::Report(Report::Ending) => self.parking = Some((0, 0)),
             Output::Report(Report::Asked { question, .. }) => {
                 let (asked, _) = self.parking.as_mut()?;
                 *asked += 1;
                 if *asked > PARKING_TRIES {
-                    self.faults.push((now, question));
+                    self.faults.push((now, question.to_string()));
                     return Some(Outcome { end: GameEnd::Fault, robot_moves: 0, layers: 0, probes: 0, loser: None });
                 }
                 self.world.clear_faults();

@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use controller::event::{Command, Game, HAS_BLOCK, Report};
+use controller::event::{Choice, Command, Game, Report, Worded};
+use referee::Choice as Ruling;
 use tower::Layout;
 
 const ANSWERS_AFTER: Duration = Duration::from_secs(3);
@@ -30,7 +31,7 @@ pub struct Ears {
     /// Whether the referee numbers the slots from the other side.
     pub is_mirrored: bool,
     fallen: usize,
-    options: Option<Vec<String>>,
+    options: Option<Vec<Choice>>,
     /// When the open question was asked, or they last spoke.
     quiet_since: Duration,
 }
@@ -39,7 +40,10 @@ impl Ears {
     pub fn hear(&mut self, now: Duration, report: &Report) {
         match report {
             Report::Turn { player } => self.turn = Some(*player),
-            Report::Asked { options, .. } => (self.options, self.quiet_since) = (Some(options.clone()), now),
+            Report::Asked { options, .. } => {
+                self.options = Some(options.iter().filter_map(Worded::known).cloned().collect());
+                self.quiet_since = now;
+            }
             Report::Answered => self.options = None,
             Report::Corrected { fallen, .. } => self.fallen = *fallen,
             Report::Lost { .. } | Report::Ended(_) => self.is_over = true,
@@ -52,7 +56,7 @@ impl Ears {
     }
 
     pub fn is_offered_a_block(&self) -> bool {
-        self.options.as_ref().is_some_and(|options| options == &[HAS_BLOCK])
+        self.options.as_ref().is_some_and(|options| options == &[Choice::HasBlock])
     }
 
     pub fn speak(&mut self, now: Duration, facts: impl FnOnce() -> Facts) -> Vec<Command> {
@@ -73,17 +77,21 @@ impl Ears {
     }
 
     /// None if it is simpler to show the referee the tower.
-    fn choose(&self, options: &[String], facts: &Facts) -> Option<usize> {
-        let with = |words: &str| options.iter().position(|option| option.contains(words));
+    fn choose(&self, options: &[Choice], facts: &Facts) -> Option<usize> {
+        let ruling = |is_it: &dyn Fn(&Ruling) -> bool| {
+            options.iter().position(|option| matches!(option, Choice::Referee(ruling) if is_it(ruling)))
+        };
+        let fell = ruling(&|it| matches!(it, Ruling::Fell | Ruling::BlocksFell));
         match facts.loser {
             _ if options.len() == 1 => Some(0),
-            Some(loser) => {
-                with(&format!(": {} loses", self.game.name(loser))).or(with("fell")).or(options.len().checked_sub(1))
+            Some(loser) => ruling(&|it| matches!(it, Ruling::Loses { player, .. } if *player == loser))
+                .or(fell)
+                .or(options.len().checked_sub(1)),
+            None => {
+                (options.iter().position(|it| matches!(it, Choice::Start | Choice::StartAnyway | Choice::PlayAnyway)))
+                    .or(ruling(&|it| matches!(it, Ruling::Stands | Ruling::StandsWhole)))
+                    .or(fell.filter(|_| facts.fallen > self.fallen))
             }
-            None => with("Start")
-                .or(with("anyway"))
-                .or(with("stands"))
-                .or(with("fell").filter(|_| facts.fallen > self.fallen)),
         }
     }
 }
@@ -92,12 +100,12 @@ impl Ears {
 mod tests {
     use super::*;
 
-    fn said(options: &[&str], loser: Option<usize>, since_move_s: u64) -> Vec<Command> {
+    fn said(options: &[Ruling], loser: Option<usize>, since_move_s: u64) -> Vec<Command> {
         let mut ears = Ears::default();
         ears.hear(Duration::ZERO, &Report::Turn { player: 0 });
         if !options.is_empty() {
-            let options = options.iter().map(ToString::to_string).collect();
-            ears.hear(Duration::ZERO, &Report::Asked { question: String::new(), options });
+            let options = options.iter().map(|it| Worded::Known(Choice::Referee(it.clone()))).collect();
+            ears.hear(Duration::ZERO, &Report::Asked { question: "".into(), options });
         }
         let (layout, since_persons_move) = (Layout::full(3), Some(Duration::from_secs(since_move_s)));
         ears.speak(ANSWERS_AFTER, || Facts {
@@ -112,10 +120,11 @@ mod tests {
 
     #[test]
     fn they_answer_truthfully_and_object_to_an_overlooked_move() {
-        assert_eq!(said(&["No: Player 1 loses", "Yes: Player 2 loses"], Some(1), 0), [Command::Answer(1)]);
-        assert_eq!(said(&["It fell", "It stands"], Some(1), 0), [Command::Answer(0)]);
-        assert_eq!(said(&["It fell", "It stands"], None, 0), [Command::Answer(1)]);
-        assert_eq!(said(&["It fell", "Still in hand"], None, 0), [Command::CorrectTower(Layout::full(3))]);
+        let loses = [0, 1].map(|player| Ruling::Loses { player, name: String::new(), had_touched: player == 1 });
+        assert_eq!(said(&loses, Some(1), 0), [Command::Answer(1)]);
+        assert_eq!(said(&[Ruling::Fell, Ruling::Stands], Some(1), 0), [Command::Answer(0)]);
+        assert_eq!(said(&[Ruling::Fell, Ruling::Stands], None, 0), [Command::Answer(1)]);
+        assert_eq!(said(&[Ruling::Fell, Ruling::StillInHand], None, 0), [Command::CorrectTower(Layout::full(3))]);
         assert_eq!(said(&[], None, 30), []);
         assert_eq!(said(&[], None, 90), [Command::CorrectTower(Layout::full(3)), Command::CorrectTurn(1)]);
     }

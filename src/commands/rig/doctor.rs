@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use calibration::Coverage;
+use controller::event::Fault;
 use controller::routine::{Finding, Routine};
 use drivers::setup::{self, SerialWires};
 use record::TraceTap;
@@ -68,7 +69,8 @@ pub fn run(Args { rig, plan, preset, manner }: Args, json: bool, trace: &TraceTa
             tell(&check, json);
             checks.push(check);
         }
-        if let Some(cause) = stopped_by.as_mut().filter(|cause| !servos_answer && cause.contains("(id ")) {
+        let is_silent = matches!(&performed.first_fault, Some(Fault::Bus(fault)) if fault.is_silence());
+        if let Some(cause) = stopped_by.as_mut().filter(|_| !servos_answer && is_silent) {
             cause.extend(super::setup::stray_servos(&rig));
         }
     }

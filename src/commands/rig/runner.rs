@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::{Duration, Instant};
 
-use controller::event::{Command, Game, Report};
+use controller::event::{Command, Fault, Game, Report};
 use controller::routine::{Chore, Finding, Routine};
 use drivers::ports::Port;
 use record::TraceTap;
@@ -56,6 +56,7 @@ pub struct RoutineRunner<'a> {
 pub struct Performed {
     pub summary: Summary,
     pub findings: Vec<Finding>,
+    pub first_fault: Option<Fault>,
     pub punctuality: Punctuality,
 }
 
@@ -81,12 +82,12 @@ impl RoutineRunner<'_> {
         let json = self.json;
         let listener = std::thread::spawn(move || listen(heard, answers, owner, json));
         let (summary, punctuality) = real.play(operator);
-        let findings = listener.join().unwrap_or_default();
+        let (findings, first_fault) = listener.join().unwrap_or_default();
         if let Some(log) = log {
             tell(format!("Recorded in {}.", log.path().display()), true);
             log.finish(json!(summary));
         }
-        Ok(Performed { summary, findings, punctuality })
+        Ok(Performed { summary, findings, first_fault, punctuality })
     }
 }
 
@@ -108,14 +109,14 @@ impl Performed {
     }
 }
 
-/// Shows each finding, off the control loop's thread, and returns them all at the end.
+/// Shows each finding, off the control loop's thread, and returns them all at the end, with the first fault.
 fn listen(
     reports: Receiver<Report>,
     answers: Sender<Command>,
     mut owner: Option<SimulatedOwner>,
     json: bool,
-) -> Vec<Finding> {
-    let mut findings = Vec::new();
+) -> (Vec<Finding>, Option<Fault>) {
+    let (mut findings, mut first_fault) = (Vec::new(), None);
     for report in reports {
         match (report, &mut owner) {
             (Report::Found(Finding::Force { force_n }), _) => show_force(force_n, json),
@@ -137,11 +138,12 @@ fn listen(
                 }
                 findings.push(finding);
             }
+            (Report::Fault(fault), _) => first_fault = first_fault.or(fault.known().cloned()),
             (Report::Asked { .. }, Some(_)) => drop(answers.send(Command::Answer(0))),
             _ => {}
         }
     }
-    findings
+    (findings, first_fault)
 }
 
 fn show_force(force_n: f64, json: bool) {

@@ -10,6 +10,7 @@ use arm::{Arm, Joints};
 use rig::{Rig, Role, TICK, outside_workspace_m};
 
 use crate::control::servos::JointPositions;
+use crate::event::Refusal;
 use crate::safety::braking::Brakes;
 use following::Follower;
 
@@ -29,38 +30,6 @@ const STOP_FOR_HAND_WITHIN: Duration = Duration::from_millis(400);
 const FOLLOWING_FRESH: Duration = Duration::from_millis(40);
 /// A turntable that stopped dead would shake the tower, so on a fault it alone slows down first.
 const TABLE_BRAKING_RAD_S2: f64 = 6.0;
-
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
-pub enum Refusal {
-    #[error("a command for the {0} was not a number. This is a fault in jenga: please report it with the log.")]
-    NotFinite(String),
-    #[error("the {0} would pass its limit. Check the arm's base position and that servo's `zero_counts`.")]
-    PastLimit(String),
-    #[error("the {0} would move too fast. This is a fault in jenga: please report it with the log.")]
-    TooFast(String),
-    #[error("the tool would leave its workspace. Check `arm.base_position_m` in the rig file.")]
-    OutsideWorkspace,
-    #[error("the probe felt {0:.2} N, more than any push needs. It has hit something: clear the way.")]
-    Force(f64),
-    #[error(
-        "the probe has hit something that should not be there. Clear the way, and push in any block that sticks out."
-    )]
-    Knock,
-    #[error("the {0} stopped reporting. Check its cable and power.")]
-    Stale(&'static str),
-    #[error(
-        "the {0} did not move as commanded. The servo may be jammed, overloaded or unpowered: free it, and check its cable."
-    )]
-    Following(String),
-    #[error("the robot would have moved while the camera could not rule out a hand. Keep clear during its turn.")]
-    Hand,
-    #[error(
-        "the arm would move too fast to stop in the room that it has. This is a fault in jenga: please report it with the log."
-    )]
-    CannotStop,
-    #[error("the robot was told to hold still.")]
-    Halted,
-}
 
 /// What the sensors say at the moment of a command.
 #[derive(Clone, Copy, Debug, Default)]

@@ -13,8 +13,9 @@ use perception::live::{View, Watched};
 use rig::{Link, Rig, Role, TICK};
 use tower::Cuboid;
 
+use crate::control::joint_positions::JointPositions;
 use crate::control::mailbox::Mailbox;
-use crate::control::servos::{JointPositions, Servos};
+use crate::control::servos::Servos;
 use crate::control::trajectory::Trajectory;
 use crate::event::{Command, Devices, Fault, Halt, Input, Output, Report, State};
 use crate::safety::braking::{Brakes, clearance_m};

@@ -2,6 +2,7 @@
 
 pub mod control_loop;
 pub mod feed;
+pub mod joint_positions;
 pub mod mailbox;
 pub mod servos;
 pub mod trajectory;

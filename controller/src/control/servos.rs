@@ -2,37 +2,11 @@
 
 use std::time::Duration;
 
-use arm::Joints;
 use drivers::{BusState, Driver, ServoReading, driver_for};
 use rig::{Bus, Link, Rig, Role, Servo};
 
+use crate::control::joint_positions::JointPositions;
 use crate::safety::guard::Approved;
-
-/// An angle for every role. A part that the rig lacks takes no command and reads zero.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct JointPositions {
-    pub arm_rad: Joints,
-    pub jaws_rad: f64,
-    pub table_rad: f64,
-}
-
-impl JointPositions {
-    pub fn angle_rad(&self, role: Role) -> f64 {
-        match role {
-            Role::Joint(joint) => self.arm_rad[joint],
-            Role::Jaws => self.jaws_rad,
-            Role::Turntable => self.table_rad,
-        }
-    }
-
-    fn set(&mut self, role: Role, angle_rad: f64) {
-        match role {
-            Role::Joint(joint) => self.arm_rad[joint] = angle_rad,
-            Role::Jaws => self.jaws_rad = angle_rad,
-            Role::Turntable => self.table_rad = angle_rad,
-        }
-    }
-}
 
 struct Channel {
     role: Role,

@@ -11,7 +11,7 @@ use rig::Rig;
 use tower::{Cuboid, Pose};
 
 use super::{Context, Step, Tilt};
-use crate::control::servos::JointPositions;
+use crate::control::joint_positions::JointPositions;
 use crate::control::trajectory::{Pace, Segment};
 
 /// Of what the arm can do, and so of what the guard allows.

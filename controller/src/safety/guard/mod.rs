@@ -9,7 +9,7 @@ use std::time::Duration;
 use arm::{Arm, Joints};
 use rig::{Rig, Role, TICK, outside_workspace_m};
 
-use crate::control::servos::JointPositions;
+use crate::control::joint_positions::JointPositions;
 use crate::event::Refusal;
 use crate::safety::braking::Brakes;
 use following::Follower;

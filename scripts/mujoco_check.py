@@ -1,10 +1,11 @@
 #!/usr/bin/env python3
-"""Builds the towers of `jenga bench tower` again in MuJoCo, and compares loose blocks and speed.
+"""Builds the towers of `jenga bench tower` again in MuJoCo, and compares loose blocks, and speed during a push.
 
 Not part of CI. Needs `pip install mujoco`. Exits with 1 if under 95% of the loose labels agree.
 """
 
 import argparse
+import copy
 import json
 import math
 import subprocess
@@ -41,6 +42,10 @@ CONES = ("pyramidal", "elliptic")
 SETTLE_S = 0.6
 SETTLING_DAMPING_PER_S = 15.0
 STAND_S = 0.5
+# The benchmark's pushes, through a spring as soft as the probe's, which MuJoCo can take at any step.
+PUSH_M = 0.002
+PUSH_M_S = 0.003
+SPRING_N_M = 100.0
 
 
 @dataclass(frozen=True)
@@ -98,13 +103,33 @@ def model_xml(tower: Tower, settings: Settings) -> str:
     </mujoco>"""
 
 
-def simulate(tower: Tower, settings: Settings) -> Result:
+def settled(tower: Tower, settings: Settings) -> tuple[Any, Any]:
     model = mujoco.MjModel.from_xml_string(model_xml(tower, settings))
     data = mujoco.MjData(model)
     model.dof_damping[:] = SETTLING_DAMPING_PER_S * model.dof_M0
     mujoco.mj_step(model, data, round(SETTLE_S / settings.step_s))
     model.dof_damping[:] = 0
+    return model, data
 
+
+def pushing_real_time_factor(tower: Tower, settings: Settings) -> float:
+    """Pushes the blocks that the benchmark did. Only MuJoCo's own steps are timed."""
+    model, start = settled(tower, settings)
+    steps, cpu_s = round(PUSH_M / PUSH_M_S / settings.step_s), 0.0
+    for block in tower["pushed"]:
+        data, body = copy.copy(start), block + 1
+        along = data.xmat[body].reshape(3, 3)[:, 0].copy()
+        for step in range(steps):
+            stretch_m = PUSH_M * step / steps - along @ (data.xpos[body] - start.xpos[body])
+            data.xfrc_applied[body, :3] = along * SPRING_N_M * max(stretch_m, 0.0)
+            began_s = time.thread_time()
+            mujoco.mj_step(model, data)
+            cpu_s += time.thread_time() - began_s
+    return len(tower["pushed"]) * steps * settings.step_s / cpu_s
+
+
+def simulate(tower: Tower, settings: Settings) -> Result:
+    model, data = settled(tower, settings)
     before, began_s = data.xpos.copy(), time.thread_time()
     mujoco.mj_step(model, data, round(STAND_S / settings.step_s))
     cpu_s = time.thread_time() - began_s
@@ -179,8 +204,8 @@ def main() -> None:
     ours = [label for tower in towers for layer in tower["loose"] for label in layer]
     theirs = [label for result in results for label in result.loose]
     agreeing = sum(our == their for our, their in zip(ours, theirs, strict=True))
-    our_speed = median(tower["stand"]["real_time_factor"] for tower in towers)
-    their_speed = median(result.real_time_factor for result in results)
+    our_speed = median(tower["pushing_real_time_factor"] for tower in towers)
+    their_speed = median(pushing_real_time_factor(tower, settings) for tower in towers)
     our_overlap_m = median(tower["stand"]["mean_overlap_m"] for tower in towers)
     their_overlap_m = median(result.mean_overlap_m for result in results)
     print(
@@ -189,7 +214,7 @@ def main() -> None:
     print(f"Loose labels that agree: {agreeing} of {len(ours)} ({agreeing / len(ours):.1%})")
     print(f"Mean overlap: {our_overlap_m * 1e6:.2f} µm here, {their_overlap_m * 1e6:.2f} µm in MuJoCo")
     print(
-        f"Times real time: {our_speed:.2f} here, {their_speed:.2f} in MuJoCo, a ratio of {our_speed / their_speed:.1f}"
+        f"Times real time in a push: {our_speed:.1f} here, {their_speed:.1f} in MuJoCo, a ratio of {our_speed / their_speed:.1f}"
     )
     sys.exit(0 if agreeing >= NEEDED_AGREEMENT * len(ours) else 1)
 

@@ -17,8 +17,8 @@ use tracing_subscriber::filter::LevelFilter;
 use tracing_subscriber::prelude::*;
 
 use commands::{
-    advise, bench_calibration, bench_planner, bench_referee, bench_robot, bench_sight, bench_tower, event, manual,
-    play, replay, rig, see, serve,
+    advise, bench_calibration, bench_planner, bench_referee, bench_robot, bench_sight, bench_speed, bench_tower, event,
+    manual, play, replay, rig, see, serve,
 };
 
 /// Lets a hobby robot arm play Jenga: for real, in simulation, or from a log.
@@ -66,6 +66,8 @@ enum SimCommand {
 enum BenchCommand {
     /// How like a real tower the simulated one is, and how fast
     Tower(bench_tower::Args),
+    /// Whether towers that only just stand fall alike when they may sleep and when they are kept awake
+    Sleep(commands::bench_args::BenchArgs),
     /// Games with an ideal hand and noisy probes
     Planner(bench_planner::Args),
     /// Vision's accuracy and speed on simulated frames
@@ -78,6 +80,8 @@ enum BenchCommand {
     Calibration(bench_calibration::Args),
     /// Games against the simulated person: how well they are refereed, and who wins
     Referee(bench_referee::Args),
+    /// How fast dry runs, replays and `see` are, and where the time goes
+    Speed(bench_speed::Args),
 }
 
 fn main() -> ExitCode {
@@ -92,6 +96,8 @@ fn main() -> ExitCode {
         Command::Bench(BenchCommand::Faults(args)) => bench_robot::faults(args, json),
         Command::Bench(BenchCommand::Referee(args)) => bench_referee::run(args, json),
         Command::Bench(BenchCommand::Calibration(args)) => bench_calibration::run(args, json),
+        Command::Bench(BenchCommand::Speed(args)) => bench_speed::run(args, json),
+        Command::Bench(BenchCommand::Sleep(args)) => bench_tower::sleep(args, json),
         Command::See(args) => see::run(args, json),
         Command::Advise(args) => advise::run(args, json),
         Command::Replay(args) => replay::run(args, json),

@@ -6,6 +6,7 @@ pub mod robot;
 mod runner;
 mod seeds;
 pub mod sight;
+pub mod speed;
 pub mod stats;
 pub mod towers;
 

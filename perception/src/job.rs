@@ -129,8 +129,6 @@ pub struct ToolSighting {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Motion {
-    /// Along the table frame's x axis, where enough of the block shows. Not given during a pull.
-    pub block_m: Option<f64>,
     /// The largest sideways shift of the layers above it. Compare it with [`LAYERS_MOVED_M`].
     pub layers_above_m: f64,
     /// Of the blocks that lie on it or beside it and can be seen, the one that has gone farthest.

@@ -1,6 +1,6 @@
 //! A grey picture, and where its pixels look.
 
-use nalgebra::{Point2, Point3, Vector2, Vector3};
+use nalgebra::{Matrix3, Point2, Point3, Vector2, Vector3};
 use tower::Cuboid;
 
 use crate::jpeg::decode_grey;
@@ -51,9 +51,39 @@ pub fn inflated(cuboid: &Cuboid, by_m: f64) -> Cuboid {
     Cuboid { half_extents_m: cuboid.half_extents_m.add_scalar(by_m), ..*cuboid }
 }
 
-/// Whether any box, inflated by a margin, stands between the camera and a point.
-pub fn hidden(window: &Window, boxes: &[Cuboid], margin_m: f64, point: &Point3<f64>) -> bool {
-    boxes.iter().any(|cuboid| inflated(cuboid, margin_m).blocks_line(&window.eye(), point))
+/// Boxes that may stand between the camera and a point.
+pub struct Screens {
+    eye: Point3<f64>,
+    /// For each: the turn to its own axes, and its lowest and highest corners along them from the eye.
+    boxes: Vec<(Matrix3<f64>, [Vector3<f64>; 2])>,
+}
+
+impl Screens {
+    /// Each box is inflated by the margin.
+    pub fn new(window: &Window, boxes: &[Cuboid], margin_m: f64) -> Self {
+        let seen = |cuboid: &Cuboid| {
+            let (eye, half_m) =
+                (cuboid.pose.inverse_transform_point(&window.eye()), cuboid.half_extents_m.add_scalar(margin_m));
+            (
+                cuboid.pose.rotation.inverse().to_rotation_matrix().into_inner(),
+                [-half_m - eye.coords, half_m - eye.coords],
+            )
+        };
+        Self { eye: window.eye(), boxes: boxes.iter().map(seen).collect() }
+    }
+
+    pub fn hide(&self, point: &Point3<f64>) -> bool {
+        let sight = point - self.eye;
+        self.boxes.iter().any(|(turn, [low, high])| {
+            let step = turn * sight;
+            // Most lines end short of a box, or pass it, along one of its axes.
+            if (0..3).any(|axis| step[axis].max(0.0) < low[axis] || step[axis].min(0.0) > high[axis]) {
+                return false;
+            }
+            let (near, far) = (low.component_div(&step), high.component_div(&step));
+            near.inf(&far).max().max(0.0) < near.sup(&far).min().min(1.0)
+        })
+    }
 }
 
 /// The middle value, or zero if there is none.
@@ -82,14 +112,16 @@ impl Plane {
     }
 
     /// Between pixels, or `None` outside them.
+    #[inline]
     pub fn at(&self, pixel: Point2<f64>) -> Option<f32> {
-        let inside = |at: f64, size: usize| at >= 0.0 && at + 1.0 < size as f64;
-        (inside(pixel.x, self.width) && inside(pixel.y, self.height)).then(|| {
-            let (x, y) = (pixel.x as usize, pixel.y as usize);
-            let (s, t) = ((pixel.x - x as f64) as f32, (pixel.y - y as f64) as f32);
-            let along = |y: usize| self.row(y)[x] * (1.0 - s) + self.row(y)[x + 1] * s;
-            along(y) * (1.0 - t) + along(y + 1) * t
-        })
+        let (x, y) = (pixel.x as i32, pixel.y as i32);
+        if !(pixel.x >= 0.0 && pixel.y >= 0.0 && (x as usize) < self.width - 1) {
+            return None;
+        }
+        let square = self.values.get(y as usize * self.width + x as usize..)?.get(..self.width + 2)?;
+        let (s, t) = ((pixel.x - f64::from(x)) as f32, (pixel.y - f64::from(y)) as f32);
+        let along = |at: usize| square[at] * (1.0 - s) + square[at + 1] * s;
+        Some(along(0) * (1.0 - t) + along(self.width) * t)
     }
 
     /// Blurred by weights of 1, 2 and 1 each way, but for a border of one pixel.

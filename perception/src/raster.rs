@@ -62,8 +62,15 @@ impl Raster {
         let rounding = 1 << (STEP_BITS - FRACTION_BITS - 1);
         let (mut x, mut y, step_x, step_y) =
             (fixed(start.x) + rounding, fixed(start.y) + rounding, fixed(step.x), fixed(step.y));
-        let within =
-            |at: i64, side: usize| ((at >> (STEP_BITS - FRACTION_BITS)).max(0) as u64).min((side as u64 - 1) * ONE - 1);
+        let last = sums.len() as i64 - 1;
+        let is_inside = |at: i64, step: i64, side: usize| {
+            [at, at + step * last].iter().all(|at| (0..(side as i64 - 1) << STEP_BITS).contains(at))
+        };
+        let is_inside = is_inside(x, step_x, self.width) && is_inside(y, step_y, self.height);
+        let within = |at: i64, side: usize| {
+            let at = at >> (STEP_BITS - FRACTION_BITS);
+            if is_inside { at as u64 } else { (at.max(0) as u64).min((side as u64 - 1) * ONE - 1) }
+        };
         for sum in sums {
             let (column, row) = (within(x, self.width), within(y, self.height));
             let (right, down) = (column % ONE, row % ONE);

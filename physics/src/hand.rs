@@ -11,12 +11,10 @@
 use std::collections::VecDeque;
 
 use nalgebra::Vector3;
-use rapier3d_f64::prelude::{
-    GenericJointBuilder, JointAxesMask, JointAxis, MotorModel, RigidBodyBuilder, RigidBodyHandle,
-};
 use tower::{BlockSize, Pose};
 
-use crate::{Block, STEP_S, TowerWorld, from_rapier_pose, from_rapier_vector, to_rapier_pose};
+use crate::rigid::{Axis, Body, BodyId, Spring, SpringId};
+use crate::{Block, STEP_S, TowerWorld};
 
 // All for classic blocks. Other sets get the same sag, speed and clearance in proportion to their size.
 /// Along the block, across it and upward.
@@ -50,7 +48,7 @@ impl End {
 /// What a push felt.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Push {
-    /// Includes about 0.015 N that sets a classic block moving.
+    /// Includes what sets the block moving.
     pub peak_force_n: f64,
     /// In the last tick: the force of steady sliding, if the push went its whole way.
     pub last_force_n: f64,
@@ -81,10 +79,9 @@ struct Leg {
 #[must_use = "a hand holds its block until it is released"]
 pub struct Hand {
     block: usize,
-    wrist: RigidBodyHandle,
+    wrist: BodyId,
+    spring: SpringId,
     size: BlockSize,
-    stiffness_n_m: Vector3<f64>,
-    damping_n_s_m: Vector3<f64>,
     /// How far the block's weight stretches the upright spring.
     sag_m: f64,
     start: Pose,
@@ -126,33 +123,23 @@ impl Hand {
         let mass_kg = Block::nominal(size).mass_kg;
         let heft = mass_kg / Block::nominal(BlockSize::CLASSIC).mass_kg;
         let stiffness_n_m = Vector3::from(STIFFNESS_N_M) * heft / scale;
-        let damping_n_s_m =
-            stiffness_n_m.zip_map(&DAMPING_RATIO.into(), |k, ratio: f64| 2.0 * ratio * (k * mass_kg).sqrt());
         let squares = size.half_extents_m().map(|half_m| half_m * half_m);
-
-        let mut springs = GenericJointBuilder::new(JointAxesMask::empty());
-        let mut add = |axis, stiffness: f64, damping| {
-            if stiffness > 0.0 {
-                springs =
-                    springs.motor_model(axis, MotorModel::ForceBased).motor_position(axis, 0.0, stiffness, damping);
-            }
+        let sprung = |stiffness: f64, inertia: f64, ratio: f64| {
+            Axis::sprung(stiffness, 2.0 * ratio * (stiffness * inertia).sqrt())
         };
-        for (index, axis) in [JointAxis::LinX, JointAxis::LinY, JointAxis::LinZ].into_iter().enumerate() {
-            add(axis, stiffness_n_m[index], damping_n_s_m[index]);
-        }
-        for (index, axis) in [JointAxis::AngX, JointAxis::AngY, JointAxis::AngZ].into_iter().enumerate() {
-            let inertia_kg_m2 = mass_kg * (squares.sum() - squares[index]) / 3.0;
-            let stiffness = turning_n_m_rad[index] * heft * scale;
-            add(axis, stiffness, 2.0 * (stiffness * inertia_kg_m2).sqrt());
-        }
-
-        world.wake(block);
+        let axes = std::array::from_fn(|index| match index {
+            0..3 => sprung(stiffness_n_m[index], mass_kg, DAMPING_RATIO[index]),
+            _ => sprung(
+                turning_n_m_rad[index - 3] * heft * scale,
+                mass_kg * (squares.sum() - squares[index - 3]) / 3.0,
+                1.0,
+            ),
+        });
         let sag_m = world.blocks()[block].weight_n() / stiffness_n_m.z;
-        let rapier = world.rapier_mut();
-        let wrist = rapier.insert_body(RigidBodyBuilder::kinematic_position_based().pose(to_rapier_pose(&start)));
-        rapier.insert_impulse_joint(wrist, body, springs);
+        let wrist = world.bodies.add(Body::driven(start), []);
+        let spring = world.bodies.add_spring(Spring::new(wrist, Pose::identity(), body, axes));
         let aim = Aim { pose: start, bearing: 0.0 };
-        Self { block, wrist, size, stiffness_n_m, damping_n_s_m, sag_m, start, aim, legs: VecDeque::new() }
+        Self { block, wrist, spring, size, sag_m, start, aim, legs: VecDeque::new() }
     }
 
     pub fn block(&self) -> usize {
@@ -222,9 +209,8 @@ impl Hand {
         self.aim = Aim { pose, bearing: from.bearing + share * (to.bearing - from.bearing) };
         self.legs.pop_front_if(|leg| leg.done == leg.ticks);
 
-        world.wake(self.block);
         let wrist = Pose::translation(0.0, 0.0, self.aim.bearing * self.sag_m) * pose;
-        world.rapier_mut().bodies[self.wrist].set_next_kinematic_position(to_rapier_pose(&wrist));
+        world.bodies.drive(self.wrist, wrist);
         true
     }
 
@@ -237,12 +223,7 @@ impl Hand {
 
     /// The force on the block at the end of the last step: along it, across it and upward.
     pub fn force_n(&self, world: &TowerWorld) -> Vector3<f64> {
-        let bodies = &world.rapier().bodies;
-        let (wrist, block) = (&bodies[self.wrist], &bodies[world.body(self.block)]);
-        let to_wrist = from_rapier_pose(wrist.position()).rotation.inverse();
-        let stretch_m = to_wrist * from_rapier_vector(wrist.translation() - block.translation());
-        let rate_m_s = to_wrist * from_rapier_vector(wrist.velocity_at_point(block.translation()) - block.linvel());
-        self.stiffness_n_m.component_mul(&stretch_m) + self.damping_n_s_m.component_mul(&rate_m_s)
+        world.bodies.spring(self.spring).map(Spring::force_n).unwrap_or_default()
     }
 
     /// How far the block has gone toward its +x end since the hand took it.
@@ -252,8 +233,8 @@ impl Hand {
 
     /// Lets go at once.
     pub fn release(self, world: &mut TowerWorld) {
-        world.wake(self.block);
-        world.rapier_mut().remove_body(self.wrist);
+        world.bodies.wake(world.body(self.block));
+        world.bodies.remove_with_anchor(self.spring);
     }
 
     fn scale(&self) -> f64 {

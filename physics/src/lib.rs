@@ -1,14 +1,12 @@
-//! A tower in rapier, and the fast load solver.
+//! A tower of rigid bodies, and the fast load solver.
 
 mod block;
-mod convert;
 mod hand;
+pub mod rigid;
 pub mod statics;
 mod world;
 
-pub use rapier3d_f64 as rapier;
-
 pub use block::{Block, Variation, draw_set};
-pub use convert::{from_rapier_pose, from_rapier_vector, to_rapier_pose, to_rapier_vector};
 pub use hand::{End, Hand, Push};
-pub use world::{Platter, PlatterMotion, STEP_S, Sloppiness, TowerWorld};
+pub use rigid::STEP_S;
+pub use world::{Platter, PlatterMotion, Sloppiness, TowerWorld};

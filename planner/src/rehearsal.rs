@@ -1,9 +1,9 @@
-//! Trying a pull in a rapier tower built from the belief, before trying it in the real one.
+//! Trying a pull in a simulated tower built from the belief, before trying it in the real one.
 
 use physics::{Block, End, Hand, STEP_S, TowerWorld};
 use tower::{Slot, Tower};
 
-/// Steps times blocks that one decision may spend on pulls: about 1.7 s of one core, after 0.4 s of stacking.
+/// Steps times blocks that one decision may spend on pulls: about three pulls in a new tower.
 const BUDGET_BLOCK_STEPS: usize = 26_000;
 /// How long the tower is watched after the block is out.
 const WATCH_S: f64 = 0.25;

@@ -1,7 +1,7 @@
 //! From the strain of a pull to the chance that it goes wrong.
 //!
 //! Each curve is a soft step, given by its middle and its width. They were fitted by likelihood to 316 pulls of
-//! loaded side blocks by the ideal hand, in rapier towers at every stage of a game. 64 centre blocks behaved alike.
+//! loaded side blocks by the ideal hand, in simulated towers at every stage of a game. 64 centre blocks behaved alike.
 
 use physics::statics::Strain;
 

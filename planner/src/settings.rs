@@ -22,7 +22,7 @@ pub struct Settings {
     pub precise_hand: bool,
     /// How many possible towers stand for the belief. Time grows in proportion.
     pub towers: usize,
-    /// How many pulls may be tried out in rapier for one decision.
+    /// How many pulls may be rehearsed for one decision.
     pub rehearsals: usize,
     pub rules: Rules,
     pub when_no_safe_move: NoSafeMove,

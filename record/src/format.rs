@@ -6,6 +6,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use controller::event::State;
 use controller::event::{Command, Game, Input, Output, Report};
 use perception::Region;
 use rig::Link;
@@ -76,10 +77,10 @@ pub(crate) fn platform() -> String {
 
 /// One control period: what the player was given and what it returned, each in order.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Tick {
+pub struct Tick<O = Value> {
     pub time_ns: u64,
     pub inputs: Vec<Received>,
-    pub outputs: Vec<Value>,
+    pub outputs: Vec<O>,
 }
 
 /// The stored form of an [`Input`].
@@ -113,15 +114,17 @@ pub enum Received {
     Command(Command),
 }
 
-impl Tick {
-    pub(crate) fn new(now: Duration, inputs: &[Input], outputs: &[Output]) -> Self {
+impl<'a> Tick<Sent<'a>> {
+    pub(crate) fn new(now: Duration, inputs: &[Input], outputs: &'a [Output]) -> Self {
         Self {
             time_ns: now.as_nanos() as u64,
             inputs: inputs.iter().map(Received::from).collect(),
-            outputs: outputs.iter().map(stored_output).collect(),
+            outputs: outputs.iter().map(Sent::from).collect(),
         }
     }
+}
 
+impl Tick {
     pub fn time(&self) -> Duration {
         Duration::from_nanos(self.time_ns)
     }
@@ -152,15 +155,49 @@ impl From<&Input> for Received {
     }
 }
 
-/// A job is stored by name only: its frames are already in the log, and a replay makes the rest again.
-pub(crate) fn stored_output(output: &Output) -> Value {
-    match output {
-        Output::Bytes { link, bytes } => json!({ "bytes": { "link": link, "hex": hex::encode(bytes) } }),
-        Output::Frame { ticket, region } => json!({ "frame": { "ticket": ticket.0, "region": region } }),
-        Output::Vision { ticket, job } => json!({ "vision": { "ticket": ticket.0, "job": job.name() } }),
-        Output::Plan { ticket, .. } => json!({ "plan": { "ticket": ticket.0 } }),
-        Output::Report(report) => json!({ "report": to_json(report) }),
+/// The stored form of an [`Output`]. A job is stored by name only: its frames are already in the log, and a replay
+/// makes the rest again.
+#[derive(Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Sent<'a> {
+    Bytes {
+        link: Link,
+        hex: String,
+    },
+    Frame {
+        ticket: u64,
+        region: Region,
+    },
+    Vision {
+        ticket: u64,
+        job: &'static str,
+    },
+    Plan {
+        ticket: u64,
+    },
+    Report(Value),
+    /// By far the commonest report, which is written with no detour.
+    #[serde(rename = "report")]
+    State {
+        state: &'a State,
+    },
+}
+
+impl<'a> From<&'a Output> for Sent<'a> {
+    fn from(output: &'a Output) -> Self {
+        match output {
+            Output::Bytes { link, bytes } => Self::Bytes { link: *link, hex: hex::encode(bytes) },
+            Output::Frame { ticket, region } => Self::Frame { ticket: ticket.0, region: *region },
+            Output::Vision { ticket, job } => Self::Vision { ticket: ticket.0, job: job.name() },
+            Output::Plan { ticket, .. } => Self::Plan { ticket: ticket.0 },
+            Output::Report(Report::State(state)) => Self::State { state },
+            Output::Report(report) => Self::Report(to_json(report)),
+        }
     }
+}
+
+pub(crate) fn stored_output(output: &Output) -> Value {
+    to_json(&Sent::from(output))
 }
 
 /// A value that JSON cannot hold is stored as the reason, which loses one report and not the log.

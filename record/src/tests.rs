@@ -121,7 +121,10 @@ fn a_game_reads_back_as_it_was_with_each_picture_stored_once() {
     assert_eq!(Reader::open(&path).unwrap().0, written);
     let mut expected: Vec<_> = (0..)
         .zip(game())
-        .map(|(index, (inputs, outputs))| Entry::Tick(Tick::new(TICK * index, &inputs, &outputs)))
+        .map(|(index, (inputs, outputs))| {
+            let Tick { time_ns, inputs, .. } = Tick::new(TICK * index, &inputs, &[]);
+            Entry::Tick(Tick { time_ns, inputs, outputs: outputs.iter().map(crate::format::stored_output).collect() })
+        })
         .collect();
     expected.push(Entry::LastSeconds { taken: TICK, jpeg: b"before the fault"[..].into() });
     expected.push(Entry::Result(json!({ "end": "fault", "fault": MARKUP })));

@@ -22,7 +22,7 @@ pub struct Args {
     /// Also let this policy play the same seeds, and give the difference
     #[arg(long, value_name = "P")]
     compare: Option<Policy>,
-    /// Play in the load solver instead of rapier: fast, and only for tuning
+    /// Play in the load solver instead of with rigid bodies: fast, and only for tuning
     #[arg(long = "static")]
     statics: bool,
     /// Let the planner choose as it does for a hobby arm

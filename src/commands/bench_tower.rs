@@ -63,6 +63,11 @@ pub fn run(args: Args, json: bool) -> Result<(), Failure> {
     export.write(&serde_json::to_vec(&trials).map_err(Failure::not_done)?).map_err(Failure::bad_input)
 }
 
+/// `jenga bench sleep`
+pub fn sleep(bench: BenchArgs, json: bool) -> Result<(), Failure> {
+    say_report(&towers::marginal::run(&bench.runner(), bench.seeds(200, 8)).map_err(Failure::not_done)?, json)
+}
+
 fn real_towers(folder: Option<&Path>, set: BlockSet) -> Result<Option<Measured>, Failure> {
     let usual = Path::new(USUAL_MEASUREMENTS);
     let skipped_because = if folder.is_some() {

@@ -7,6 +7,7 @@ pub mod bench_planner;
 pub mod bench_referee;
 pub mod bench_robot;
 pub mod bench_sight;
+pub mod bench_speed;
 pub mod bench_tower;
 pub mod event;
 pub mod manual;

@@ -3,8 +3,10 @@
 mod log;
 mod operator;
 pub mod page;
+pub mod priority;
 pub mod real;
 pub mod simulated;
+pub mod timing;
 mod wire;
 mod worker;
 

@@ -1,7 +1,6 @@
 //! The player on real ports and a real camera. The control loop shares its thread with nothing that can wait:
 //! the camera, vision, planning, the log and the terminal each have their own.
 
-use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::{Duration, Instant};
 use std::{mem, thread};
@@ -12,11 +11,12 @@ use controller::routine::Routine;
 use perception::capture::Capture;
 use perception::{Frame, Region, live};
 use record::{LastSeconds, Recorder};
-use rig::{Rig, TICK};
-use serde::Serialize;
+use rig::Rig;
 use tower::{GameEnd, Summary};
 
 use super::operator::OperatorInterface;
+use super::priority::ahead_of_others;
+use super::timing::{Lateness, Punctuality, next_tick};
 use super::wire::Wire;
 use super::worker::Worker;
 use crate::failure::Failure;
@@ -24,8 +24,6 @@ use crate::interrupt::ArmInPlay;
 
 /// Marks the whole frames that are taken for the log alone. The player's tickets count up from zero.
 const LAST_SECONDS_TICKET: u64 = u64::MAX;
-/// The share of skipped control periods above which the owner is told.
-const TOLERATED_SKIPS: f64 = 0.02;
 
 pub struct RealGame {
     rig: Rig,
@@ -77,7 +75,7 @@ impl RealGame {
 
     pub fn play(mut self, mut operator: OperatorInterface) -> (Summary, Punctuality) {
         let (mut lateness, _in_play) = (Lateness::default(), self.has_arm.then(ArmInPlay::begin));
-        let (game_time, outcome) = self.control(&mut operator, &mut lateness);
+        let ((game_time, outcome), priority) = ahead_of_others(|| self.control(&mut operator, &mut lateness));
         let (end, fault) = match (self.crashed, outcome.end) {
             (Some(thread), _) => (
                 GameEnd::Fault,
@@ -95,7 +93,10 @@ impl RealGame {
         }
         let Outcome { robot_moves, layers, probes, loser, .. } = outcome;
         let (game_time_s, digest) = (game_time.as_secs_f64(), self.player.digest());
-        (Summary { robot_moves, layers, end, loser, probes, fault, game_time_s, digest }, lateness.sum_up(game_time))
+        (
+            Summary { robot_moves, layers, end, loser, probes, fault, game_time_s, digest },
+            lateness.sum_up(game_time, priority),
+        )
     }
 
     fn control(&mut self, operator: &mut OperatorInterface, lateness: &mut Lateness) -> (Duration, Outcome) {
@@ -190,72 +191,4 @@ fn start_vision(rig: Rig) -> Worker<(Ticket, live::Job)> {
         let mut vision = rig.vision();
         move |(ticket, job)| Input::Vision { ticket, answer: vision.run(&job) }
     })
-}
-
-/// The first whole period that is still to come, and that leaves the servos half a period to answer a late tick.
-/// Missed periods are skipped and not made up, which would send the arm a burst of goals.
-fn next_tick(last_began: Duration, now: Duration) -> Duration {
-    let earliest = now.max(last_began + TICK / 2);
-    TICK * (earliest.as_nanos() / TICK.as_nanos() + 1) as u32
-}
-
-/// How well the control loop kept time.
-#[derive(Serialize)]
-pub struct Punctuality {
-    pub periods: u64,
-    pub missed_periods: u64,
-    /// How late a tick began, to a tenth of a millisecond.
-    late_ms_median: f64,
-    late_ms_p99: f64,
-    late_ms_max: f64,
-}
-
-/// How many ticks were late by each tenth of a millisecond.
-#[derive(Default)]
-struct Lateness(BTreeMap<u128, u64>);
-
-impl Lateness {
-    fn add(&mut self, late: Duration) {
-        *self.0.entry(late.as_micros() / 100).or_default() += 1;
-    }
-
-    fn sum_up(&self, last_tick: Duration) -> Punctuality {
-        let (ticks, periods) = (self.0.values().sum::<u64>(), (last_tick.as_nanos() / TICK.as_nanos() + 1) as u64);
-        let late_ms = |share: f64| {
-            let mut seen = 0;
-            let reached = self.0.iter().find(|(_, count)| {
-                seen += *count;
-                seen as f64 >= share * ticks as f64
-            });
-            reached.map_or(0.0, |(tenths, _)| *tenths as f64 / 10.0)
-        };
-        let missed_periods = periods.saturating_sub(ticks);
-        if missed_periods as f64 > periods as f64 * TOLERATED_SKIPS {
-            tracing::warn!(
-                "the control loop missed {missed_periods} of {periods} periods. Close other programs while the arm plays."
-            );
-        }
-        Punctuality {
-            periods,
-            missed_periods,
-            late_ms_median: late_ms(0.5),
-            late_ms_p99: late_ms(0.99),
-            late_ms_max: late_ms(1.0),
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn ticks_keep_to_the_period_and_are_never_made_up() {
-        let next_ms =
-            |began_ms, now_ms| next_tick(Duration::from_millis(began_ms), Duration::from_millis(now_ms)).as_millis();
-        assert_eq!(next_ms(20, 21), 30);
-        assert_eq!(next_ms(22, 29), 30);
-        assert_eq!(next_ms(28, 29), 40);
-        assert_eq!(next_ms(20, 74), 80);
-    }
 }

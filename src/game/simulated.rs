@@ -5,15 +5,12 @@ use std::time::Duration;
 use controller::event::{Command, Input, Output, Report};
 use perception::Region;
 use record::LastSeconds;
-use rig::TICK;
 use sim::World;
-use sim::lockstep::{DryRun, Onlooker};
+use sim::lockstep::{DryRun, Onlooker, is_truth_due};
 use sim::render::Scene;
 use tower::{GameEnd, Summary};
 
 use super::operator::OperatorInterface;
-
-const TICKS_BETWEEN_TRUTHS: u128 = 10;
 
 pub fn play(game: &mut DryRun, operator: OperatorInterface) -> Summary {
     let mut audience = Audience { operator, last_seconds: LastSeconds::default(), has_faulted: false };
@@ -47,7 +44,7 @@ impl Onlooker for Audience<'_> {
         if self.has_faulted {
             self.record_last_seconds(world);
         }
-        if (world.now().as_nanos() / TICK.as_nanos()).is_multiple_of(TICKS_BETWEEN_TRUTHS) {
+        if is_truth_due(world) {
             self.record_truth(world);
         }
         if let Some(page) = &mut self.operator.page {

@@ -55,6 +55,7 @@ impl Wire {
         let (sender, tries) = mpsc::channel();
         let old = std::mem::replace(&mut self.state, State::Lost(tries));
         std::thread::spawn(move || {
+            super::priority::be_ordinary();
             drop(old);
             loop {
                 std::thread::sleep(BETWEEN_TRIES);

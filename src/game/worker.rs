@@ -30,7 +30,10 @@ impl<J: Send + 'static> Worker<J> {
     pub fn spawn<W: FnMut(J) -> Input>(prepare: impl FnOnce() -> W + Send + 'static) -> Self {
         let (jobs, queued) = mpsc::channel();
         let (done, results) = mpsc::channel();
-        let thread = thread::spawn(move || queued.into_iter().map(prepare()).all(|result| done.send(result).is_ok()));
+        let thread = thread::spawn(move || {
+            super::priority::be_ordinary();
+            queued.into_iter().map(prepare()).all(|result| done.send(result).is_ok())
+        });
         Self { jobs, results, _thread: JoinedOnDrop(Some(thread)) }
     }
 

@@ -12,6 +12,7 @@ mod layout;
 mod rules;
 mod standing;
 mod summary;
+pub mod vectorised;
 
 pub use block::{BlockSet, BlockSize};
 pub use game::{GameEnd, Seat};

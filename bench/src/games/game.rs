@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use tower::{BlockSize, Move, Slot};
 
 use super::Policy;
-use super::environment::{Environment, RapierEnvironment, StaticEnvironment, look};
+use super::environment::{Environment, RigidEnvironment, StaticEnvironment, look};
 use super::policy::{Action, Player};
 use crate::cpu_timed;
 
@@ -23,7 +23,7 @@ pub struct Match {
     pub policy: Policy,
     /// The opponent, who starts on odd seeds.
     pub against: Option<Policy>,
-    /// Plays in the load solver instead of rapier, and does not rehearse.
+    /// Plays in the load solver instead of with rigid bodies, and does not rehearse.
     pub statics: bool,
     /// The planner plays as it does for a hobby arm.
     pub careful: bool,
@@ -77,7 +77,7 @@ impl Match {
         if self.statics {
             self.play_on(&mut StaticEnvironment::build(seed), Settings { rehearsals: 0, ..settings }, seed)
         } else {
-            self.play_on(&mut RapierEnvironment::build(seed), settings, seed)
+            self.play_on(&mut RigidEnvironment::build(seed), settings, seed)
         }
     }
 

@@ -171,7 +171,7 @@ impl fmt::Display for Report {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Match { policy, against, statics, .. } = self.played;
         let company = against.map_or("alone".into(), |against| format!("against {against}"));
-        let world = if statics { "the static tower, which is for tuning" } else { "the rapier tower" };
+        let world = if statics { "the static tower, which is for tuning" } else { "the tower of rigid bodies" };
         writeln!(
             out,
             "{policy} {company} in {world}: {} games, seeds {}. Brackets hold 95% intervals.",

@@ -27,8 +27,6 @@ pub struct Probe {
     pub seen_shift_m: f64,
     /// The layers turned instead of sliding.
     pub twisted: bool,
-    /// For each frame, the error of the block's travel if one was given.
-    pub block_errors_m: Vec<Option<f64>>,
 }
 
 impl Probe {
@@ -80,7 +78,6 @@ pub fn probe(studio: &mut Studio, eye: &mut Eye, believed: &Tower) -> Probe {
         let motion = ask(Job::Track { view: studio.view(region) });
         let largest_m = if frame < CLEAN_FRAMES { &mut probe.false_shift_m } else { &mut probe.seen_shift_m };
         *largest_m = largest_m.max(motion.layers_above_m);
-        probe.block_errors_m.push(motion.block_m.map(|seen_m| (seen_m - travel_m).abs()));
     }
     studio.tower = before;
     probe

@@ -77,8 +77,6 @@ fn millimetres(trials: &[Trial]) -> Rows<Spread> {
     let tools =
         |value: fn(&ToolTrial) -> Option<f64>| Spread::of(trials, |t| t.tools.iter().filter_map(value).collect());
     let probes = |value: fn(&Probe) -> f64| Spread::of(trials, |trial| trial.probes.iter().map(value).collect());
-    let travels =
-        |trial: &Trial| trial.probes.iter().flat_map(|probe| &probe.block_errors_m).flatten().copied().collect();
     let rides = |trial: &Trial| {
         trial.strokes.iter().flat_map(|stroke| &stroke.ride).flat_map(|ride| ride.errors_m.clone()).collect()
     };
@@ -100,7 +98,6 @@ fn millimetres(trials: &[Trial]) -> Rows<Spread> {
         ("tip_surveyed", "Tool tip, surveyed camera", tools(|tool| tool.surveyed_error_m)),
         ("shift_error", "Shift of the upper layers", probes(|probe| (probe.seen_shift_m - SHIFT_M).abs())),
         ("false_shift", "  most in a probe with none", probes(|probe| probe.false_shift_m)),
-        ("block_travel", "Travel of the pushed block", Spread::of(trials, travels)),
         ("rider_travel", "  of a rider", Spread::of(trials, rides)),
         ("false_ride", "  most in a stroke with none", Spread::of(trials, false_rides)),
         ("drag", "Dragged block, one view", drags(0)),
@@ -114,7 +111,6 @@ fn counts(trials: &[Trial]) -> Rows<Count> {
     let seeds = |hit: fn(&Trial) -> bool| Count::of(trials.iter().map(hit));
     let tools = trials.iter().flat_map(|trial| &trial.tools);
     let probes = || trials.iter().flat_map(|trial| &trial.probes);
-    let travels = probes().flat_map(|probe| &probe.block_errors_m);
     let strokes = || trials.iter().flat_map(|trial| &trial.strokes);
     let rides = |beside: bool| {
         Count::of(strokes().flat_map(|stroke| &stroke.ride).filter(|ride| ride.beside == beside).map(|ride| ride.seen))
@@ -164,7 +160,6 @@ fn counts(trials: &[Trial]) -> Rows<Count> {
         ("rider_beside_seen", "  beside the block", rides(true)),
         ("false_alarms_pushing", "Whole pushes with a false alarm", false_strokes(false)),
         ("false_alarms_pulling", "Whole pulls with a false alarm", false_strokes(true)),
-        ("block_travel_given", "Frames giving the block's travel", Count::of(travels.map(Option::is_some))),
         ("hand_seen", "Hand seen", hands(false, false)),
         ("hand_behind_seen", "  from behind the tower", hands(false, true)),
         ("hand_spectator_seen", "  with a spectator", hands(true, false)),

@@ -1,5 +1,6 @@
 //! The simulated tower beside real ones.
 
+pub mod marginal;
 mod measured;
 mod patterns;
 mod report;
@@ -10,7 +11,7 @@ use tower::BlockSet;
 use crate::{RunError, Runner, Seeds};
 pub use measured::{Measured, MeasuredError};
 pub use report::Report;
-pub use trial::Trial;
+pub use trial::{Trial, pushing_real_time_factor};
 
 /// A game's tower can grow to twice its first height.
 const TALL_FACTOR: usize = 2;

@@ -39,6 +39,7 @@ pub struct Trial {
     pub(super) loose: Vec<[bool; SLOTS_PER_LAYER]>,
     /// The steady force on some of the loose blocks, spread over the tower's height.
     pub(super) loose_forces_n: Vec<f64>,
+    pushed: Vec<usize>,
     pub(super) pushing_real_time_factor: Option<f64>,
     /// Processor time of a step at rest, if the tower came to rest.
     pub(super) resting_step_s: Option<f64>,
@@ -48,26 +49,51 @@ pub struct Trial {
 impl Trial {
     pub(super) fn run(set: BlockSet, stand_s: f64, seed: u64) -> Self {
         let mut world = TowerWorld::build(set, seed, Sloppiness::TYPICAL);
-        let is_loose = |block: usize| world.load_n(block) < LOOSE_LOAD_SHARE * world.blocks()[block].weight_n();
-        let labels: Vec<bool> = (0..world.blocks().len().saturating_sub(SLOTS_PER_LAYER)).map(is_loose).collect();
-        let loose: Vec<usize> = (0..labels.len()).filter(|&block| labels[block]).collect();
-        let pushed = loose.chunks(loose.len().div_ceil(PUSHES).max(1)).map(|some| some[some.len() / 2]);
-        let travel_m = PUSH_PER_LENGTH * set.size.length_m;
-        let push = |block| Hand::probe(&mut world.clone(), block, End::Plus, travel_m, f64::INFINITY);
-        let (pushes, pushing_cpu_s) = cpu_timed(|| pushed.map(push).collect::<Vec<_>>());
-        let pushing_s: f64 = pushes.iter().map(|push| push.duration_s).sum();
+        let (labels, pushes) = (loose_labels(&world), Pushes::of(&world));
         let resting = world.is_resting().then(|| cpu_timed(|| (0..RESTING_STEPS).for_each(|_| world.step())));
         Self {
             seed,
             blocks: world.blocks().to_vec(),
             poses: world.poses(),
             loose: labels.as_chunks().0.to_vec(),
-            loose_forces_n: pushes.iter().map(|push| push.last_force_n).collect(),
-            pushing_real_time_factor: (pushing_s > 0.0).then(|| pushing_s / pushing_cpu_s),
+            loose_forces_n: pushes.forces_n,
+            pushed: pushes.blocks,
+            pushing_real_time_factor: pushes.real_time_factor,
             resting_step_s: resting.map(|((), cpu_s)| cpu_s / f64::from(RESTING_STEPS)),
             stand: stand(world, stand_s),
         }
     }
+}
+
+/// For each block below the top layer.
+fn loose_labels(world: &TowerWorld) -> Vec<bool> {
+    let is_loose = |block: usize| world.load_n(block) < LOOSE_LOAD_SHARE * world.blocks()[block].weight_n();
+    (0..world.blocks().len().saturating_sub(SLOTS_PER_LAYER)).map(is_loose).collect()
+}
+
+struct Pushes {
+    blocks: Vec<usize>,
+    forces_n: Vec<f64>,
+    real_time_factor: Option<f64>,
+}
+
+impl Pushes {
+    fn of(world: &TowerWorld) -> Self {
+        let loose: Vec<usize> = (0..).zip(loose_labels(world)).filter_map(|(block, is)| is.then_some(block)).collect();
+        let blocks: Vec<_> =
+            loose.chunks(loose.len().div_ceil(PUSHES).max(1)).map(|some| some[some.len() / 2]).collect();
+        let travel_m = PUSH_PER_LENGTH * world.size().length_m;
+        let push = |&block| Hand::probe(&mut world.clone(), block, End::Plus, travel_m, f64::INFINITY);
+        let (pushes, cpu_s) = cpu_timed(|| blocks.iter().map(push).collect::<Vec<_>>());
+        let pushing_s: f64 = pushes.iter().map(|push| push.duration_s).sum();
+        let forces_n = pushes.iter().map(|push| push.last_force_n).collect();
+        Self { blocks, forces_n, real_time_factor: (pushing_s > 0.0).then(|| pushing_s / cpu_s) }
+    }
+}
+
+/// `None` for a tower with no loose block.
+pub fn pushing_real_time_factor(set: BlockSet, seed: u64) -> Option<f64> {
+    Pushes::of(&TowerWorld::build(set, seed, Sloppiness::TYPICAL)).real_time_factor
 }
 
 pub(super) fn long_stand(set: BlockSet, seconds: f64, seed: u64) -> Stand {

@@ -202,7 +202,7 @@ mod tests {
     fn first_alarm(mut drag: Drag, rides_mm: &[f64]) -> Option<usize> {
         rides_mm.iter().position(|ride_mm| {
             let rider = Some(Rider { slot: Slot::new(3, 0), travel_m: -ride_mm / 1e3 });
-            drag.has_grown(&live::Motion { layers_above_m: 0.0, block_m: None, rider })
+            drag.has_grown(&live::Motion { layers_above_m: 0.0, rider })
         })
     }
 

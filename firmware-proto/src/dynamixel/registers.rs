@@ -140,12 +140,11 @@ impl Default for Table {
 }
 
 impl Table {
+    #[inline]
     pub fn get(&self, register: Register) -> i32 {
         let bytes = &self.0[register.address.into()..][..register.size.into()];
         let negative = register.signed && bytes[bytes.len() - 1] >= 0x80;
-        let mut whole = [if negative { 0xFF } else { 0 }; 4];
-        whole[..bytes.len()].copy_from_slice(bytes);
-        i32::from_le_bytes(whole)
+        bytes.iter().rfold(-i32::from(negative), |whole, &byte| whole << 8 | i32::from(byte))
     }
 
     pub fn set(&mut self, register: Register, value: i32) {

@@ -8,7 +8,8 @@ use crate::raster::{Colour, Raster, Sum};
 /// Samples beyond the reach on each side, used up by smoothing, differences and finding peaks.
 const MARGIN: usize = 3;
 const LONGEST_REACH_PX: usize = 40;
-const SAMPLES: usize = 2 * (LONGEST_REACH_PX + MARGIN) + 1;
+const MOST_SAMPLES: usize = 2 * (LONGEST_REACH_PX + MARGIN) + 1;
+const FEW_SAMPLES: usize = 32;
 /// Weighs curvature against slope so that a step and a thin line each give one peak, at their middle.
 const LINE_WEIGHT: f32 = 1.3;
 /// Contrast is judged against brightness plus this, since noise does not vanish in the dark.
@@ -61,7 +62,18 @@ impl Profile {
     pub fn along(raster: &Raster, strip: &Strip, reach_px: f64, faint: f32) -> Self {
         let reach = (reach_px.ceil() as usize).clamp(2, LONGEST_REACH_PX);
         let count = 2 * (reach + MARGIN) + 1;
-        let [first, second] = [-1.0, 1.0].map(|half| half_profile(raster, strip, half, count));
+        // Most profiles are short, and clearing the room for a long one would take as long as reading them.
+        if count <= FEW_SAMPLES {
+            Self::read::<FEW_SAMPLES>(raster, strip, reach, faint)
+        } else {
+            Self::read::<MOST_SAMPLES>(raster, strip, reach, faint)
+        }
+    }
+
+    fn read<const SAMPLES: usize>(raster: &Raster, strip: &Strip, reach: usize, faint: f32) -> Self {
+        let count = (2 * (reach + MARGIN) + 1).min(SAMPLES);
+        let first = half_profile::<SAMPLES>(raster, strip, -1.0, count);
+        let second = half_profile::<SAMPLES>(raster, strip, 1.0, count);
         let (mut steps, mut energy) = ([0.0_f32; SAMPLES], [0.0_f32; SAMPLES]);
         for at in 2..count - 2 {
             let slope = |row: &[Colour]| (row[at + 2] - row[at - 2] + (row[at + 1] - row[at - 1]) * 2.0) / 8.0;
@@ -127,7 +139,8 @@ pub(crate) fn faint(raster: &Raster, pieces: &[Piece]) -> f32 {
     (ABOVE_GRAIN * median(grain)).max(BELOW_EDGES * median(edges))
 }
 
-fn half_profile(raster: &Raster, strip: &Strip, half: f64, count: usize) -> Vec<Colour> {
+#[inline]
+fn half_profile<const SAMPLES: usize>(raster: &Raster, strip: &Strip, half: f64, count: usize) -> [Colour; SAMPLES] {
     let lines = ((strip.half.norm() * (1.0 - strip.skipped) / 1.75).round() as usize).clamp(2, 4);
     let mut sums = [Sum::default(); SAMPLES];
     for line in 0..lines {
@@ -135,7 +148,9 @@ fn half_profile(raster: &Raster, strip: &Strip, half: f64, count: usize) -> Vec<
         let start = strip.middle + strip.half * half * share - strip.step * (count / 2) as f64;
         raster.add_line(start, strip.step, &mut sums[..count]);
     }
-    sums[..count].iter().map(|sum| sum.mean(lines)).collect()
+    let mut colours = [Colour::zeros(); SAMPLES];
+    colours.iter_mut().zip(&sums[..count]).for_each(|(colour, sum)| *colour = sum.mean(lines));
+    colours
 }
 
 /// How far from `at` a step is steepest. A lens blurs light, not grey levels, so this is judged with the

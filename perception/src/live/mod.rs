@@ -60,7 +60,7 @@ impl Vision {
             Job::StartTracking { view, tower, pushed } => {
                 self.tracker = None;
                 self.tracker = Some(Tracker::start(&camera, view, tower, *pushed)?);
-                Ok(Answer::Motion(Motion { block_m: Some(0.0), ..Motion::default() }))
+                Ok(Answer::Motion(Motion::default()))
             }
             Job::Track { view } => {
                 let tracker =

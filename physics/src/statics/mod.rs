@@ -1,4 +1,4 @@
-//! Who bears what in a tower at rest, in a small fraction of the time that rapier needs.
+//! Who bears what in a tower at rest, in a small fraction of the time that rigid bodies need.
 //!
 //! A [`Stack`] is where the blocks lie. Given what each block is like, it solves for their [`Loads`]:
 //! every block has a height and two tilts, and rests on one-sided springs at the corners of each
@@ -20,5 +20,5 @@ pub use stack::Stack;
 pub use strain::Strain;
 
 /// How far one spring yields under one block's weight: 400 N/mm for a classic block, which gives
-/// the same loose blocks as the rapier tower.
+/// the same loose blocks as the tower of rigid bodies.
 const SINK_PER_BLOCK_M: f64 = 0.4e-6;

@@ -124,7 +124,7 @@ fn a_tower_leans_away_from_a_thick_side() {
 }
 
 #[test]
-fn loads_agree_with_rapier() {
+fn loads_agree_with_rigid_bodies() {
     let (mut same_label, mut error, mut count) = (0, 0.0, 0);
     for seed in 1..=3 {
         let world = TowerWorld::build(BlockSet::CLASSIC, seed, Sloppiness::TYPICAL);

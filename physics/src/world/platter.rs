@@ -1,10 +1,9 @@
 //! The turntable, and the forces that its motion seems to exert in its own frame.
 
-use std::f64::consts::FRAC_PI_2;
-
 use nalgebra::Vector3;
-use rapier3d_f64::prelude::*;
-use tower::BlockSize;
+use tower::{BlockSize, Cuboid, GRAVITY_M_S2, Pose};
+
+use crate::rigid::{Body, BodyId, RigidBodies, Shape, Vector};
 
 /// An assumption: about that of wood on a printed or painted surface.
 const FRICTION: f64 = 0.4;
@@ -27,18 +26,18 @@ impl Platter {
     }
 
     /// Adds it to the world, and returns the baseboard, which turns backward in the platter's frame.
-    pub(super) fn insert(&self, rapier: &mut PhysicsWorld) -> RigidBodyHandle {
-        let mut drum = |radius_m: f64, top_m: f64, height_m: f64| {
-            let drum = ColliderBuilder::cylinder(height_m / 2.0, radius_m).rotation(Vector::X * FRAC_PI_2);
-            rapier.insert_collider(drum.translation(Vector::Z * (top_m - height_m / 2.0)).friction(FRICTION), None);
+    pub(super) fn insert(&self, bodies: &mut RigidBodies) -> BodyId {
+        let around = |half_m: f64, top_m: f64, bottom_m: f64| {
+            Cuboid::between([-half_m, -half_m, bottom_m], [half_m, half_m, top_m])
         };
-        drum(self.radius_m, 0.0, self.thickness_m);
-        drum(self.pedestal_radius_m, -self.thickness_m, self.height_m - self.thickness_m);
+        let drums = [
+            around(self.radius_m, 0.0, -self.thickness_m),
+            around(self.pedestal_radius_m, -self.thickness_m, -self.height_m),
+        ];
+        bodies.add(Body::driven(Pose::identity()), drums.map(|drum| Shape::drum(&drum, FRICTION)));
         // So wide and deep that no falling block passes it.
-        let half_m = Vector::new(100.0 * self.radius_m, 100.0 * self.radius_m, 0.5);
-        let board = ColliderBuilder::cuboid(half_m.x, half_m.y, half_m.z).friction(FRICTION);
-        let board = board.translation(Vector::NEG_Z * (self.height_m + half_m.z));
-        rapier.insert(RigidBodyBuilder::kinematic_velocity_based(), board).0
+        let board = around(100.0 * self.radius_m, -self.height_m, -self.height_m - 1.0);
+        bodies.add(Body::driven(Pose::identity()), [Shape::cuboid(&board, FRICTION)])
     }
 }
 
@@ -56,19 +55,25 @@ impl PlatterMotion {
 
     /// The acceleration of a point of the platter, for each metre that it lies from the axis.
     pub(super) fn shake_per_s2(&self) -> f64 {
-        self.acceleration_rad_s2.hypot(self.rate_rad_s.powi(2))
+        (self.acceleration_rad_s2.powi(2) + self.rate_rad_s.powi(4)).sqrt()
+    }
+
+    pub(super) fn gravity_m_s2(&self) -> Vector {
+        self.tilt.try_normalize(0.0).unwrap_or(-Vector::z()) * GRAVITY_M_S2
     }
 
     /// The Euler, centrifugal and Coriolis force and torque on a body.
-    pub(super) fn inertial_wrench(&self, body: &RigidBody) -> (Vector, Vector) {
-        let (rate, acceleration) = (Vector::Z * self.rate_rad_s, Vector::Z * self.acceleration_rad_s2);
-        let (at, spin) = (body.center_of_mass(), body.angvel());
-        let force = -body.mass() * (acceleration.cross(at) + rate.cross(rate.cross(at) + 2.0 * body.linvel()));
-        let own = &body.mass_properties().local_mprops;
-        let axes = *body.rotation() * own.principal_inertia_local_frame;
-        let inertia = |turn: Vector| axes * (own.principal_inertia() * (axes.inverse() * turn));
-        let torque =
-            -inertia(acceleration + rate.cross(spin)) - rate.cross(inertia(rate + spin)) - spin.cross(inertia(rate));
+    pub(super) fn inertial_wrench(&self, body: &Body) -> (Vector, Vector) {
+        if self.shake_per_s2() == 0.0 {
+            return (Vector::zeros(), Vector::zeros());
+        }
+        let (rate, acceleration) = (Vector::z() * self.rate_rad_s, Vector::z() * self.acceleration_rad_s2);
+        let (at, spin, inertia) = (body.centre_of_mass_m(), body.spin_rad_s(), body.inertia_kg_m2());
+        let force =
+            -body.mass_kg() * (acceleration.cross(&at) + rate.cross(&(rate.cross(&at) + 2.0 * body.velocity_m_s())));
+        let torque = -inertia * (acceleration + rate.cross(&spin))
+            - rate.cross(&(inertia * (rate + spin)))
+            - spin.cross(&(inertia * rate));
         (force, torque)
     }
 }

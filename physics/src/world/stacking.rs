@@ -4,15 +4,14 @@ use std::f64::consts::TAU;
 
 use nalgebra::{UnitQuaternion, Vector3};
 use rand::Rng;
-use rapier3d_f64::math::Vector;
 use serde::{Deserialize, Serialize};
 use tower::geometry::{upright, yaw_rad};
 use tower::{BlockSet, BlockSize, Layout, PlacedBlock, Pose, Tower};
 
-use super::slab::{Face, Slab};
 use crate::Block;
 use crate::block::{Stream, bounded_normal, stream};
-use crate::convert::to_rapier_pose;
+use crate::rigid::slab::{Face, Slab};
+use crate::rigid::{Vector, frame_of};
 
 /// Left between neighbours, so that their slight tilts do not wedge them.
 const SIDE_GAP_PER_THICKNESS: f64 = 0.006;
@@ -91,7 +90,7 @@ fn lowered(block: &Block, pose: &Pose, supports: &[(&Block, Pose)], on_platter: 
         points.extend(block.corners()[..4].iter().map(|corner| Vector::new(corner.x, corner.y, 0.0)));
     }
     for (support, support_pose) in supports {
-        let mut top = Slab::of_block(support).outline(Face::TOP, &to_rapier_pose(&footprint.inv_mul(support_pose)));
+        let mut top = Slab::of_block(support).outline(Face::TOP, &frame_of(&footprint.inv_mul(support_pose)));
         slab.trim(Face::TOP, &mut top);
         points.extend(top.corners());
     }
@@ -100,7 +99,7 @@ fn lowered(block: &Block, pose: &Pose, supports: &[(&Block, Pose)], on_platter: 
         point.z += block.thickness_at_m(point.x, point.y) / 2.0;
     }
     let highest_m = points.iter().map(|point| point.z).reduce(f64::max).unwrap_or(pose.translation.z);
-    let (height_m, up) = resting_plane(&points).unwrap_or((highest_m, Vector::Z));
+    let (height_m, up) = resting_plane(&points).unwrap_or((highest_m, Vector::z()));
     let tilt = UnitQuaternion::from_scaled_axis(Vector3::new(-up.y, up.x, 0.0));
     footprint * Pose::from_parts([0.0, 0.0, height_m].into(), tilt)
 }
@@ -110,12 +109,12 @@ fn resting_plane(points: &[Vector]) -> Option<(f64, Vector)> {
     for (first, &a) in points.iter().enumerate() {
         for (second, &b) in points[..first].iter().enumerate() {
             for &c in &points[..second] {
-                let normal = (b - a).cross(c - a);
-                let covers = [(a, b), (b, c), (c, a)].iter().all(|(from, to)| from.cross(*to).z * normal.z >= -1e-18);
+                let normal = (b - a).cross(&(c - a));
+                let covers = [(a, b), (b, c), (c, a)].iter().all(|(from, to)| from.cross(to).z * normal.z >= -1e-18);
                 if covers && normal.z.abs() > 1e-6 {
                     let up = normal.normalize() * normal.z.signum();
-                    if points.iter().all(|&point| up.dot(point - a) < 1e-9) {
-                        return Some((up.dot(a) / up.z, up));
+                    if points.iter().all(|&point| up.dot(&(point - a)) < 1e-9) {
+                        return Some((up.dot(&a) / up.z, up));
                     }
                 }
             }

@@ -3,11 +3,11 @@
 use std::f64::consts::PI;
 
 use nalgebra::Vector3;
-use rapier3d_f64::prelude::{ColliderBuilder, RigidBodyBuilder, Vector};
 use tower::geometry::{table_from_platter, upright};
-use tower::{BlockSet, BlockSize, Layout, Pose, Slot, Tower};
+use tower::{BlockSet, BlockSize, Cuboid, Layout, Pose, Slot, Tower};
 
-use crate::{Block, End, Hand, PlatterMotion, STEP_S, Sloppiness, TowerWorld, to_rapier_pose};
+use crate::rigid::{Axis, Body, Shape, Spring};
+use crate::{Block, End, Hand, PlatterMotion, STEP_S, Sloppiness, TowerWorld};
 
 fn built(layers: usize, seed: u64) -> TowerWorld {
     TowerWorld::build(BlockSet { count: 3 * layers, ..BlockSet::CLASSIC }, seed, Sloppiness::TYPICAL)
@@ -73,7 +73,7 @@ fn every_kind_of_set_stands_and_its_layers_carry_the_weight_above() {
 fn blocks_of_one_thickness_do_not_chatter() {
     let (mut world, _) = on_a_thick_centre();
     world.set_platter_motion(PlatterMotion { tilt: Vector3::new(0.05, 0.05, -1.0), ..PlatterMotion::STILL });
-    world.wake(17);
+    world.bodies.wake(world.body(17));
     world.step();
     world.set_platter_motion(PlatterMotion::STILL);
     assert!(world.run_until_resting(1.5));
@@ -146,14 +146,14 @@ fn resting_changes_no_outcome() {
         // A finger comes from afar, pushes a loose block 4 mm and leaves. Then the table jerks.
         let block = loose_block(&world);
         let start = world.pose(block) * Pose::translation(-world.blocks()[block].size.length_m / 2.0 - 0.013, 0.0, 0.0);
-        let finger = RigidBodyBuilder::kinematic_position_based().pose(to_rapier_pose(&start));
-        let (finger, tip) = world.rapier_mut().insert(finger, ColliderBuilder::ball(0.003));
+        let tip = Shape::cuboid(&Cuboid::between([-0.003; 3], [0.003; 3]), 0.4);
+        let finger = world.bodies.add(Body::driven(start), [tip]);
         let mut forces_n = Vec::new();
         for tick in 0..140_i32 {
             let pose = start * Pose::translation(0.0002 * f64::from(70 - (70 - tick).abs()), 0.0, 0.0);
-            world.rapier_mut().bodies[finger].set_next_kinematic_position(to_rapier_pose(&pose));
+            world.bodies.drive(finger, pose);
             world.step();
-            forces_n.push(world.contact_force_n(tip).norm());
+            forces_n.push(world.bodies.contact_force_n(finger).norm());
             assert!(tick != 40 || world.is_resting() != awake);
         }
         assert!(world.is_resting() != awake);
@@ -169,31 +169,49 @@ fn resting_changes_no_outcome() {
 }
 
 #[test]
-fn leaving_out_open_gaps_changes_no_outcome_when_they_close() {
-    let pull = |leave_out: bool| {
-        // Three layers drop onto the side blocks when a jerk takes the thick centre block from under them.
-        let (mut world, centre) = on_a_thick_centre();
-        world.leave_out_gaps(leave_out);
-        world.wake(centre);
-        run(&mut world, 0.15);
-        let body = world.body(centre);
-        world.rapier_mut().bodies[body].set_translation(Vector::new(0.2, 0.0, 0.0), true);
-        let heights_m = [(); 10].map(|()| {
-            world.step();
-            world.pose(16).translation.z
-        });
-        (heights_m, world.load_n(centre + 1) / world.blocks()[0].weight_n())
-    };
-    let ((full_m, _), (quick_m, carried_blocks)) = (pull(false), pull(true));
-    assert!(full_m.iter().zip(quick_m).all(|(full, quick)| (full - quick).abs() < 1e-5), "{full_m:?} {quick_m:?}");
-    assert!((carried_blocks - 4.5).abs() < 0.2, "{carried_blocks}");
+fn layers_drop_onto_the_side_blocks_when_the_thick_centre_is_snatched_away() {
+    let (mut world, centre) = on_a_thick_centre();
+    let before = world.pose(16).translation.z;
+    world.bodies.put(world.body(centre), Pose::translation(0.2, 0.0, 0.0));
+    run(&mut world, 0.1);
+    assert!((before - world.pose(16).translation.z - 0.0003).abs() < 5e-6);
+    assert!((world.load_n(centre + 1) / world.blocks()[0].weight_n() - 4.5).abs() < 0.2);
+}
+
+#[test]
+fn a_fallen_tower_comes_to_lie_with_no_block_inside_another() {
+    let mut world = built(8, 3);
+    world.set_platter_motion(PlatterMotion { tilt: Vector3::new(1.0, 0.3, -1.0), ..PlatterMotion::STILL });
+    run(&mut world, 0.4);
+    world.set_platter_motion(PlatterMotion::STILL);
+    assert!(world.run_until_resting(8.0));
+    assert!(world.poses().iter().filter(|pose| pose.translation.z < 0.0).count() > 12);
+    assert!((0..24).flat_map(|block| world.overlaps_m(block)).all(|depth_m| depth_m < 2e-5));
+    assert!(world.poses().iter().all(|pose| pose.translation.vector.norm() < 1.0));
+}
+
+#[test]
+fn a_spring_rings_as_its_mass_and_damper_say() {
+    let (mass_kg, stiffness_n_m, ratio) = (0.03, 40.0, 0.3);
+    let mut world = TowerWorld::from_poses(BlockSize::CLASSIC, []);
+    let start = Pose::translation(0.0, 0.0, 0.2);
+    let anchor = world.bodies.add(Body::driven(start), []);
+    let body = world.bodies.add(Body::free(start, mass_kg, Vector3::zeros(), Vector3::repeat(0.01)), []);
+    let axis = Axis::sprung(stiffness_n_m, 2.0 * ratio * f64::sqrt(stiffness_n_m * mass_kg));
+    world.bodies.add_spring(Spring::new(anchor, Pose::identity(), body, [axis; 6]));
+    let drops_m = [(); 30].map(|()| {
+        world.step();
+        0.2 - world.bodies.body(body).pose().translation.z
+    });
+    let overshoot = drops_m.into_iter().fold(0.0, f64::max) / (mass_kg * tower::GRAVITY_M_S2 / stiffness_n_m) - 1.0;
+    assert!((overshoot - f64::exp(-PI * ratio / f64::sqrt(1.0 - ratio * ratio))).abs() < 0.05, "{overshoot}");
 }
 
 #[test]
 fn waking_gives_no_jolt() {
     let mut world = built(10, 1);
     let (before, load_n) = (world.poses(), (0..3).map(|block| world.load_n(block)).sum::<f64>());
-    world.wake(29);
+    world.bodies.wake(world.body(29));
     world.step();
     assert!(!world.is_block_resting(28) && farthest_m(&before, &world.poses()) < 2e-7);
     assert!(((0..3).map(|block| world.load_n(block)).sum::<f64>() / load_n - 1.0).abs() < 1e-3);
@@ -212,17 +230,18 @@ fn a_turntable_that_jerks_shakes_the_tower() {
 }
 
 #[test]
-fn a_free_body_stays_where_it_is_while_the_platter_turns_under_it() {
+fn a_free_body_falls_straight_while_the_platter_turns_under_it() {
     let mut world = TowerWorld::from_poses(BlockSize::CLASSIC, []);
-    let body = RigidBodyBuilder::dynamic().translation(Vector::new(0.1, 0.0, 0.1)).gravity_scale(0.0).can_sleep(false);
-    let body = world.rapier_mut().insert(body, ColliderBuilder::cuboid(0.03, 0.01, 0.005)).0;
+    let falling =
+        Body::free(Pose::translation(0.1, 0.0, 0.1), 0.02, Vector3::zeros(), Vector3::new(0.006, 0.017, 0.018));
+    let body = world.bodies.add(falling, []);
     for step in 0..100 {
         let rate_rad_s = f64::from(step) * STEP_S;
         world.set_platter_motion(PlatterMotion { rate_rad_s, acceleration_rad_s2: 1.0, ..PlatterMotion::STILL });
         world.step();
     }
-    let on_table = table_from_platter(0.5) * crate::from_rapier_pose(world.rapier().bodies[body].position());
-    assert!((on_table.translation.vector - Vector3::new(0.1, 0.0, 0.1)).norm() < 0.001, "{on_table}");
+    let on_table = table_from_platter(0.5) * world.bodies.body(body).pose();
+    assert!((on_table.translation.vector - Vector3::new(0.1, 0.0, 0.0)).xy().norm() < 0.001, "{on_table}");
     assert!(on_table.rotation.angle() < 0.01);
 }
 
@@ -233,7 +252,7 @@ fn contact_force_includes_friction() {
     let tilt = Vector3::new(0.2, 0.1, -1.0);
     world.set_platter_motion(PlatterMotion { tilt, ..PlatterMotion::STILL });
     assert!(world.run_until_resting(1.0));
-    assert!((world.contact_force_n(world.collider(0)) + tilt.normalize() * block.weight_n()).norm() < 1e-4);
+    assert!((world.bodies.contact_force_n(world.body(0)) + tilt.normalize() * block.weight_n()).norm() < 1e-4);
 }
 
 #[test]

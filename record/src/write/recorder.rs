@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::sync::mpsc::{self, Receiver, TryRecvError};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
@@ -21,6 +21,8 @@ use crate::Header;
 
 /// Leaves the disk over half of the one second that a power cut may lose.
 const SYNC_PERIOD: Duration = Duration::from_millis(400);
+/// The writer looks for events this often, which spares the game the cost of waking it for each.
+const IDLE_FOR: Duration = Duration::from_millis(20);
 
 /// Records one game. No method but [`Recorder::finish`] waits, and none fails: trouble is a warning.
 pub struct Recorder {
@@ -96,10 +98,10 @@ fn open(log: &LogFile, header: &Header, camera: &Camera) -> Result<Sink, McapErr
 fn write_all(mut sink: Sink, mut views: Views, queued: &Receiver<Event>, backlog: &Backlog) -> Result<(), McapError> {
     let mut sync_due = Instant::now() + SYNC_PERIOD;
     loop {
-        match queued.recv_timeout(sync_due.saturating_duration_since(Instant::now())) {
-            Ok(Event::Close) | Err(RecvTimeoutError::Disconnected) => return sink.close(),
-            Err(RecvTimeoutError::Timeout) if backlog.overflowed.load(Ordering::Relaxed) => return sink.close(),
-            Err(RecvTimeoutError::Timeout) => {}
+        match queued.try_recv() {
+            Ok(Event::Close) | Err(TryRecvError::Disconnected) => return sink.close(),
+            Err(TryRecvError::Empty) if backlog.overflowed.load(Ordering::Relaxed) => return sink.close(),
+            Err(TryRecvError::Empty) => thread::sleep(IDLE_FOR),
             Ok(event) => {
                 backlog.bytes.fetch_sub(event.size_bytes(), Ordering::Relaxed);
                 match event {

@@ -20,7 +20,8 @@ pub fn calibrated_world(rig: &Rig, setup: Setup) -> Result<World, RigError> {
     calibrated_world_in(dirs::cache_dir().map(|cache| cache.join("jenga/calibrations")).as_deref(), rig, setup)
 }
 
-pub(super) fn calibrated_world_in(cache: Option<&Path>, rig: &Rig, setup: Setup) -> Result<World, RigError> {
+/// The same with the results kept in this folder, or nowhere.
+pub fn calibrated_world_in(cache: Option<&Path>, rig: &Rig, setup: Setup) -> Result<World, RigError> {
     let (seed, errors) = (setup.seed, setup.errors);
     let mut world = World::as_assembled(rig, setup, &[])?;
     let file = cache.and_then(|folder| Some(folder.join(file_name(rig, seed, errors)?)));

@@ -55,6 +55,19 @@ impl Delayed {
     }
 }
 
+/// A part of what a dry run computes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Work {
+    /// The emulated devices and all that moves.
+    World,
+    Drawing(Region),
+    Player,
+    Onlooking,
+    /// With the job's name.
+    Vision(&'static str),
+    Planning,
+}
+
 /// Whoever records, shows or measures a dry run.
 pub trait Onlooker {
     fn commands(&mut self) -> Vec<Command> {
@@ -66,6 +79,9 @@ pub trait Onlooker {
 
     /// After each tick, before the world steps.
     fn attend(&mut self, _world: &mut World) {}
+
+    /// Called as each piece of work ends, for whoever times them.
+    fn did(&mut self, _work: Work) {}
 
     /// Whether a real person is there to confirm faults and answer questions, in place of the simulated one.
     fn confirms_faults(&self) -> bool {
@@ -127,7 +143,7 @@ impl DryRun {
         let (mut outcome, mut fell_at, began_at) = (None, None, self.world.now());
         while outcome.is_none() {
             let now = self.world.now();
-            let mut inputs = self.arrivals();
+            let mut inputs = self.arrivals(onlooker);
             let mut said = Vec::from_iter(self.see_to_fault());
             said.extend(self.world.speak());
             said.retain(|_| !onlooker.confirms_faults() || (self.world.is_block_offered() && self.faults.is_empty()));
@@ -136,11 +152,20 @@ impl DryRun {
             }
             inputs.extend(onlooker.commands().into_iter().chain(said).map(Input::Command));
             let outputs = self.player.tick(now - began_at, inputs.clone());
+            onlooker.did(Work::Player);
             onlooker.exchange(now, inputs, &outputs);
+            onlooker.did(Work::Onlooking);
             for output in outputs {
+                let work = match &output {
+                    Output::Vision { job, .. } => Work::Vision(job.name()),
+                    Output::Plan { .. } => Work::Planning,
+                    _ => Work::World,
+                };
                 outcome = outcome.or(self.carry_out(output));
+                onlooker.did(work);
             }
             onlooker.attend(&mut self.world);
+            onlooker.did(Work::Onlooking);
             if fell_at.is_none() && self.world.first_fallen().is_some() {
                 tracing::info!("{:.2} s: the simulated tower is falling", now.as_secs_f64());
                 fell_at = Some(now);
@@ -167,7 +192,7 @@ impl DryRun {
         })
     }
 
-    fn arrivals(&mut self) -> Vec<Input> {
+    fn arrivals(&mut self, onlooker: &mut impl Onlooker) -> Vec<Input> {
         let now = self.world.now();
         let mut inputs = Vec::new();
         for &link in &self.links {
@@ -180,9 +205,11 @@ impl DryRun {
         if let (None, Some(link)) = (std::mem::replace(&mut self.lost_link, unplugged), unplugged) {
             inputs.push(Input::LinkLost { link, cause: "its device has gone".into() });
         }
+        onlooker.did(Work::World);
         if frame_number(now) > frame_number(now.saturating_sub(TICK)) && !self.world.has_fault(FaultKind::CameraGone) {
             for (ticket, region) in std::mem::take(&mut self.wanted_frames) {
                 inputs.push(Input::Frame { ticket, frame: self.frame(region) });
+                onlooker.did(Work::Drawing(region));
             }
         }
         inputs.extend(self.answers.done(now).chain(self.decisions.done(now)));
@@ -270,6 +297,12 @@ impl DryRun {
             digest: self.player.digest(),
         }
     }
+}
+
+/// Whether a log keeps the blocks' true poses in this tick.
+pub fn is_truth_due(world: &World) -> bool {
+    const TICKS_BETWEEN: u128 = 10;
+    (world.now().as_nanos() / TICK.as_nanos()).is_multiple_of(TICKS_BETWEEN)
 }
 
 fn frame_number(time: Duration) -> u128 {

@@ -11,6 +11,6 @@ mod routine_tests;
 #[cfg(test)]
 mod setup_tests;
 
-pub use calibrated::{calibrate, calibrated_world};
-pub use dry_run::{DryRun, Onlooker};
+pub use calibrated::{calibrate, calibrated_world, calibrated_world_in};
+pub use dry_run::{DryRun, Onlooker, Work, is_truth_due};
 pub use owner::{Performed, perform};

@@ -108,7 +108,7 @@ fn a_blunder_can_fell_the_tower_and_the_hand_still_lets_go() {
         let before = world.poses();
         person.habits.blunder_chance = 1.0;
         play(&mut person, &mut world, &first_slots());
-        assert!(!world.has_joints());
+        assert!(!world.has_springs());
         (0..SET.count).any(|block| world.pose(block).translation.z < before[block].translation.z - 0.02)
     };
     assert!((1..=3).any(fells));

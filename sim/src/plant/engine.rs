@@ -3,8 +3,7 @@
 //! Poses are in the platter's frame, and a block is known by its index, which never changes.
 
 use nalgebra::Vector3;
-use physics::rapier::prelude::{RigidBody, RigidBodyType, Vector};
-use physics::{End, Platter, PlatterMotion, Sloppiness, TowerWorld, Variation, draw_set, to_rapier_pose};
+use physics::{End, Platter, PlatterMotion, Sloppiness, TowerWorld, Variation, draw_set};
 use tower::{BlockSet, BlockSize, Cuboid, Pose, Tower};
 
 /// Blocks on a platter, as rigid bodies.
@@ -62,23 +61,12 @@ impl TowerPhysics {
 
     /// Puts a block down at rest.
     pub fn put(&mut self, block: usize, pose: &Pose) {
-        let body = self.woken(block);
-        body.set_position(to_rapier_pose(pose), true);
-        body.set_linvel(Vector::ZERO, true);
-        body.set_angvel(Vector::ZERO, true);
+        self.0.bodies.put(self.0.body(block), *pose);
     }
 
     /// Puts a block where it then stays for ever.
     pub fn fix(&mut self, block: usize, pose: &Pose) {
-        let body = self.woken(block);
-        body.set_body_type(RigidBodyType::Fixed, false);
-        body.set_position(to_rapier_pose(pose), false);
-    }
-
-    fn woken(&mut self, block: usize) -> &mut RigidBody {
-        let handle = self.0.body(block);
-        self.0.wake(block);
-        &mut self.0.rapier_mut().bodies[handle]
+        self.0.bodies.fix(self.0.body(block), *pose);
     }
 }
 
@@ -135,7 +123,7 @@ impl TowerPhysics {
         Self(TowerWorld::stacked(draw_set(set, Variation::typical(set.size), seed), tower))
     }
 
-    pub fn has_joints(&self) -> bool {
-        !self.0.rapier().impulse_joints.is_empty()
+    pub fn has_springs(&self) -> bool {
+        self.0.bodies.has_springs()
     }
 }

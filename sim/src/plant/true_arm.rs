@@ -1,5 +1,7 @@
 //! The arm as it really is: misplaced, with wrong zeros and lengths, and sagging.
 
+use std::cell::OnceCell;
+
 use arm::{Arm, Joints};
 use nalgebra::{Translation3, Vector3};
 use rig::{Rig, RigError};
@@ -35,6 +37,8 @@ pub struct TrueArm {
     full_reach_m: f64,
     /// The part of the sag that is not bending, at full reach.
     far_sag_m: Vector3<f64>,
+    /// Worked out when first needed after a change.
+    pose: OnceCell<ArmPose>,
 }
 
 impl TrueArm {
@@ -61,10 +65,12 @@ impl TrueArm {
             bend_rad_per_nm: BENDING_SHARE * sag_m / drop_m_per_bend,
             full_reach_m,
             far_sag_m: Vector3::new(0.0, dice.normal(SIDEWAYS_SAG_SD), -1.0) * (1.0 - BENDING_SHARE) * sag_m,
+            pose: OnceCell::new(),
         })
     }
 
     pub fn step(&mut self, motors: &mut dyn Motors) {
+        self.pose.take();
         let angles_rad = self.angles_rad();
         let torques_nm = self.arm.link_poses(&angles_rad).gravity_torques_nm();
         let on_rest = (angles_rad - self.zero_errors_rad - self.rest_rad).amax() < CAUGHT_WITHIN_RAD;
@@ -76,12 +82,17 @@ impl TrueArm {
 
     /// Lays the tool on the rest with this roll, and this error besides.
     pub fn set_roll(&mut self, motors: &dyn Motors, roll_rad: f64, error_rad: f64) {
+        self.pose.take();
         let last = self.joints.len() - 1;
         self.rest_rad[last] += roll_rad;
         self.joints[last].turn_by_hand(motors, self.rest_rad[last] + error_rad - self.zero_errors_rad[last]);
     }
 
-    pub fn pose(&self) -> ArmPose {
+    pub fn pose(&self) -> &ArmPose {
+        self.pose.get_or_init(|| self.sagging())
+    }
+
+    fn sagging(&self) -> ArmPose {
         let angles_rad = self.angles_rad();
         let bends_rad = self.arm.link_poses(&angles_rad).gravity_torques_nm() * self.bend_rad_per_nm;
         let poses = self.arm.link_poses(&(angles_rad + bends_rad));

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use nalgebra::Matrix3;
 use tower::Pose;
 
-use super::light::{Bulk, Lamp, Lightmap};
+use super::light::{Bulk, Lamp};
+use super::lightmap::{Lightmap, Occluders};
 use super::mesh::{Facet, Vec3};
 use super::outline::Outline;
 use super::solid::{Form, Solid};
@@ -38,6 +39,8 @@ pub struct Body {
     pub version: u64,
     /// How far the things that shade it have moved since it was lit.
     pub shadow_lag_m: f32,
+    /// Found when it is first lit.
+    pub occluders: Option<Occluders>,
     /// The camera's centre and axes in the solid's frame.
     pub eye: Vec3,
     pub solid_from_camera: Matrix3<f32>,
@@ -63,6 +66,7 @@ impl Body {
             solid,
             version,
             shadow_lag_m: 0.0,
+            occluders: None,
             eye: solid_from_camera.translation.vector.cast(),
             solid_from_camera: solid_from_camera.rotation.to_rotation_matrix().into_inner().cast(),
             faces: Vec::new(),
@@ -71,15 +75,19 @@ impl Body {
     }
 
     pub fn relight(&mut self, version: u64) {
-        (self.version, self.shadow_lag_m) = (version, 0.0);
+        (self.version, self.shadow_lag_m, self.occluders) = (version, 0.0, None);
         self.faces.iter_mut().for_each(|face| face.light.forget());
     }
 
     /// Works out the faces, if that has not been done.
+    #[inline]
     pub fn project(&mut self) {
-        if !self.faces.is_empty() {
-            return;
+        if self.faces.is_empty() {
+            self.find_faces();
         }
+    }
+
+    fn find_faces(&mut self) {
         let camera_from_solid = self.solid_from_camera.transpose();
         let sticker = matches!(self.solid.form, Form::Marker { .. });
         let mut corners = Vec::new();

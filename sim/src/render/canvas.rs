@@ -4,10 +4,13 @@ use std::ops::Range;
 
 use nalgebra::Point2;
 use perception::{Intrinsics, Region};
+use tower::vectorised;
 
 use super::optics::{Lens, TONES};
 use super::outline::Outline;
-use super::raster::{Raster, Rays, TILE};
+use super::raster::Raster;
+use super::rays::{Rays, TILE};
+use super::shading::TileLight;
 use super::stage::Stage;
 
 /// How far the blur reaches, in pixels.
@@ -47,9 +50,9 @@ pub struct Canvas {
     pub grid: Grid,
     columns: usize,
     tiles: Vec<Tile>,
-    /// Blue, green and red before the blur.
-    light: Vec<u16>,
-    /// The same as the camera would report them if it had no noise.
+    /// Red, green and blue before the blur.
+    light: [Vec<u16>; 3],
+    /// Blue, green and red as the camera would report them if it had no noise.
     clean: Vec<u8>,
 }
 
@@ -57,9 +60,9 @@ impl Canvas {
     pub fn new(grid: Grid, intrinsics: &Intrinsics) -> Self {
         let [columns, rows] =
             [intrinsics.width_px, intrinsics.height_px].map(|px| ((px / grid.shrink) as usize).div_ceil(TILE) + 2);
-        let values = columns * rows * TILE * TILE * 3;
+        let values = columns * rows * TILE * TILE;
         let tiles = vec![Tile::default(); columns * rows];
-        Self { grid, columns, tiles, light: vec![0; values], clean: vec![0; values] }
+        Self { grid, columns, tiles, light: [(); 3].map(|()| vec![0; values]), clean: vec![0; 3 * values] }
     }
 
     /// The rows of a region, brought up to date.
@@ -74,27 +77,29 @@ impl Canvas {
             TILE + (start / region.shrink) as usize..TILE + ((start + length) / region.shrink) as usize
         });
         let tiles = |span: &Range<usize>, reach: usize| (span.start - reach) / TILE..(span.end + reach).div_ceil(TILE);
-        for row in tiles(&ys, BLUR_REACH) {
-            self.draw_row(row, tiles(&xs, BLUR_REACH), stage, lens, raster);
-        }
         let blur = lens.blur(region.shrink);
+        let reach = if blur[1] > 0.0 { BLUR_REACH } else { 0 };
+        for row in tiles(&ys, reach) {
+            self.draw_row(row, tiles(&xs, reach), stage, lens, raster);
+        }
         for row in tiles(&ys, 0) {
             for column in tiles(&xs, 0) {
                 if !std::mem::replace(&mut self.tiles[row * self.columns + column].developed, true) {
-                    self.develop(column, row, blur, lens);
+                    develop(self, column, row, blur, lens);
                 }
             }
         }
         let canvas = &*self;
-        ys.map(move |y| &canvas.clean[canvas.index(xs.start, y)..canvas.index(xs.end, y)])
+        ys.map(move |y| &canvas.clean[3 * canvas.index(xs.start, y)..3 * canvas.index(xs.end, y)])
     }
 
+    #[inline(always)]
     fn index(&self, x: usize, y: usize) -> usize {
-        3 * (y * self.columns * TILE + x)
+        y * self.columns * TILE + x
     }
 
     fn draw_row(&mut self, row: usize, columns: Range<usize>, stage: &mut Stage, lens: &Lens, raster: &mut Raster) {
-        let grid = self.grid;
+        let (grid, is_blurred) = (self.grid, lens.blur(self.grid.shrink)[1] > 0.0);
         let mut unchecked = Vec::new();
         for column in columns {
             let tile = &mut self.tiles[row * self.columns + column];
@@ -116,63 +121,84 @@ impl Canvas {
             let versions = bodies.iter().map(|&index| scrambled(stage.bodies[index].version));
             let contents = Some(versions.fold(0, u64::wrapping_add));
             if std::mem::replace(&mut self.tiles[row * self.columns + column].contents, contents) != contents {
-                self.store(column, row, &raster.draw(stage, &bodies, &rays), lens);
+                store(self, column, row, &raster.draw(stage, &bodies, &rays), lens);
+                self.spoil_around(column, row, usize::from(is_blurred));
             }
         }
     }
 
-    fn store(&mut self, column: usize, row: usize, light: &[super::mesh::Vec3], lens: &Lens) {
-        for (y, line) in (row * TILE..).zip(light.chunks_exact(TILE)) {
-            let passes =
-                |x: usize| WHITE * lens.passes(self.grid.camera_px(0, x as f32), self.grid.camera_px(1, y as f32));
-            let (left, right) = (passes(column * TILE), passes((column + 1) * TILE));
-            let mut values = [0.0; 3 * TILE];
-            for (x, (bgr, rgb)) in values.chunks_exact_mut(3).zip(line).enumerate() {
-                let gain = left + (right - left) * x as f32 / TILE as f32;
-                bgr.copy_from_slice(&[rgb.z * gain, rgb.y * gain, rgb.x * gain]);
-            }
-            let start = self.index(column * TILE, y);
-            for (stored, value) in self.light[start..start + 3 * TILE].iter_mut().zip(values) {
-                *stored = whole(value, f32::from(u16::MAX));
-            }
-        }
-        for row in row.saturating_sub(1)..=row + 1 {
-            for column in column.saturating_sub(1)..(column + 2).min(self.columns) {
+    /// Has the tiles within `reach` of this one developed again.
+    fn spoil_around(&mut self, column: usize, row: usize, reach: usize) {
+        for row in row.saturating_sub(reach)..=row + reach {
+            for column in column.saturating_sub(reach)..(column + reach + 1).min(self.columns) {
                 if let Some(tile) = self.tiles.get_mut(row * self.columns + column) {
                     tile.developed = false;
                 }
             }
         }
     }
+}
 
+vectorised! {
+    fn store(canvas: &mut Canvas, column: usize, row: usize, light: &TileLight, lens: &Lens) {
+        let passes = |x: usize, y: usize| {
+            let [x, y] = [(column + x) * TILE, (row + y) * TILE].map(|place| place as f32);
+            WHITE * lens.passes(canvas.grid.camera_px(0, x), canvas.grid.camera_px(1, y))
+        };
+        let corners = [passes(0, 0), passes(1, 0), passes(0, 1), passes(1, 1)];
+        for y in 0..TILE {
+            let [left, right] = [0, 1].map(|side| corners[side] + (corners[side + 2] - corners[side]) * (y as f32 / TILE as f32));
+            let start = canvas.index(column * TILE, row * TILE + y);
+            for (stored, plane) in canvas.light.iter_mut().zip(light) {
+                for (x, (stored, value)) in stored[start..start + TILE].iter_mut().zip(&plane[y * TILE..]).enumerate() {
+                    *stored = whole(value * (left + (right - left) * (x as f32 / TILE as f32)), f32::from(u16::MAX));
+                }
+            }
+        }
+    }
+}
+
+vectorised! {
     /// Blurs the light and only then applies the tone curve, as a camera does, so bright areas seem to swell a little.
-    fn develop(&mut self, column: usize, row: usize, [own, near, far]: [f32; 3], lens: &Lens) {
-        const WIDE: usize = 3 * (TILE + 2 * BLUR_REACH);
-        let scale = (TONES - 1) as f32 / WHITE;
-        for y in row * TILE..(row + 1) * TILE {
-            let [a, b, c, d, e] = [0, 1, 2, 3, 4]
-                .map(|step| &self.light[self.index(column * TILE - BLUR_REACH, y + step - BLUR_REACH)..][..WIDE]);
-            let mut line = [0.0; WIDE];
-            for (at, value) in line.iter_mut().enumerate() {
-                let pair = |above: &[u16], below: &[u16]| (i32::from(above[at]) + i32::from(below[at])) as f32;
-                *value = scale * (own * f32::from(c[at]) + near * pair(b, d) + far * pair(a, e));
+    fn develop(canvas: &mut Canvas, column: usize, row: usize, blur: [f32; 3], lens: &Lens) {
+        const TALL: usize = TILE + 2 * BLUR_REACH;
+        let ([own, near, far], scale, most) = (blur, (TONES - 1) as f32 / WHITE, (TONES - 1) as f32);
+        let mut levels = [[[0_u16; TILE]; TILE]; 3];
+        for (plane, levels) in canvas.light.iter().zip(&mut levels) {
+            if near == 0.0 {
+                for (y, levels) in levels.iter_mut().enumerate() {
+                    let line = &plane[canvas.index(column * TILE, row * TILE + y)..][..TILE];
+                    levels.iter_mut().zip(line).for_each(|(level, &light)| *level = whole(scale * f32::from(light), most));
+                }
+                continue;
             }
-            let mut levels = [0; 3 * TILE];
-            for (at, level) in levels.iter_mut().enumerate() {
-                let value =
-                    own * line[at + 6] + near * (line[at + 3] + line[at + 9]) + far * (line[at] + line[at + 12]);
-                *level = whole(value, (TONES - 1) as f32);
+            let mut across = [[0.0; TILE]; TALL];
+            for (y, across) in across.iter_mut().enumerate() {
+                let line = &plane[canvas.index(column * TILE - BLUR_REACH, row * TILE + y - BLUR_REACH)..][..TALL];
+                for (x, value) in across.iter_mut().enumerate() {
+                    let pair = |left: usize, right: usize| (i32::from(line[x + left]) + i32::from(line[x + right])) as f32;
+                    *value = scale * (own * f32::from(line[x + 2]) + near * pair(1, 3) + far * pair(0, 4));
+                }
             }
-            let start = self.index(column * TILE, y);
-            for (clean, level) in self.clean[start..start + 3 * TILE].iter_mut().zip(levels) {
-                *clean = lens.tones[usize::from(level) % TONES];
+            for (levels, lines) in levels.iter_mut().zip(across.windows(5)) {
+                for (x, level) in levels.iter_mut().enumerate() {
+                    let value = own * lines[2][x] + near * (lines[1][x] + lines[3][x]) + far * (lines[0][x] + lines[4][x]);
+                    *level = whole(value, most);
+                }
+            }
+        }
+        for y in 0..TILE {
+            let start = 3 * canvas.index(column * TILE, row * TILE + y);
+            for (x, bgr) in canvas.clean[start..start + 3 * TILE].as_chunks_mut().0.iter_mut().enumerate() {
+                let tone = |channel: usize| lens.tones[usize::from(levels[channel][y][x]) % TONES];
+                *bgr = [tone(2), tone(1), tone(0)];
             }
         }
     }
 }
 
 /// Rounds into `0..=most`. Unlike a cast, this compiles to vector instructions.
-#[inline]
+#[inline(always)]
 fn whole(value: f32, most: f32) -> u16 {
     const ROUNDER: f32 = 8_388_608.0;
     let value = if value > 0.0 { value } else { 0.0 };

@@ -5,20 +5,26 @@
 
 mod body;
 mod canvas;
+mod lanes;
 mod light;
+mod lightmap;
 mod mesh;
 mod optics;
 mod outline;
 mod paint;
 mod palette;
 mod raster;
+mod rays;
 mod room;
 mod scene;
+mod shading;
 mod solid;
 mod stage;
 
 #[cfg(test)]
 mod tests;
+
+use std::sync::Arc;
 
 use nalgebra::Point3;
 use perception::live::encode_jpeg;
@@ -30,7 +36,7 @@ use tower::Pose;
 use canvas::{Canvas, Grid};
 use light::Lamp;
 use optics::{Lens, Sensor};
-use paint::Noise;
+use paint::Textures;
 use palette::Palette;
 use raster::Raster;
 use room::Room;
@@ -43,14 +49,16 @@ const MOST_CANVASES: usize = 6;
 const RANDOM_STREAM: u64 = 0x6361_6d65_7261;
 
 pub struct Renderer {
-    intrinsics: Intrinsics,
+    camera: Camera,
     lens: Lens,
     sensor: Sensor,
     palette: Palette,
     room: Room,
-    stage: Stage,
+    lamp: Lamp,
+    textures: Arc<Textures>,
     raster: Box<Raster>,
-    canvases: Vec<Canvas>,
+    /// One for each scale, the latest first.
+    canvases: Vec<(Canvas, Stage)>,
     picture: Vec<u8>,
     frames: u64,
 }
@@ -62,12 +70,13 @@ impl Renderer {
         rng.set_stream(RANDOM_STREAM);
         let camera_m = Point3::from(camera.table_from_camera.translation.vector);
         Self {
-            intrinsics: camera.intrinsics,
+            camera,
             lens: Lens::new(rng, camera.intrinsics, look.noise),
             sensor: Sensor::new(rng, camera.intrinsics.width_px, look.noise),
             palette: Palette::new(rng, look.block_size),
             room: Room::new(rng, &look, &camera_m),
-            stage: Stage::new(camera.table_from_camera, Lamp::new(rng, &camera_m), Noise::new(rng)),
+            lamp: Lamp::new(rng, &camera_m),
+            textures: Arc::new(Textures::new(rng)),
             raster: Raster::new(),
             canvases: Vec::new(),
             picture: Vec::new(),
@@ -82,8 +91,8 @@ impl Renderer {
 
     /// Moves the camera, as a knock would.
     pub fn move_camera(&mut self, table_from_camera: Pose) {
-        self.stage.table_from_camera = table_from_camera;
-        self.stage.bodies.clear();
+        self.camera.table_from_camera = table_from_camera;
+        self.canvases.clear();
     }
 
     /// The same calls in the same order give the same frames. A region that leaves the picture is cut to fit it.
@@ -91,15 +100,19 @@ impl Renderer {
         let region = self.fitted(region);
         let spectator = self.room.spectator.as_ref().map(|spectator| spectator.solids(self.frames));
         let solids = self.palette.solids(scene);
-        self.stage.show(self.room.fixed.iter().chain(spectator.iter().flatten()).chain(&solids));
         self.frames += 1;
 
         let grid = Grid::of(&region);
-        let kept = self.canvases.iter().position(|canvas| canvas.grid == grid);
-        let mut canvas = kept.map_or_else(|| Canvas::new(grid, &self.intrinsics), |at| self.canvases.remove(at));
-        let rows = canvas.rows(&region, &mut self.stage, &self.lens, &mut self.raster);
+        let kept = self.canvases.iter().position(|(canvas, _)| canvas.grid == grid);
+        let (mut canvas, mut stage) = kept.map(|at| self.canvases.remove(at)).unwrap_or_else(|| {
+            let stage =
+                Stage::new(self.camera.table_from_camera, self.lamp.clone(), self.textures.clone(), region.shrink);
+            (Canvas::new(grid, &self.camera.intrinsics), stage)
+        });
+        stage.show(self.room.fixed.iter().chain(spectator.iter().flatten()).chain(&solids));
+        let rows = canvas.rows(&region, &mut stage, &self.lens, &mut self.raster);
         self.sensor.expose(rows, region.shrink, &mut self.picture);
-        self.canvases.insert(0, canvas);
+        self.canvases.insert(0, (canvas, stage));
         self.canvases.truncate(MOST_CANVASES);
 
         let jpeg = encode_jpeg(&self.picture, (region.width_px / region.shrink) as usize, self.sensor.jpeg_quality);
@@ -107,7 +120,7 @@ impl Renderer {
     }
 
     fn fitted(&self, region: Region) -> Region {
-        let Intrinsics { width_px, height_px, .. } = self.intrinsics;
+        let Intrinsics { width_px, height_px, .. } = self.camera.intrinsics;
         let shrink = region.shrink.min(width_px).min(height_px).max(1);
         let fit = |start: u32, length: u32, whole: u32| {
             let start = start.min(whole.saturating_sub(shrink));

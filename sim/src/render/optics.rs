@@ -9,6 +9,7 @@ use rand_chacha::ChaCha8Rng;
 use rand_distr::StandardNormal;
 
 use super::mesh::Vec3;
+use tower::vectorised;
 
 /// A moulded lens departs from the five-coefficient model by about this much toward the picture's corners.
 const RIPPLE_PX: f64 = 0.3;
@@ -104,10 +105,18 @@ impl Sensor {
         picture.clear();
         for row in rows {
             let grain = &self.grain[3 * self.rng.random_range(0..GRAIN_PIXELS)..];
-            picture.extend(row.iter().zip(grain).map(|(&clean, &grain)| {
-                let clean = i16::from(clean);
-                (clean + ((((clean * flicker) >> 6) + grain * strength + 32) >> 6)).clamp(0, 255) as u8
-            }));
+            add_noise(row, grain, [strength, flicker], picture);
+        }
+    }
+}
+
+vectorised! {
+    fn add_noise(row: &[u8], grain: &[i16], scales: [i16; 2], picture: &mut Vec<u8>) {
+        let ([strength, flicker], start) = (scales, picture.len());
+        picture.resize(start + row.len(), 0);
+        for ((noisy, &clean), &grain) in picture[start..].iter_mut().zip(row).zip(grain) {
+            let clean = i16::from(clean);
+            *noisy = (clean + ((((clean * flicker) >> 6) + grain * strength + 32) >> 6)).clamp(0, 255) as u8;
         }
     }
 }

@@ -2,10 +2,13 @@
 
 use rand::Rng;
 
+use super::lanes::{Lanes, on_grid};
 use super::mesh::{Facet, Vec3};
 
-const NOISE_SIDE: usize = 64;
+const SIDE: usize = 64;
 const INK: f32 = 0.045;
+/// How much darker a bevel is than the face beside it, since it lies in a groove.
+const SEAM_DARKNESS: f32 = 0.4;
 /// The brand burnt into a block's long sides.
 const BRAND: [&[u8; BRAND_COLUMNS]; 7] = [
     b"#####..###..#...#.#####.####.",
@@ -18,34 +21,47 @@ const BRAND: [&[u8; BRAND_COLUMNS]; 7] = [
 ];
 const BRAND_COLUMNS: usize = 29;
 
-/// Smooth noise between -1 and 1, with features one unit across.
-pub struct Noise(Box<[[f32; NOISE_SIDE]; NOISE_SIDE]>);
+/// Values on a square grid that repeats. Each cell holds those at its four corners.
+struct Texture(Box<[[f32; 4]; SIDE * SIDE]>);
 
-impl Noise {
+impl Texture {
+    fn new(value: impl Fn(usize, usize) -> f32) -> Self {
+        let corners =
+            |at: usize| [0, 1, 2, 3].map(|corner| value((at + corner % 2) % SIDE, (at / SIDE + corner / 2) % SIDE));
+        Self(Box::new(std::array::from_fn(corners)))
+    }
+
+    #[inline(always)]
+    fn at(&self, x: Lanes, y: Lanes) -> Lanes {
+        let ((columns, s), (rows, t)) = (x.split(), y.split());
+        let [a, b, c, d] =
+            Lanes::gathered(|lane| self.0[rows[lane] as usize % SIDE * SIDE + columns[lane] as usize % SIDE]);
+        a.lerp(b, s).lerp(c.lerp(d, s), t)
+    }
+}
+
+pub struct Textures {
+    /// Smooth, between -1 and 1, with features one unit across.
+    noise: Texture,
+    brand: Texture,
+}
+
+impl Textures {
     pub fn new(rng: &mut impl Rng) -> Self {
-        Self(Box::new(std::array::from_fn(|_| std::array::from_fn(|_| rng.random_range(-1.0..1.0)))))
-    }
-
-    #[inline]
-    fn at(&self, x: f32, y: f32) -> f32 {
-        bilinear(x, y, |column, row| self.0[row as usize % NOISE_SIDE][column as usize % NOISE_SIDE])
+        let noise: Vec<f32> = (0..SIDE * SIDE).map(|_| rng.random_range(-1.0..1.0)).collect();
+        let is_burnt = |column: usize, row: usize| BRAND.get(row).and_then(|dots| dots.get(column)) == Some(&b'#');
+        Self {
+            noise: Texture::new(|column, row| noise[row * SIDE + column]),
+            brand: Texture::new(|column, row| f32::from(is_burnt(column, row))),
+        }
     }
 }
 
-#[inline]
-fn bilinear(x: f32, y: f32, value: impl Fn(i32, i32) -> f32) -> f32 {
-    let ((column, s), (row, t)) = (split(x), split(y));
-    let along = |row| value(column, row) * (1.0 - s) + value(column + 1, row) * s;
-    along(row) * (1.0 - t) + along(row + 1) * t
-}
-
-/// The whole number below and the rest, without `floor`, which is a call on older processors.
-#[inline]
-fn split(x: f32) -> (i32, f32) {
-    // Adding this leaves the nearest whole number in the low bits.
-    const ROUNDER: f32 = 12_582_912.0;
-    let rounded = (x - 0.5) + ROUNDER;
-    ((rounded.to_bits() as i32).wrapping_sub(ROUNDER.to_bits() as i32), x - (rounded - ROUNDER))
+/// Places along a facet's axes, and how wide a pixel is at each.
+pub struct Spots<'a> {
+    pub facet: &'a Facet,
+    pub place_m: [Lanes; 2],
+    pub pixel_m: Lanes,
 }
 
 /// A piece of a tree whose trunk ran about along x.
@@ -62,6 +78,8 @@ pub struct Wood {
     pub end_shade: f32,
     /// The size of a dot of the brand; negative where it is upside down.
     pub brand_dot_m: Option<f32>,
+    /// A bevel that is too narrow to be drawn as facets, and only darkens the edges.
+    pub seam_m: f32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -86,56 +104,70 @@ impl Paint {
         Self::Mottled { colour, depth, spots_per_m, start_m: [0.0; 2] }
     }
 
-    /// The colour at `point_m` of the solid, which is `place_m` along the facet's axes, for a pixel `pixel_m` wide.
-    #[inline]
-    pub fn at(&self, facet: &Facet, point_m: &Vec3, place_m: [f32; 2], pixel_m: f32, noise: &Noise) -> Vec3 {
+    #[inline(always)]
+    pub fn at(&self, spots: &Spots, textures: &Textures) -> [Lanes; 3] {
+        let ([along_m, across_m], noise) = (spots.place_m, &textures.noise);
         match self {
-            _ if facet.ink => Vec3::repeat(INK),
-            Self::Wood(wood) => wood.at(facet, point_m, pixel_m, noise),
-            Self::Mottled { colour, depth, spots_per_m, start_m } => {
-                let [x, y] = [0, 1].map(|axis| (start_m[axis] + place_m[axis]) * spots_per_m[axis]);
-                colour * (1.0 + depth * resolved(pixel_m, spots_per_m[0].max(spots_per_m[1]) / 2.0) * noise.at(x, y))
+            _ if spots.facet.ink => [Lanes::all(INK); 3],
+            Self::Wood(wood) => wood.at(spots, textures),
+            Self::Mottled { colour, depth, spots_per_m: [along, across], start_m } => {
+                let (contrast, mut shade) =
+                    (resolved(spots.pixel_m, along.max(*across) / 2.0) * -*depth, Lanes::all(1.0));
+                if contrast.any_below(0.0) {
+                    shade =
+                        shade - contrast * noise.at((along_m + start_m[0]) * *along, (across_m + start_m[1]) * *across);
+                }
+                [shade * colour.x, shade * colour.y, shade * colour.z]
             }
-            Self::Printed { colours, spots_per_m } => {
-                let blotch = noise.at(place_m[0] * spots_per_m[0] + 99.0 * colours[0].x, place_m[1] * spots_per_m[1]);
-                colours[0].lerp(&colours[1], (blotch * 6.0 - 1.0).clamp(0.0, 1.0))
+            Self::Printed { colours: [paper, print], spots_per_m } => {
+                let blotch = noise.at(along_m * spots_per_m[0] + 99.0 * paper.x, across_m * spots_per_m[1]);
+                let (share, step) = ((blotch * 6.0 - 1.0).clamp(0.0, 1.0), print - paper);
+                [share * step.x + paper.x, share * step.y + paper.y, share * step.z + paper.z]
             }
         }
     }
 }
 
 /// The share of a pattern's contrast that is left once pixels have averaged it.
-#[inline]
-fn resolved(pixel_m: f32, waves_per_m: f32) -> f32 {
-    (1.0 - 1.6 * (pixel_m * waves_per_m).powi(2)).max(0.0)
+#[inline(always)]
+fn resolved(pixel_m: Lanes, waves_per_m: f32) -> Lanes {
+    (1.0 - pixel_m * pixel_m * (1.6 * waves_per_m * waves_per_m)).max(0.0)
 }
 
 impl Wood {
-    #[inline]
-    fn at(&self, facet: &Facet, point: &Vec3, pixel_m: f32, noise: &Noise) -> Vec3 {
+    #[inline(always)]
+    fn at(&self, &Spots { facet, place_m, pixel_m }: &Spots, Textures { noise, brand }: &Textures) -> [Lanes; 3] {
         const FIBRES_PER_M: f32 = 1000.0;
-        let y = point.y - self.pith_m[0] - self.slant[0] * point.x;
-        let z = point.z - self.pith_m[1] - self.slant[1] * point.x;
+        let [along_m, aside_m, up_m] = on_grid(&[facet.origin, facet.axes[0], facet.axes[1]], place_m[0], place_m[1]);
+        let (y, z) =
+            (aside_m - self.pith_m[0] - along_m * self.slant[0], up_m - self.pith_m[1] - along_m * self.slant[1]);
         let rings = (y * y + z * z).sqrt() * self.rings_per_m;
-        let drift = noise.at(point.x * 22.0 + self.rings_per_m, rings * 0.45);
-        let (_, season) = split(rings + 0.6 * drift);
-        let late = 9.5 * season.powi(3) * (1.0 - season) - 0.47;
-        let (spots, depth, shade) = if facet.normal.x.abs() > 0.9 {
-            (noise.at(y * FIBRES_PER_M, z * FIBRES_PER_M), 1.6 * self.ring_depth, self.end_shade)
-        } else {
-            (noise.at(point.x * 110.0, (y + z) * FIBRES_PER_M), self.ring_depth, 1.0)
-        };
-        let dark = depth * (late * resolved(pixel_m, self.rings_per_m) + 0.4 * drift)
-            + 0.07 * spots * resolved(pixel_m, FIBRES_PER_M / 2.0);
-        let mut colour = self.colour.component_mul(&Vec3::new(1.0 - 0.8 * dark, 1.0 - dark, 1.0 - 1.2 * dark)) * shade;
-        if let Some(dot_m) = self.brand_dot_m.filter(|_| facet.normal.y.abs() > 0.9) {
-            let column = -point.x * facet.normal.y / dot_m + (BRAND_COLUMNS / 2) as f32;
-            let burnt = bilinear(column, 3.0 - point.z / dot_m, |column, row| {
-                f32::from(BRAND.get(row as usize).and_then(|dots| dots.get(column as usize)) == Some(&b'#'))
-            });
-            let sharpness = 1.0 + 2.0 * resolved(pixel_m, 0.5 / dot_m);
-            colour *= 1.0 - 0.85 * (0.5 + (burnt - 0.5) * sharpness).clamp(0.0, 1.0);
+        let drift = noise.at(along_m * 22.0 + self.rings_per_m, rings * 0.45);
+        let (_, season) = (rings + 0.6 * drift).split();
+        let late = 9.5 * season * season * season * (1.0 - season) - 0.47;
+        let is_end = facet.normal.x.abs() > 0.9;
+        let (depth, shade) = if is_end { (1.6 * self.ring_depth, self.end_shade) } else { (self.ring_depth, 1.0) };
+        let (mut dark, mut shade) =
+            (depth * (late * resolved(pixel_m, self.rings_per_m) + 0.4 * drift), Lanes::all(shade));
+        let fibres = resolved(pixel_m, FIBRES_PER_M / 2.0) * -0.07;
+        if fibres.any_below(0.0) {
+            let (first, second) = if is_end { (y * FIBRES_PER_M, z) } else { (along_m * 110.0, y + z) };
+            dark = dark - fibres * noise.at(first, second * FIBRES_PER_M);
         }
-        colour
+        if let Some(dot_m) = self.brand_dot_m.filter(|_| facet.normal.y.abs() > 0.9) {
+            let column = along_m * (-facet.normal.y / dot_m) + (BRAND_COLUMNS / 2) as f32;
+            let burnt = brand.at(column.clamp(-2.0, BRAND_COLUMNS as f32 + 1.0), 3.0 - up_m * dot_m.recip());
+            let sharpness = 1.0 + 2.0 * resolved(pixel_m, 0.5 / dot_m);
+            shade = shade * (1.0 - 0.85 * (0.5 + (burnt - 0.5) * sharpness).clamp(0.0, 1.0));
+        }
+        if self.seam_m > 0.0 {
+            let per_m = 1.0 / pixel_m;
+            for (place_m, size_m) in place_m.into_iter().zip(facet.size_m) {
+                let nearness = (1.0 - place_m.min(size_m - place_m) * per_m).max(0.0);
+                shade = shade * (1.0 - nearness * per_m * (2.0 * SEAM_DARKNESS * self.seam_m));
+            }
+        }
+        let colour = self.colour;
+        [(1.0 - 0.8 * dark) * shade * colour.x, (1.0 - dark) * shade * colour.y, (1.0 - 1.2 * dark) * shade * colour.z]
     }
 }

@@ -75,6 +75,7 @@ impl Palette {
             ring_depth: self.ring_depth * rng.random_range(0.5..1.4),
             end_shade: 0.82 + 1.5 * self.variety * rng.random_range(-1.0..0.6),
             brand_dot_m: self.branded.then_some(way_up * self.size.thickness_m as f32 / 11.0),
+            seam_m: 0.0,
         }
     }
 

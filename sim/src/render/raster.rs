@@ -1,97 +1,17 @@
 //! Draws one square tile of the picture, with sixteen samples a pixel wherever an edge crosses it.
 
+use tower::vectorised;
+
 use super::mesh::Vec3;
-use super::outline::Outline;
+use super::rays::{MIDDLE, PIXELS, Ramp, Rays, SAMPLES, TILE};
+use super::shading::{Candidate, Coverage, Lighting, TileLight, shade};
 use super::stage::Stage;
 
-pub const TILE: usize = 16;
-const PIXELS: usize = TILE * TILE;
-const SAMPLES: usize = 16;
-/// A lattice centred on the pixel with one sample in each row and column, so that edges fall within 1/32 pixel.
-const SAMPLE_X: [f32; SAMPLES] = lattice(1, 0);
-const SAMPLE_Y: [f32; SAMPLES] = lattice(5, 2);
-const MIDDLE: f32 = (TILE - 1) as f32 / 2.0;
 /// What a ray that hits nothing sees.
 const VOID: f32 = 0.2;
-
-const fn lattice(step: usize, start: usize) -> [f32; SAMPLES] {
-    let mut places = [0.0; SAMPLES];
-    let mut sample = 0;
-    while sample < SAMPLES {
-        places[sample] = (((start + sample * step) % SAMPLES) as f32 + 0.5) / SAMPLES as f32 - 0.5;
-        sample += 1;
-    }
-    places
-}
-
-/// The rays of a tile's pixels. Over so few the lens is linear to a hundredth of a pixel.
-#[derive(Clone, Copy)]
-pub struct Rays {
-    first: Vec3,
-    right: Vec3,
-    down: Vec3,
-    pub outline: Outline,
-}
-
-impl Rays {
-    /// `ray` takes a place in pixels from the centre of the tile's first.
-    pub fn new(ray: impl Fn(f32, f32) -> Vec3) -> Self {
-        let reach = TILE as f32 / 3.0;
-        let [left, right] = [-reach, reach].map(|step| ray(MIDDLE + step, MIDDLE));
-        let [top, bottom] = [-reach, reach].map(|step| ray(MIDDLE, MIDDLE + step));
-        let middle = (left + right + top + bottom) / 4.0;
-        let (right, down) = ((right - left) / (2.0 * reach), (bottom - top) / (2.0 * reach));
-        let corners = [right + down, right - down, down - right, -right - down];
-        let outline = Outline::around(corners.map(|way| (middle + way * (TILE as f32 / 2.0)).xy().into()));
-        Self { first: middle - (right + down) * MIDDLE, right, down, outline }
-    }
-
-    fn ramp(&self, of_ray: &Vec3) -> Ramp {
-        let (right, down) = (of_ray.dot(&self.right), of_ray.dot(&self.down));
-        Ramp { first: of_ray.dot(&self.first), right, down, slack: (right.abs() + down.abs()) / 2.0 }
-    }
-}
-
-/// A value that changes evenly over the tile, and by at most `slack` from a pixel's centre to its corner.
-#[derive(Clone, Copy)]
-struct Ramp {
-    first: f32,
-    right: f32,
-    down: f32,
-    slack: f32,
-}
-
-impl Ramp {
-    fn at(&self, x: f32, y: f32) -> f32 {
-        self.first + self.down * y + self.right * x
-    }
-
-    fn range(&self) -> (f32, f32) {
-        let (middle, reach) = (self.at(MIDDLE, MIDDLE), self.slack * TILE as f32);
-        (middle - reach, middle + reach)
-    }
-
-    #[inline]
-    fn samples(&self, x: f32, y: f32) -> [f32; SAMPLES] {
-        let centre = self.at(x, y);
-        let mut values = [0.0; SAMPLES];
-        for sample in 0..SAMPLES {
-            values[sample] = centre + self.right * SAMPLE_X[sample] + self.down * SAMPLE_Y[sample];
-        }
-        values
-    }
-}
-
-/// A face that may show in the tile.
-struct Candidate {
-    body: usize,
-    face: usize,
-    nearness: Ramp,
-}
-
 /// In `owners`: the pixel has no face yet, or its samples have several.
-const NOBODY: u32 = u32::MAX;
-const SHARED: u32 = u32::MAX - 1;
+const NOBODY: u8 = u8::MAX;
+const SHARED: u8 = u8::MAX - 1;
 
 /// Working space, kept from tile to tile.
 pub struct Raster {
@@ -99,12 +19,12 @@ pub struct Raster {
     edges: Vec<Ramp>,
     /// The nearness of each pixel's farthest sample.
     farthest: [[f32; TILE]; TILE],
-    owners: [u32; PIXELS],
+    owners: [[u8; TILE]; TILE],
     /// Only for shared pixels.
     sample_nearness: [[f32; SAMPLES]; PIXELS],
-    sample_owners: [[u32; SAMPLES]; PIXELS],
-    /// For each candidate, the pixels that show it and with how many samples.
-    shown: Vec<Vec<(u8, u8)>>,
+    sample_owners: [[u8; SAMPLES]; PIXELS],
+    /// For each candidate.
+    shown: Vec<Coverage>,
 }
 
 impl Raster {
@@ -113,7 +33,7 @@ impl Raster {
             candidates: Vec::new(),
             edges: Vec::new(),
             farthest: [[0.0; TILE]; TILE],
-            owners: [NOBODY; PIXELS],
+            owners: [[NOBODY; TILE]; TILE],
             sample_nearness: [[0.0; SAMPLES]; PIXELS],
             sample_owners: [[NOBODY; SAMPLES]; PIXELS],
             shown: Vec::new(),
@@ -121,10 +41,22 @@ impl Raster {
     }
 
     /// The light that reaches each pixel from `bodies`, which are best given nearest first.
-    pub fn draw(&mut self, stage: &mut Stage, bodies: &[usize], rays: &Rays) -> [Vec3; PIXELS] {
+    pub fn draw(&mut self, stage: &mut Stage, bodies: &[usize], rays: &Rays) -> TileLight {
+        let mut light = [[0.0; PIXELS]; 3];
+        cover(self, stage, bodies, rays, &mut light);
+        let lighting = Lighting { bulks: &stage.bulks, lamp: &stage.lamp, textures: &stage.textures };
+        for (candidate, covered) in self.candidates.iter().zip(&mut self.shown).filter(|(_, covered)| covered.count > 0)
+        {
+            shade(candidate, &mut stage.bodies[candidate.body], covered, rays, &lighting, &mut light);
+        }
+        light
+    }
+
+    #[inline(always)]
+    fn fill_all(&mut self, stage: &mut Stage, bodies: &[usize], rays: &Rays) {
         self.candidates.clear();
         self.farthest = [[0.0; TILE]; TILE];
-        self.owners = [NOBODY; PIXELS];
+        self.owners = [[NOBODY; TILE]; TILE];
         let mut tile_farthest = 0.0;
         for &index in bodies {
             let body = &mut stage.bodies[index];
@@ -137,19 +69,20 @@ impl Raster {
                 let nearness = rays.ramp(&face.nearness);
                 if nearness.range().1 > tile_farthest && self.keep_crossing(&body.edges[face.edges.clone()], rays) {
                     self.candidates.push(Candidate { body: index, face: face_index, nearness });
-                    self.fill(face.most_near);
+                    // Only a heap has so many faces in one tile, and then the last are behind the others.
+                    if self.candidates.len() > usize::from(SHARED) || !self.fill(face.most_near) {
+                        self.candidates.pop();
+                    }
                 }
             }
             if self.candidates.len() > before {
-                // Positive floats order as their bits do, and integers are compared many at a time.
-                let least = self.farthest.as_flattened().iter().map(|nearness| nearness.to_bits() as i32).min();
-                tile_farthest = f32::from_bits(least.unwrap_or(0) as u32);
+                tile_farthest = self.farthest.as_flattened().first_chunk::<PIXELS>().map_or(0.0, least);
             }
         }
-        self.shade(stage, rays)
     }
 
     /// Keeps the edges that cross the tile. False if the tile lies outside one.
+    #[inline(always)]
     fn keep_crossing(&mut self, edges: &[Vec3], rays: &Rays) -> bool {
         self.edges.clear();
         edges.iter().all(|edge| {
@@ -162,9 +95,10 @@ impl Raster {
         })
     }
 
-    /// Gives the newest candidate the samples at which it is nearest.
-    fn fill(&mut self, most_near: f32) {
-        let id = self.candidates.len() as u32 - 1;
+    /// Gives the newest candidate the samples at which it is nearest. False if there are none.
+    #[inline(always)]
+    fn fill(&mut self, most_near: f32) -> bool {
+        let id = (self.candidates.len() - 1) as u8;
         let nearness = self.candidates[id as usize].nearness;
         let (mut top, mut bottom) = (0.0_f32, TILE as f32);
         for edge in &self.edges {
@@ -175,11 +109,12 @@ impl Raster {
                 bottom = bottom.min(1.0 - best / edge.down);
             }
         }
+        let mut shows = false;
         for row in top as usize..bottom as usize {
             let y = row as f32;
             let (mut touched, mut covered) = ([0_u32; TILE], [1_u32; TILE]);
             for (column, touched) in touched.iter_mut().enumerate() {
-                let farthest = self.farthest[row][column];
+                let farthest = self.farthest[row % TILE][column];
                 let best = nearness.at(column as f32, y) + nearness.slack;
                 *touched = u32::from((best > farthest) & (most_near > farthest));
             }
@@ -190,23 +125,29 @@ impl Raster {
                     covered[column] &= u32::from(inside >= edge.slack);
                 }
             }
-            let mut columns = (0..TILE).fold(0, |bits, column| bits | touched[column] << column);
-            while columns != 0 {
-                let column = columns.trailing_zeros() as usize % TILE;
-                columns &= columns - 1;
-                if covered[column] == 1 && self.owners[row * TILE + column] == NOBODY {
-                    self.owners[row * TILE + column] = id;
-                    self.farthest[row][column] = (nearness.at(column as f32, y) - nearness.slack).max(0.0);
-                } else {
-                    self.contest(id, &nearness, column, row);
-                }
+            let (owners, farthest) = (&mut self.owners[row % TILE], &mut self.farthest[row % TILE]);
+            let (mut taken, mut contested) = ([0; TILE], [0; TILE]);
+            for column in 0..TILE {
+                let takes = touched[column] & covered[column] & u32::from(owners[column] == NOBODY);
+                let far = nearness.at(column as f32, y) - nearness.slack;
+                owners[column] = if takes == 1 { id } else { owners[column] };
+                farthest[column] = if takes == 1 && far > 0.0 { far } else { farthest[column] };
+                (taken[column], contested[column]) = (takes as u8, (touched[column] ^ takes) as u8);
+            }
+            shows |= taken != [0; TILE];
+            let mut contested = u128::from_le_bytes(contested);
+            while contested != 0 {
+                shows |= self.contest(id, &nearness, first_byte(contested), row % TILE);
+                contested &= contested - 1;
             }
         }
+        shows
     }
 
-    fn contest(&mut self, id: u32, nearness: &Ramp, column: usize, row: usize) {
+    #[inline(always)]
+    fn contest(&mut self, id: u8, nearness: &Ramp, column: usize, row: usize) -> bool {
         let (pixel, x, y) = (row * TILE + column, column as f32, row as f32);
-        let owner = std::mem::replace(&mut self.owners[pixel], SHARED);
+        let owner = std::mem::replace(&mut self.owners[row][column], SHARED);
         let (held, owners) = (&mut self.sample_nearness[pixel], &mut self.sample_owners[pixel]);
         if owner != SHARED {
             *owners = [owner; SAMPLES];
@@ -219,67 +160,74 @@ impl Raster {
                 offered[sample] = if inside[sample] >= 0.0 { offered[sample] } else { 0.0 };
             }
         }
-        let mut farthest = i32::MAX;
+        let mut wins = [0_u8; SAMPLES];
         for sample in 0..SAMPLES {
-            let wins = offered[sample] > held[sample];
-            let mask = u32::from(wins).wrapping_neg();
-            owners[sample] = id & mask | owners[sample] & !mask;
-            held[sample] = if wins { offered[sample] } else { held[sample] };
-            farthest = farthest.min(held[sample].to_bits() as i32);
+            wins[sample] = u8::from(offered[sample] > held[sample]).wrapping_neg();
         }
-        self.farthest[row][column] = f32::from_bits(farthest.max(0) as u32);
+        if wins == [0; SAMPLES] {
+            return false;
+        }
+        let wins = u128::from_le_bytes(wins);
+        *owners = (u128::from_le_bytes(*owners) & !wins | u128::from_le_bytes([id; SAMPLES]) & wins).to_le_bytes();
+        for sample in 0..SAMPLES {
+            held[sample] = if offered[sample] > held[sample] { offered[sample] } else { held[sample] };
+        }
+        self.farthest[row][column] = least(held);
+        true
     }
 
     /// Sorts the pixels by the faces that they show, so that each face is then coloured in one go.
-    fn sort_pixels(&mut self, light: &mut [Vec3; PIXELS]) {
+    #[inline(always)]
+    fn sort_pixels(&mut self, light: &mut TileLight) {
         if self.shown.len() < self.candidates.len() {
-            self.shown.resize_with(self.candidates.len(), Vec::new);
+            self.shown.resize_with(self.candidates.len(), || Coverage::EMPTY);
         }
-        for (pixel, light) in light.iter_mut().enumerate() {
-            let mut show = |owner: u32, samples: u32| match self.shown.get_mut(owner as usize) {
-                Some(pixels) => pixels.push((pixel as u8, samples as u8)),
-                None => *light = Vec3::repeat(VOID * samples as f32 / SAMPLES as f32),
-            };
-            if self.owners[pixel] != SHARED {
-                show(self.owners[pixel], SAMPLES as u32);
+        for (row, owners) in self.owners.iter().enumerate() {
+            if let Some(covered) = self.shown.get_mut(owners[0] as usize).filter(|_| *owners == [owners[0]; TILE]) {
+                covered.add_row(row);
                 continue;
             }
-            let owners = &self.sample_owners[pixel];
-            let mut left = (1_u32 << SAMPLES) - 1;
-            while left != 0 {
-                let owner = owners[left.trailing_zeros() as usize % SAMPLES];
-                let same = (0..SAMPLES).fold(0, |bits, sample| bits | u32::from(owners[sample] == owner) << sample);
-                show(owner, same.count_ones());
-                left &= !same;
+            for (pixel, &owner) in (row * TILE..).zip(owners) {
+                let mut show = |owner: u8, share: f32| match self.shown.get_mut(owner as usize) {
+                    Some(covered) => covered.add(pixel, share),
+                    None => light.iter_mut().for_each(|plane| plane[pixel] = VOID * share),
+                };
+                if owner != SHARED {
+                    show(owner, 1.0);
+                    continue;
+                }
+                let owners = &self.sample_owners[pixel];
+                let mut left = u128::from_le_bytes([1; SAMPLES]);
+                while left != 0 {
+                    let (owner, mut same) = (owners[first_byte(left)], [0; SAMPLES]);
+                    same.iter_mut().zip(owners).for_each(|(same, &other)| *same = u8::from(other == owner));
+                    let same = u128::from_le_bytes(same);
+                    show(owner, same.count_ones() as f32 / SAMPLES as f32);
+                    left &= !same;
+                }
             }
         }
     }
+}
 
-    fn shade(&mut self, stage: &mut Stage, rays: &Rays) -> [Vec3; PIXELS] {
-        let mut light = [Vec3::zeros(); PIXELS];
-        self.sort_pixels(&mut light);
-        let Stage { bodies, bulks, lamp, noise, .. } = stage;
-        for (candidate, pixels) in self.candidates.iter().zip(&mut self.shown).filter(|(_, pixels)| !pixels.is_empty())
-        {
-            let body = &mut bodies[candidate.body];
-            let face = &mut body.faces[candidate.face];
-            let facet = &body.facets[face.facet];
-            face.light.prepare(facet, candidate.body, bulks, lamp);
-            let [first, right, down] = [rays.first, rays.right, rays.down].map(|ray| body.solid_from_camera * ray);
-            for (pixel, samples) in pixels.drain(..) {
-                let (x, y) = (f32::from(pixel % TILE as u8), f32::from(pixel / TILE as u8));
-                let depth_m = 1.0 / candidate.nearness.at(x, y).max(0.01);
-                let hit = body.eye - facet.origin + (first + right * x + down * y) * depth_m;
-                // The pixel's centre may lie beyond the face's edge.
-                let place_m = [0, 1].map(|axis| facet.axes[axis].dot(&hit).max(0.0).min(facet.size_m[axis]));
-                let point_m = facet.origin + facet.axes[0] * place_m[0] + facet.axes[1] * place_m[1];
-                let [direct, ambient] = face.light.at(place_m, bulks, lamp);
-                let colour = body.solid.paint.at(facet, &point_m, place_m, rays.right.x * depth_m, noise);
-                let share = f32::from(samples) / SAMPLES as f32;
-                light[usize::from(pixel)] +=
-                    colour.component_mul(&(lamp.colour * direct + lamp.room_colour * ambient)) * share;
-            }
-        }
-        light
+/// Of sixteen that each stand for a pixel or a sample, the first that is not zero.
+#[inline(always)]
+fn first_byte(bytes: u128) -> usize {
+    bytes.trailing_zeros() as usize / 8 % 16
+}
+
+/// Positive floats order as their bits do, and integers are compared many at a time.
+#[inline(always)]
+fn least<const N: usize>(values: &[f32; N]) -> f32 {
+    // Read afresh, since the compiler would otherwise take them one by one from the vectors that it has just stored.
+    let least = std::hint::black_box(values).iter().fold(i32::MAX, |least, value| least.min(value.to_bits() as i32));
+    f32::from_bits(least.max(0) as u32)
+}
+
+vectorised! {
+    /// Finds which pixels each face covers, and gives the others the light of the void.
+    fn cover(raster: &mut Raster, stage: &mut Stage, bodies: &[usize], rays: &Rays, light: &mut TileLight) {
+        raster.fill_all(stage, bodies, rays);
+        raster.sort_pixels(light);
     }
 }

@@ -7,6 +7,8 @@ use super::paint::Paint;
 
 /// Less motion than this, a fiftieth of a pixel, is not drawn.
 const UNSEEN_M: f64 = 10e-6;
+/// In a picture that is shrunk this much, a block's bevel is under half a pixel wide, and a shadow's grid is finer than the pixels.
+const COARSE_SHRINK: u32 = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Form {
@@ -52,8 +54,22 @@ impl Solid {
             + (mine.half_extents_m - theirs.half_extents_m).norm()
     }
 
-    pub fn looks_like(&self, other: &Self) -> bool {
-        self == other || self.motion_m(other) < UNSEEN_M
+    pub fn looks_like(&self, other: &Self, shrink: u32) -> bool {
+        self == other || self.motion_m(other) < UNSEEN_M * f64::from(shrink)
+    }
+
+    /// Without the detail that a picture shrunk by this factor cannot show.
+    pub fn as_seen(mut self, shrink: u32) -> Self {
+        if shrink < COARSE_SHRINK {
+            return self;
+        }
+        if let (Form::Box { bevel_m }, Paint::Wood(wood)) = (&mut self.form, &mut self.paint) {
+            wood.seam_m = std::mem::take(bevel_m);
+        }
+        if let Shadows::Takes { spacing_m } | Shadows::TakesAndCasts { spacing_m } = &mut self.shadows {
+            *spacing_m *= 2.0;
+        }
+        self
     }
 
     pub fn facets(&self) -> Vec<Facet> {

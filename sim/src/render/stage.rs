@@ -1,16 +1,20 @@
 //! The bodies in front of the camera, and which of them have changed.
 
+use std::sync::Arc;
+
 use tower::Pose;
 
 use super::body::Body;
 use super::light::{Bulk, Lamp};
-use super::paint::Noise;
+use super::paint::Textures;
 use super::solid::Solid;
 
 pub struct Stage {
     pub table_from_camera: Pose,
     pub lamp: Lamp,
-    pub noise: Noise,
+    pub textures: Arc<Textures>,
+    /// Of the picture that they are drawn in.
+    shrink: u32,
     pub bodies: Vec<Body>,
     /// The bodies' own, side by side.
     pub bulks: Vec<Bulk>,
@@ -21,8 +25,17 @@ pub struct Stage {
 }
 
 impl Stage {
-    pub fn new(table_from_camera: Pose, lamp: Lamp, noise: Noise) -> Self {
-        Self { table_from_camera, lamp, noise, bodies: Vec::new(), bulks: Vec::new(), order: Vec::new(), version: 1 }
+    pub fn new(table_from_camera: Pose, lamp: Lamp, textures: Arc<Textures>, shrink: u32) -> Self {
+        Self {
+            table_from_camera,
+            lamp,
+            textures,
+            shrink,
+            bodies: Vec::new(),
+            bulks: Vec::new(),
+            order: Vec::new(),
+            version: 1,
+        }
     }
 
     /// Gives a new version to each body that has moved, and to each on which the light may have changed.
@@ -31,8 +44,9 @@ impl Stage {
         let mut moved = Vec::new();
         let mut count = 0;
         for solid in solids {
+            let solid = &solid.as_seen(self.shrink);
             let before = self.bodies.get(count);
-            if !before.is_some_and(|before| before.solid.looks_like(solid)) {
+            if !before.is_some_and(|before| before.solid.looks_like(solid, self.shrink)) {
                 self.version += 1;
                 let body = Body::new(*solid, before, &self.table_from_camera, &self.lamp, self.version);
                 let motion_m = before.map_or(f64::INFINITY, |before| before.solid.motion_m(solid)) as f32;
@@ -60,7 +74,8 @@ impl Stage {
                 body.relight(self.version);
             }
         }
-        self.bulks = self.bodies.iter().map(|body| body.bulk).collect();
+        self.bulks.clear();
+        self.bulks.extend(self.bodies.iter().map(|body| body.bulk));
         self.order = (0..count).collect();
         self.order.sort_by_cached_key(|&index| self.bodies[index].eye.norm().to_bits());
     }

@@ -64,7 +64,7 @@ impl World {
         let bodies = ToolBodies::new(
             &mut tower,
             &platter_from_table,
-            &arm,
+            arm,
             machine.gap_m(),
             &assembly.built.tool(),
             assembly.probe,
@@ -113,7 +113,7 @@ impl World {
         self.time_tool(&tool_before);
         self.shake_camera();
         let gap_m = self.gap_m();
-        self.bodies.follow(&mut self.tower, &self.machine.turntable.pose().inverse(), &self.machine.arm.pose(), gap_m);
+        self.bodies.follow(&mut self.tower, &self.machine.turntable.pose().inverse(), self.machine.arm.pose(), gap_m);
         self.step_person();
         self.tower.step();
 

@@ -42,7 +42,7 @@ impl World {
             parts.extend(cuboids.map(|cuboid| Part { cuboid, material }))
         };
         add(Material::Plastic, &mut [pedestal, riser].into_iter().chain(drawn.body().map(|part| part.moved(&tool))));
-        add(Material::Metal, &mut arm.links.into_iter());
+        add(Material::Metal, &mut arm.links.iter().copied());
         add(Material::Paper, &mut drawn.cards().into_iter().map(|card| card.moved(&tool)));
         add(Material::Plastic, &mut self.bodies.sprung_parts(&self.tower).map(|part| part.moved(&table_from_platter)));
         parts.extend(self.person.parts().into_iter().chain(self.stray_hand()));

@@ -12,13 +12,16 @@ use serde_json::json;
 
 use super::runner::{Manner, RoutineRunner};
 use crate::failure::Failure;
-use crate::game::real::Punctuality;
+use crate::game::priority::Priority;
+use crate::game::timing::Punctuality;
 use crate::output::{say, tell};
 
 pub(super) const NO_LEROBOT: &str = "this SO-101's LeRobot file was not given, so its joints' zeros are unknown and nothing was \
     moved. Name it as `arm.calibration` in the rig file, or run `jenga setup --lerobot FILE`.";
 /// Of the control periods. Motion is jerky past the first share, and pauses again and again past the second.
 const MISSED_SHARES: [f64; 2] = [0.01, 0.05];
+/// Of the latest tick. Motion pauses past the first, and past the second a hand would be answered too late.
+const LATE_MS: [f64; 2] = [80.0, 400.0];
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -57,8 +60,8 @@ pub fn run(Args { rig, plan, preset, manner }: Args, json: bool, trace: &TraceTa
         let performed = RoutineRunner { rig: &rig, manner: &manner, json, trace }.perform(Routine::Doctor)?;
         let servos_answer = !performed.findings.is_empty();
         stopped_by = performed.failure();
-        let Punctuality { periods, missed_periods, .. } = performed.punctuality;
-        let host = servos_answer.then(|| judge_host(periods, missed_periods));
+        let Punctuality { periods, missed_periods, late_ms_max, priority, .. } = performed.punctuality;
+        let host = servos_answer.then(|| judge_host([missed_periods, periods], late_ms_max, priority));
         checks.extend(performed.findings.into_iter().filter_map(|finding| match finding {
             Finding::Checked(check) => Some(check),
             _ => None,
@@ -88,10 +91,21 @@ pub fn run(Args { rig, plan, preset, manner }: Args, json: bool, trace: &TraceTa
     Ok(())
 }
 
-fn judge_host(periods: u64, missed_periods: u64) -> Check {
-    let passed = MISSED_SHARES.iter().filter(|&&share| missed_periods as f64 > share * periods as f64).count();
-    let remedy = if passed > 0 { ". Close other programs, or use a faster computer." } else { "" };
-    let text = format!("missed {missed_periods} of {periods} control periods{remedy}");
+fn judge_host([missed_periods, periods]: [u64; 2], worst_late_ms: f64, priority: Priority) -> Check {
+    let is_past = |level: &usize| {
+        missed_periods as f64 > MISSED_SHARES[*level] * periods as f64 || worst_late_ms > LATE_MS[*level]
+    };
+    let passed = (0..2).filter(is_past).count();
+    let remedy = match (passed, priority) {
+        (0, _) => "",
+        (_, Priority::RealTime) => ". Close other programs, or use a faster computer.",
+        (_, Priority::Ordinary) => {
+            ". Close other programs, allow real-time priority as docs/install.md shows, or use a faster computer."
+        }
+    };
+    let text = format!(
+        "missed {missed_periods} of {periods} control periods, and was at worst {worst_late_ms:.0} ms late{remedy}"
+    );
     Check { part: "computer".into(), health: [Health::Sound, Health::Doubtful, Health::Failed][passed], text }
 }
 
@@ -113,7 +127,8 @@ mod tests {
 
     #[test]
     fn a_computer_that_misses_periods_is_never_called_sound() {
-        let checks = [5, 100, 1018].map(|missed| judge_host(3544, missed));
+        let checks = [5, 100, 1018].map(|missed| judge_host([missed, 3544], 30.0, Priority::Ordinary));
+        assert_eq!(judge_host([45, 9000], 450.0, Priority::RealTime).health, Health::Failed);
         assert_eq!(checks.each_ref().map(|check| check.health), [Health::Sound, Health::Doubtful, Health::Failed]);
         assert_eq!(conclusion(&checks[..1], true), "All is sound.");
         assert_eq!(conclusion(&checks[..2], true), "Nothing failed, but see the notes on: computer.");

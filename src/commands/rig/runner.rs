@@ -14,7 +14,8 @@ use serde_json::{Value, json};
 use tower::{GameEnd, Summary};
 
 use crate::failure::Failure;
-use crate::game::real::{Punctuality, RealGame};
+use crate::game::real::RealGame;
+use crate::game::timing::Punctuality;
 use crate::game::{Log, OperatorInterface, Relay};
 use crate::output::{say, tell};
 use crate::terminal::{confirm_motion, is_attended};

@@ -1,6 +1,6 @@
 //! A true tower with an ideal hand over it, and the noisy senses through which players know it.
 
-mod rapier;
+mod rigid;
 mod statics;
 
 use nalgebra::Vector3;
@@ -11,8 +11,8 @@ use rand_distr::StandardNormal;
 use tower::geometry::upright;
 use tower::{Move, Pose, Slot, Tower};
 
-pub use self::rapier::RapierEnvironment;
 pub use self::statics::StaticEnvironment;
+pub use rigid::RigidEnvironment;
 
 const FORCE_SD_N: f64 = 0.003;
 const LOOK_SD_M: f64 = 0.3e-3;

@@ -2,12 +2,13 @@
 //!
 //! Only changes of brightness along the face are compared, as shares, so shadows and level seams count for little.
 
+use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
 use nalgebra::{Point3, Vector3};
 use tower::Cuboid;
 
-use crate::plane::{Plane, Window, hidden};
+use crate::plane::{Plane, Screens, Window};
 
 /// As shares of half the thickness, clear of the seams above and below.
 const ROWS: [f64; 8] = [-0.7, -0.5, -0.3, -0.1, 0.1, 0.3, 0.5, 0.7];
@@ -46,6 +47,7 @@ impl Face {
     pub fn of(picture: &Plane, window: &Window, block: &Cuboid, others: &[Cuboid], arm: &[Cuboid]) -> Option<Self> {
         let (half, eye) = (block.half_extents_m, block.pose.inverse_transform_point(&window.eye()));
         let along_x = usize::from((block.pose * Vector3::x()).x.abs() < 0.7);
+        let screens = [Screens::new(window, others, -GRAZE_M), Screens::new(window, arm, 0.0)];
         [1 - along_x, along_x].into_iter().find_map(|normal| {
             let middle = block.pose * Point3::from(Vector3::ith(normal, half[normal].copysign(eye[normal])));
             let reach = block.pose * Vector3::ith(1 - normal, half[1 - normal]);
@@ -58,7 +60,7 @@ impl Face {
                 Self { ends: [middle - reach, middle + reach], up, least_correlation, look: vec![None; columns] };
             let shows = |column: usize| {
                 let points = face.column_ends(column, 0.0);
-                !points.iter().any(|point| hidden(window, others, -GRAZE_M, point) || hidden(window, arm, 0.0, point))
+                !points.iter().any(|point| screens.iter().any(|screens| screens.hide(point)))
             };
             let slopes = face.slopes(picture, window, 0.0)?.into_iter().enumerate();
             face.look = slopes.map(|(column, slopes)| slopes.filter(|_| shows(column))).collect();
@@ -71,16 +73,22 @@ impl Face {
         &self,
         picture: &Plane,
         window: &Window,
-        arm: &[Cuboid],
+        arm: &Screens,
         expected_m: f64,
         range_m: RangeInclusive<f64>,
     ) -> Option<f64> {
-        let shows = |column| !self.column_ends(column, expected_m).iter().any(|point| hidden(window, arm, 0.0, point));
+        let shows = |column| !self.column_ends(column, expected_m).iter().any(|point| arm.hide(point));
         let look: Vec<_> = self.look.iter().enumerate().map(|(column, look)| look.filter(|_| shows(column))).collect();
         let least_columns = FEWEST_COLUMNS.max(self.look.iter().flatten().count() / 2);
-        let likeness = |step: i32| {
-            let slopes = self.slopes(picture, window, f64::from(step) * STEP_M).unwrap_or_default();
-            correlation(&look, &slopes, least_columns)
+        if look.iter().flatten().count() < least_columns {
+            return None;
+        }
+        let mut known = BTreeMap::new();
+        let mut likeness = |step: i32| {
+            *known.entry(step).or_insert_with(|| {
+                let slopes = self.slopes(picture, window, f64::from(step) * STEP_M).unwrap_or_default();
+                correlation(&look, &slopes, least_columns)
+            })
         };
         let unmoved = likeness(0);
         let [first, last] = [range_m.start(), range_m.end()].map(|end_m| (end_m / STEP_M).round() as i32);

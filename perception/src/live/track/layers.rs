@@ -7,7 +7,7 @@ use nalgebra::{Matrix2, Point2, Point3, Vector2, Vector3};
 use tower::{Cuboid, Slot};
 
 use crate::live::patch::{self, Patch};
-use crate::plane::{Plane, Window, hidden, median};
+use crate::plane::{Plane, Screens, Window, median};
 
 /// Higher layers ride on these.
 const MOST_LAYERS: usize = 8;
@@ -92,7 +92,7 @@ impl LayerTracker {
         patches.retain(|patch| patch.sideways_detail() > LEAST_DETAIL);
         patches.sort_by_cached_key(|patch| std::cmp::Reverse(patch.sideways_detail() as u32));
         let mut features: Vec<Feature> = Vec::new();
-        let mut counts = [0; MOST_LAYERS];
+        let (mut counts, arm) = ([0; MOST_LAYERS], Screens::new(window, occluders, 0.0));
         for patch in patches {
             let overlaps = |other: &Feature| (other.patch.centre() - patch.centre()).amax() < patch::SIDE as f64;
             if features.iter().any(overlaps) {
@@ -111,7 +111,7 @@ impl LayerTracker {
             let layer = layer - tracked.start;
             let rim = [(-1.0, -1.0), (1.0, -1.0), (-1.0, 1.0), (1.0, 1.0), (-1.0, 0.0), (1.0, 0.0)];
             if counts.get(layer).is_none_or(|&count| count >= PATCHES_PER_LAYER)
-                || hidden(window, occluders, 0.0, &point)
+                || arm.hide(&point)
                 || rim.iter().any(|&(x, y)| hit(x, y).is_none())
             {
                 continue;
@@ -131,8 +131,8 @@ impl LayerTracker {
         Ok(Self { features, motion_m: Vector2::zeros() })
     }
 
-    pub fn shift_m(&mut self, picture: &Plane, window: &Window, occluders: &[Cuboid]) -> Result<f64, String> {
-        let in_view = self.features.iter().filter(|feature| !hidden(window, occluders, 0.0, &feature.point));
+    pub fn shift_m(&mut self, picture: &Plane, arm: &Screens) -> Result<f64, String> {
+        let in_view = self.features.iter().filter(|feature| !arm.hide(&feature.point));
         let in_view: Vec<_> = in_view.collect();
         let mut readings = read(picture, &in_view, &self.motion_m);
         if 2 * readings.len() < in_view.len() {

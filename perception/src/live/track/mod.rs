@@ -1,6 +1,5 @@
-//! What moves while a block is pushed or pulled: the block itself, the blocks that touch it, and the layers above.
+//! What moves while a block is pushed or pulled: the blocks that touch it, and the layers above.
 
-mod block;
 mod face;
 mod layers;
 mod ride;
@@ -10,9 +9,8 @@ use tower::geometry::table_from_platter;
 use tower::{Cuboid, Pose, Slot, Tower};
 
 use crate::job::{Motion, Rider, View};
-use crate::plane::{Plane, Window, inflated};
+use crate::plane::{Plane, Screens, Window, inflated};
 use crate::{Camera, Region};
-use block::BlockTracker;
 use face::Face;
 use layers::LayerTracker;
 use ride::Ride;
@@ -30,7 +28,6 @@ pub struct Tracker {
     region: Region,
     window: Window,
     layers: LayerTracker,
-    block: BlockTracker,
     /// The pushed block as it lay.
     start: Cuboid,
     /// The blocks beside it and on it, as last found.
@@ -65,18 +62,17 @@ impl Tracker {
         let Some(&(_, start)) = blocks.iter().find(|(slot, _)| *slot == pushed) else {
             return Err(format!("there is no block at {pushed} to follow; look at the tower again"));
         };
-        let around = |slot: Slot, layers: usize| {
-            let near = blocks.iter().filter(|(other, _)| *other != slot && other.layer.abs_diff(slot.layer) <= layers);
+        let around = |slot: Slot| {
+            let near = blocks.iter().filter(|(other, _)| *other != slot && other.layer.abs_diff(slot.layer) <= 2);
             near.map(|(_, other)| *other).collect::<Vec<_>>()
         };
         let arm = arm_boxes(view, &start);
-        let face = |slot: Slot, block: &Cuboid| Face::of(&picture, &window, block, &around(slot, 2), &arm);
+        let face = |slot: Slot, block: &Cuboid| Face::of(&picture, &window, block, &around(slot), &arm);
         let touching = blocks.iter().filter(|(slot, _)| *slot != pushed && slot.layer.wrapping_sub(pushed.layer) <= 1);
         let riders = touching.filter_map(|&(slot, block)| Some((slot, face(slot, &block)?, Ride::default())));
         Ok(Self {
             region: view.frame.region,
             layers: LayerTracker::start(&picture, &window, &blocks, pushed.layer, &arm)?,
-            block: BlockTracker::start(&picture, &window, &start, &around(pushed, 4)),
             riders: riders.collect(),
             arm_x_m: view.occluders.iter().map(|part| part.pose.translation.x).collect(),
             // With no word of the arm, the block may go as far as it is long.
@@ -97,14 +93,11 @@ impl Tracker {
             self.stroke_m = [self.stroke_m[0].min(advance_m).max(-longest_m), self.stroke_m[1].max(advance_m)];
         }
         let ([back_m, forward_m], mut arm) = (self.stroke_m, arm_boxes(view, &self.start));
-        let is_pushed = back_m >= -PULLING_M.max(forward_m);
-        let block_m =
-            is_pushed.then(|| self.block.travel_m(&picture, &self.window, &view.occluders, forward_m)).flatten();
         let tool_step_m = if arm.is_empty() { longest_m } else { forward_m - back_m - before_m };
         arm.extend(self.drawn_out());
+        let arm = Screens::new(&self.window, &arm, 0.0);
         Ok(Motion {
-            layers_above_m: self.layers.shift_m(&picture, &self.window, &arm)?,
-            block_m,
+            layers_above_m: self.layers.shift_m(&picture, &arm)?,
             rider: self.rider(&picture, &arm, tool_step_m),
         })
     }
@@ -119,7 +112,7 @@ impl Tracker {
         })
     }
 
-    fn rider(&mut self, picture: &Plane, hiders: &[Cuboid], tool_step_m: f64) -> Option<Rider> {
+    fn rider(&mut self, picture: &Plane, hiders: &Screens, tool_step_m: f64) -> Option<Rider> {
         let farthest_m = FARTHEST_RIDE * 2.0 * self.start.half_extents_m.y;
         let range_m = (self.stroke_m[0] - OUTRUN_M).max(-farthest_m)..=(self.stroke_m[1] + OUTRUN_M).min(farthest_m);
         for (_, face, ride) in &mut self.riders {

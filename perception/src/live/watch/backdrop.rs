@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use super::mask::Mask;
 use crate::plane::{Window, median};
+use tower::vectorised;
 
 /// Smaller changes, in grey levels, are noise and JPEG.
 const NOISE_LEVELS: f32 = 9.0;
@@ -86,16 +87,10 @@ impl Backdrop {
         let undo_gain = self.gain.recip();
         let nothing = Mask { width: hidden.width, bits: vec![false; bgr.len()] };
         let mut difference = Difference { changed: nothing.clone(), recoloured: nothing.clone(), restored: nothing };
-        for ((still, latest), now) in self.still.iter_mut().zip(&self.latest).zip(bgr) {
-            let step = |channel: usize| i16::from(now[channel]) - i16::from(latest[channel]);
-            let (blue, green, red) = (step(0), step(1), step(2));
-            // JPEG keeps colour less well than brightness.
-            let step = (blue + green + red).abs().max((red - blue).abs()).max((red + blue - 2 * green).abs() >> 1);
-            *still = if step < STILL_LEVELS { still.saturating_add(1) } else { 0 };
-        }
+        count_still(&mut self.still, self.latest.as_flattened(), bgr.as_flattened());
         self.latest.copy_from_slice(bgr);
-        let unusual = (0..bgr.len()).step_by(RUN).filter(|&first| !self.learn_run(first, undo_gain));
-        let pixels = unusual.collect::<Vec<_>>().into_iter().flat_map(|first| first..bgr.len().min(first + RUN));
+        let unusual = learn_usual_runs(self, hidden, undo_gain);
+        let pixels = unusual.into_iter().flat_map(|first| first..bgr.len().min(first + RUN));
         for pixel in pixels.filter(|&pixel| !hidden.bits[pixel]) {
             let now = bgr[pixel].map(|level| f32::from(level) * undo_gain);
             let usual = &mut self.colours[pixel];
@@ -122,6 +117,7 @@ impl Backdrop {
     }
 
     /// Learns a run of pixels at once, if all are known and hardly changed, as most are.
+    #[inline(always)]
     fn learn_run(&mut self, first: usize, undo_gain: f32) -> bool {
         let (Some(known), Some(latest), Some(colours), Some(ages)) = (
             self.known.bits[first..].first_chunk::<RUN>(),
@@ -159,5 +155,40 @@ impl Backdrop {
     pub fn contrasts(&self, a: usize, b: usize) -> (f32, f32) {
         let apart = |a: [f32; 3], b: [f32; 3]| (0..3).map(|channel| (a[channel] - b[channel]).abs()).sum::<f32>();
         (apart(self.colour(a), self.colour(b)) / self.gain, apart(self.colours[a], self.colours[b]))
+    }
+}
+
+vectorised! {
+    /// Returns the first pixel of every other run that shows anything.
+    fn learn_usual_runs(backdrop: &mut Backdrop, hidden: &Mask, undo_gain: f32) -> Vec<usize> {
+        let mut unusual = Vec::new();
+        for (run, hidden) in hidden.bits.chunks(RUN).enumerate() {
+            if hidden != [true; RUN] && !backdrop.learn_run(run * RUN, undo_gain) {
+                unusual.push(run * RUN);
+            }
+        }
+        unusual
+    }
+}
+
+vectorised! {
+    fn count_still(still: &mut [u8], before: &[u8], now: &[u8]) {
+        const PIXELS: usize = 256;
+        for ((still, before), now) in still.chunks_mut(PIXELS).zip(before.chunks(3 * PIXELS)).zip(now.chunks(3 * PIXELS)) {
+            // Working from every byte, and then keeping each third result, is quicker than parting the colours.
+            let (mut steps, mut is_still) = ([0_i16; 3 * PIXELS + 2], [0_u8; 3 * PIXELS]);
+            for ((step, &before), &now) in steps.iter_mut().zip(before).zip(now) {
+                *step = i16::from(now) - i16::from(before);
+            }
+            for (at, is_still) in is_still.iter_mut().enumerate() {
+                let (blue, green, red) = (steps[at], steps[at + 1], steps[at + 2]);
+                // JPEG keeps colour less well than brightness.
+                let step = (blue + green + red).abs().max((red - blue).abs()).max((red + blue - 2 * green).abs() >> 1);
+                *is_still = if step < STILL_LEVELS { u8::MAX } else { 0 };
+            }
+            for (still, [is_still, ..]) in still.iter_mut().zip(is_still.as_chunks::<3>().0) {
+                *still = still.saturating_add(1) & is_still;
+            }
+        }
     }
 }

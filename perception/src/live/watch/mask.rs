@@ -9,7 +9,8 @@ use crate::plane::Window;
 const CHUNK: usize = 64;
 
 /// Without an early exit, so that it compiles to vector instructions.
-fn any(bits: &[bool]) -> bool {
+#[inline]
+pub fn any(bits: &[bool]) -> bool {
     bits.iter().fold(false, |any, &bit| any | bit)
 }
 

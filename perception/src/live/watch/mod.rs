@@ -156,7 +156,7 @@ impl Watcher {
         if is_blank(picture) {
             return Some(CameraTrouble::Covered);
         }
-        let busy = zones.tower.clone().dilate(zones.px(zones.thickness_m)).with(arm, |tower, arm| tower | arm);
+        let busy = zones.busy.clone().with(arm, |tower, arm| tower | arm);
         let landmarks = self.landmarks.get_or_insert_with(|| Landmarks::choose(picture, &busy));
         landmarks.trouble(picture, &busy, self.region.shrink)
     }

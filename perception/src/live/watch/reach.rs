@@ -26,10 +26,15 @@ pub fn reaches(zones: &Zones, changes: &Mask, upright: &Mask) -> Vec<Vec<usize>>
         .dilate(1)
         .erode(1 + radius)
         .dilate(radius);
-    let mut pieces = slim.without_runs_down(zones.px(TALLEST_M)).pieces();
-    pieces.retain(|piece| {
-        zones.beside.count_in(piece) > 0 && is_level_rod(zones, piece) && is_free_standing(piece, upright)
-    });
+    let mut pieces = level_pieces(zones, slim);
+    pieces.retain(|piece| is_level_rod(zones, piece) && is_free_standing(piece, upright));
+    pieces
+}
+
+/// The pieces beside the tower that are left of some changes without what belongs to a body.
+pub fn level_pieces(zones: &Zones, changes: Mask) -> Vec<Vec<usize>> {
+    let mut pieces = changes.without_runs_down(zones.px(TALLEST_M)).pieces();
+    pieces.retain(|piece| zones.beside.count_in(piece) > 0);
     pieces
 }
 

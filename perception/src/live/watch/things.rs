@@ -8,8 +8,8 @@ use std::ops::{Div, Range, Rem};
 
 use super::backdrop::{Backdrop, Difference};
 use super::fallen;
-use super::mask::{Mask, share};
-use super::reach::reaches;
+use super::mask::{Mask, any, share};
+use super::reach::{level_pieces, reaches};
 use super::zones::Zones;
 use crate::plane::median;
 
@@ -113,6 +113,12 @@ impl Things {
         let counted = zones.tower.clone().with(&difference.recoloured, |tower, recoloured| !tower | recoloured);
         let solid = counted.with(&difference.changed, |counted, changed| counted & changed).erode(1).dilate(1);
         self.note_bodies(zones, difference.restored.clone().erode(1).with(&solid, |restored, solid| restored | solid));
+        if !any(&solid.bits) {
+            let mut kept = solid;
+            let detections = self.conclude(&[], backdrop, &mut kept);
+            adopt_settled(backdrop, kept, difference);
+            return detections;
+        }
         // Closing bridges the gaps where a limb crosses something of its own colour.
         let cores = |mask: Mask, thickness_m: f64| mask.dilate(1).erode(1 + zones.px(thickness_m / 2.0));
         let hiding = difference.recoloured.clone().with(&zones.core, |recoloured, core| recoloured & core);
@@ -143,11 +149,10 @@ impl Things {
             });
             pieces.extend(arms.map(|piece| (Kind::Intruder, piece)));
         }
-        let mut kept = evidence.solid;
+        let (possible_arms, mut kept) = (evidence.upright, evidence.solid);
         let detections = self.conclude(&pieces, backdrop, &mut kept);
-        let free = kept.dilate(2).with(&difference.changed, |kept, changed| changed & !kept);
-        let settled = free.pixels().filter(|&pixel| backdrop.still[pixel] >= SETTLE_FRAMES);
-        backdrop.adopt(settled.collect::<Vec<_>>());
+        keep_possible_arms(zones, possible_arms, backdrop, &mut kept);
+        adopt_settled(backdrop, kept, difference);
         detections
     }
 
@@ -188,10 +193,25 @@ impl Things {
     }
 }
 
+fn adopt_settled(backdrop: &mut Backdrop, kept: Mask, difference: &Difference) {
+    let free = kept.dilate(2).with(&difference.changed, |kept, changed| changed & !kept);
+    let settled = free.pixels().filter(|&pixel| backdrop.still[pixel] >= SETTLE_FRAMES);
+    backdrop.adopt(settled.collect::<Vec<_>>());
+}
+
+/// A hand that arrives in front of a spectator cannot be told from them. So that it shows once they have moved on,
+/// whatever lies level from a side of the picture to the tower is slow to become backdrop.
+fn keep_possible_arms(zones: &Zones, upright: Mask, backdrop: &Backdrop, kept: &mut Mask) {
+    let is_at_a_side = |pixel: &usize| (pixel + 1) % kept.width < 2;
+    let mut pieces = level_pieces(zones, upright);
+    pieces.retain(|piece| piece.iter().any(is_at_a_side) && !is_still(backdrop, piece, BENEFIT_FRAMES));
+    pieces.into_iter().flatten().for_each(|pixel| kept.bits[pixel] = true);
+}
+
 /// From the highest pixel to the lowest in each column.
 fn heights_px(mask: &Mask) -> Vec<usize> {
     let mut spans = vec![(u32::MAX, 0); mask.width];
-    for (y, row) in (0..).zip(mask.bits.chunks_exact(mask.width)) {
+    for (y, row) in (0..).zip(mask.bits.chunks_exact(mask.width)).filter(|(_, row)| any(row)) {
         for (span, &bit) in spans.iter_mut().zip(row) {
             *span = if bit { (span.0.min(y), y) } else { *span };
         }

@@ -26,6 +26,8 @@ pub struct Zones {
     pub core: Mask,
     /// The tower, and wherever a block may be put on it.
     pub built: Mask,
+    /// Where the tower or its blocks may move in the picture.
+    pub busy: Mask,
     pub near: Mask,
     pub beside: Mask,
     /// Where a block that is lined up with the arm may stick out.
@@ -85,6 +87,7 @@ impl Zones {
         let tower = within(TOWER_MARGIN_M);
         Self {
             built: tower.clone(),
+            busy: tower.clone().dilate(((size.thickness_m * px_per_m).round() as usize).min(window.width)),
             aloft: desk.clone().with(&tower, |desk, tower| !desk & !tower),
             tower,
             near: within(NEAR_M),

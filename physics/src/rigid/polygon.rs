@@ -1,19 +1,19 @@
 //! Small flat convex polygons in space: where two faces overlap.
 
-use rapier3d_f64::math::Vector;
+use super::math::Vector;
 
 /// A quadrilateral gains at most one corner from each cut, and a disc is cut in few places.
 const CAPACITY: usize = 16;
 
 #[derive(Clone, Copy)]
-pub(super) struct Polygon {
+pub struct Polygon {
     corners: [Vector; CAPACITY],
     count: usize,
 }
 
 impl Polygon {
     pub fn quad(corners: [Vector; 4]) -> Self {
-        let mut quad = Self { corners: [Vector::ZERO; CAPACITY], count: 4 };
+        let mut quad = Self { corners: [Vector::zeros(); CAPACITY], count: 4 };
         quad.corners[..4].copy_from_slice(&corners);
         quad
     }
@@ -24,7 +24,7 @@ impl Polygon {
 
     /// Keeps the part where `outward · point <= limit`.
     pub fn cut(&mut self, outward: Vector, limit: f64) {
-        let excess = |point: Vector| outward.dot(point) - limit;
+        let excess = |point: Vector| outward.dot(&point) - limit;
         if self.corners().iter().all(|&corner| excess(corner) <= 0.0) {
             return;
         }
@@ -34,7 +34,7 @@ impl Polygon {
         for &to in whole.corners() {
             let (before, after) = (excess(from), excess(to));
             if (before <= 0.0) != (after <= 0.0) {
-                self.push(from.lerp(to, before / (before - after)));
+                self.push(from.lerp(&to, before / (before - after)));
             }
             if after <= 0.0 {
                 self.push(to);
@@ -48,7 +48,7 @@ impl Polygon {
         while self.count > count {
             let area = |at: usize| {
                 let towards = |step: usize| self.corners[(at + step) % self.count] - self.corners[at];
-                towards(1).cross(towards(self.count - 1)).length_squared()
+                towards(1).cross(&towards(self.count - 1)).norm_squared()
             };
             let least = (0..self.count).min_by(|&a, &b| area(a).total_cmp(&area(b))).unwrap_or(0);
             self.corners.copy_within(least + 1..self.count, least);
@@ -65,12 +65,12 @@ impl Polygon {
 }
 
 /// How far `point` lies inside the convex hull of `points`, seen from above. Not positive outside it.
-pub(super) fn depth_inside(points: &[Vector], point: Vector) -> f64 {
+pub fn depth_inside(points: &[Vector], point: Vector) -> f64 {
     let mut depth = f64::INFINITY;
     for from in points {
         for to in points {
-            let Some(inward) = (*to - *from).truncate().perp().try_normalize() else { continue };
-            let inside = |other: &Vector| inward.dot((*other - *from).truncate());
+            let Some(inward) = Vector::z().cross(&(to - from)).try_normalize(1e-12) else { continue };
+            let inside = |other: &Vector| inward.dot(&(other - from));
             if points.iter().all(|other| inside(other) >= -1e-12) {
                 depth = depth.min(inside(&point));
             }
@@ -84,7 +84,7 @@ mod tests {
     use super::*;
 
     fn unit_square() -> Polygon {
-        Polygon::quad([Vector::ZERO, Vector::X, Vector::X + Vector::Y, Vector::Y])
+        Polygon::quad([Vector::zeros(), Vector::x(), Vector::x() + Vector::y(), Vector::y()])
     }
 
     #[test]
@@ -94,7 +94,7 @@ mod tests {
         assert_eq!(square.corners().len(), 5);
         square.simplify(4);
         assert!((depth_inside(square.corners(), Vector::new(0.5, 0.5, 0.0)) - 0.5).abs() < 0.01);
-        square.cut(Vector::X, -0.1);
+        square.cut(Vector::x(), -0.1);
         assert!(square.corners().is_empty());
     }
 

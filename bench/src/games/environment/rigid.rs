@@ -1,10 +1,10 @@
-//! The tower in rapier: what every reported figure comes from.
+//! The tower as rigid bodies: what every reported figure comes from.
 
 use std::collections::{BTreeMap, VecDeque};
 
 use nalgebra::{UnitQuaternion, Vector3};
-use physics::rapier::prelude::{GenericJointBuilder, JointAxesMask, JointAxis, MotorModel, RigidBodyBuilder};
-use physics::{End, Hand, STEP_S, Sloppiness, TowerWorld, to_rapier_pose};
+use physics::rigid::{Axis, Body, Spring};
+use physics::{End, Hand, STEP_S, Sloppiness, TowerWorld};
 use planner::{Attempt, Probed, PushJudge, PushSample, Verdict};
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
@@ -31,13 +31,13 @@ const WATCH_S: f64 = 0.3;
 /// A tower that moves less than this in [`WATCH_S`] only rocks.
 const ROCKING_M: f64 = 0.4e-3;
 
-pub struct RapierEnvironment {
+pub struct RigidEnvironment {
     world: TowerWorld,
     blocks: BTreeMap<Slot, usize>,
     random: ChaCha8Rng,
 }
 
-impl RapierEnvironment {
+impl RigidEnvironment {
     pub fn build(seed: u64) -> Self {
         let world = TowerWorld::build(BlockSet::CLASSIC, seed, Sloppiness::TYPICAL);
         let blocks = (0..BlockSet::CLASSIC.count).map(|block| (TowerWorld::first_slot(block), block)).collect();
@@ -108,7 +108,7 @@ impl RapierEnvironment {
     }
 }
 
-impl Environment for RapierEnvironment {
+impl Environment for RigidEnvironment {
     fn tower(&self) -> Tower {
         let blocks = self.blocks.iter().map(|(&slot, &block)| PlacedBlock { slot, pose: self.world.pose(block) });
         Tower { size: self.world.size(), blocks: blocks.collect() }
@@ -123,30 +123,21 @@ impl Environment for RapierEnvironment {
         let above: Vec<_> =
             self.blocks.range(Slot::new(attempt.take.layer + 1, 0)..).map(|(_, &block)| block).collect();
         let spring_n_m = SOFTEST_SPRING_N_M.max(attempt.force_limit_n / SPRING_TRAVEL_M);
-        let spring = GenericJointBuilder::new(JointAxesMask::empty())
-            .motor_model(JointAxis::LinX, MotorModel::ForceBased)
-            .motor_position(JointAxis::LinX, 0.0, spring_n_m, FINGER_DAMPING_N_S_M);
-        let body = self.world.body(block);
-        let finger = RigidBodyBuilder::kinematic_position_based().pose(to_rapier_pose(&before[block]));
-        let finger = self.world.rapier_mut().insert_body(finger);
-        self.world.rapier_mut().insert_impulse_joint(finger, body, spring);
+        let mut axes = [Axis::FREE; 6];
+        axes[0] = Axis::sprung(spring_n_m, FINGER_DAMPING_N_S_M);
+        let finger = self.world.bodies.add(Body::driven(before[block]), []);
+        let spring = self.world.bodies.add_spring(Spring::new(finger, Pose::identity(), self.world.body(block), axes));
 
         let mut judge = PushJudge::new(attempt, spring_n_m);
         let mut forces_n = VecDeque::from([0.0; FORCE_LATE_STEPS]);
         let mut shifts_m = VecDeque::from([0.0; CAMERA_LATE_STEPS]);
         let speed_m_s = if self.is_free(attempt.take) { FREE_PUSH_SPEED_M_S } else { PUSH_SPEED_M_S };
-        let (mut advance_m, mut stretch_m) = (0.0, 0.0);
+        let mut advance_m = 0.0;
         let probed = loop {
             advance_m += speed_m_s * STEP_S;
-            let pose = to_rapier_pose(&(before[block] * Pose::translation(advance_m, 0.0, 0.0)));
-            self.world.rapier_mut().bodies[finger].set_next_kinematic_position(pose);
-            self.world.wake(block);
+            self.world.bodies.drive(finger, before[block] * Pose::translation(advance_m, 0.0, 0.0));
             self.world.step();
-            let last_m = std::mem::replace(
-                &mut stretch_m,
-                advance_m - before[block].inv_mul(&self.world.pose(block)).translation.x,
-            );
-            forces_n.push_back(spring_n_m * stretch_m + FINGER_DAMPING_N_S_M * (stretch_m - last_m) / STEP_S);
+            forces_n.push_back(self.world.bodies.spring(spring)?.force_n().x);
             shifts_m.push_back(self.shift_m(&before, above.iter().copied()));
             let sample = PushSample {
                 time_s: None,
@@ -161,7 +152,7 @@ impl Environment for RapierEnvironment {
                 break probed;
             }
         };
-        self.world.rapier_mut().remove_body(finger);
+        self.world.bodies.remove_with_anchor(spring);
         // An undisturbed tower need not be waited for: whatever comes next goes on simulating it.
         let disturbed = self.shift_m(&before, above.into_iter()) > ROCKING_M && probed.verdict == Verdict::Stuck;
         (!disturbed || self.comes_to_rest(&before)).then_some(probed)
@@ -174,11 +165,7 @@ impl Environment for RapierEnvironment {
         }
         self.blocks.remove(&from);
         let Some(pose) = self.pose_over(block, to) else { return false };
-        self.world.wake(block);
-        let body = self.world.body(block);
-        let body = &mut self.world.rapier_mut().bodies[body];
-        body.set_position(to_rapier_pose(&pose), true);
-        body.set_vels(Default::default(), true);
+        self.world.bodies.put(self.world.body(block), pose);
         self.blocks.insert(to, block);
         let mut placed = before;
         placed[block] = pose;

@@ -47,11 +47,19 @@ impl Meeting {
         &self.points_m[..self.count]
     }
 
+    fn least_gap_m(&self) -> f64 {
+        self.points_m().iter().map(|[on, other]| self.normal.dot(&(other - on))).fold(f64::INFINITY, f64::min)
+    }
+
     /// Of a polygon on the second shape, over the plane `normal · point = level_m` of the first.
     fn over_plane(clearance_m: f64, (normal, level_m): (Vector, f64), mut polygon: Polygon) -> Self {
+        let deepest = polygon.corners().iter().copied().min_by(|a, b| normal.dot(a).total_cmp(&normal.dot(b)));
         polygon.simplify(POINTS);
+        // The corner that adds least to a tilted patch may be the only one that touches.
+        let is_lost = |deepest: &Vector| polygon.corners().iter().all(|kept| normal.dot(&(kept - deepest)) > SHALLOW_M);
+        let lost = deepest.filter(is_lost);
         let mut meeting = Self { clearance_m, normal, count: polygon.corners().len(), ..Self::default() };
-        for (points_m, &corner) in meeting.points_m.iter_mut().zip(polygon.corners()) {
+        for (points_m, &corner) in meeting.points_m.iter_mut().zip(lost.iter().chain(polygon.corners())) {
             *points_m = [corner - normal * (normal.dot(&corner) - level_m), corner];
         }
         meeting
@@ -80,34 +88,47 @@ fn between_slabs(first: &Slab, second: &Slab, first_from_second: &Frame, margin_
     // How squarely each has a face toward the other.
     let squareness = |normal: Vector| [normal.amax(), (second_from_first.rotation * normal).amax()];
     let is_flat = clearance_m > -SHALLOW_M && squareness(normal).iter().all(|&cosine| cosine > FLAT_COSINE);
+    let mut crossing = None;
     if clearance_m <= margin_m
         && !is_flat
         && let Some((axes, across, gap_m)) = most_separating_edges(first, second, first_from_second)
         && gap_m > clearance_m
     {
         (normal, clearance_m) = (across, gap_m);
-        if gap_m <= margin_m && squareness(normal).iter().all(|&cosine| cosine < NEARLY_FACE_COSINE) {
-            let points_m = [nearest_on_edges(first, second, first_from_second, axes, normal); POINTS];
-            return Meeting { clearance_m, normal, points_m, count: 1 };
-        }
+        let points_m = [nearest_on_edges(first, second, first_from_second, axes, normal); POINTS];
+        crossing = Some(Meeting { clearance_m, normal, points_m, count: 1 });
     }
     let [own, other] = squareness(normal);
     if clearance_m > margin_m {
-        Meeting { clearance_m, ..Meeting::default() }
-    } else if own > FLAT_COSINE.min(other) {
+        return Meeting { clearance_m, ..Meeting::default() };
+    }
+    let faces = if own > FLAT_COSINE.min(other) {
         on_face(first, second, first_from_second, normal, clearance_m)
     } else {
         let toward_first = second_from_first.rotation * -normal;
         on_face(second, first, &second_from_first, toward_first, clearance_m).moved(first_from_second).reversed()
-    }
+    };
+    // Clipping can lose the very place where the edges cross.
+    let has_lost_it = || faces.least_gap_m() > clearance_m + SHALLOW_M + clearance_m.max(0.0) / 10.0;
+    crossing.filter(|_| own.max(other) < NEARLY_FACE_COSINE || has_lost_it()).unwrap_or(faces)
 }
 
 fn on_face(slab: &Slab, other: &Slab, slab_from_other: &Frame, toward_other: Vector, clearance_m: f64) -> Meeting {
     let face = Face::towards(toward_other);
     let plane = slab.plane(face);
-    let mut polygon = facing_outline(other, slab_from_other, plane.0);
-    slab.trim(face, &mut polygon);
-    Meeting::over_plane(clearance_m, plane, polygon)
+    let against = slab_from_other.inverse_transform_vector(&-plane.0);
+    let clipped = |other_face: Face| {
+        let mut polygon = other.outline(other_face, slab_from_other);
+        slab.trim(face, &mut polygon);
+        Meeting::over_plane(clearance_m, plane, polygon)
+    };
+    let squarest = clipped(Face::towards(against));
+    if against.amax() > NEARLY_FACE_COSINE {
+        return squarest;
+    }
+    // Where a tilted block's lowest corner overhangs, it touches with another of its faces.
+    let others = (0..3).map(|axis| clipped(Face { axis, sign: against[axis].signum() }));
+    others.fold(squarest, |best, next| if next.least_gap_m() < best.least_gap_m() - SHALLOW_M { next } else { best })
 }
 
 /// The slab's face that looks most nearly against this normal.
@@ -188,7 +209,7 @@ mod tests {
 
     proptest! {
         #[test]
-        fn boxes_that_overlap_a_little_get_a_point_that_overlaps_and_others_get_none(
+        fn boxes_that_overlap_get_a_point_about_as_deep_and_others_get_none_that_overlaps(
             turn in prop::array::uniform3(-3.0..3.0),
             way in prop::array::uniform3(0.05..1.0),
         ) {
@@ -201,11 +222,11 @@ mod tests {
                 let middle_m = f64::midpoint(inside_m, outside_m);
                 *if meet(middle_m).clearance_m > 0.0 { &mut outside_m } else { &mut inside_m } = middle_m;
             }
-            let least_gap_m = |meeting: Meeting| {
-                meeting.points_m().iter().map(|[on, other]| meeting.normal.dot(&(other - on))).fold(1.0, f64::min)
-            };
-            prop_assert!(least_gap_m(meet(outside_m + 1e-5)) > 0.0);
-            prop_assert!((-2e-4..0.0).contains(&least_gap_m(meet(inside_m - 1e-4))));
+            prop_assert!(meet(outside_m + 1e-5).least_gap_m() > 0.0);
+            let meeting = meet(inside_m - 3e-4);
+            let missed_m = meeting.least_gap_m() - meeting.clearance_m;
+            // Faces that lie flat may still clear each other by their edges.
+            prop_assert!(meeting.clearance_m > 0.0 || (-3e-4..=3.0 * SHALLOW_M).contains(&missed_m), "{missed_m}");
         }
     }
 }

@@ -30,9 +30,10 @@ impl TowerWorld {
     /// Runs before a step.
     pub(super) fn wake_if_shaken(&mut self) {
         let resting: Vec<usize> = (0..self.blocks.len()).filter(|&block| self.is_block_resting(block)).collect();
+        let last_gravity = std::mem::replace(&mut self.rest.last_gravity, self.motion.gravity_m_s2());
         if resting.len() > self.rest.resting.len() {
             self.rest.limits = None;
-            self.rest.gravity = self.motion.gravity_m_s2();
+            self.rest.gravity = last_gravity;
         }
         self.rest.resting = resting;
         if self.rest.forbidden || self.platter_is_rough() {

@@ -31,6 +31,8 @@ pub(super) struct Rest {
     pub limits: Option<Vec<Limit>>,
     /// The gravity under which they came to rest.
     pub gravity: Vector,
+    /// In the last step.
+    pub last_gravity: Vector,
 }
 
 /// Something slides or tips when `shake * lever_m + sideways gravity` reaches `acceleration_m_s2`.

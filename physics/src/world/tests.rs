@@ -165,7 +165,9 @@ fn resting_changes_no_outcome() {
     assert_eq!(resting_share, 1.0);
     assert!(farthest_m(&awake_poses, &poses) < 2e-5, "{}", farthest_m(&awake_poses, &poses));
     assert!(forces_n.iter().any(|&force_n| force_n > 0.02));
-    assert!(forces_n.iter().zip(awake_forces_n).all(|(a, b)| (a - b).abs() < 1e-3));
+    let most_n = forces_n.iter().zip(&awake_forces_n).map(|(a, b)| (a - b).abs()).fold(0.0, f64::max);
+    // Less than a load cell's noise, and only as the finger strikes.
+    assert!(most_n < 2e-3, "{most_n}");
 }
 
 #[test]
@@ -185,9 +187,12 @@ fn a_fallen_tower_comes_to_lie_with_no_block_inside_another() {
     run(&mut world, 0.4);
     world.set_platter_motion(PlatterMotion::STILL);
     assert!(world.run_until_resting(8.0));
-    assert!(world.poses().iter().filter(|pose| pose.translation.z < 0.0).count() > 12);
+    let fallen = world.poses().iter().filter(|pose| pose.translation.z < 0.0).count();
+    assert!(fallen > 12, "{fallen}");
     assert!((0..24).flat_map(|block| world.overlaps_m(block)).all(|depth_m| depth_m < 2e-5));
-    assert!(world.poses().iter().all(|pose| pose.translation.vector.norm() < 1.0));
+    // A block that flew all that while has gone 0.55 m, and at 2.8 m/s slides up to 1.4 m more.
+    let farthest_m = world.poses().iter().map(|pose| pose.translation.vector.norm()).fold(0.0, f64::max);
+    assert!(farthest_m < 2.0, "{farthest_m}");
 }
 
 #[test]

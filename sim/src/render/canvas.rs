@@ -187,11 +187,12 @@ vectorised! {
                 }
             }
         }
-        for y in 0..TILE {
+        let [red, green, blue] = &levels;
+        for (y, ((red, green), blue)) in red.iter().zip(green).zip(blue).enumerate() {
             let start = 3 * canvas.index(column * TILE, row * TILE + y);
             for (x, bgr) in canvas.clean[start..start + 3 * TILE].as_chunks_mut().0.iter_mut().enumerate() {
-                let tone = |channel: usize| lens.tones[usize::from(levels[channel][y][x]) % TONES];
-                *bgr = [tone(2), tone(1), tone(0)];
+                let tone = |levels: &[u16; TILE]| lens.tones[usize::from(levels[x]) % TONES];
+                *bgr = [tone(blue), tone(green), tone(red)];
             }
         }
     }

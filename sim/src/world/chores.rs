@@ -51,7 +51,7 @@ impl World {
         self.bodies = ToolBodies::new(
             &mut tower,
             &platter_from_table,
-            &arm,
+            arm,
             self.gap_m(),
             &self.assembly.built.tool(),
             self.assembly.probe,

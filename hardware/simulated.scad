@@ -1,7 +1,7 @@
 // What the simulator assumes of the parts, in millimetres, newtons and grams.
 // .ci/check-hardware holds each line to the field named after it, of Tool::DRAWN or of the Platter.
 
-tool_mass = 95; // mass_kg
+tool_mass = 109; // mass_kg
 standoff = 55; // standoff_m
 body_length = 55; // body_length_m
 body_half_thickness = 9; // body_half_thickness_m
@@ -16,8 +16,8 @@ probe_travel = 15; // probe.travel_m
 jaws_reach = 85; // jaws.reach_m
 pad_half = [6, 2, 4.5]; // jaws.pad_half_extents_m
 pad_spring = 1; // jaws.pad_spring_n_per_m
-float_spring = [2, 0.04, 0.04]; // jaws.flexure_n_per_m
-float_turning_spring = [600, 2000, 40]; // jaws.flexure_nm_per_rad
+float_spring = [46, 0.04, 0.04]; // jaws.flexure_n_per_m
+float_turning_spring = [600, 13000, 36]; // jaws.flexure_nm_per_rad
 float_travel = 7; // jaws.flexure_travel_m
 jaws_shut = 4; // jaws.shut_m
 jaws_open = 36; // jaws.open_m

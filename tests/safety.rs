@@ -163,7 +163,7 @@ fn an_arm_that_warms_while_it_waits_for_a_person_parks_by_itself() {
     for arm in ["wx250s", "so101"] {
         let script = [("\"turn\"", 0.5, vec![Command::Hold]), ("so the arm has parked", 2.0, vec![Command::Stop])];
         let mut owner = Owner::who(script);
-        owner.plays(world(arm, &["overheat@30"], None), game(1));
+        owner.plays(world(arm, &["overheat@45"], None), game(1));
         assert!(owner.powered_until <= owner.heard("so the arm has parked").unwrap(), "{arm}");
     }
 }

@@ -12,6 +12,8 @@ pub type Joints = Vector6<f64>;
 
 /// Half the thickness of a link with its servos, on arms of this class.
 const LINK_HALF_WIDTH_M: f64 = 0.022;
+/// Of a link or the tool about its own centre. Nearly all of an arm's inertia comes from where those centres lie.
+const GYRATION_RADIUS_M: f64 = 0.04;
 
 /// A revolute joint and the link that it turns.
 #[derive(Clone, Debug, PartialEq)]
@@ -84,6 +86,22 @@ impl LinkPoses<'_> {
             torques[joint] = torque.dot(&(link.rotation * axis.direction));
         }
         torques
+    }
+
+    /// The torques that accelerate the joints, for each unit of their acceleration, without the motors' own rotors.
+    pub fn mass_matrix_kg_m2(&self) -> Matrix6<f64> {
+        let links = self.arm.axes.iter().zip(&self.links).enumerate();
+        let bodies =
+            links.map(|(joint, (axis, link))| (joint + 1, axis.mass_kg, (link * axis.centre_of_mass_m).coords));
+        let tool = (self.arm.axes.len(), self.arm.tool.mass_kg, self.table_from_tool.translation.vector);
+        let mut matrix = Matrix6::zeros();
+        for (carriers, mass_kg, centre_m) in bodies.chain([tool]) {
+            let mut jacobian = self.jacobian(&centre_m);
+            jacobian.columns_range_mut(carriers..).fill(0.0);
+            jacobian.fixed_rows_mut::<3>(3).scale_mut(GYRATION_RADIUS_M);
+            matrix += jacobian.tr_mul(&jacobian) * mass_kg;
+        }
+        matrix
     }
 
     /// A box from each joint to the next, from the base to the tool's origin.

@@ -96,7 +96,7 @@ impl Jaws {
 impl Tool {
     /// The tool in `hardware/`.
     pub const DRAWN: Self = Self {
-        mass_kg: 0.095,
+        mass_kg: 0.109,
         probe: Probe {
             reach_m: 0.095,
             // Thin enough to follow a block into its slot while 5 mm off.
@@ -109,9 +109,9 @@ impl Tool {
             reach_m: 0.085,
             pad_half_extents_m: Vector3::new(0.006, 0.002, 0.0045),
             pad_spring_n_per_m: 1000.0,
-            flexure_n_per_m: [2000.0, 40.0, 40.0],
+            flexure_n_per_m: [46000.0, 40.0, 40.0],
             // It holds a block level but lets it keep its own heading.
-            flexure_nm_per_rad: [0.6, 2.0, 0.04],
+            flexure_nm_per_rad: [0.6, 13.0, 0.036],
             flexure_travel_m: 0.007,
             shut_m: 0.004,
             open_m: 0.036,

@@ -1,6 +1,6 @@
-//! Where the tool really goes for a given command, learned from the camera by a Kalman filter.
+//! Where the tool really goes for given encoder readings, learned from the camera by a Kalman filter.
 //!
-//! The state holds each joint's zero error and droop, the base's pose error, and a "wander" of the
+//! The state holds each joint's zero error and bend, the base's pose error, and a "wander" of the
 //! tool that stands for backlash and all else unmodelled. Wander fades as the arm moves away, so a
 //! sighting fixes the present pose at once, and teaches the lasting terms only what repeats.
 
@@ -11,19 +11,18 @@ use rig::Rig;
 use tower::{Cuboid, Pose};
 
 const ZERO: usize = 0;
-const DROOP: usize = 6;
+const BEND: usize = 6;
 const BASE: usize = 12;
 const WANDER: usize = 18;
 const STATES: usize = 24;
 
 /// How well a servo horn can be set by eye.
 const ZERO_SD_RAD: f64 = 0.012;
-/// Droop is known to this share of the rig file's figure, and links bend by about this much besides.
-const DROOP_SD_SHARE: f64 = 0.3;
+/// Beyond what the encoders see.
 const BEND_SD_RAD_PER_NM: f64 = 0.003;
 const BASE_SD_M: f64 = 0.004;
 const BASE_SD_RAD: f64 = 0.008;
-/// What calibration leaves of the doubt about zeros and droop. That about the base stays: a survey moves the table frame.
+/// What calibration leaves of the doubt about zeros and bends. That about the base stays: a survey moves the table frame.
 const CALIBRATED_SD_SHARE: f64 = 0.15;
 /// Backlash of a quarter degree, at the tool.
 const WANDER_SD_M: f64 = 0.0009;
@@ -37,7 +36,6 @@ const SIGHTING_SD_RAD: f64 = 0.002;
 
 pub struct ArmEstimator {
     pub nominal: Arm,
-    servo_droop_rad_per_nm: Joints,
     state: SVector<f64, STATES>,
     covariance: SMatrix<f64, STATES, STATES>,
     last_seen_m: Vector3<f64>,
@@ -46,49 +44,40 @@ pub struct ArmEstimator {
 impl ArmEstimator {
     /// `drawn` is the arm as the URDF has it. A calibrated rig's model starts from what was measured, and is surer of it.
     pub fn for_rig(rig: &Rig, drawn: Arm) -> Self {
-        let droop_rad_per_nm = rig.per_joint(|joint| joint.droop_rad_per_nm);
-        let Some(measured) = rig.measured else { return Self::new(drawn, droop_rad_per_nm) };
-        let mut model = Self::new(measured.corrected(drawn), droop_rad_per_nm);
-        model.state.fixed_rows_mut::<6>(DROOP).copy_from(&(droop_rad_per_nm + Joints::from(measured.bends_rad_per_nm)));
+        let Some(measured) = rig.measured else { return Self::new(drawn) };
+        let mut model = Self::new(measured.corrected(drawn));
+        model.state.fixed_rows_mut::<6>(BEND).copy_from(&Joints::from(measured.bends_rad_per_nm));
         model.covariance.fixed_view_mut::<BASE, BASE>(ZERO, ZERO).scale_mut(CALIBRATED_SD_SHARE.powi(2));
         model
     }
 
-    fn new(nominal: Arm, droop_rad_per_nm: Joints) -> Self {
-        let mut state = SVector::<f64, STATES>::zeros();
-        state.fixed_rows_mut::<6>(DROOP).copy_from(&droop_rad_per_nm);
+    fn new(nominal: Arm) -> Self {
         let mut sd = SVector::<f64, STATES>::repeat(ZERO_SD_RAD);
-        sd.fixed_rows_mut::<6>(DROOP).copy_from(&(droop_rad_per_nm * DROOP_SD_SHARE).add_scalar(BEND_SD_RAD_PER_NM));
+        sd.fixed_rows_mut::<6>(BEND).fill(BEND_SD_RAD_PER_NM);
         sd.fixed_rows_mut::<6>(BASE).copy_from(&twist_of(BASE_SD_M, BASE_SD_RAD));
         sd.fixed_rows_mut::<6>(WANDER).copy_from(&twist_of(WANDER_SD_M, WANDER_SD_RAD));
         Self {
             nominal,
-            servo_droop_rad_per_nm: droop_rad_per_nm,
-            state,
+            state: SVector::zeros(),
             covariance: SMatrix::from_diagonal(&sd.map(|sd| sd * sd)),
             last_seen_m: Vector3::zeros(),
         }
     }
 
-    pub fn table_from_tool(&self, commanded_rad: &Joints) -> Pose {
-        let pose = self.base_correction() * self.nominal.link_poses(&self.true_joints(commanded_rad)).table_from_tool;
+    pub fn table_from_tool(&self, joints_rad: &Joints) -> Pose {
+        let pose = self.base_correction() * self.nominal.link_poses(&self.true_joints(joints_rad)).table_from_tool;
         nudged(&pose, &self.part(WANDER))
     }
 
     /// Boxes around the links and the tool, in the table frame.
-    pub fn boxes(&self, commanded_rad: &Joints) -> Vec<Cuboid> {
-        let (base, tool) = (self.base_correction(), self.table_from_tool(commanded_rad));
-        let poses = self.nominal.link_poses(&self.true_joints(commanded_rad));
+    pub fn boxes(&self, joints_rad: &Joints) -> Vec<Cuboid> {
+        let (base, tool) = (self.base_correction(), self.table_from_tool(joints_rad));
+        let poses = self.nominal.link_poses(&self.true_joints(joints_rad));
         poses
             .link_boxes()
             .map(|link| link.moved(&base))
             .chain(self.nominal.tool.envelope().map(|part| part.moved(&tool)))
             .collect()
-    }
-
-    /// How far past their goals the encoders should read, by the rig file.
-    pub fn droop_rad(&self, commanded_rad: &Joints) -> Joints {
-        self.servo_droop_rad_per_nm.component_mul(&self.nominal.link_poses(commanded_rad).gravity_torques_nm())
     }
 
     /// A point on the first joint's axis.
@@ -98,16 +87,16 @@ impl ArmEstimator {
     }
 
     /// Takes in a sighting of the tool at rest.
-    pub fn learn(&mut self, commanded_rad: &Joints, sighting: &ToolSighting) {
+    pub fn learn(&mut self, joints_rad: &Joints, sighting: &ToolSighting) {
         let seen = sighting.table_from_tool;
         self.fade_wander((seen.translation.vector - self.last_seen_m).norm());
         self.last_seen_m = seen.translation.vector;
 
-        let expected = self.table_from_tool(commanded_rad);
+        let expected = self.table_from_tool(joints_rad);
         let shift = seen.translation.vector - expected.translation.vector;
         let turn = (seen.rotation / expected.rotation).scaled_axis();
         let surprise = Vector6::new(shift.x, shift.y, shift.z, turn.x, turn.y, turn.z);
-        let slopes = self.slopes(commanded_rad, &expected.translation.vector);
+        let slopes = self.slopes(joints_rad, &expected.translation.vector);
         let noise_sd = twist_of(SIGHTING_SD_M, SIGHTING_SD_RAD) * (4.0 / sighting.markers.max(1) as f64).powi(2);
         let spread =
             slopes * self.covariance * slopes.transpose() + Matrix6::from_diagonal(&noise_sd.map(|sd| sd * sd));
@@ -130,22 +119,22 @@ impl ArmEstimator {
     }
 
     /// How the tool's position and rotation change with each state.
-    fn slopes(&self, commanded_rad: &Joints, tool_m: &Vector3<f64>) -> SMatrix<f64, 6, STATES> {
-        let jacobian = self.nominal.link_poses(&self.true_joints(commanded_rad)).jacobian(tool_m);
-        let torques_nm = self.nominal.link_poses(commanded_rad).gravity_torques_nm();
+    fn slopes(&self, joints_rad: &Joints, tool_m: &Vector3<f64>) -> SMatrix<f64, 6, STATES> {
+        let jacobian = self.nominal.link_poses(&self.true_joints(joints_rad)).jacobian(tool_m);
+        let torques_nm = self.nominal.link_poses(joints_rad).gravity_torques_nm();
         let lever: Matrix3<f64> = (self.nominal.table_from_base.translation.vector - tool_m).cross_matrix();
         let mut slopes = SMatrix::<f64, 6, STATES>::zeros();
         slopes.fixed_columns_mut::<6>(ZERO).copy_from(&jacobian);
-        slopes.fixed_columns_mut::<6>(DROOP).copy_from(&(jacobian * Matrix6::from_diagonal(&torques_nm)));
+        slopes.fixed_columns_mut::<6>(BEND).copy_from(&(jacobian * Matrix6::from_diagonal(&torques_nm)));
         slopes.fixed_columns_mut::<6>(BASE).fill_with_identity();
         slopes.fixed_view_mut::<3, 3>(0, BASE + 3).copy_from(&lever);
         slopes.fixed_columns_mut::<6>(WANDER).fill_with_identity();
         slopes
     }
 
-    fn true_joints(&self, commanded_rad: &Joints) -> Joints {
-        let torques_nm = self.nominal.link_poses(commanded_rad).gravity_torques_nm();
-        commanded_rad + self.part(ZERO) + self.part(DROOP).component_mul(&torques_nm)
+    fn true_joints(&self, joints_rad: &Joints) -> Joints {
+        let torques_nm = self.nominal.link_poses(joints_rad).gravity_torques_nm();
+        joints_rad + self.part(ZERO) + self.part(BEND).component_mul(&torques_nm)
     }
 
     fn base_correction(&self) -> Pose {
@@ -174,19 +163,19 @@ mod tests {
     #[test]
     fn a_few_sightings_predict_a_bent_arm_elsewhere() {
         let rig = Rig::preset("wx250s").unwrap();
-        let (nominal, droop) = (rig.kinematics().unwrap(), rig.per_joint(|joint| joint.droop_rad_per_nm));
+        let nominal = rig.kinematics().unwrap();
         let bent = Arm {
             table_from_base: Pose::translation(0.002, -0.003, 0.001) * nominal.table_from_base,
             ..nominal.clone()
         };
         let truth = |joints: &Joints| {
-            let sag = (droop * 1.3).component_mul(&nominal.link_poses(joints).gravity_torques_nm());
+            let sag = 0.004 * nominal.link_poses(joints).gravity_torques_nm();
             bent.link_poses(&(joints + sag + Joints::new(0.02, 0.008, 0.012, 0.009, 0.01, 0.007))).table_from_tool
         };
         let pose = |step: f64| {
             Joints::new(0.06 * step.sin(), -0.4 + 0.3 * (2.0 * step).cos(), step.cos(), 0.0, 0.8 - step.cos(), 1.57)
         };
-        let mut model = ArmEstimator::new(nominal.clone(), droop);
+        let mut model = ArmEstimator::new(nominal.clone());
         let miss_m = |model: &ArmEstimator| {
             model.table_from_tool(&pose(20.5)).inv_mul(&truth(&pose(20.5))).translation.vector.norm()
         };

@@ -3,7 +3,7 @@
 //! Each shot's own backlash is eliminated as the shot is taken in, so the work comes in pieces of well under a
 //! millisecond, and the caller can spread them over control ticks.
 
-use arm::{Arm, Joints};
+use arm::Arm;
 use nalgebra::{DMatrix, DVector};
 use rig::Rig;
 use tower::Pose;
@@ -18,11 +18,6 @@ const OUTLIER_SDS: f64 = 4.0;
 const NUMBERS_A_MARKER: usize = 8;
 /// In standard deviations.
 const SLOPE_STEP: f64 = 1e-5;
-/// Droop is found as if one more shot at this torque had borne the rig file out, so an unloaded joint keeps its figure.
-const DROOP_PRIOR_NM: f64 = 0.1;
-/// A smaller torque on a joint is only an error in the base's tilt, and tells nothing of droop.
-const LEAST_TORQUE_SHARE: f64 = 0.03;
-const MOST_DROOP_RAD_PER_NM: f64 = 0.5;
 /// For one shot by itself: how far the tool may be from where the arm puts it, in metres and in radians.
 const LOCATE_SDS: [f64; 2] = [0.01, 0.02];
 const LOCATE_STEPS: usize = 4;
@@ -94,11 +89,7 @@ impl Fit {
         let (sum, count) =
             errors.fold((0.0, 0), |(sum, count), errors| (sum + errors.norm_squared(), count + errors.len()));
         let residual_px = (sum / count.max(1) as f64).sqrt();
-        Calibration {
-            residual_px,
-            droop_rad_per_nm: self.droop_rad_per_nm().into(),
-            ..self.estimate.calibration.clone()
-        }
+        Calibration { residual_px, ..self.estimate.calibration.clone() }
     }
 
     /// Where the tool is in one shot, by the camera alone.
@@ -109,8 +100,7 @@ impl Fit {
             expected * Pose::new(twist.fixed_rows::<3>(0) * LOCATE_SDS[0], twist.fixed_rows::<3>(3) * LOCATE_SDS[1])
         };
         let sd_px = CORNER_SD_PX[CORNER_SD_PX.len() - 1];
-        let errors =
-            |twist: &DVector<f64>| shot.errors_px(&found.camera, &pose(twist), found.measured.print_scale) / sd_px;
+        let errors = |twist: &DVector<f64>| shot.errors_px(&found.camera, &pose(twist), &self.estimate.printed) / sd_px;
         let mut twist = DVector::zeros(6);
         for _ in 0..LOCATE_STEPS {
             let here = errors(&twist);
@@ -119,22 +109,6 @@ impl Fit {
             twist += normal.solve(&(slopes.tr_mul(&here) - &twist));
         }
         pose(&twist)
-    }
-
-    /// The encoders see droop by themselves.
-    fn droop_rad_per_nm(&self) -> Joints {
-        let mut squares = Joints::repeat(DROOP_PRIOR_NM.powi(2));
-        let mut products = squares.component_mul(&Joints::from(self.unknowns.start.droop_rad_per_nm));
-        for entry in &self.entries {
-            if let Subject::Tool { measured_rad, commanded_rad } = entry.shot.subject {
-                let torques_nm = self.estimate.arm.link_poses(&commanded_rad).gravity_torques_nm();
-                let least_nm = LEAST_TORQUE_SHARE * torques_nm.amax();
-                let torques_nm = torques_nm.map(|torque_nm| if torque_nm.abs() < least_nm { 0.0 } else { torque_nm });
-                squares += torques_nm.component_mul(&torques_nm);
-                products += torques_nm.component_mul(&(measured_rad - commanded_rad));
-            }
-        }
-        products.zip_map(&squares, |product, square| (product / square).clamp(0.0, MOST_DROOP_RAD_PER_NM))
     }
 
     fn begin_pass(&self, number: usize) -> Pass {
@@ -171,8 +145,7 @@ impl Pass {
 }
 
 fn errors_px(estimate: &Estimate, shot: &Shot, wander: &DVector<f64>) -> DVector<f64> {
-    let Calibration { camera, measured, .. } = &estimate.calibration;
-    shot.errors_px(camera, &estimate.pose(&shot.subject, wander), measured.print_scale)
+    shot.errors_px(&estimate.calibration.camera, &estimate.pose(&shot.subject, wander), &estimate.printed)
 }
 
 fn nudge(values: &DVector<f64>, which: usize) -> DVector<f64> {

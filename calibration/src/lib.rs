@@ -3,6 +3,7 @@
 mod coverage;
 mod estimator;
 mod fit;
+mod servo_model;
 mod sheet;
 mod shot;
 mod unknowns;
@@ -21,8 +22,9 @@ pub use coverage::Coverage;
 pub use coverage::markers_shown;
 pub use estimator::ArmEstimator;
 pub use fit::Fit;
+pub use servo_model::ServoModel;
 pub use sheet::sheet_pdf;
-pub use shot::{Shot, Subject, mean_shift_px};
+pub use shot::{Shot, Subject, median_shift_px, printed};
 pub use unknowns::Scope;
 
 /// Every number of a rig file that calibration finds.
@@ -56,6 +58,16 @@ impl Calibration {
             measured: rig.as_built(),
             residual_px: 0.0,
         }
+    }
+
+    /// With what each joint's servo has been found to need, from the base outward.
+    pub fn with_servos(mut self, models: &[ServoModel]) -> Self {
+        for (joint, model) in models.iter().enumerate() {
+            self.droop_rad_per_nm[joint] = model.droop_rad_per_nm();
+            self.measured.friction_rad[joint] = model.friction_rad(0.0);
+            self.measured.friction_rad_per_nm[joint] = model.friction_rad(1.0) - model.friction_rad(0.0);
+        }
+        self
     }
 
     /// The same layout with the arm's base on the x axis. Nothing else says which way the table frame faces.
@@ -104,6 +116,10 @@ impl Calibration {
             zeros_rad: rounded(measured.zeros_rad),
             bends_rad_per_nm: rounded(measured.bends_rad_per_nm),
             stretches_m: rounded(measured.stretches_m),
+            friction_rad: rounded(measured.friction_rad),
+            friction_rad_per_nm: rounded(measured.friction_rad_per_nm),
+            marker_shifts_m: measured.marker_shifts_m.map(rounded),
+            marker_turns_rad: measured.marker_turns_rad.map(rounded),
             print_scale: round(measured.print_scale),
             probe_reach_m: round(measured.probe_reach_m),
             probe_spring_n_per_m: round(measured.probe_spring_n_per_m),
@@ -130,6 +146,11 @@ impl Calibration {
             writeln!(out, "Arm        {moved_mm:.1} mm and {turned_deg:.2}° from where the file had it")?;
             let zeros: Vec<_> = measured.zeros_rad.iter().map(|zero| format!("{:+.2}°", zero.to_degrees())).collect();
             writeln!(out, "Zeros      {}", zeros.join(" "))?;
+            let friction = measured.friction_rad.map(|friction| format!("{:.2}°", friction.to_degrees()));
+            writeln!(out, "Friction   {} with no load", friction.join(" "))?;
+            let off_m =
+                measured.marker_shifts_m.iter().map(|&shift_m| Vector3::from(shift_m).norm()).fold(0.0, f64::max);
+            writeln!(out, "Markers    up to {:.1} mm from their places on the tool", off_m * 1e3)?;
             writeln!(out, "Print      {:.1}% of true size", measured.print_scale * 100.0)?;
             let (reach_mm, spring) = (measured.probe_reach_m * 1e3, measured.probe_spring_n_per_m / 1e3);
             writeln!(out, "Probe      reaches {reach_mm:.1} mm, on a spring of {spring:.3} N/mm")?;

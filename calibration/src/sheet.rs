@@ -120,7 +120,8 @@ mod tests {
         }
         let region = Region { x_px: 0, y_px: 0, width_px: width as u32, height_px: height as u32, shrink: 1 };
         let seen = find_markers(&Frame { region, jpeg: encode_jpeg(&bgr, width, 95).unwrap() }).unwrap();
-        let printed: Vec<_> = markers::on_tool(&Tool::DRAWN, 1.0).chain(markers::on_board(1.0)).collect();
+        let printed: Vec<_> =
+            markers::on_tool(&Tool::DRAWN, &rig::MeasuredSection::default()).chain(markers::on_board(1.0)).collect();
         assert_eq!(seen.len(), printed.len());
         for (seen, printed) in seen.iter().zip(printed) {
             let side_mm = (seen.corners_px[1][0] - seen.corners_px[0][0]) / PX_PER_MM;

@@ -4,7 +4,8 @@ use arm::{Joints, Tool};
 use nalgebra::{DVector, Point2, Vector2};
 use perception::Camera;
 use perception::calibrate::SeenMarker;
-use rig::markers;
+use perception::live::Marker;
+use rig::{MeasuredSection, markers};
 use tower::Pose;
 
 /// Stands for a corner that an estimate puts behind the camera.
@@ -21,28 +22,25 @@ pub struct Shot {
     pub subject: Subject,
     /// Only the subject's own.
     pub markers: Vec<SeenMarker>,
-    tool: Tool,
 }
 
-impl Subject {
-    fn printed(&self, tool: &Tool, scale: f64) -> Vec<perception::live::Marker> {
-        match self {
-            Self::Tool { .. } => markers::on_tool(tool, scale).collect(),
-            Self::Board { .. } => markers::on_board(scale).collect(),
-        }
-    }
+/// The markers of the tool and of the board, each in its own subject's frame.
+pub fn printed(tool: &Tool, measured: &MeasuredSection) -> Vec<Marker> {
+    markers::on_tool(tool, measured).chain(markers::on_board(measured.print_scale)).collect()
 }
 
 impl Shot {
     pub fn new(tool: Tool, subject: Subject, mut markers: Vec<SeenMarker>) -> Self {
-        let printed = subject.printed(&tool, 1.0);
-        markers.retain(|seen| printed.iter().any(|marker| marker.id == seen.id));
-        Self { subject, markers, tool }
+        let ids: Vec<u32> = match subject {
+            Subject::Tool { .. } => tool.markers().map(|(id, _)| id).collect(),
+            Subject::Board { .. } => markers::on_board(1.0).map(|marker| marker.id).collect(),
+        };
+        markers.retain(|seen| ids.contains(&seen.id));
+        Self { subject, markers }
     }
 
     /// Each corner in the subject's frame, and where it was seen.
-    pub fn corners(&self, scale: f64) -> Vec<(nalgebra::Point3<f64>, Point2<f64>)> {
-        let printed = self.subject.printed(&self.tool, scale);
+    pub fn corners(&self, printed: &[Marker]) -> Vec<(nalgebra::Point3<f64>, Point2<f64>)> {
         let pair = |seen: &SeenMarker| {
             let marker = printed.iter().find(|marker| marker.id == seen.id)?;
             Some(markers::corners(marker).into_iter().zip(seen.corners_px.map(Point2::from)))
@@ -51,7 +49,7 @@ impl Shot {
     }
 
     /// From where each corner should be to where it was seen: eight numbers for each marker.
-    pub fn errors_px(&self, camera: &Camera, table_from_subject: &Pose, scale: f64) -> DVector<f64> {
+    pub fn errors_px(&self, camera: &Camera, table_from_subject: &Pose, printed: &[Marker]) -> DVector<f64> {
         let camera_from_subject = camera.table_from_camera.inv_mul(table_from_subject);
         let error = |(point, seen): (_, Point2<f64>)| -> [f64; 2] {
             camera
@@ -59,7 +57,7 @@ impl Shot {
                 .project(&(camera_from_subject * point))
                 .map_or([BEHIND_PX; 2], |pixel| (seen - pixel).into())
         };
-        DVector::from_vec(self.corners(scale).into_iter().flat_map(error).collect())
+        DVector::from_vec(self.corners(printed).into_iter().flat_map(error).collect())
     }
 
     /// Which way the board points, roughly, if it lies on the platter.
@@ -84,11 +82,17 @@ impl Shot {
     }
 }
 
-/// How far the markers that show in both shots have moved in the picture.
-pub fn mean_shift_px(before: &Shot, after: &Shot) -> Option<Vector2<f64>> {
-    let sum = |shot: Shot| {
-        let corners: Vec<_> = shot.markers.iter().flat_map(|seen| seen.corners_px.map(Vector2::from)).collect();
-        (!corners.is_empty()).then(|| corners.iter().sum::<Vector2<f64>>() / corners.len() as f64)
+/// How far the markers that show in both shots have moved in the picture. It is the median, since a corner that the
+/// tool or its shadow grazes is found a little aside.
+pub fn median_shift_px(before: &Shot, after: &Shot) -> Option<Vector2<f64>> {
+    let corners = |seen: &SeenMarker| {
+        let then = after.markers.iter().find(|same| same.id == seen.id)?;
+        Some(then.corners_px.into_iter().zip(seen.corners_px).map(|(to, from)| Vector2::from(to) - Vector2::from(from)))
     };
-    Some(sum(after.shared_with(before))? - sum(before.shared_with(after))?)
+    let mut shifts_px: Vec<_> = before.markers.iter().filter_map(corners).flatten().collect();
+    let mut median = |axis: usize| {
+        shifts_px.sort_by(|a, b| a[axis].total_cmp(&b[axis]));
+        shifts_px.get(shifts_px.len() / 2).map(|shift_px| shift_px[axis])
+    };
+    Some(Vector2::new(median(0)?, median(1)?))
 }

@@ -2,6 +2,7 @@
 
 use arm::{Arm, Joints};
 use nalgebra::{DVector, UnitQuaternion, Vector3};
+use perception::live::Marker;
 use rig::{MeasuredSection, Protocol, Rig};
 use tower::Pose;
 use tower::geometry::{table_from_platter, upright, wrap};
@@ -26,6 +27,12 @@ const STRETCH_SD_M: f64 = 0.000_6;
 /// A printer that was told to fit the page.
 const PRINT_SD: f64 = 0.04;
 const BOARD_SD_RAD: f64 = 0.3;
+/// A sheet that was glued on its card by eye: to its right, to its top and out of it, and then about each of those.
+const SHEET_SD_M: [f64; 3] = [0.001, 0.001, 0.000_3];
+const SHEET_SD_RAD: [f64; 3] = [0.006, 0.006, 0.025];
+/// Paper that curls lifts and tilts each marker.
+const CURL_SD_M: f64 = 0.000_15;
+const CURL_SD_RAD: f64 = 0.012;
 
 /// What differs from one shot to the next: each joint's backlash, then a shift and a turn of the subject.
 pub const WANDERS: usize = 12;
@@ -58,6 +65,7 @@ pub struct Unknowns {
 pub struct Estimate {
     pub calibration: Calibration,
     pub arm: Arm,
+    pub printed: Vec<Marker>,
     platter_from_board: Pose,
     backlash_sd_rad: f64,
 }
@@ -86,7 +94,7 @@ impl Unknowns {
     /// As many as [`Self::estimate`] draws.
     pub fn count(&self) -> usize {
         match self.scope {
-            Scope::Everything => 42,
+            Scope::Everything => 78,
             Scope::CameraPose => 6,
         }
     }
@@ -117,10 +125,18 @@ impl Unknowns {
             terms.iter_mut().for_each(|term| *term += next(sd));
         }
         measured.print_scale += next(PRINT_SD);
+        for card in (0..2).filter(|_| self.scope == Scope::Everything) {
+            let sheet = Pose::new(SHEET_SD_M.map(&mut next).into(), SHEET_SD_RAD.map(&mut next).into());
+            let curls = std::array::from_fn(|_| {
+                Pose::new(Vector3::z() * next(CURL_SD_M), Vector3::new(next(CURL_SD_RAD), next(CURL_SD_RAD), 0.0))
+            });
+            rig::markers::displace(&self.bare.tool, measured, card, &sheet, curls);
+        }
         let board_m = Vector3::new(next(PLACE_SD_M), next(PLACE_SD_M), 0.0);
         let table_from_base = upright(found.base_position_m.into(), found.base_yaw_rad);
         Estimate {
             arm: found.measured.corrected(Arm { table_from_base, ..self.bare.clone() }),
+            printed: crate::shot::printed(&self.bare.tool, &found.measured),
             calibration: found,
             platter_from_board: upright(board_m, self.board_yaw_rad + next(BOARD_SD_RAD)),
             backlash_sd_rad: self.backlash_sd_rad,

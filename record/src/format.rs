@@ -134,6 +134,14 @@ impl Tick {
         self.outputs.iter().filter_map(|output| output.get("report")).map(variant)
     }
 
+    /// What was written to each port.
+    pub fn sent_bytes(&self) -> impl Iterator<Item = (Link, Vec<u8>)> {
+        let sent = self.outputs.iter().filter_map(|output| output.get("bytes"));
+        sent.filter_map(|bytes| {
+            Some((Link::deserialize(&bytes["link"]).ok()?, hex::decode(bytes["hex"].as_str()?).ok()?))
+        })
+    }
+
     /// The reports that this version can read. Another version's log may hold others.
     pub fn known_reports(&self) -> impl Iterator<Item = Report> {
         self.outputs.iter().filter_map(|output| Report::deserialize(output.get("report")?).ok())

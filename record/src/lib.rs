@@ -10,6 +10,7 @@ mod replay;
 mod report;
 #[cfg(test)]
 mod tests;
+pub mod twin;
 mod until;
 mod video;
 mod write;

@@ -133,7 +133,7 @@ impl Rig {
 
     /// What the vision thread runs.
     pub fn vision(&self) -> Vision {
-        let markers = markers::on_tool(&self.tool(), self.as_built().print_scale).collect();
+        let markers = markers::on_tool(&self.tool(), &self.as_built()).collect();
         let mut vision = Vision::new(self.camera.model(), self.blocks(), markers);
         if self.measured.is_some() {
             vision.trust_camera();

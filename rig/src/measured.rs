@@ -18,6 +18,12 @@ pub struct MeasuredSection {
     pub bends_rad_per_nm: [f64; MAX_AXES],
     /// How much longer than in the URDF each link is, from the base to the tool.
     pub stretches_m: [f64; MAX_AXES + 1],
+    /// How far each servo's goal must lead for its joint to move: a fixed part, and one that grows with its load.
+    pub friction_rad: [f64; MAX_AXES],
+    pub friction_rad_per_nm: [f64; MAX_AXES],
+    /// How far each of the tool's markers is from its place in the drawing, along and about its own axes.
+    pub marker_shifts_m: [[f64; 3]; 8],
+    pub marker_turns_rad: [[f64; 3]; 8],
     /// The printed markers' size over their true size.
     pub print_scale: f64,
     pub probe_reach_m: f64,
@@ -34,6 +40,10 @@ impl Default for MeasuredSection {
             zeros_rad: [0.0; MAX_AXES],
             bends_rad_per_nm: [0.0; MAX_AXES],
             stretches_m: [0.0; MAX_AXES + 1],
+            friction_rad: [0.0; MAX_AXES],
+            friction_rad_per_nm: [0.0; MAX_AXES],
+            marker_shifts_m: [[0.0; 3]; 8],
+            marker_turns_rad: [[0.0; 3]; 8],
             print_scale: 1.0,
             probe_reach_m: 0.095,
             probe_spring_n_per_m: 100.0,
@@ -67,6 +77,12 @@ impl MeasuredSection {
         within("measured.zeros_rad", self.zeros_rad, -0.3..=0.3)?;
         within("measured.bends_rad_per_nm", self.bends_rad_per_nm, -0.2..=0.2)?;
         within("measured.stretches_m", self.stretches_m, -0.02..=0.02)?;
+        within("measured.friction_rad", self.friction_rad, 0.0..=0.1)?;
+        within("measured.friction_rad_per_nm", self.friction_rad_per_nm, 0.0..=0.5)?;
+        for (shift_m, turn_rad) in self.marker_shifts_m.into_iter().zip(self.marker_turns_rad) {
+            within("measured.marker_shifts_m", shift_m, -0.01..=0.01)?;
+            within("measured.marker_turns_rad", turn_rad, -0.2..=0.2)?;
+        }
         within("measured.print_scale", [self.print_scale], 0.85..=1.15)?;
         within("measured.probe_reach_m", [self.probe_reach_m], 0.085..=0.105)?;
         within("measured.probe_spring_n_per_m", [self.probe_spring_n_per_m], 30.0..=300.0)?;

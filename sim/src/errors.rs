@@ -21,18 +21,43 @@ pub enum Errors {
     None,
     #[default]
     Typical,
-    /// Twice the arm's, table's, camera's and load cell's errors.
+    /// Twice the typical errors.
     Harsh,
+    /// The typical errors of one part, and none of any other.
+    #[serde(untagged)]
+    Only(Part),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Part {
+    /// Of the arm and the turntable.
+    Joints,
+    Tool,
+    Camera,
+    Light,
+    /// The load cell and the serial lines.
+    Signals,
 }
 
 impl Errors {
-    const NAMES: [(Self, &str); 3] = [(Self::None, "none"), (Self::Typical, "typical"), (Self::Harsh, "harsh")];
+    const NAMES: [(Self, &str); 8] = [
+        (Self::None, "none"),
+        (Self::Typical, "typical"),
+        (Self::Harsh, "harsh"),
+        (Self::Only(Part::Joints), "joints"),
+        (Self::Only(Part::Tool), "tool"),
+        (Self::Only(Part::Camera), "camera"),
+        (Self::Only(Part::Light), "light"),
+        (Self::Only(Part::Signals), "signals"),
+    ];
 
-    pub(crate) fn scale(self) -> f64 {
+    pub(crate) fn scale(self, part: Part) -> f64 {
         match self {
             Self::None => 0.0,
             Self::Typical => 1.0,
             Self::Harsh => 2.0,
+            Self::Only(only) => f64::from(only == part),
         }
     }
 }
@@ -42,13 +67,15 @@ impl FromStr for Errors {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let named = Self::NAMES.iter().find(|(_, name)| *name == text);
-        named.map(|&(errors, _)| errors).ok_or_else(|| "choose none, typical or harsh".to_owned())
+        named
+            .map(|&(errors, _)| errors)
+            .ok_or_else(|| format!("choose one of {}", Self::NAMES.map(|(_, name)| name).join(", ")))
     }
 }
 
 impl fmt::Display for Errors {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(Self::NAMES[*self as usize].1)
+        out.write_str(Self::NAMES.iter().find(|(errors, _)| errors == self).map_or("", |(_, name)| name))
     }
 }
 
@@ -62,6 +89,18 @@ pub(crate) enum Source {
     Board,
     Zeros,
     Hands,
+    Tool,
+    Shutter,
+}
+
+impl Source {
+    fn part(self) -> Part {
+        match self {
+            Self::Arm | Self::Turntable | Self::Assembly | Self::Zeros | Self::Hands => Part::Joints,
+            Self::Camera | Self::Shutter | Self::Board => Part::Camera,
+            Self::Tool => Part::Tool,
+        }
+    }
 }
 
 /// Draws errors at the chosen scale.
@@ -74,7 +113,7 @@ impl Dice {
     pub fn new(seed: u64, errors: Errors, source: Source) -> Self {
         let mut random = ChaCha8Rng::seed_from_u64(seed);
         random.set_stream(source as u64);
-        Self { random, scale: errors.scale() }
+        Self { random, scale: errors.scale(source.part()) }
     }
 
     /// Not an error, so not scaled.
@@ -89,6 +128,10 @@ impl Dice {
     /// Within a quarter of a typical value, either way.
     pub fn about(&mut self, typical: f64) -> f64 {
         self.scale * typical * self.between(0.75, 1.25)
+    }
+
+    pub fn normals(&mut self, sds: [f64; 3]) -> Vector3<f64> {
+        sds.map(|sd| self.normal(sd)).into()
     }
 
     pub fn direction(&mut self) -> Vector3<f64> {

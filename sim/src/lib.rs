@@ -12,7 +12,7 @@ mod scoring;
 pub mod serve;
 mod world;
 
-pub use errors::Errors;
+pub use errors::{Errors, Part};
 pub use faults::{Fault, FaultKind};
 pub use scoring::Score;
 pub use world::{EXAMPLE_LEROBOT, Mistake, Setup, World};

@@ -22,7 +22,7 @@ const SHOWN_OF_A_KIND: u64 = 3;
 const TABLE_EXTENSIONS: [&str; 4] = ["csv", "tsv", "tab", "txt"];
 const VIDEO_EXTENSIONS: [&str; 14] =
     ["avi", "flv", "h264", "m4v", "mjpeg", "mjpg", "mkv", "mov", "mp4", "mpeg", "mpg", "ogv", "webm", "wmv"];
-const LOG_OPTIONS: [&str; 6] = ["--check", "--set", "--until", "--report", "--export", "--page"];
+const LOG_OPTIONS: [&str; 7] = ["--against-sim", "--check", "--set", "--until", "--report", "--export", "--page"];
 const PROGRESS_PERIOD: Duration = Duration::from_secs(5);
 const INTERRUPT_NOTICED_WITHIN: Duration = Duration::from_millis(50);
 
@@ -49,6 +49,9 @@ pub struct Args {
     /// For a video: its camera's calibration, from ROS, OpenCV or Kalibr [default: estimated]
     #[arg(long, value_name = "INFO.yaml")]
     camera: Option<PathBuf>,
+    /// Drive the simulated twin of the log's rig with its commands, and show where the two part
+    #[arg(long, conflicts_with_all = ["check", "set", "report", "export", "page"])]
+    against_sim: bool,
     /// Serve the recorded game with a timeline, until Ctrl-C, in place of running the player again
     #[arg(long, conflicts_with_all = ["check", "set", "report", "export"])]
     page: bool,
@@ -65,6 +68,7 @@ enum Kind {
 pub fn run(args: Args, json: bool) -> Result<(), Failure> {
     match kind_of(&args.file) {
         Kind::Log if args.page => args.allow_only(&LOG_OPTIONS, "a log").and_then(|()| serve_log(&args, json)),
+        Kind::Log if args.against_sim => args.allow_only(&LOG_OPTIONS, "a log").and_then(|()| against_sim(&args, json)),
         Kind::Log => args.allow_only(&LOG_OPTIONS, "a log").and_then(|()| replay_log(&args, json)),
         Kind::Forces => args.allow_only(&[], "a table of forces").and_then(|()| judge_forces(&args.file, json)),
         Kind::Video => args.allow_only(&["--until", "--camera"], "a video").and_then(|()| watch_video(&args, json)),
@@ -91,6 +95,7 @@ fn kind_of(path: &Path) -> Kind {
 impl Args {
     fn allow_only(&self, allowed: &[&str], kind: &str) -> Result<(), Failure> {
         let given = [
+            ("--against-sim", self.against_sim),
             ("--check", self.check),
             ("--set", !self.set.is_empty()),
             ("--until", self.until.is_some()),
@@ -125,6 +130,12 @@ fn serve_log(args: &Args, json: bool) -> Result<(), Failure> {
     while !ended && !interrupt.take() {
         std::thread::sleep(INTERRUPT_NOTICED_WITHIN);
     }
+    Ok(())
+}
+
+fn against_sim(args: &Args, json: bool) -> Result<(), Failure> {
+    let report = crate::game::twin::compare(&args.file, args.until)?;
+    say(if json { json!(report).to_string() } else { report.to_string() });
     Ok(())
 }
 

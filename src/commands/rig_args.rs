@@ -17,7 +17,7 @@ pub struct SimulatedRig {
     /// Simulate this rig instead, which opens no device
     #[arg(long, value_name = "FILE", conflicts_with = "preset")]
     rig: Option<PathBuf>,
-    /// What the simulated rig gets wrong: none, typical or harsh
+    /// What the simulated rig gets wrong: none, typical, harsh, or only its joints, tool, camera, light or signals
     #[arg(long, default_value = "typical")]
     pub errors: Errors,
 }

@@ -29,7 +29,7 @@ pub struct Args {
     /// Draws the simulated blocks and errors
     #[arg(long, value_name = "N", default_value_t = 1)]
     seed: u64,
-    /// What the simulated rig gets wrong: none, typical or harsh
+    /// What the simulated rig gets wrong: none, typical, harsh, or only its joints, tool, camera, light or signals
     #[arg(long, default_value = "typical")]
     errors: Errors,
     /// Put in the rig file only what a ruler and the parts' boxes tell, so that it needs `jenga calibrate`

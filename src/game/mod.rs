@@ -7,6 +7,7 @@ pub mod priority;
 pub mod real;
 pub mod simulated;
 pub mod timing;
+pub mod twin;
 mod wire;
 mod worker;
 

@@ -158,3 +158,13 @@ fn a_fault_ends_with_status_1_and_keeps_the_last_seconds() {
     folder.run("replay game.mcap --check --export out").expect(0, &[]);
     assert!(fs::read_to_string(folder.file("out/frames.csv")).unwrap().contains("last_seconds"));
 }
+
+#[test]
+fn a_game_is_like_its_twin() {
+    let compared = folder_with(&GAME.log).run("replay game.mcap --against-sim --json").expect(0, &[]).result();
+    assert_eq!(compared["partings"], serde_json::json!([]), "{compared}");
+    let [lag_ms, twin_lag_ms] = [0, 1].map(|side| compared["joints"][1]["lag_ms"][side].as_f64().unwrap());
+    assert!((20.0..60.0).contains(&lag_ms) && (lag_ms - twin_lag_ms).abs() < 5.0, "{compared}");
+    assert!(compared["tool_apart_mm"]["count"].as_u64() > Some(3), "{compared}");
+    assert!(compared["contact_later_mm"]["rms"].as_f64().is_some_and(|rms_mm| rms_mm < 2.5), "{compared}");
+}

@@ -109,7 +109,7 @@ impl Studio {
         intrinsics.focal_px = intrinsics.focal_px.map(|focal_px| focal_px * (1.0 + zoom));
         intrinsics.centre_px = [intrinsics.centre_px[0] + right, intrinsics.centre_px[1] + down];
         intrinsics.distortion[0] += bulge;
-        let look = Look { seed, noise: 1.0, baseboard_z_m: BASEBOARD_Z_M, block_size: BlockSize::CLASSIC };
+        let look = Look { seed, noise: 1.0, light: 1.0, baseboard_z_m: BASEBOARD_Z_M, block_size: BlockSize::CLASSIC };
         let moves = rng.random_range(0..25);
         let mut studio = Self {
             camera,

@@ -17,7 +17,7 @@ use crate::control::joint_positions::JointPositions;
 use crate::control::mailbox::Mailbox;
 use crate::control::servos::Servos;
 use crate::control::trajectory::Trajectory;
-use crate::event::{Command, Devices, Fault, Halt, Input, Output, Report, State};
+use crate::event::{Command, Devices, Fault, Halt, Input, Output, Refusal, Report, State};
 use crate::safety::braking::{Brakes, clearance_m};
 use crate::safety::contact::ContactMonitor;
 use crate::safety::guard::{Guard, Senses};
@@ -43,7 +43,7 @@ const STATE_PERIOD: Duration = Duration::from_millis(100);
 const JAWS_BRAKING_S: f64 = 0.1;
 /// Blocks start to slide at about four times this deceleration.
 const TABLE_BRAKING_S: f64 = 0.3;
-/// A servo that is this near its last goal, beyond half its expected droop, still has that goal.
+/// A joint that is this near where it was last sent is taken to be there.
 const STILL_HOLDING_RAD: f64 = 0.01;
 const SLOWEST_SHARE: f64 = 0.1;
 /// An outstretched arm needs over a third of its shoulder's torque just to stay up.
@@ -81,6 +81,8 @@ pub struct ControlLoop {
     /// Recent commands, newest first, reaching back to what the camera now shows.
     history: VecDeque<JointPositions>,
     moved_at: Duration,
+    /// When a joint was last still on its way.
+    arriving_at: Duration,
     /// For how long a motion has been kept waiting.
     paused_for: Duration,
     state_due_at: Duration,
@@ -113,6 +115,7 @@ impl ControlLoop {
             halt: None,
             history: VecDeque::new(),
             moved_at: Duration::ZERO,
+            arriving_at: Duration::ZERO,
             paused_for: Duration::ZERO,
             state_due_at: Duration::ZERO,
         }
@@ -168,20 +171,11 @@ impl ControlLoop {
     /// Begins to command the servos, with the goals that keep them where they stand.
     pub fn take_control(&mut self) {
         let measured = self.servos.measured();
-        let droop_rad = self.estimator.droop_rad(&measured.arm_rad);
-        let last = self
-            .history
-            .front()
-            .copied()
-            .unwrap_or(JointPositions { arm_rad: measured.arm_rad - droop_rad, ..measured });
-        let keep_or = |last_rad: f64, needed_rad: f64, droop_rad: f64| {
-            if (last_rad - needed_rad).abs() < STILL_HOLDING_RAD + droop_rad.abs() / 2.0 {
-                last_rad
-            } else {
-                needed_rad
-            }
+        let last = self.history.front().copied().unwrap_or(measured);
+        let keep_or = |last_rad: f64, now_rad: f64| {
+            if (last_rad - now_rad).abs() < STILL_HOLDING_RAD { last_rad } else { now_rad }
         };
-        self.arm.restart_at(last.arm_rad.zip_zip_map(&(measured.arm_rad - droop_rad), &droop_rad, keep_or));
+        self.arm.restart_at(last.arm_rad.zip_map(&measured.arm_rad, keep_or));
         self.jaws.restart_at(Vector1::new(if self.obstacles.held.is_some() {
             last.jaws_rad
         } else {
@@ -201,6 +195,7 @@ impl ControlLoop {
     /// Takes the torque off. The arm must be on its rest, or in someone's hands.
     pub fn give_up_control(&mut self) {
         (self.guard, self.is_powered, self.is_parking) = (None, false, false);
+        self.heat = HeatMonitor::default();
         self.servos.release();
     }
 
@@ -246,6 +241,11 @@ impl ControlLoop {
     /// How long no servo has been given a new goal.
     pub fn still_for(&self) -> Duration {
         self.now.saturating_sub(self.moved_at)
+    }
+
+    /// How long every joint of the arm has been where it was sent.
+    pub fn arrived_for(&self) -> Duration {
+        self.now.saturating_sub(self.arriving_at)
     }
 
     pub fn sees_hand(&self) -> bool {
@@ -337,7 +337,6 @@ impl ControlLoop {
         Senses {
             measured: self.servos.measured(),
             measured_age: self.now.saturating_sub(self.servos.measured_at()),
-            droop_rad: self.estimator.droop_rad(&self.arm.at),
             force_n: self.contact.force_n(),
             knock_n: self.contact.knock_n(),
             force_age: self.now.saturating_sub(force_at),
@@ -381,7 +380,15 @@ impl ControlLoop {
         self.table.advance(paused);
         let wanted = self.wanted();
         let Some(guard) = &mut self.guard else { return };
-        self.servos.command(&guard.pass(wanted, &senses));
+        let approved = guard.pass(wanted, &senses);
+        if matches!(guard.fault(), Some(Refusal::Following(_))) {
+            self.servos.relax();
+        }
+        let loads_nm = self.estimator.nominal.link_poses(&approved.posture().arm_rad).gravity_torques_nm();
+        self.servos.command(&approved, &loads_nm, !paused && guard.fault().is_none());
+        if !self.servos.have_arrived() {
+            self.arriving_at = self.now;
+        }
         if let Some(refusal) = guard.fault() {
             self.halt.get_or_insert_with(|| Fault::Refused(refusal.clone()).into());
         }

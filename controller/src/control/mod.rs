@@ -1,5 +1,6 @@
 //! What happens in every control period.
 
+mod compensator;
 pub mod control_loop;
 pub mod feed;
 pub mod joint_positions;

@@ -2,9 +2,12 @@
 
 use std::time::Duration;
 
+use arm::Joints;
+use calibration::ServoModel;
 use drivers::{BusState, Driver, ServoReading, driver_for};
-use rig::{Bus, Link, Rig, Role, Servo};
+use rig::{Bus, Link, Protocol, Rig, Role, Servo};
 
+use crate::control::compensator::{Compensator, JointState};
 use crate::control::joint_positions::JointPositions;
 use crate::safety::guard::Approved;
 
@@ -12,17 +15,17 @@ struct Channel {
     role: Role,
     servo: Servo,
     wanted_counts: Option<i32>,
-    /// A servo stops short by its dead band, so the goal leads by as much in the direction of travel.
-    lead_counts: i32,
+    /// Only for a joint of the arm that a servo drives. A stepper neither droops nor stops short.
+    compensator: Option<Compensator>,
 }
 
 impl Channel {
-    fn goal_counts(&mut self, angle_rad: f64) -> i32 {
-        let counts = self.servo.counts(angle_rad).round() as i32;
-        if let Some(before) = self.wanted_counts.replace(counts).filter(|&before| before != counts) {
-            self.lead_counts = (counts - before).signum() * i32::from(self.servo.dead_band_counts);
-        }
-        counts + self.lead_counts
+    fn goal_counts(&mut self, state: JointState) -> i32 {
+        let counts = self.servo.counts(state.wanted_rad).round() as i32;
+        self.wanted_counts = Some(counts);
+        let Some(compensator) = &mut self.compensator else { return counts };
+        let [low, high] = self.servo.limits_counts.unwrap_or([0, self.servo.counts_per_turn as i32 - 1]);
+        (self.servo.counts(compensator.goal_rad(state)).round() as i32).clamp(low.min(counts), high.max(counts))
     }
 }
 
@@ -37,8 +40,14 @@ pub struct Servos {
 impl Servos {
     pub fn new(rig: &Rig) -> Self {
         let ports = rig.buses().into_iter().map(|bus| (bus.clone(), driver_for(rig, &bus))).collect();
-        let channels =
-            rig.servos().map(|(role, _, servo)| Channel { role, servo, wanted_counts: None, lead_counts: 0 }).collect();
+        let compensator = |role| match role {
+            Role::Joint(joint) if rig.arm.protocol != Protocol::Ar4 => {
+                Some(Compensator::new(rig, ServoModel::for_joint(rig, joint)))
+            }
+            _ => None,
+        };
+        let channel = |(role, _, servo)| Channel { role, servo, wanted_counts: None, compensator: compensator(role) };
+        let channels = rig.servos().map(channel).collect();
         Self { ports, channels, releasing: false, torque_share: 1.0 }
     }
 
@@ -112,12 +121,34 @@ impl Servos {
     }
 
     /// The only way to a servo's goal, and it takes only what the guard has passed.
-    pub fn command(&mut self, posture: &Approved) {
+    /// `loads_nm` are gravity's torques there. Unless it `may_correct`, a joint that has stopped short is left so.
+    pub fn command(&mut self, posture: &Approved, loads_nm: &Joints, may_correct: bool) {
+        let measured = self.measured();
+        let state = |role| JointState {
+            wanted_rad: posture.posture().angle_rad(role),
+            measured_rad: measured.angle_rad(role),
+            load_nm: if let Role::Joint(joint) = role { loads_nm[joint] } else { 0.0 },
+            may_correct,
+        };
         for (bus, driver) in &mut self.ports {
             let channels = self.channels.iter_mut().filter(|channel| bus.servos.contains(&channel.role));
-            let goals = channels.map(|channel| channel.goal_counts(posture.posture().angle_rad(channel.role)));
-            driver.set_goals(&goals.collect::<Vec<_>>());
+            driver.set_goals(&channels.map(|channel| channel.goal_counts(state(channel.role))).collect::<Vec<_>>());
         }
+    }
+
+    /// Whether every joint of the arm is where it was last wanted, or as near as it will get.
+    pub fn have_arrived(&self) -> bool {
+        self.compensators().all(Compensator::has_arrived)
+    }
+
+    /// What has been learned of the arm's servos, from the base outward.
+    pub fn models(&self) -> Vec<ServoModel> {
+        self.compensators().map(|compensator| compensator.model).collect()
+    }
+
+    /// Forgets how hard each joint has been pressing, which a joint that was held back would otherwise go on doing.
+    pub fn relax(&mut self) {
+        self.channels.iter_mut().flat_map(|channel| &mut channel.compensator).for_each(Compensator::restart);
     }
 
     /// The last command, as whole counts made it. Before the first, the goals with which the servos took hold.
@@ -137,7 +168,12 @@ impl Servos {
 
     fn forget_commands(&mut self) {
         self.releasing = false;
-        self.channels.iter_mut().for_each(|channel| (channel.wanted_counts, channel.lead_counts) = (None, 0));
+        self.channels.iter_mut().for_each(|channel| channel.wanted_counts = None);
+        self.relax();
+    }
+
+    fn compensators(&self) -> impl Iterator<Item = &Compensator> {
+        self.channels.iter().flat_map(|channel| &channel.compensator)
     }
 
     /// A servo's driver, and its place on that bus.

@@ -38,6 +38,11 @@ impl Timing {
         Self { cruise_s: self.cruise_s.max(other.cruise_s), ramp_s: self.ramp_s.max(other.ramp_s) }
     }
 
+    /// The same with ramps no shorter than this. One of 1 to 1.4 periods leaves a spring that rings at that period still.
+    pub fn ramped_over(self, ramp_s: f64) -> Self {
+        self.slower_of(Self { cruise_s: ramp_s, ramp_s })
+    }
+
     fn duration_s(&self) -> f64 {
         self.cruise_s + self.ramp_s
     }

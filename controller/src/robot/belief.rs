@@ -20,6 +20,8 @@ pub struct Belief {
     /// The level direction from the camera to the tower.
     line_of_sight: Vector3<f64>,
     depth: DepthError,
+    /// How far to the left of its aim the jaws set a block down, since their pads were glued and their float leans.
+    pub placing_error_m: f64,
     /// What the planner has yet to be told.
     pub news: Vec<News>,
     /// Blocks that the arm failed on, which it leaves alone.
@@ -70,6 +72,7 @@ impl Belief {
             table_error_rad: 0.0,
             line_of_sight: line_of_sight(&rig.camera.model().table_from_camera),
             depth: DepthError::default(),
+            placing_error_m: 0.0,
             news: Vec::new(),
             given_up: Vec::new(),
             touched: Vec::new(),

@@ -17,7 +17,7 @@ pub use approach::{ApproachAxis, PosedAxis};
 pub use belief::{Belief, Grasp, Grip};
 pub use context::{Context, Step};
 pub use eyes::{Eyes, Tracker};
-pub use motion::Motion;
+pub use motion::{Motion, TAKE_UP_PACE};
 pub use parts::Robot;
 pub use tilt::Tilt;
 pub use touch::Touch;

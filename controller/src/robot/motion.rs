@@ -17,10 +17,15 @@ use crate::control::trajectory::{Pace, Segment};
 /// Of what the arm can do, and so of what the guard allows.
 const SHARE_OF_LIMITS: f64 = 2.0 / 3.0;
 const JAWS_PACE: Pace = Pace { speed: 2.0, acceleration: 20.0 };
+/// A Feetech servo has only a fifth of its voltage at the jaws, which limits its speed as well as its torque.
+const FEETECH_JAWS_PACE: Pace = Pace { speed: 0.55, ..JAWS_PACE };
 /// For a tower as built, a half turn in 2.3 s. One in 1 s moves no block of a sound tower, and one in 0.7 s slides them 5 mm.
 const TABLE_PACE: Pace = Pace { speed: 1.8, acceleration: 4.5 };
 /// Each layer left on its centre block alone is a pivot that a turn could twist, and slows the table by this share.
 const CARE_PER_PIVOT: f64 = 0.08;
+/// For the last of a move, which takes up the backlash. A link that is braked harder than its bearing's friction can
+/// brake it coasts on across that backlash.
+pub const TAKE_UP_PACE: Pace = Pace { speed: 0.08, acceleration: 0.4 };
 /// Servos come to rest within this many times their lag.
 const SETTLING_LAGS: f64 = 2.4;
 
@@ -57,8 +62,12 @@ impl Motion {
     }
 
     /// Corrects the estimate of the arm by a sighting of its tool at rest.
-    pub fn learn(&self, commanded_rad: &Joints, sighting: &ToolSighting) {
-        self.cx.control_mut().estimator.learn(commanded_rad, sighting);
+    pub fn learn(&self, joints_rad: &Joints, sighting: &ToolSighting) {
+        self.cx.control_mut().estimator.learn(joints_rad, sighting);
+    }
+
+    pub fn servo_models(&self) -> Vec<calibration::ServoModel> {
+        self.cx.control().servos.models()
     }
 
     /// Where the trajectory has put the joints, which is not rounded to whole counts.
@@ -88,7 +97,8 @@ impl Motion {
 
     /// Where the working tip is believed to be.
     pub fn tip(&self) -> Pose {
-        self.tip_at(&self.commanded().arm_rad, self.end)
+        let positions = if self.has_settled(Duration::ZERO) { self.measured() } else { self.commanded() };
+        self.tip_at(&positions.arm_rad, self.end)
     }
 
     /// Where the trajectory has put it.
@@ -154,7 +164,9 @@ impl Motion {
     }
 
     pub fn set_jaws(&self, gap_m: f64) {
-        self.cx.control_mut().jaws.go_to(Vector1::new(self.tool().jaws.angle_rad(gap_m)), JAWS_PACE);
+        let is_feetech = self.rig.protocol(rig::Role::Jaws) == Some(rig::Protocol::Feetech);
+        let pace = if is_feetech { FEETECH_JAWS_PACE } else { JAWS_PACE };
+        self.cx.control_mut().jaws.go_to(Vector1::new(self.tool().jaws.angle_rad(gap_m)), pace);
     }
 
     pub fn open_jaws(&self) {
@@ -200,13 +212,18 @@ impl Motion {
     }
 
     pub async fn settle(&self) -> Step {
-        self.finish().await?;
-        self.cx.wait(Duration::from_secs_f64(SETTLING_LAGS * self.rig.arm.lag_s)).await
+        self.cx.until(|| self.has_settled(Duration::ZERO).then_some(())).await
     }
 
     /// Waits until the frames now arriving show the robot at rest, and no hand.
     pub async fn settle_in_view(&self) -> Step {
-        let time = Duration::from_secs_f64(SETTLING_LAGS * self.rig.arm.lag_s + self.rig.camera.latency_s);
-        self.cx.until(|| (self.has_been_still(time) && !self.cx.control().sees_hand()).then_some(())).await
+        let latency = Duration::from_secs_f64(self.rig.camera.latency_s);
+        self.cx.until(|| (self.has_settled(latency) && !self.cx.control().sees_hand()).then_some(())).await
+    }
+
+    /// Whether everything came to rest this long ago.
+    fn has_settled(&self, ago: Duration) -> bool {
+        let lag = Duration::from_secs_f64(self.rig.arm.lag_s);
+        self.has_been_still(lag.mul_f64(SETTLING_LAGS) + ago) && self.cx.control().arrived_for() >= lag + ago
     }
 }

@@ -16,6 +16,9 @@ const RELEASE_TIME: Duration = Duration::from_millis(200);
 const EXPLAIN_WAIT_AFTER: Duration = Duration::from_secs(12);
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
 
+/// Ten degrees below where a servo needs a rest.
+const COOL_BELOW_LIMIT_C: f64 = 20.0;
+
 impl Motion {
     /// Switches the torque on wherever the arm is, once every device answers and the camera vouches that no hand is near.
     pub async fn take_hold(&self) -> Step {
@@ -65,6 +68,13 @@ impl Motion {
     /// Names the servo that needs a rest, if one does.
     pub fn too_warm(&self) -> Option<String> {
         self.cx.control().too_warm()
+    }
+
+    /// Whether every servo could work for some minutes before it needs a rest.
+    pub fn is_cool(&self) -> bool {
+        let is_cool =
+            |reading: &ServoReading| reading.temperature_c <= reading.temperature_limit_c - COOL_BELOW_LIMIT_C;
+        self.readings().iter().all(|(_, reading)| reading.temperature_limit_c == 0.0 || is_cool(reading))
     }
 
     pub fn bus_state(&self) -> BusState {

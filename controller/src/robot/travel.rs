@@ -1,9 +1,11 @@
 //! Moving the tool along straight lines, clear of the tower.
 
-use arm::{MAX_AXES, ToolEnd};
+use std::f64::consts::TAU;
+
+use arm::{Joints, MAX_AXES, ToolEnd};
 use nalgebra::Vector3;
 
-use super::{ApproachAxis, Motion, Step, Tilt};
+use super::{ApproachAxis, Motion, Step, TAKE_UP_PACE, Tilt};
 use crate::control::trajectory::{Pace, Segment, Timing};
 use crate::event::Fault;
 
@@ -15,6 +17,14 @@ pub const NEAR_PACE: Pace = Pace { speed: 0.085, acceleration: 0.65 };
 const CLEARANCE_M: f64 = 0.010;
 /// Joints are interpolated between points this far apart, which bends the line by under 0.02 mm.
 const POINT_SPACING_M: f64 = 0.004;
+/// The floating jaws swing sideways with a period of 0.34 s, and with a block in them of 0.52 s, and take seconds to stop.
+/// Sideways moves are ramped over a fifth more than that.
+const SWING_RAMP_S: f64 = 0.41;
+const LADEN_SWING_RAMP_S: f64 = 0.62;
+/// A slower stroke does not set the arm ringing.
+const CREEPING_M_S: f64 = 0.02;
+/// Hobby servos have been identified at 0.012 to 0.032.
+const ROTOR_KG_M2: f64 = 0.025;
 /// Enough points to check the sweep of a swap.
 const SWAP_POINTS: usize = 24;
 
@@ -104,22 +114,35 @@ impl Motion {
         }
         points[0] = start_rad;
         let mut path = Segment::through(points, self.joint_pace());
-        path.timing = path.timing.slower_of(Timing::new(length_m, pace));
+        let ramp_s = if pace.speed > CREEPING_M_S { self.ringing_period_s(&start_rad) } else { 0.0 };
+        path.timing = path.timing.slower_of(Timing::new(length_m, pace)).ramped_over(ramp_s);
         Ok(path)
+    }
+
+    /// The longest at which the arm rings on its servos' droop, in this pose.
+    fn ringing_period_s(&self, joints_rad: &Joints) -> f64 {
+        let inertias_kg_m2 = self.estimator().nominal.link_poses(joints_rad).mass_matrix_kg_m2().diagonal();
+        let droops_rad_per_nm = self.rig.per_joint(|joint| joint.droop_rad_per_nm);
+        TAU * inertias_kg_m2.add_scalar(ROTOR_KG_M2).component_mul(&droops_rad_per_nm).max().sqrt()
     }
 
     /// Follows a path so that joints which gravity does not load finish moving upward, with their backlash taken up.
     fn follow_from_one_side(&self, mut path: Segment<MAX_AXES>) {
-        let (goal_rad, take_up_rad) = (path.end(), self.rig.per_joint(|joint| joint.take_up_rad));
-        let advance_rad = goal_rad - path.points[0];
-        let undershoot_rad =
-            take_up_rad.zip_map(&advance_rad, |take_up, advance| if advance < take_up { take_up } else { 0.0 });
+        let (goal_rad, undershoot_rad) = (path.end(), self.rig.per_joint(|joint| joint.take_up_rad));
         let steps = (path.points.len() - 1) as f64;
         for (step, point) in path.points.iter_mut().enumerate() {
             *point -= undershoot_rad * (step as f64 / steps);
         }
-        self.follow(path);
-        self.go_to(goal_rad, self.joint_pace());
+        let take_up = Segment::through(vec![path.end(), goal_rad], TAKE_UP_PACE);
+        let ramp_s = match self.end {
+            ToolEnd::Probe => 0.0,
+            ToolEnd::Jaws if self.held().is_some() => LADEN_SWING_RAMP_S,
+            ToolEnd::Jaws => SWING_RAMP_S,
+        };
+        for mut segment in [path, take_up] {
+            segment.timing = segment.timing.ramped_over(ramp_s);
+            self.follow(segment);
+        }
     }
 
     fn check_clear(&self, path: &Segment<MAX_AXES>) -> Step {

@@ -1,7 +1,7 @@
 //! `jenga calibrate`: the turntable by a board, the camera and the arm by the tool's markers, and then the probe.
 
 use arm::ToolEnd;
-use calibration::{ArmEstimator, Calibration, Fit, Scope, Shot, Subject, mean_shift_px};
+use calibration::{ArmEstimator, Calibration, Fit, Scope, Shot, Subject, median_shift_px};
 use nalgebra::Vector3;
 use tower::geometry::wrap;
 
@@ -9,7 +9,7 @@ use super::directions::{around, check_direction, hold_beside_rest, lay_back_on_r
 use super::doctor::check_camera_is_tight;
 use super::probe_scale::{AVERAGE_FOR, measure_probe};
 use super::steps::{found, have_done, markers_in, progress, refuse, was_refused};
-use super::tour::{Care, Leg, Tour, end_tour, walk};
+use super::tour::{Care, Leg, Tour, cool_down, end_tour, walk};
 use super::zeros::{check_roll, start_on_rest};
 use crate::event::Diagnosis;
 use crate::robot::{Belief, Context, Eyes, Motion, Robot, Step};
@@ -21,7 +21,7 @@ const BOARD_SWEEP_RAD: f64 = 2.75;
 /// Around the platter, for a camera that is 5° off.
 const BOARD_VIEW_M: f64 = 0.17;
 /// Each is under a millisecond of work.
-const FIT_PIECES_A_TICK: usize = 3;
+const FIT_PIECES_A_TICK: usize = 2;
 /// Sound fits are several times better.
 const WORST_RESIDUAL_PX: f64 = 0.5;
 /// The most that a calibrated arm may miss by, unseen: this, and its allowance for backlash at this distance.
@@ -107,21 +107,24 @@ async fn measure_rig(robot: &mut Robot, tour: &mut Tour, weight_kg: f64) -> Step
                 .into_iter()
                 .for_each(|shot| fit.add(shot));
             check_camera_is_tight(
-                mean_shift_px(&board, &shoot_board(&robot.motion, &robot.eyes).await?).map(|shift| shift.norm()),
+                median_shift_px(&board, &shoot_board(&robot.motion, &robot.eyes).await?).map(|shift| shift.norm()),
             )?;
         }
-        let calibration = solve_fit(&robot.cx, &mut fit).await?;
+        let calibration = solve_fit(&robot.cx, &mut fit).await?.with_servos(&robot.motion.servo_models());
         adopt(&mut robot.motion, &mut robot.eyes, &calibration)?;
     }
 
     let mut calibration = fit.result();
     let mut proofs = walk(&robot.cx, &mut robot.motion, &robot.eyes, tour, PROOF).await?;
+    if !robot.motion.is_cool() {
+        cool_down(&robot.cx, &mut robot.motion, tour, Care::FITTED).await?;
+    }
     progress(&robot.cx, "5/6  Measuring the load cell and the probe");
     measure_probe(robot, tour, &fit, &mut calibration, weight_kg, level_force_n).await?;
     progress(&robot.cx, "6/6  Trying the result in new poses");
     proofs.extend(walk(&robot.cx, &mut robot.motion, &robot.eyes, tour, Leg { end: ToolEnd::Probe, ..PROOF }).await?);
     calibration.measured.error_m = judge(&robot.motion, &fit, &proofs)?;
-    let calibration = calibration.with_true_roll(&robot.motion.rig);
+    let calibration = calibration.with_servos(&robot.motion.servo_models()).with_true_roll(&robot.motion.rig);
     calibration
         .applied_to(&robot.motion.rig)
         .check()

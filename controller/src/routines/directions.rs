@@ -106,11 +106,15 @@ pub async fn check_direction(motion: &Motion, eyes: &Eyes, joint: usize) -> Step
     motion.finish().await?;
 
     let (before, after) = (before.shared_with(&after), after.shared_with(&before));
+    let printed = calibration::printed(&motion.tool(), &motion.rig.as_built());
     let errors_px = |shot: &Shot, joints_rad: &Joints| {
-        shot.errors_px(&eyes.camera, &motion.estimator().nominal.link_poses(joints_rad).table_from_tool, 1.0)
+        shot.errors_px(&eyes.camera, &motion.estimator().nominal.link_poses(joints_rad).table_from_tool, &printed)
     };
     let Subject::Tool { measured_rad, .. } = before.subject else { return Ok(()) };
-    let seen_px = errors_px(&after, &measured_rad) - errors_px(&before, &measured_rad);
+    // The other joints may have slipped meanwhile, which their encoders show.
+    let Subject::Tool { measured_rad: mut others_rad, .. } = after.subject else { return Ok(()) };
+    others_rad[joint] = measured_rad[joint];
+    let seen_px = errors_px(&after, &others_rad) - errors_px(&before, &measured_rad);
     let expected_px = |joint: usize| -> DVector<f64> {
         errors_px(&before, &measured_rad) - errors_px(&before, &(measured_rad + Joints::ith(joint, step_rad.sum())))
     };

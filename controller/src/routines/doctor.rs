@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use calibration::mean_shift_px;
+use calibration::median_shift_px;
 use drivers::BusState;
 use rig::{Check, Health};
 
@@ -63,7 +63,7 @@ async fn examine_in_motion(cx: &Context, motion: &Motion, eyes: &Eyes) -> Step {
     }
     let after = shoot_tool_by_rest(motion, eyes).await?;
     checked(cx, "turntable", Health::Sound, "follows its commands");
-    check_camera_is_tight(mean_shift_px(&before, &after).map(|shift| shift.norm()))?;
+    check_camera_is_tight(median_shift_px(&before, &after).map(|shift| shift.norm()))?;
     checked(cx, "camera", Health::Sound, "stays still while the table turns");
     for (joint, section) in motion.rig.arm.joints.iter().enumerate() {
         check_direction(motion, eyes, joint).await?;
@@ -171,7 +171,7 @@ async fn time_delays(cx: &Context, motion: &Motion, eyes: &Eyes) -> Step {
     motion.go_to(start_rad, NUDGE_PACE);
     for (now_s, frame) in frames {
         let shot = markers_in(motion, eyes, frame, first.subject).await?;
-        pictures.extend(mean_shift_px(&first, &shot).map(|shift| (now_s, shift.norm())));
+        pictures.extend(median_shift_px(&first, &shot).map(|shift| (now_s, shift.norm())));
     }
     let [Some(sent_s), Some(followed_s), Some(seen_s)] = [commands, encoders, pictures].map(|track| half_way_s(&track))
     else {

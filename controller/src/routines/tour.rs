@@ -7,12 +7,12 @@ use rig::{BASEBOARD_Z_M, TICK};
 use tower::Cuboid;
 
 use super::directions::around_tool;
-use super::steps::{refuse, shoot_tool};
+use super::steps::{progress, refuse, shoot_tool};
 use crate::control::trajectory::Pace;
 use crate::event::Diagnosis;
 use crate::robot::home::go_home;
-use crate::robot::{Belief, Context, Eyes, Motion, Step};
-use crate::skills::park::park;
+use crate::robot::{Belief, Context, Eyes, Motion, Step, TAKE_UP_PACE};
+use crate::skills::park::{glide_through, park};
 
 /// The lowest and highest corners of the space in which the tip works, and of one that fills the picture.
 const WORKING_M: [[f64; 3]; 2] = [[-0.16, -0.025, 0.02], [-0.01, 0.025, 0.52]];
@@ -30,6 +30,9 @@ const CHECK_STEP_RAD: f64 = 0.03;
 const WAY_OUT_M: f64 = 0.002;
 /// A pose is this far inside its joints' limits, to leave room for taking up their backlash.
 const INSIDE_LIMITS_RAD: f64 = 0.05;
+/// At so many poses every joint goes the last of its way slowly, which shows its servo's droop and friction.
+const SLOW_ARRIVALS: usize = 24;
+const SLOW_ARRIVAL_RAD: f64 = 0.035;
 
 /// How far the arm and the camera can be trusted, and what stands in the way.
 #[derive(Clone, Copy)]
@@ -91,6 +94,9 @@ pub async fn walk(cx: &Context, motion: &mut Motion, eyes: &Eyes, tour: &mut Tou
         tour.visited_rad.push(motion.joints_rad());
     }
     while !poses_rad.is_empty() {
+        if motion.too_warm().is_some() {
+            cool_down(cx, motion, tour, leg.care).await?;
+        }
         let at_rad = motion.joints_rad();
         poses_rad.sort_by(|a, b| (b - at_rad).amax().total_cmp(&(a - at_rad).amax()));
         let Some(goal_rad) = poses_rad.pop() else { break };
@@ -152,23 +158,42 @@ pub async fn swing_to(cx: &Context, motion: &Motion, tour: &mut Tour, goal_rad: 
     let (start_rad, take_up_rad) = (motion.joints_rad(), motion.rig.per_joint(|joint| joint.take_up_rad));
     for via_rad in std::iter::once(&start_rad).chain(tour.visited_rad.iter().rev()) {
         // Joints that gravity does not load finish moving upward, as they do in a game.
-        let short_rad = take_up_rad
-            .zip_map(&(goal_rad - via_rad), |take_up, advance| if advance < take_up { take_up } else { 0.0 });
+        let slow_rad = if tour.visited_rad.len() <= SLOW_ARRIVALS { SLOW_ARRIVAL_RAD } else { 0.0 };
+        let short_rad = take_up_rad.zip_map(&(goal_rad - via_rad), |take_up, advance| {
+            if take_up > 0.0 { take_up.max(slow_rad) } else { advance.clamp(-slow_rad, slow_rad) }
+        });
         if is_way_clear(motion, &start_rad, via_rad, care)
             && is_way_clear(motion, via_rad, &(goal_rad - short_rad), care)
         {
             let Pace { speed, acceleration } = motion.joint_pace();
             // An arm that is slow anyway need not be slower.
             let share = care.share_of_pace.max((care.share_of_pace / speed).min(1.0));
-            for stop_rad in [*via_rad, goal_rad - short_rad, *goal_rad] {
+            for stop_rad in [*via_rad, goal_rad - short_rad] {
                 motion.go_to(stop_rad, Pace { speed: speed * share, acceleration: acceleration * share });
             }
+            motion.go_to(*goal_rad, TAKE_UP_PACE);
             tour.visited_rad.push(*goal_rad);
             return motion.finish().await.map(|()| true);
         }
         next_tick(cx).await?;
     }
     Ok(false)
+}
+
+/// Lies on the rest with the torque off until every servo has cooled, and goes back to the park pose.
+pub async fn cool_down(cx: &Context, motion: &mut Motion, tour: &mut Tour, care: Care) -> Step {
+    if !swing_to(cx, motion, tour, &motion.rig.park_rad(), care).await? {
+        return Ok(());
+    }
+    progress(cx, "Resting for some minutes, since a servo is warm");
+    motion.begin_parking();
+    glide_through(motion, [motion.rig.beside_rest_rad(), motion.rig.rest_rad()]);
+    motion.lie_down().await?;
+    cx.until(|| motion.is_cool().then_some(())).await?;
+    motion.take_hold().await?;
+    glide_through(motion, [motion.rig.beside_rest_rad(), motion.rig.park_rad()]);
+    motion.end = ToolEnd::Probe;
+    motion.finish().await
 }
 
 /// Back to the rest, with the torque off.

@@ -45,7 +45,8 @@ pub fn check_roll(motion: &Motion, eyes: &Eyes, shot: &Shot) -> Step {
         let expected_px = eyes.camera.project(&(table_from_tool * corner_m))?;
         Some([expected_px, seen_px].map(|pixel| Complex::new(pixel.x, pixel.y)))
     };
-    let distortion = distortion(&shot.corners(1.0).into_iter().filter_map(pair).collect::<Vec<_>>());
+    let corners = shot.corners(&calibration::printed(&motion.tool(), &motion.rig.as_built()));
+    let distortion = distortion(&corners.into_iter().filter_map(pair).collect::<Vec<_>>());
     tracing::debug!(distortion, "checked the tool's roll");
     if (..MOST_CARD_DISTORTION).contains(&distortion) {
         return Ok(());

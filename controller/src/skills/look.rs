@@ -38,6 +38,7 @@ pub async fn survey(robot: &mut Robot) -> Step {
         }
     }
     robot.eyes.forget_bump();
+    robot.belief.touched.clear();
     let expected = robot.motion.rig.blocks.count;
     if robot.belief.tower().blocks.len() != expected {
         // Face-on views hide every other layer's gaps; corner views show them.
@@ -145,8 +146,8 @@ pub async fn see_tool(motion: &Motion, eyes: &Eyes) -> Step {
     let mut fault = Fault::ToolOutOfView;
     for _ in 0..TRIES {
         motion.settle_in_view().await?;
-        let commanded_rad = motion.commanded().arm_rad;
-        let expected = motion.estimator().table_from_tool(&commanded_rad);
+        let joints_rad = motion.measured().arm_rad;
+        let expected = motion.estimator().table_from_tool(&joints_rad);
         let near =
             |card: Cuboid| Cuboid { half_extents_m: card.half_extents_m + Vector3::repeat(TOOL_SEARCH_M), ..card };
         let corners = motion.tool().cards().into_iter().flat_map(|card| near(card).moved(&expected).corners());
@@ -155,7 +156,7 @@ pub async fn see_tool(motion: &Motion, eyes: &Eyes) -> Step {
         if let Answer::Tool(sighting) = &answer
             && sighting.residual_px < WORST_TOOL_RESIDUAL_PX
         {
-            motion.learn(&commanded_rad, sighting);
+            motion.learn(&joints_rad, sighting);
             return Ok(());
         }
         fault = Fault::ToolUnseen(cause(answer));
@@ -170,7 +171,13 @@ pub async fn align(motion: &Motion, eyes: &Eyes, target_m: Vector3<f64>, toleran
         if (motion.tip().translation.vector - target_m).yz().amax() < tolerance_m {
             break;
         }
-        motion.shift(target_m, NEAR_PACE).await?;
+        let (off_m, planned_m) = (motion.tip().translation.vector - target_m, motion.planned_tip().translation.vector);
+        if off_m.y.abs() < tolerance_m {
+            // That leaves the waist where it is in its backlash.
+            motion.stroke(planned_m - off_m.z * Vector3::z(), NEAR_PACE).await?;
+        } else {
+            motion.shift(target_m, NEAR_PACE).await?;
+        }
         see_tool(motion, eyes).await?;
     }
     Ok(())

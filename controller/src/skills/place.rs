@@ -10,17 +10,18 @@ use super::line_up::{angle_for_heading, nearer_end, radial_angle_rad};
 use super::look::{align, believe, inspect, look_twice, see_tool};
 use crate::control::trajectory::Pace;
 use crate::event::{Activity, Halt};
-use crate::robot::{ApproachAxis, Belief, Eyes, Grip, Motion, NEAR_PACE, Robot, Step};
+use crate::robot::{ApproachAxis, Belief, Eyes, Grip, Motion, NEAR_PACE, PosedAxis, Robot, Step};
 
-/// The held block hangs up to 5 mm low on the flexure, and must pass over the top layer's blocks.
-const HOVER_OVER_NEIGHBOURS_M: f64 = 0.010;
+/// The held block hangs up to 7 mm low on the flexure, and must pass over the top layer's blocks.
+const HOVER_OVER_NEIGHBOURS_M: f64 = 0.012;
 /// Left between neighbours.
 const SIDE_GAP_M: f64 = 0.001;
-/// A block comes down this much farther from a lone neighbour, or with the camera 2 mm off it would land on its edge.
+/// A block comes down this much farther from a lone neighbour, or with the camera and the jaws each 2 mm off it would land on its edge.
 /// It then closes in, and the flexure forgives going too far.
-const BERTH_M: f64 = 0.003;
-/// Where it closes in: beside its neighbour, and hanging just clear of the layer below.
-const CLOSING_HEIGHT_M: f64 = 0.006;
+const BERTH_M: f64 = 0.005;
+/// Where it closes in: beside its neighbour, and clear of the layer below even if it hangs at the float's stop.
+/// The float is too soft sideways to slide a block that rests.
+const CLOSING_HEIGHT_M: f64 = 0.009;
 /// Between the pads and the neighbours' ends. More would leave the block short of its far support, to catch on it
 /// when nudged and push it off the tower.
 const END_CLEARANCE_M: f64 = 0.003;
@@ -33,8 +34,13 @@ const LOWER_PACE: Pace = Pace { speed: 0.035, acceleration: 0.12 };
 const NUDGE_PACE: Pace = Pace { speed: 0.025, acceleration: 0.15 };
 /// Between the block's end and the pads while they shut.
 const NUDGE_RUN_UP_M: f64 = 0.005;
+/// Soft leaves let the jaws hang up to 3 mm low, where they would push the layer below.
+const NUDGE_HEIGHT_M: f64 = 0.002;
 /// Beyond its overhang: no block that was set down lies farther than this from its place.
 const ASTRAY_M: f64 = 0.005;
+/// This share of each block's sideways miss is taken for the jaws' own, and the rest for chance.
+const PLACING_GAIN: f64 = 0.35;
+const MOST_PLACING_ERROR_M: f64 = 0.004;
 /// Each new layer goes this share of the way back to the middle of the tower, so that errors do not add up to a lean.
 const CENTRING_SHARE: f64 = 0.4;
 /// But no farther than this from the layer below.
@@ -81,7 +87,8 @@ pub async fn set_on_top(robot: &mut Robot, &Place { axis, block, grip, overhang_
     let there_rad = robot.motion.solve(ToolEnd::Jaws, &now_rad, &over_slot_m).unwrap_or(now_rad);
     let heading_rad = yaw_rad(&robot.motion.estimator().table_from_tool(&there_rad));
     let table_rad = angle_for_heading(&robot.motion, &robot.belief, &axis, heading_rad);
-    let run = robot.belief.posed_at(&axis, table_rad);
+    let aim = Pose::translation(0.0, -robot.belief.placing_error_m, 0.0);
+    let run = PosedAxis { table_from_axis: robot.belief.posed_at(&axis, table_rad).table_from_axis * aim };
     // A fault may have stopped the block on its way down.
     let tip_m = robot.motion.planned_tip().translation.vector;
     if tip_m.x > robot.motion.clear_x_m(ToolEnd::Jaws) + LEAST_OVERHANG_M
@@ -125,15 +132,16 @@ pub async fn nudge_home(robot: &mut Robot, &Place { axis, block, overhang_m, .. 
         && run.local_m(&robot.motion.tip()).x > home_m - overhang_m
     {
         robot.cx.begin(Activity::Nudging).await?;
-        robot.motion.stroke(run.at(home_m - overhang_m - NUDGE_RUN_UP_M, 0.0), NEAR_PACE).await?;
+        robot.motion.stroke(run.at(home_m - overhang_m - NUDGE_RUN_UP_M, NUDGE_HEIGHT_M), NEAR_PACE).await?;
         robot.motion.shut_jaws();
         see_tool(&robot.motion, &robot.eyes).await?;
-        robot.motion.stroke(run.at(home_m, 0.0), NUDGE_PACE).await?;
+        robot.motion.stroke(run.at(home_m, NUDGE_HEIGHT_M), NUDGE_PACE).await?;
         robot.belief.slide(axis, overhang_m);
         robot.motion.settle().await?;
         robot.motion.back_clear().await?;
         robot.motion.open_jaws();
         look_twice(robot).await?;
+        learn_placing_error(&mut robot.belief, &axis);
     }
     // A look may fit a block that it expects to something else, so one that is far off must be found again unexpected.
     let is_astray =
@@ -142,6 +150,14 @@ pub async fn nudge_home(robot: &mut Robot, &Place { axis, block, overhang_m, .. 
         robot.belief.tower_mut().take(block.slot);
     }
     Ok(())
+}
+
+fn learn_placing_error(belief: &mut Belief, axis: &ApproachAxis) {
+    let aside_m = belief.tower().block(axis.slot).map(|block| axis.local_m(&block.pose.translation.vector).y);
+    if let Some(aside_m) = aside_m.filter(|aside_m| aside_m.abs() < 2.0 * MOST_PLACING_ERROR_M) {
+        let error_m = belief.placing_error_m + PLACING_GAIN * aside_m;
+        belief.placing_error_m = error_m.clamp(-MOST_PLACING_ERROR_M, MOST_PLACING_ERROR_M);
+    }
 }
 
 /// The slot in which the block has come to lie, if it is on top at all.

@@ -32,6 +32,14 @@ pub struct Taken {
 /// `has_helper` says that a person is there to take a block which the robot cannot place.
 pub async fn play_turn(robot: &mut Robot, has_helper: bool) -> Step<Option<Taken>> {
     let mut stuck = StuckProbeDetector::default();
+    // A bump that came while the jaws held a block has not been measured yet.
+    if robot.eyes.was_bumped() {
+        despite_faults(robot, async |robot| {
+            robot.motion.stand_back().await?;
+            super::look::survey(robot).await
+        })
+        .await?;
+    }
     if robot.motion.rig.play.restack && robot.motion.reaches_top() {
         despite_faults(robot, make_room_on_top).await?;
     }

@@ -14,8 +14,8 @@ pub struct Axis {
     pub stiffness: f64,
     pub damping: f64,
     pub rest: f64,
-    /// Hard stops. Only along an axis.
-    pub limits_m: Option<[f64; 2]>,
+    /// Hard stops.
+    pub limits: Option<[f64; 2]>,
 }
 
 impl Axis {
@@ -25,7 +25,7 @@ impl Axis {
     pub const NO_TURNING: Self = Self::sprung(1e3, 0.0);
 
     pub const fn sprung(stiffness: f64, damping: f64) -> Self {
-        Self { stiffness, damping, rest: 0.0, limits_m: None }
+        Self { stiffness, damping, rest: 0.0, limits: None }
     }
 }
 
@@ -71,7 +71,7 @@ impl Spring {
                 is_stop: true,
                 ..tie
             };
-            let stops = axis.limits_m.map(|[low_m, high_m]| [stop(1.0, low_m), stop(-1.0, high_m)]);
+            let stops = axis.limits.map(|[low_m, high_m]| [stop(1.0, low_m), stop(-1.0, high_m)]);
             ties.push(tie);
             ties.extend(stops.into_iter().flatten());
         }

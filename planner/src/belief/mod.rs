@@ -1,19 +1,21 @@
 //! What is believed of the blocks: many possible sets, each of which explains all that has been seen.
 
 mod evidence;
+mod prior;
 mod redraw;
 mod sliding;
 
 use std::collections::BTreeMap;
 
+use physics::Block;
 use physics::statics::{Loads, Section, Stack, WarmStart};
-use physics::{Block, Variation};
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 use tower::{BlockSize, Move, PlacedBlock, SLOTS_PER_LAYER, Slot, Tower};
 
 pub(crate) use evidence::p_below;
 use evidence::{Evidence, Finding};
+use prior::{Unevenness, draw_heft};
 pub(crate) use sliding::Sliding;
 
 use crate::judge::SEEN_SHIFT_M;
@@ -26,7 +28,7 @@ type Members = [Option<usize>; SLOTS_PER_LAYER];
 
 /// One possible set. Its friction and mass are nominal on average; [`Sliding`] scales them.
 struct Particle {
-    variation: Variation,
+    unevenness: Unevenness,
     /// How much heavier than nominal it would be, before any push. Pushes show only friction times mass.
     heft: f64,
     /// By id.
@@ -70,9 +72,10 @@ pub(crate) struct Belief {
 impl Belief {
     /// Meets a tower. Its gaps are evidence too: the blocks that left them were probably loose.
     pub fn new(tower: &Tower, nominal: BlockSize, particles: usize) -> Self {
-        let particle = |seed| Particle {
-            variation: draw_variation(nominal, seed as u64),
-            heft: Variation::draw(nominal, seed as u64).mass_kg / Block::nominal(nominal).mass_kg,
+        let mut random = ChaCha8Rng::seed_from_u64(0);
+        let particle = |_| Particle {
+            unevenness: Unevenness::draw(nominal, &mut random),
+            heft: draw_heft(&mut random),
             blocks: vec![],
             warm_start: WarmStart::default(),
         };
@@ -84,7 +87,7 @@ impl Belief {
             refusals: BTreeMap::new(),
             corrected: false,
             sliding: Sliding::new(nominal),
-            random: ChaCha8Rng::seed_from_u64(0),
+            random,
         };
         belief.tower.size = nominal;
         let (layout, stack) = (tower.layout(), Stack::new(&belief.tower));
@@ -195,7 +198,7 @@ impl Belief {
 
     fn add_block(&mut self) -> usize {
         for particle in &mut self.particles {
-            particle.blocks.push(particle.variation.draw_block(self.tower.size, &mut self.random));
+            particle.blocks.push(particle.unevenness.draw_block(self.tower.size, &mut self.random));
         }
         self.particles.first().map_or(0, |particle| particle.blocks.len() - 1)
     }
@@ -272,7 +275,7 @@ impl Belief {
     pub fn thickness_score(&self, slot: Slot) -> f64 {
         let Some(&id) = self.ids.get(&slot) else { return 0.0 };
         let score = |particle: &Particle| {
-            (particle.blocks[id].size.thickness_m - self.tower.size.thickness_m) / particle.variation.thickness_sd_m
+            (particle.blocks[id].size.thickness_m - self.tower.size.thickness_m) / particle.unevenness.thickness_sd_m
         };
         self.particles.iter().map(score).sum::<f64>() / self.particles.len() as f64
     }
@@ -285,10 +288,4 @@ pub(crate) fn after(tower: &Tower, Move { from, to }: Move) -> Tower {
     tower.take(from);
     tower.put(PlacedBlock { slot: to, pose });
     tower
-}
-
-/// One of the range of real sets, but of nominal size, mass and friction on average.
-fn draw_variation(size: BlockSize, seed: u64) -> Variation {
-    let Block { mass_kg, friction, .. } = Block::nominal(size);
-    Variation { undersize_m: 0.0, outline_sd_m: 0.0, mass_kg, friction, ..Variation::draw(size, seed) }
 }

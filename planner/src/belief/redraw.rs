@@ -7,7 +7,7 @@ use physics::Block;
 use rand::Rng;
 use tower::{BlockSize, SLOTS_PER_LAYER};
 
-use super::{Belief, Evidence, draw_variation};
+use super::{Belief, Evidence, Unevenness};
 
 /// Enough to find an explanation that one set in fifteen has, nineteen times in twenty.
 const METROPOLIS_STEPS: usize = 45;
@@ -30,7 +30,7 @@ impl Belief {
                 let redrawn = if step % 3 == 2 { &ids[step / 3 % ids.len()..][..1] } else { &ids[..] };
                 let mut before = [particle.blocks[ids[0]]; SLOTS_PER_LAYER];
                 for (&id, before) in redrawn.iter().zip(&mut before) {
-                    let fresh = particle.variation.draw_block(self.tower.size, &mut self.random);
+                    let fresh = particle.unevenness.draw_block(self.tower.size, &mut self.random);
                     *before = std::mem::replace(&mut particle.blocks[id], fresh);
                 }
                 let next = likelihood(&particle.blocks);
@@ -51,8 +51,8 @@ impl Belief {
     fn reconsider_spread(&mut self) {
         let (size, scale) = (self.tower.size, self.sliding.scale());
         for particle in &mut self.particles {
-            let variation = draw_variation(size, self.random.random());
-            let stretch = variation.thickness_sd_m / particle.variation.thickness_sd_m;
+            let unevenness = particle.unevenness.as_rough_as(Unevenness::draw(size, &mut self.random));
+            let stretch = unevenness.thickness_sd_m / particle.unevenness.thickness_sd_m;
             let stretched = |block: &Block| Block {
                 size: BlockSize {
                     thickness_m: size.thickness_m + stretch * (block.size.thickness_m - size.thickness_m),
@@ -68,7 +68,7 @@ impl Belief {
                 .iter()
                 .map(|old| old.likelihood(&blocks, scale) / old.likelihood(&particle.blocks, scale));
             if self.random.random::<f64>() < odds.product() {
-                (particle.variation, particle.blocks) = (variation, blocks);
+                (particle.unevenness, particle.blocks) = (unevenness, blocks);
             }
         }
     }

@@ -17,7 +17,7 @@ pub use board::Board;
 pub use dynamixel::{Drive, DynamixelBus, ServoSetup};
 pub use feetech::FeetechBus;
 pub use force::*;
-pub use motors::{Motors, Pull, Shaft};
+pub use motors::{Gain, Motors, Pull, Shaft};
 pub(crate) use ports::{Mounted, ServoPorts};
 pub use trouble::{ForceTrouble, ServoTrouble};
 pub use wire::LinkQuality;

@@ -7,14 +7,20 @@ use rig::Servo;
 pub struct Pull {
     /// In the counts of the rig file's servo.
     pub setpoint_counts: f64,
-    pub stiffness_nm_per_rad: f64,
-    /// It gives way to a greater load.
-    pub most_nm: f64,
+    /// `None` for a motor that gets to its setpoint whatever the load, as a stepper does.
+    pub gain: Option<Gain>,
+}
+
+/// The voltage that a servo's firmware puts on its motor, in proportion to its error.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Gain {
+    pub volts_per_rad: f64,
+    pub most_v: f64,
 }
 
 impl Pull {
     pub(super) fn rigid(setpoint_counts: f64) -> Self {
-        Self { setpoint_counts, stiffness_nm_per_rad: f64::INFINITY, most_nm: f64::INFINITY }
+        Self { setpoint_counts, gain: None }
     }
 }
 
@@ -23,7 +29,7 @@ impl Pull {
 pub struct Shaft {
     pub position_counts: f64,
     pub velocity_counts_s: f64,
-    /// Of the whole joint: twins bear half each.
+    /// What the motor gives, as its data sheet counts it. Twins give half each.
     pub torque_nm: f64,
 }
 

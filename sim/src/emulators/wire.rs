@@ -21,7 +21,7 @@ pub struct LinkQuality {
 impl LinkQuality {
     /// One packet in a thousand is lost or damaged, unless there are no errors at all.
     pub fn of(baud: u32, errors: crate::Errors) -> Self {
-        Self { baud, loss: 0.001 * errors.scale().min(1.0) }
+        Self { baud, loss: 0.001 * errors.scale(crate::errors::Part::Signals).min(1.0) }
     }
 
     pub(crate) fn byte_time(&self) -> Duration {

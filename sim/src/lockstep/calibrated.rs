@@ -15,13 +15,16 @@ pub const WEIGHT_KG: f64 = 0.05;
 const LARGEST_KEPT_BYTES: u64 = 64_000;
 
 /// A world whose rig file holds what the calibration routine found in it, from frames and serial bytes alone.
-/// Results are kept under `~/.cache/jenga`, and the world is the same with or without them.
+/// A rig that has been calibrated already gets its twin. Results are kept under `~/.cache/jenga`, and the world is the same with or without them.
 pub fn calibrated_world(rig: &Rig, setup: Setup) -> Result<World, RigError> {
     calibrated_world_in(dirs::cache_dir().map(|cache| cache.join("jenga/calibrations")).as_deref(), rig, setup)
 }
 
 /// The same with the results kept in this folder, or nowhere.
 pub fn calibrated_world_in(cache: Option<&Path>, rig: &Rig, setup: Setup) -> Result<World, RigError> {
+    if rig.measured.is_some() {
+        return World::twin(rig, setup);
+    }
     let (seed, errors) = (setup.seed, setup.errors);
     let mut world = World::as_assembled(rig, setup, &[])?;
     let file = cache.and_then(|folder| Some(folder.join(file_name(rig, seed, errors)?)));

@@ -4,20 +4,22 @@ use std::collections::VecDeque;
 use std::time::Duration;
 
 use controller::Player;
-use controller::event::{Command, Game, Input, Outcome, Output, Report, Ticket};
+use controller::event::{Command, Fault, Game, Input, Outcome, Output, Report, Ticket, Worded};
 use perception::live::{Job, Vision};
 use perception::{Frame, Region};
 use planner::Planner;
 use rig::{Link, Rig, RigError, TICK};
 use tower::{GameEnd, Summary};
 
-use crate::render::{Renderer, Scene};
+use crate::render::{Exposure, Renderer};
 use crate::{FaultKind, World};
 
 const FRAMES_A_SECOND: u128 = 30;
 /// The simulated person clears a fault this long after it is named, and confirms a second later.
 const CLEARED_AFTER: Duration = Duration::from_secs(3);
 const CONFIRMED_AFTER: Duration = Duration::from_secs(4);
+/// Told to let a servo cool, they wait this long first.
+const COOLING: Duration = Duration::from_secs(600);
 /// They give up at this many faults with no probe or move between them.
 const FAULTS_IN_A_ROW: usize = 4;
 /// And when the arm has failed to park this often.
@@ -98,13 +100,13 @@ pub struct DryRun {
     planner: Planner,
     wanted_frames: Vec<(Ticket, Region)>,
     /// What a frozen camera saw last, and each part of it that has been asked for.
-    frozen: Option<(Scene, Vec<Frame>)>,
+    frozen: Option<(Exposure, Vec<Frame>)>,
     lost_link: Option<Link>,
     answers: Delayed,
     decisions: Delayed,
     probes: u32,
     progress_at: Duration,
-    /// Since the last progress, with when each was named.
+    /// Since the last progress, with when the person began to see to each.
     faults: Vec<(Duration, String)>,
     /// Once the game is over: how often the player has asked whether to park, and how often that was answered.
     parking: Option<(u32, u32)>,
@@ -181,7 +183,7 @@ impl DryRun {
 
     /// What the simulated person does about the latest fault.
     fn see_to_fault(&mut self) -> Option<Command> {
-        let waited = self.world.now() - self.faults.last()?.0;
+        let waited = self.world.now().checked_sub(self.faults.last()?.0)?;
         if waited == CLEARED_AFTER {
             self.world.clear_faults();
         }
@@ -219,11 +221,11 @@ impl DryRun {
     fn frame(&mut self, region: Region) -> Frame {
         if !self.world.has_fault(FaultKind::CameraFrozen) {
             self.frozen = None;
-            return self.renderer.frame(&self.world.scene(), region);
+            return self.renderer.capture(&self.world.exposure(), region);
         }
-        let (scene, frames) = self.frozen.get_or_insert_with(|| (self.world.scene(), Vec::new()));
+        let (exposure, frames) = self.frozen.get_or_insert_with(|| (self.world.exposure(), Vec::new()));
         frames.iter().find(|frame| frame.region == region).cloned().unwrap_or_else(|| {
-            let frame = self.renderer.frame(scene, region);
+            let frame = self.renderer.capture(exposure, region);
             frames.push(frame.clone());
             frame
         })
@@ -249,7 +251,11 @@ impl DryRun {
                 self.progress_at = now;
                 self.faults.clear();
             }
+            Output::Report(Report::Fault(cause @ Worded::Known(Fault::ParkedHot { .. }))) => {
+                self.faults.push((now + COOLING, cause.to_string()));
+            }
             Output::Report(Report::Fault(cause)) => self.faults.push((now, cause.to_string())),
+            Output::Report(Report::Found(_)) => self.progress_at = now,
             Output::Report(Report::Ending) => self.parking = Some((0, 0)),
             Output::Report(Report::Asked { question, .. }) => {
                 let (asked, _) = self.parking.as_mut()?;

@@ -1,4 +1,4 @@
-//! A person's hand and arm as the camera sees them, in the table frame. They collide with nothing.
+//! A person's hand and arm, in the table frame.
 
 use std::f64::consts::PI;
 
@@ -26,6 +26,8 @@ const HAND_M: [([f64; 3], [f64; 3]); 4] = [
     ([0.045, 0.018, -0.025], [0.08, 0.058, 0.012]),
     ([0.07, -0.024, -0.016], [0.155, 0.058, 0.014]),
 ];
+/// Fingertips are soft, and act through their grip. The rest of the hand knocks what it meets.
+const FINGERTIP_M: f64 = 0.012;
 const WRIST_M: [f64; 3] = [0.145, 0.017, 0.0];
 /// From the wrist, with x toward the elbow.
 const FOREARM_M: ([f64; 3], [f64; 3]) = ([0.0, -0.029, -0.02], [0.07, 0.029, 0.02]);
@@ -129,10 +131,17 @@ impl Body {
         true
     }
 
+    /// What the camera may see.
     pub fn parts(&self) -> Vec<Part> {
-        if self.is_in_lap() {
-            return Vec::new();
-        }
+        if self.is_in_lap() { Vec::new() } else { self.parts_from(0.0) }
+    }
+
+    pub fn hard_parts(&self) -> Vec<Cuboid> {
+        self.parts_from(FINGERTIP_M).into_iter().map(|part| part.cuboid).collect()
+    }
+
+    /// From this far behind the fingertips.
+    fn parts_from(&self, behind_m: f64) -> Vec<Part> {
         let hand = self.hand.pose();
         // The wrist bends half of the way back toward where they sit.
         let bend_rad = wrap(self.lap.bearing_rad - self.hand.heading_rad) / 2.0;
@@ -140,6 +149,7 @@ impl Body {
             hand * Pose::from_parts(WRIST_M.into(), UnitQuaternion::from_euler_angles(0.0, FOREARM_DROP_RAD, bend_rad));
         let part = |(low, high), frame, material| Part { cuboid: Cuboid::between(low, high).moved(frame), material };
         let arm = [part(FOREARM_M, &forearm, Material::Skin), part(SLEEVE_M, &forearm, Material::Sleeve)];
-        HAND_M.into_iter().map(|corners| part(corners, &hand, Material::Skin)).chain(arm).collect()
+        let cut = HAND_M.into_iter().map(|([x_m, y_m, z_m], high_m)| ([x_m.max(behind_m), y_m, z_m], high_m));
+        cut.map(|corners| part(corners, &hand, Material::Skin)).chain(arm).collect()
     }
 }

@@ -78,6 +78,10 @@ impl Person {
         self.body.parts()
     }
 
+    pub(crate) fn hard_parts(&self) -> Vec<tower::Cuboid> {
+        self.body.hard_parts()
+    }
+
     pub(crate) fn take_guide(&mut self) {
         self.habits.blunder_chance = 0.0;
         self.guide.get_or_insert_default();

@@ -1,16 +1,22 @@
 //! The arm, the jaws and the turntable, as their motors move them.
 
 use arm::Jaws;
+use std::f64::consts::TAU;
+
+use nalgebra::Vector3;
 use physics::PlatterMotion;
 use rig::{Rig, RigError, Role};
+use tower::Pose;
 
-use super::grade::Grade;
-use super::joint::Joint;
+use super::joint::{Joint, Load};
 use super::true_arm::TrueArm;
 use super::turntable::Turntable;
 use crate::Errors;
 use crate::emulators::{Mounted, ServoPorts};
 use crate::errors::{Dice, Source};
+
+/// The jaws, as their servo feels them.
+const DRUM_KG_M2: f64 = 1e-5;
 
 pub struct Machine {
     pub arm: TrueArm,
@@ -22,13 +28,20 @@ pub struct Machine {
 impl Machine {
     pub fn new(rig: &Rig, seed: u64, errors: Errors) -> Result<Self, RigError> {
         rig.require_all_parts()?;
-        let drive = |role| rig.servo(role).zip(rig.protocol(role).map(Grade::of)).expect("every part is there");
-        let ((jaws, jaws_grade), (table, table_grade)) = (drive(Role::Jaws), drive(Role::Turntable));
+        let drive = |role| rig.servo(role).zip(rig.protocol(role)).expect("every part is there");
+        let ((jaws, jaws_protocol), (table, table_protocol)) = (drive(Role::Jaws), drive(Role::Turntable));
         let mut dice = Dice::new(seed, errors, Source::Arm);
         let arm = TrueArm::new(rig, &mut dice)?;
-        let jaws = Joint::new(jaws, jaws_grade, 0.0, &mut dice);
-        let turntable = Turntable::new(table, table_grade, &mut Dice::new(seed, errors, Source::Turntable));
+        let jaws = Joint::new(jaws, jaws_protocol, 0.0, &mut dice);
+        let turntable = Turntable::new(table, table_protocol, &mut Dice::new(seed, errors, Source::Turntable));
         Ok(Self { arm, turntable, jaws, jaws_drawn: rig.tool().jaws })
+    }
+
+    /// Puts the arm's motors and the turntable's at these angles, or as near as they could be.
+    pub fn put(&mut self, joints_rad: &[f64], table_rad: f64) {
+        let joints = self.arm.joints.iter_mut().zip(joints_rad).chain([(&mut self.turntable.joint, &table_rad)]);
+        joints.for_each(|(joint, angle_rad)| joint.put(angle_rad.clamp(-TAU, TAU)));
+        self.arm.forget_pose();
     }
 
     /// Every servo, and where its shaft stands.
@@ -38,10 +51,10 @@ impl Machine {
         joints.map(|(role, joint)| Mounted { role, servo: joint.servo, position_counts: joint.counts() }).collect()
     }
 
-    /// Lets one step pass, and says how the platter moved.
-    pub fn step(&mut self, ports: &mut ServoPorts) -> PlatterMotion {
-        self.arm.step(ports.motors(Role::Joint(0)));
-        self.jaws.step(ports.motors(Role::Jaws), 0.0, true);
+    /// Lets one step pass, with the probe's tip pushed back by this force, and says how the platter moved.
+    pub fn step(&mut self, ports: &mut ServoPorts, tip: &Pose, probe_force_n: f64) -> PlatterMotion {
+        self.arm.step(ports.motors(Role::Joint(0)), &(tip * Vector3::x() * -probe_force_n), &tip.translation.vector);
+        self.jaws.step(ports.motors(Role::Jaws), DRUM_KG_M2, Load { torque_nm: 0.0, is_supported: true });
         self.turntable.step(ports.motors(Role::Turntable))
     }
 
@@ -62,13 +75,5 @@ impl Machine {
             Role::Jaws => self.jaws.jammed = jammed,
             Role::Turntable => self.turntable.joint.jammed = jammed,
         }
-    }
-}
-
-/// The rig file of an arm without droop or dead bands must not promise any.
-pub fn describe_as_perfect(rig: &mut Rig) {
-    rig.arm.joints.iter_mut().for_each(|joint| joint.droop_rad_per_nm = 0.0);
-    for role in rig.servos().map(|(role, ..)| role).collect::<Vec<_>>() {
-        rig.servo_mut(role).into_iter().for_each(|servo| servo.dead_band_counts = 0);
     }
 }

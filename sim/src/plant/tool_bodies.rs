@@ -1,26 +1,33 @@
 //! The arm and tool as bodies in the tower's world, which is in the platter's frame.
 //!
-//! The links and the tool's body go where the servos put them. The probe's rod and the two pads
-//! hang from the tool on springs, and touch blocks by contact and friction alone.
-//!
-//! Each pad has half the flexure to itself, and one more spring between them gives the grip. That
-//! is the carriage and its two slides, with one body fewer.
+//! The links and the tool's body go where the servos put them. The probe's rod and the jaws' carriage hang from the tool
+//! on springs, and the pads from the carriage. They touch blocks by contact and friction alone.
 
-use arm::{Tool, ToolEnd};
+use arm::ToolEnd;
 use nalgebra::Vector3;
 use physics::rigid::{Axis, Body, BodyId, Shape, Spring, SpringId};
 use tower::{Cuboid, GRAVITY_M_S2, Pose};
 
 use super::engine::TowerPhysics;
 use super::true_arm::ArmPose;
+use super::true_tool::TrueTool;
 
+// These follow from the drawings.
 const ROD_KG: f64 = 0.004;
-/// With its finger and its share of the carriage.
-const PAD_KG: f64 = 0.007;
-/// That of the carriage.
-const PAD_GYRATION_RADIUS_M: f64 = 0.012;
-/// Plastic flexures and foam ring for a few cycles.
-const DAMPING_RATIO: f64 = 0.3;
+/// With its finger and its rack.
+const PAD_KG: f64 = 0.004;
+const CARRIAGE_KG: f64 = 0.026;
+/// The float yaws about the middle of its link, this far behind the pads.
+const PIVOT_BEHIND_M: f64 = 0.083;
+/// From there.
+const CARRIAGE_CENTRE_M: [f64; 3] = [0.02, 0.0, 0.0];
+const CARRIAGE_GYRATION_M: [f64; 3] = [0.012, 0.03, 0.03];
+const YAW_STOP_RAD: f64 = 0.11;
+/// The probe's leaves are bent at rest, so its tip sets out on a slant.
+const PROBE_SLANT_RAD: f64 = 0.17;
+
+/// A guess, for printed flexures. The engine's step damps those above 1.6 Hz more than this.
+const DAMPING_RATIO: f64 = 0.05;
 /// A pair rubs with the mean of its coefficients: with wood these give about 0.35 and 0.8.
 const HARD_FRICTION: f64 = 0.4;
 const PAD_FRICTION: f64 = 1.3;
@@ -28,29 +35,15 @@ const PAD_FRICTION: f64 = 1.3;
 const TOUCH_N: f64 = 0.005;
 /// The axis along which the jaws close.
 const ACROSS: usize = 1;
-
-#[derive(Clone, Copy)]
-pub struct TrueProbe {
-    pub tool_from_tip: Pose,
-    pub spring_n_per_m: f64,
-}
-
-impl TrueProbe {
-    pub fn as_drawn(tool: &Tool) -> Self {
-        Self { tool_from_tip: tool.tool_from_tip(ToolEnd::Probe), spring_n_per_m: tool.probe.spring_n_per_m }
-    }
-}
+/// Right, then left.
+const SIDES: [f64; 2] = [-1.0, 1.0];
 
 pub struct ToolBodies {
-    drawn: Tool,
-    probe: TrueProbe,
+    built: TrueTool,
     links: Vec<BodyId>,
     tool: BodyId,
     rod: BodyId,
-    /// Right, then left.
     pads: [(BodyId, SpringId); 2],
-    /// The two pads' springs in series.
-    grip: SpringId,
 }
 
 impl ToolBodies {
@@ -59,10 +52,9 @@ impl ToolBodies {
         platter_from_table: &Pose,
         arm: &ArmPose,
         gap_m: f64,
-        drawn: &Tool,
-        probe: TrueProbe,
+        built: &TrueTool,
     ) -> Self {
-        let bodies = &mut world.0.bodies;
+        let (bodies, drawn) = (&mut world.0.bodies, &built.drawn);
         let hard = |shape: Cuboid| Shape::robot_part(&shape, HARD_FRICTION);
         let centred = |half_extents_m| Cuboid { pose: Pose::identity(), half_extents_m };
         let link = |link: &Cuboid| {
@@ -71,21 +63,30 @@ impl ToolBodies {
         let links = arm.links.iter().map(link).collect();
         let at = platter_from_table * arm.table_from_tool;
         let tool = bodies.add(Body::driven(at), drawn.body().into_iter().chain(drawn.cards()).map(hard));
-        let rod = bodies.add(Body::solid(at * probe.tool_from_tip, ROD_KG, &drawn.rod()), [hard(drawn.rod())]);
-        bodies.add_spring(Spring::new(tool, probe.tool_from_tip, rod, probe_slide(drawn, &probe)));
-        let tool_from_jaws = drawn.tool_from_tip(ToolEnd::Jaws);
-        let pads = [-1.0, 1.0].map(|side| {
-            let pose = at * tool_from_jaws * Pose::translation(0.0, side * pad_offset_m(drawn, gap_m), 0.0);
+
+        let (tool_from_slide, shape) = (tool_from_slide(built), rod_on_slide(built));
+        let rod = bodies.add(Body::solid(at * tool_from_slide, ROD_KG, &shape), [hard(shape)]);
+        let travel_m = drawn.probe.travel_m;
+        let slide = Axis { limits: Some([-travel_m, travel_m]), ..sprung(built.probe_spring_n_per_m, ROD_KG) };
+        bodies.add_spring(Spring::new(tool, tool_from_slide, rod, rigid_but(0, slide)));
+
+        let carriage_from_jaws = Pose::translation(PIVOT_BEHIND_M, 0.0, 0.0);
+        let tool_from_carriage = built.tool_from_tip(ToolEnd::Jaws) * carriage_from_jaws.inverse();
+        let carriage =
+            Body::free(at * tool_from_carriage, CARRIAGE_KG, CARRIAGE_CENTRE_M.into(), CARRIAGE_GYRATION_M.into());
+        let carriage = bodies.add(carriage, []);
+        bodies.add_spring(Spring::new(tool, tool_from_carriage, carriage, float(built)));
+        let pads = SIDES.map(|side| {
+            let aside = Pose::translation(0.0, side * pad_offset_m(built, gap_m), 0.0);
             let shapes =
                 [Shape::robot_part(&centred(drawn.jaws.pad_half_extents_m), PAD_FRICTION), hard(drawn.finger())];
-            let pad =
-                bodies.add(Body::free(pose, PAD_KG, Vector3::zeros(), Vector3::repeat(PAD_GYRATION_RADIUS_M)), shapes);
-            (pad, bodies.add_spring(Spring::new(tool, tool_from_jaws, pad, half_flexure(drawn))))
+            let pad = Body::solid(at * tool_from_carriage * carriage_from_jaws * aside, PAD_KG, &drawn.finger());
+            let pad = bodies.add(pad, shapes);
+            let finger = sprung(built.fingers_share * drawn.jaws.pad_spring_n_per_m, PAD_KG);
+            (pad, bodies.add_spring(Spring::new(carriage, carriage_from_jaws, pad, rigid_but(ACROSS, finger))))
         });
-        let mut grip = [Axis::FREE; 6];
-        grip[ACROSS] = sprung(drawn.jaws.pad_spring_n_per_m / 2.0, PAD_KG);
-        let grip = bodies.add_spring(Spring::new(pads[0].0, Pose::identity(), pads[1].0, grip));
-        let bodies = Self { drawn: *drawn, probe, links, tool, rod, pads, grip };
+
+        let bodies = Self { built: built.clone(), links, tool, rod, pads };
         bodies.follow(world, platter_from_table, arm, gap_m);
         bodies
     }
@@ -96,19 +97,17 @@ impl ToolBodies {
         for (&body, pose) in self.links.iter().chain([&self.tool]).zip(poses) {
             world.0.bodies.drive(body, platter_from_table * pose);
         }
-        let (offset_m, travel_m) = (pad_offset_m(&self.drawn, gap_m), self.drawn.jaws.flexure_travel_m);
-        for (spring, rest_m) in [(self.pads[0].1, -offset_m), (self.pads[1].1, offset_m), (self.grip, 2.0 * offset_m)] {
+        for ((_, spring), side) in self.pads.into_iter().zip(SIDES) {
             if let Some(Spring { axes, .. }) = world.0.bodies.spring_mut(spring) {
-                axes[ACROSS] =
-                    Axis { rest: rest_m, limits_m: Some([rest_m - travel_m, rest_m + travel_m]), ..axes[ACROSS] };
+                axes[ACROSS].rest = side * pad_offset_m(&self.built, gap_m);
             }
         }
     }
 
     /// What the load cell behind the probe's spring feels, the rod's own weight included.
     pub fn probe_force_n(&self, world: &TowerPhysics) -> f64 {
-        let free_tip = pose_of(world, self.tool) * self.probe.tool_from_tip;
-        -free_tip.inv_mul(&pose_of(world, self.rod)).translation.x * self.probe.spring_n_per_m
+        let at_rest = pose_of(world, self.tool) * tool_from_slide(&self.built);
+        -at_rest.inv_mul(&pose_of(world, self.rod)).translation.x * self.built.probe_spring_n_per_m
     }
 
     pub fn touches_something(&self, world: &TowerPhysics) -> bool {
@@ -118,11 +117,11 @@ impl ToolBodies {
 
     /// The rod, pads and fingers, in the platter's frame.
     pub fn sprung_parts(&self, world: &TowerPhysics) -> impl Iterator<Item = Cuboid> {
-        let (pads, drawn) = (self.pads.map(|(pad, _)| pose_of(world, pad)).into_iter(), &self.drawn);
+        let (pads, drawn) = (self.pads.map(|(pad, _)| pose_of(world, pad)).into_iter(), &self.built.drawn);
         let pads = pads.flat_map(move |pose| {
             [Cuboid { pose, half_extents_m: drawn.jaws.pad_half_extents_m }, drawn.finger().moved(&pose)]
         });
-        std::iter::once(drawn.rod().moved(&pose_of(world, self.rod))).chain(pads)
+        std::iter::once(rod_on_slide(&self.built).moved(&pose_of(world, self.rod))).chain(pads)
     }
 }
 
@@ -130,32 +129,42 @@ fn pose_of(world: &TowerPhysics, body: BodyId) -> Pose {
     world.0.bodies.body(body).pose()
 }
 
-fn pad_offset_m(drawn: &Tool, gap_m: f64) -> f64 {
-    gap_m / 2.0 + drawn.jaws.pad_half_extents_m.y
+/// At the probe's free tip, with x along its path.
+fn tool_from_slide(built: &TrueTool) -> Pose {
+    built.tool_from_tip(ToolEnd::Probe) * Pose::rotation(Vector3::y() * PROBE_SLANT_RAD)
+}
+
+fn rod_on_slide(built: &TrueTool) -> Cuboid {
+    built.drawn.rod().moved(&Pose::rotation(Vector3::y() * -PROBE_SLANT_RAD))
+}
+
+fn pad_offset_m(built: &TrueTool, gap_m: f64) -> f64 {
+    gap_m / 2.0 + built.drawn.jaws.pad_half_extents_m.y
 }
 
 fn sprung(stiffness: f64, inertia: f64) -> Axis {
     Axis::sprung(stiffness, 2.0 * DAMPING_RATIO * (stiffness * inertia).sqrt())
 }
 
-fn probe_slide(drawn: &Tool, probe: &TrueProbe) -> [Axis; 6] {
-    let travel_m = drawn.probe.travel_m;
-    let along = Axis { limits_m: Some([-travel_m, travel_m]), ..sprung(probe.spring_n_per_m, ROD_KG) };
-    [along, Axis::NO_SLIDING, Axis::NO_SLIDING, Axis::NO_TURNING, Axis::NO_TURNING, Axis::NO_TURNING]
+fn rigid_but(index: usize, axis: Axis) -> [Axis; 6] {
+    let mut axes = std::array::from_fn(|index| if index < 3 { Axis::NO_SLIDING } else { Axis::NO_TURNING });
+    axes[index] = axis;
+    axes
 }
 
-fn half_flexure(drawn: &Tool) -> [Axis; 6] {
-    let (jaws, inertia_kg_m2) = (&drawn.jaws, PAD_KG * PAD_GYRATION_RADIUS_M.powi(2));
-    let [along, across, up] = jaws.flexure_n_per_m.map(|both| sprung(both / 2.0, PAD_KG));
-    let [roll, pitch, yaw] = jaws.flexure_nm_per_rad.map(|both| sprung(both / 2.0, inertia_kg_m2));
-    // It is built to rest in the middle of its travel under the level jaws' own weight.
-    let rest = PAD_KG * GRAVITY_M_S2 / up.stiffness;
+fn float(built: &TrueTool) -> [Axis; 6] {
+    let (jaws, mass_kg) = (&built.drawn.jaws, CARRIAGE_KG + 2.0 * PAD_KG);
+    let ([along, across, up], [roll, pitch, yaw]) = (jaws.flexure_n_per_m, jaws.flexure_nm_per_rad);
+    let inertia_kg_m2 = mass_kg * (PIVOT_BEHIND_M / 2.0).powi(2);
+    let stopped = |axis: Axis, at: f64| Axis { limits: Some([-at, at]), ..axis };
+    // The leaves are printed bent by as much as level jaws should sag, so softer ones hang low.
+    let lift = Axis { rest: mass_kg * GRAVITY_M_S2 / up, ..sprung(built.leaves_share * up, mass_kg) };
     [
-        along,
-        across,
-        Axis { rest, limits_m: Some([-jaws.flexure_travel_m, jaws.flexure_travel_m]), ..up },
-        roll,
-        pitch,
-        yaw,
+        sprung(along, mass_kg),
+        stopped(sprung(built.hinges_share * across, mass_kg), jaws.flexure_travel_m),
+        stopped(lift, jaws.flexure_travel_m),
+        sprung(built.hinges_share * roll, inertia_kg_m2),
+        sprung(built.leaves_share * pitch, inertia_kg_m2),
+        stopped(sprung(built.hinges_share * yaw, inertia_kg_m2), YAW_STOP_RAD),
     ]
 }

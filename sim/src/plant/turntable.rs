@@ -4,12 +4,11 @@ use std::f64::consts::TAU;
 
 use nalgebra::Vector3;
 use physics::{PlatterMotion, STEP_S};
-use rig::Servo;
+use rig::{Protocol, Servo};
 use tower::Pose;
 use tower::geometry::table_from_platter;
 
-use super::grade::Grade;
-use super::joint::Joint;
+use super::joint::{Joint, Load};
 use crate::emulators::Motors;
 use crate::errors::Dice;
 
@@ -17,6 +16,8 @@ use crate::errors::Dice;
 const WOBBLE_DEG: [f64; 2] = [0.07, 0.03];
 /// It is found wherever the last game left it.
 const START_WITHIN_RAD: f64 = 2.0;
+/// Of the platter with a classic tower.
+const INERTIA_KG_M2: f64 = 0.001;
 
 pub struct Turntable {
     pub joint: Joint,
@@ -26,10 +27,10 @@ pub struct Turntable {
 }
 
 impl Turntable {
-    pub fn new(servo: Servo, grade: Grade, dice: &mut Dice) -> Self {
+    pub fn new(servo: Servo, protocol: Protocol, dice: &mut Dice) -> Self {
         let angle_rad = Self::draw_start_rad(dice);
         let wobbles_rad = WOBBLE_DEG.map(|size| (dice.about(size.to_radians()), dice.between(0.0, TAU)));
-        Self { joint: Joint::new(servo, grade, angle_rad, dice), wobbles_rad, rate_rad_s: 0.0 }
+        Self { joint: Joint::new(servo, protocol, angle_rad, dice), wobbles_rad, rate_rad_s: 0.0 }
     }
 
     /// The first thing that a turntable draws.
@@ -40,7 +41,7 @@ impl Turntable {
     /// Lets one step pass, and says how the platter moved in it.
     pub fn step(&mut self, motors: &mut dyn Motors) -> PlatterMotion {
         let before_rad = self.joint.link_rad();
-        self.joint.step(motors, 0.0, true);
+        self.joint.step(motors, INERTIA_KG_M2, Load { torque_nm: 0.0, is_supported: true });
         let rate_rad_s = (self.joint.link_rad() - before_rad) / STEP_S;
         let acceleration_rad_s2 = (rate_rad_s - std::mem::replace(&mut self.rate_rad_s, rate_rad_s)) / STEP_S;
         PlatterMotion { rate_rad_s, acceleration_rad_s2, tilt: self.pose().inverse_transform_vector(&-Vector3::z()) }

@@ -5,6 +5,8 @@
 
 mod body;
 mod canvas;
+mod daylight;
+mod exposure;
 mod lanes;
 mod light;
 mod lightmap;
@@ -34,6 +36,8 @@ use rand_chacha::ChaCha8Rng;
 use tower::Pose;
 
 use canvas::{Canvas, Grid};
+use daylight::Daylight;
+pub use exposure::{Exposure, READOUT_S};
 use light::Lamp;
 use optics::{Lens, Sensor};
 use paint::Textures;
@@ -48,6 +52,9 @@ const MOST_CANVASES: usize = 6;
 /// Keeps the picture's random numbers apart from others drawn from the same seed.
 const RANDOM_STREAM: u64 = 0x6361_6d65_7261;
 
+/// How far apart in time still pictures are taken to be.
+const STILLS_APART_S: f64 = 1.0 / 15.0;
+
 pub struct Renderer {
     camera: Camera,
     lens: Lens,
@@ -59,6 +66,7 @@ pub struct Renderer {
     raster: Box<Raster>,
     /// One for each scale, the latest first.
     canvases: Vec<(Canvas, Stage)>,
+    daylight: Daylight,
     picture: Vec<u8>,
     frames: u64,
 }
@@ -77,6 +85,7 @@ impl Renderer {
             room: Room::new(rng, &look, &camera_m),
             lamp: Lamp::new(rng, &camera_m),
             textures: Arc::new(Textures::new(rng)),
+            daylight: Daylight::new(rng, look.light),
             raster: Raster::new(),
             canvases: Vec::new(),
             picture: Vec::new(),
@@ -95,13 +104,23 @@ impl Renderer {
         self.canvases.clear();
     }
 
-    /// The same calls in the same order give the same frames. A region that leaves the picture is cut to fit it.
+    /// A picture of a scene that stands still.
     pub fn frame(&mut self, scene: &Scene, region: Region) -> Frame {
-        let region = self.fitted(region);
-        let spectator = self.room.spectator.as_ref().map(|spectator| spectator.solids(self.frames));
-        let solids = self.palette.solids(scene);
-        self.frames += 1;
+        self.mean_of(std::slice::from_ref(scene), self.frames as f64 * STILLS_APART_S, self.fitted(region))
+    }
 
+    /// The same calls in the same order give the same frames. A region that leaves the picture is cut to fit it.
+    pub fn capture(&mut self, exposure: &Exposure, region: Region) -> Frame {
+        if exposure.table_from_camera != self.camera.table_from_camera {
+            self.move_camera(exposure.table_from_camera);
+        }
+        let region = self.fitted(region);
+        self.mean_of(&exposure.samples(&self.camera, &region), exposure.time_s, region)
+    }
+
+    fn mean_of(&mut self, scenes: &[Scene], time_s: f64, region: Region) -> Frame {
+        let spectator = self.room.spectator.as_ref().map(|spectator| spectator.solids(self.frames));
+        self.frames += 1;
         let grid = Grid::of(&region);
         let kept = self.canvases.iter().position(|(canvas, _)| canvas.grid == grid);
         let (mut canvas, mut stage) = kept.map(|at| self.canvases.remove(at)).unwrap_or_else(|| {
@@ -109,9 +128,13 @@ impl Renderer {
                 Stage::new(self.camera.table_from_camera, self.lamp.clone(), self.textures.clone(), region.shrink);
             (Canvas::new(grid, &self.camera.intrinsics), stage)
         });
-        stage.show(self.room.fixed.iter().chain(spectator.iter().flatten()).chain(&solids));
-        let rows = canvas.rows(&region, &mut stage, &self.lens, &mut self.raster);
-        self.sensor.expose(rows, region.shrink, &mut self.picture);
+        self.picture.clear();
+        for (earlier, scene) in (0..).zip(scenes) {
+            let solids = self.palette.solids(scene);
+            stage.show(self.room.fixed.iter().chain(spectator.iter().flatten()).chain(&solids));
+            optics::blend(canvas.rows(&region, &mut stage, &self.lens, &mut self.raster), earlier, &mut self.picture);
+        }
+        self.sensor.expose(&mut self.picture, &region, &self.camera.intrinsics, &self.daylight.at(time_s));
         self.canvases.insert(0, (canvas, stage));
         self.canvases.truncate(MOST_CANVASES);
 

@@ -3,11 +3,13 @@
 use std::f64::consts::TAU;
 
 use nalgebra::{Point2, Vector2};
-use perception::Intrinsics;
+use perception::{Intrinsics, Region};
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rand_distr::StandardNormal;
 
+use super::daylight::Moment;
+use super::exposure::is_on_its_side;
 use super::mesh::Vec3;
 use tower::vectorised;
 
@@ -15,8 +17,8 @@ use tower::vectorised;
 const RIPPLE_PX: f64 = 0.3;
 /// Even a flawless camera is given this much noise, in grey levels: equal frames would mean that it had frozen.
 const LEAST_NOISE: f32 = 0.7;
-/// Frame-to-frame change of brightness under mains lighting (sd).
-const FLICKER: f32 = 0.004;
+/// Gains are kept in these parts of one.
+const UNIT_GAIN: f32 = 4096.0;
 const GRAIN_PIXELS: usize = 1 << 15;
 pub const TONES: usize = 4096;
 
@@ -76,7 +78,6 @@ pub struct Sensor {
     /// Noise of sd 16 for a long row of pixels, from which each row of a frame takes a random stretch.
     grain: Vec<i16>,
     noise: f32,
-    flicker: f32,
     pub jpeg_quality: u8,
 }
 
@@ -94,29 +95,52 @@ impl Sensor {
             grain.extend([(); 3].map(|()| (16.0 * (last + 0.5 * normal())) as i16));
         }
         let jpeg_quality = (94.0 - loss).max(30.0) as u8;
-        Self { rng, grain, noise: noise.clamp(LEAST_NOISE, 20.0), flicker: FLICKER * flaws, jpeg_quality }
+        Self { rng, grain, noise: noise.clamp(LEAST_NOISE, 20.0), jpeg_quality }
     }
 
-    /// Joins rows of clean pixels into a noisy picture.
-    pub fn expose<'a>(&mut self, rows: impl Iterator<Item = &'a [u8]>, shrink: u32, picture: &mut Vec<u8>) {
-        // In 64ths of a grey level, so that everything fits in 16 bits.
-        let strength = (4.0 * self.noise / (shrink as f32).powf(0.7)).round().max(2.0) as i16;
-        let flicker = (4096.0 * self.flicker * self.rng.sample::<f32, _>(StandardNormal)).clamp(-127.0, 127.0) as i16;
-        picture.clear();
-        for row in rows {
+    /// Puts the light of the moment, and noise, on the clean pixels of a region.
+    pub fn expose(&mut self, picture: &mut [u8], region: &Region, intrinsics: &Intrinsics, light: &Moment) {
+        // In 64ths of a grey level.
+        let strength = (4.0 * self.noise / (region.shrink as f32).powf(0.7)).round().max(2.0) as i16;
+        let share =
+            |start_px: u32, index: u32, whole_px: u32| (start_px + index * region.shrink) as f32 / whole_px as f32;
+        let bands_run_down = is_on_its_side(intrinsics);
+        let column = |index: u32| {
+            let across = share(region.x_px, index, intrinsics.width_px);
+            let band = if bands_run_down { light.band_gain(across) } else { 1.0 };
+            light.gains(across).map(|gain| (gain * band * UNIT_GAIN) as i16)
+        };
+        let gains: Vec<i16> = (0..region.width_px / region.shrink).flat_map(column).collect();
+        for (index, row) in (0..).zip(picture.chunks_exact_mut(gains.len())) {
+            let band =
+                if bands_run_down { 1.0 } else { light.band_gain(share(region.y_px, index, intrinsics.height_px)) };
             let grain = &self.grain[3 * self.rng.random_range(0..GRAIN_PIXELS)..];
-            add_noise(row, grain, [strength, flicker], picture);
+            expose_row(row, &gains, grain, [((band - 1.0) * UNIT_GAIN) as i16, strength]);
         }
     }
 }
 
+/// Makes `picture` the mean of these rows and the `earlier` pictures that it is the mean of.
+pub fn blend<'a>(rows: impl Iterator<Item = &'a [u8]>, earlier: u16, picture: &mut Vec<u8>) {
+    let (share, mut start) = (256 / (earlier + 1), 0);
+    for row in rows {
+        match picture.get_mut(start..start + row.len()) {
+            None => picture.extend_from_slice(row),
+            Some(mean) => mean.iter_mut().zip(row).for_each(|(mean, &level)| {
+                *mean = ((u16::from(*mean) * (256 - share) + u16::from(level) * share + 128) >> 8) as u8;
+            }),
+        }
+        start += row.len();
+    }
+}
+
 vectorised! {
-    fn add_noise(row: &[u8], grain: &[i16], scales: [i16; 2], picture: &mut Vec<u8>) {
-        let ([strength, flicker], start) = (scales, picture.len());
-        picture.resize(start + row.len(), 0);
-        for ((noisy, &clean), &grain) in picture[start..].iter_mut().zip(row).zip(grain) {
-            let clean = i16::from(clean);
-            *noisy = (clean + ((((clean * flicker) >> 6) + grain * strength + 32) >> 6)).clamp(0, 255) as u8;
+    fn expose_row(row: &mut [u8], gains: &[i16], grain: &[i16], scales: [i16; 2]) {
+        let [band, strength] = scales;
+        for ((level, &gain), &grain) in row.iter_mut().zip(gains).zip(grain) {
+            // The high half of a product of 16-bit numbers is one instruction.
+            let lit = ((i32::from(i16::from(*level) << 7) * i32::from((gain + band) << 2)) >> 16) as i16;
+            *level = ((lit + ((grain * strength) >> 1) + 16) >> 5).clamp(0, 255) as u8;
         }
     }
 }

@@ -56,6 +56,8 @@ pub struct Look {
     pub seed: u64,
     /// Scales the camera's flaws: 0 for none, 1 for typical, 2 for harsh.
     pub noise: f64,
+    /// The same for changes of the light.
+    pub light: f64,
     pub baseboard_z_m: f64,
     pub block_size: BlockSize,
 }

@@ -16,7 +16,7 @@ fn camera() -> Camera {
 }
 
 fn renderer(seed: u64, noise: f64) -> Renderer {
-    Renderer::new(camera(), Look { seed, noise, baseboard_z_m: -0.13, block_size: BlockSize::CLASSIC })
+    Renderer::new(camera(), Look { seed, noise, light: noise, baseboard_z_m: -0.13, block_size: BlockSize::CLASSIC })
 }
 
 fn scene() -> Scene {
@@ -104,4 +104,37 @@ fn a_region_is_cut_to_the_picture_and_a_broken_scene_still_draws() {
     assert_eq!(frame.region, Region { x_px: 201, y_px: 316, width_px: 36, height_px: 4, shrink: 4 });
     assert!(frame.jpeg.starts_with(&[0xff, 0xd8]));
     assert_eq!(renderer.frame(&scene, Region { shrink: 0, ..whole() }).region, whole());
+}
+
+#[test]
+fn a_rolling_shutter_shows_each_side_of_the_picture_at_another_time_and_fast_things_are_blurred() {
+    let camera = camera();
+    let whole = Region::whole(&camera.intrinsics);
+    let scene_at = |step: i32| {
+        let at = |x_px: f64, y_px: f64| {
+            let place_m =
+                camera.table_from_camera * nalgebra::Point3::from(camera.intrinsics.ray(&[x_px, y_px].into()) * 0.5);
+            Cuboid {
+                pose: Pose::translation(place_m.x, place_m.y, place_m.z + 0.004 * f64::from(step)),
+                ..scene().blocks[0]
+            }
+        };
+        let [width_px, height_px] = [whole.width_px, whole.height_px].map(f64::from);
+        Arc::new(Scene {
+            blocks: vec![at(0.2 * width_px, 0.2 * height_px), at(0.8 * width_px, 0.8 * height_px)],
+            ..scene()
+        })
+    };
+    let exposure = |open_s| Exposure {
+        time_s: 0.0,
+        table_from_camera: camera.table_from_camera,
+        open_s,
+        scenes: (-3..=3).map(scene_at).collect(),
+    };
+    let [sharp] = &exposure(0.001).samples(&camera, &whole)[..] else { panic!("a short exposure is one picture") };
+    let risen_m =
+        [0, 1].map(|block| sharp.blocks[block].pose.translation.z - scene_at(0).blocks[block].pose.translation.z);
+    // At 0.4 m/s, and 9 ms before and after the middle row.
+    assert!((risen_m[0] + 0.0036).abs() < 1e-4 && (risen_m[1] - 0.0036).abs() < 1e-4, "{risen_m:?}");
+    assert_eq!(exposure(0.03).samples(&camera, &whole).len(), 3);
 }

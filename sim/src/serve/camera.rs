@@ -9,7 +9,7 @@ use perception::{Intrinsics, Region};
 use rig::TICK;
 
 use super::network::Screen;
-use crate::render::{Renderer, Scene};
+use crate::render::{Exposure, Renderer};
 
 const FRAME_PERIOD: Duration = Duration::from_nanos(1_000_000_000 / 30);
 /// While the world is behind, drawing leaves it the processor.
@@ -44,7 +44,7 @@ impl Drop for Joined {
 
 pub(super) struct Webcam {
     /// Holds nothing, so a scene is taken only when it can be drawn at once, and never grows old in a queue.
-    scenes: SyncSender<Scene>,
+    scenes: SyncSender<Exposure>,
     /// Dropped after `scenes`, whose end stops it.
     _drawing: Joined,
     screen: Screen,
@@ -56,13 +56,13 @@ impl Webcam {
     pub fn start(mut renderer: Renderer, intrinsics: &Intrinsics, screen: Screen) -> io::Result<Self> {
         let (scenes, to_draw) = mpsc::sync_channel(0);
         let (whole, shown) = (Region::whole(intrinsics), screen.clone());
-        let draw = move || to_draw.iter().for_each(|scene| shown.show(renderer.frame(&scene, whole).jpeg));
+        let draw = move || to_draw.iter().for_each(|scene| shown.show(renderer.capture(&scene, whole).jpeg));
         let drawing = Joined(Some(thread::Builder::new().name("draw".into()).spawn(draw)?));
         Ok(Self { scenes, _drawing: drawing, screen, next_frame: Duration::ZERO, tally: Tally::default() })
     }
 
     /// Call it after each step. It never waits.
-    pub fn offer(&mut self, now: Duration, world_is_behind: bool, scene: impl FnOnce() -> Scene) {
+    pub fn offer(&mut self, now: Duration, world_is_behind: bool, scene: impl FnOnce() -> Exposure) {
         if !self.screen.is_watched() {
             return;
         }

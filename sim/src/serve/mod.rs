@@ -105,7 +105,7 @@ impl Server {
         while !self.network.signalled() {
             self.tick(&pace, started).map_err(system("serial ports"))?;
             let (real_now, world_now) = (started.elapsed(), self.world.now());
-            self.webcam.offer(world_now, pace.is_behind(real_now, world_now), || self.world.scene());
+            self.webcam.offer(world_now, pace.is_behind(real_now, world_now), || self.world.exposure());
             if let Some(shortfall) = pace.stepped(real_now, world_now, self.webcam.tally()) {
                 warn(shortfall);
             }

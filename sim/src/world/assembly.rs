@@ -3,25 +3,22 @@
 use std::str::FromStr;
 use std::time::Duration;
 
-use nalgebra::{Translation3, UnitQuaternion, Vector3};
+use nalgebra::{UnitQuaternion, Vector3};
 use perception::Camera;
-use rig::Rig;
+use rig::{MeasuredSection, Rig};
 use tower::Pose;
 
 use super::lerobot;
 use super::setup::Setup;
 use crate::errors::{Dice, Source};
-use crate::plant::TrueProbe;
+use crate::plant::TrueTool;
 use crate::{Errors, lens};
 
 /// How far a ruler and an eye put the camera and the arm's base from where they were meant to stand.
 const RULER_M: f64 = 0.010;
 pub(super) const BY_EYE_DEG: f64 = 5.0;
-/// Against the data sheet or the drawing, as shares.
+/// Against the data sheet, as a share.
 const CELL_SCALE_SD: f64 = 0.1;
-const SPRING_SD: f64 = 0.08;
-const PRINT_SD: f64 = 0.002;
-const PROBE_REACH_SD_M: f64 = 0.000_5;
 /// How far from the platter's middle the board is laid.
 const BOARD_SD_M: f64 = 0.002;
 pub(super) const PAPER_M: f64 = 0.000_1;
@@ -68,8 +65,7 @@ pub(super) struct Assembly {
     /// The rig as it was built, before the errors that each part draws for itself.
     pub built: Rig,
     pub setup: Setup,
-    pub probe: TrueProbe,
-    pub card_scale: f64,
+    pub tool: TrueTool,
     pub board_scale: f64,
     pub platter_from_board: Pose,
     pub board_is_laid: bool,
@@ -90,8 +86,7 @@ impl Assembly {
         Self {
             built: Rig { measured: None, ..rig.clone() },
             setup: setup.clone(),
-            probe: TrueProbe::as_drawn(&rig.tool()),
-            card_scale: 1.0,
+            tool: TrueTool::as_measured(rig.tool(), &MeasuredSection::as_drawn(&rig.tool())),
             board_scale: 1.0,
             platter_from_board: tower::geometry::upright(aside_m, dice.between(0.0, std::f64::consts::TAU)),
             board_is_laid: false,
@@ -101,6 +96,11 @@ impl Assembly {
             weight_kg: 0.0,
             pressed_until: Duration::ZERO,
         }
+    }
+
+    pub fn as_measured(rig: &Rig, setup: &Setup) -> Self {
+        let tool = TrueTool::as_measured(rig.tool(), &rig.as_built());
+        Self { built: rig.clone(), board_scale: tool.print_scale, tool, ..Self::as_drawn(rig, setup) }
     }
 
     /// With the rig file that its owner writes, and the true camera.
@@ -114,10 +114,10 @@ impl Assembly {
         if let Some(force) = &mut assembly.built.force {
             force.newtons_per_unit *= 1.0 + dice.normal(CELL_SCALE_SD);
         }
-        assembly.probe.spring_n_per_m *= 1.0 + dice.normal(SPRING_SD);
-        assembly.probe.tool_from_tip *= Translation3::new(dice.normal(PROBE_REACH_SD_M), 0.0, 0.0);
-        assembly.card_scale += dice.normal(PRINT_SD);
-        assembly.board_scale = assembly.card_scale;
+        let shrunk = if mistakes.contains(&Mistake::SmallPrint) { SHRUNK_PRINT } else { 1.0 };
+        assembly.tool =
+            TrueTool::by_hand(planned.tool(), shrunk, &mut Dice::new(setup.seed, setup.errors, Source::Tool));
+        assembly.board_scale = assembly.tool.print_scale;
         mistakes.iter().for_each(|&mistake| assembly.make(mistake));
 
         let (mut camera, _) =
@@ -144,7 +144,8 @@ impl Assembly {
             }
             Mistake::WrongId => rig.turntable.iter_mut().for_each(|table| table.servo.id = STRAY_ID),
             Mistake::SmallBoard => self.board_scale = SHRUNK_PRINT,
-            Mistake::SmallPrint => (self.board_scale, self.card_scale) = (SHRUNK_PRINT, SHRUNK_PRINT),
+            // The cards were printed so, and the board with them.
+            Mistake::SmallPrint => {}
             Mistake::LooseCamera => self.nod_rad = Some(0.0),
             Mistake::BackwardsCell => rig.force.iter_mut().for_each(|force| force.newtons_per_unit *= -1.0),
             Mistake::RolledTool => {

@@ -11,7 +11,7 @@ use super::assembly::{Assembly, BY_EYE_DEG};
 use super::setup::build_tower;
 use super::state::World;
 use crate::emulators::{ForceTrouble, ServoTrouble};
-use crate::plant::{ToolBodies, TowerPhysics};
+use crate::plant::{HandBodies, ToolBodies, TowerPhysics};
 use crate::scoring::Scorer;
 
 /// How well the jaws' pads are set with a ruler.
@@ -45,17 +45,20 @@ impl World {
         }
     }
 
+    /// Builds this tower on the platter, of the seed's blocks, or clears the platter.
+    pub fn restack(&mut self, tower: Option<&tower::Tower>) {
+        let start = tower.cloned().unwrap_or(tower::Tower { size: self.tower.size(), blocks: Vec::new() });
+        self.set_on_platter(build_tower(
+            &self.rig,
+            &super::Setup { start: Some(start), ..self.assembly.setup.clone() },
+        ));
+    }
+
     /// With no blocks, the board lies there.
     fn set_on_platter(&mut self, (mut tower, homes): (TowerPhysics, Vec<tower::PlacedBlock>)) {
         let (platter_from_table, arm) = (self.machine.turntable.pose().inverse(), self.machine.arm.pose());
-        self.bodies = ToolBodies::new(
-            &mut tower,
-            &platter_from_table,
-            arm,
-            self.gap_m(),
-            &self.assembly.built.tool(),
-            self.assembly.probe,
-        );
+        self.bodies = ToolBodies::new(&mut tower, &platter_from_table, arm, self.gap_m(), &self.assembly.tool);
+        self.hand_bodies = HandBodies::new(&mut tower, &platter_from_table, &self.person.hard_parts());
         self.assembly.board_is_laid = homes.is_empty();
         self.scorer = Scorer::new(tower.size(), self.assembly.setup.seats(), homes);
         self.tower = tower;

@@ -6,22 +6,23 @@ mod lerobot;
 mod people;
 mod picture;
 mod setup;
+mod shutter;
 mod state;
 #[cfg(test)]
 mod tests;
 mod trouble;
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::HashMap;
 use std::time::Duration;
 
 use perception::Camera;
 use rig::{BASEBOARD_Z_M, Link, Rig, RigError, TICK};
 
 use crate::emulators::{ForceBoard, ServoPorts};
-use crate::errors::{Dice, Source};
+use crate::errors::{Dice, Part, Source};
 use crate::faults::{Faults, NoisyLine};
 use crate::person::Person;
-use crate::plant::{Machine, ToolBodies, describe_as_perfect};
+use crate::plant::{HandBodies, Machine, ToolBodies};
 use crate::render::Look;
 use crate::scoring::Scorer;
 use crate::{Errors, FaultKind, lens};
@@ -30,10 +31,8 @@ pub use assembly::Mistake;
 pub use lerobot::EXAMPLE_LEROBOT;
 pub use setup::Setup;
 use setup::build_tower;
+use shutter::Shutter;
 pub use state::World;
-
-/// A frame shows the world as it was 80 ms before.
-const CAMERA_DELAY_TICKS: usize = 8;
 
 impl World {
     /// A rig whose file is right to 2 mm and half a degree, as if by a careful person's hand.
@@ -52,27 +51,33 @@ impl World {
         Self::build(assembly, told, camera, setup)
     }
 
-    fn build(assembly: Assembly, mut rig: Rig, camera: Camera, setup: Setup) -> Result<Self, RigError> {
+    /// A calibrated rig as it was measured. What calibration does not measure is drawn from the seed.
+    pub fn twin(rig: &Rig, setup: Setup) -> Result<Self, RigError> {
+        Self::build(Assembly::as_measured(rig, &setup), rig.clone(), rig.camera.model(), setup)
+    }
+
+    /// The twin with its encoders at these readings, a bare platter, and wires that lose nothing.
+    pub fn twin_at(rig: &Rig, joints_rad: &[f64], table_rad: f64) -> Result<Self, RigError> {
+        let mut world = Self::twin(rig, Setup { errors: Errors::Only(Part::Joints), ..Setup::default() })?;
+        world.machine.put(joints_rad, table_rad);
+        world.ports = ServoPorts::new(rig, world.machine.servos(), 0, Errors::None);
+        world.restack(None);
+        Ok(world)
+    }
+
+    fn build(assembly: Assembly, rig: Rig, camera: Camera, setup: Setup) -> Result<Self, RigError> {
         let Setup { seed, errors, .. } = setup;
         let machine = Machine::new(&assembly.built, seed, errors)?;
-        if errors == Errors::None {
-            describe_as_perfect(&mut rig);
-        }
-
         let (mut tower, homes) = build_tower(&rig, &setup);
         let (platter_from_table, arm) = (machine.turntable.pose().inverse(), machine.arm.pose());
-        let bodies = ToolBodies::new(
-            &mut tower,
-            &platter_from_table,
-            arm,
-            machine.gap_m(),
-            &assembly.built.tool(),
-            assembly.probe,
-        );
+        let bodies = ToolBodies::new(&mut tower, &platter_from_table, arm, machine.gap_m(), &assembly.tool);
+        let person = Person::new(seed);
+        let hand_bodies = HandBodies::new(&mut tower, &platter_from_table, &person.hard_parts());
+        let [noise, light] = [Part::Camera, Part::Light].map(|part| errors.scale(part));
         let players = setup.seats();
         let mut world = Self {
             camera,
-            look: Look { seed, noise: errors.scale(), baseboard_z_m: BASEBOARD_Z_M, block_size: tower.size() },
+            look: Look { seed, noise, light, baseboard_z_m: BASEBOARD_Z_M, block_size: tower.size() },
             now: Duration::ZERO,
             ports: ServoPorts::new(&assembly.built, machine.servos(), seed, errors),
             force_board: ForceBoard::new(
@@ -80,21 +85,22 @@ impl World {
                 errors,
                 seed,
             ),
-            person: Person::new(seed),
+            person,
+            hand_bodies,
             table_turned_at: Duration::ZERO,
             scorer: Scorer::new(tower.size(), players, homes),
             faults: Faults::new(setup.faults, seed),
             lines: HashMap::new(),
             obstacle_x_m: None,
             tool_speed_m_s: 0.0,
-            scenes: VecDeque::new(),
+            shutter: Shutter::new(seed, errors),
             rig,
             assembly,
             tower,
             machine,
             bodies,
         };
-        world.scenes.push_back(world.scene_now());
+        world.shutter.keep(world.scene_now());
         Ok(world)
     }
 
@@ -109,7 +115,9 @@ impl World {
         self.step_faults();
         let tool_before = self.machine.arm.pose().table_from_tool;
         self.ports.step(self.now);
-        self.tower.set_platter_motion(self.machine.step(&mut self.ports));
+        let (tip, force_n) =
+            (self.tip(arm::ToolEnd::Probe), self.bodies.probe_force_n(&self.tower) + self.obstacle_force_n());
+        self.tower.set_platter_motion(self.machine.step(&mut self.ports, &tip, force_n));
         self.time_tool(&tool_before);
         self.shake_camera();
         let gap_m = self.gap_m();
@@ -120,10 +128,7 @@ impl World {
         self.force_board.sense(self.now, self.probe_force_n());
         let touched = !self.person.is_done() || self.bodies.touches_something(&self.tower);
         self.scorer.watch(self.now, &self.tower.poses(), touched);
-        self.scenes.push_back(self.scene_now());
-        if self.scenes.len() > CAMERA_DELAY_TICKS + 1 {
-            self.scenes.pop_front();
-        }
+        self.shutter.keep(self.scene_now());
     }
 
     /// Bytes from the host, which the next step delivers. The load cell's board ignores them.

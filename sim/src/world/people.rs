@@ -98,6 +98,7 @@ impl World {
             self.set_person_going();
         }
         self.person.step(&mut self.tower, &self.machine.turntable.pose());
+        self.hand_bodies.follow(&mut self.tower, &self.machine.turntable.pose().inverse(), &self.person.hard_parts());
         self.scorer.note_person(!self.person.is_done());
         if let Some(block) = self.person.laid_aside.take() {
             self.scorer.lay_aside(block);

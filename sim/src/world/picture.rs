@@ -18,6 +18,11 @@ const SHAKING_M_S: f64 = 0.005;
 
 impl World {
     pub(super) fn shake_camera(&mut self) {
+        // Nobody sits at the table while its owner sets it up.
+        if let Some(nudge) = self.shutter.nudge().filter(|_| self.person.ears.game.routine.is_none()) {
+            tracing::info!("{:.2} s: the simulated camera is nudged", self.now.as_secs_f64());
+            self.camera.table_from_camera *= nudge;
+        }
         let is_shaken = self.machine.turntable.is_turning() || self.tool_speed_m_s.abs() > SHAKING_M_S;
         if let Some(nod_rad) = self.assembly.nod_rad.as_mut().filter(|_| is_shaken) {
             *nod_rad = (*nod_rad + NOD_DEG_S.to_radians() * STEP_S).min(MOST_NOD_DEG.to_radians());
@@ -43,7 +48,7 @@ impl World {
         };
         add(Material::Plastic, &mut [pedestal, riser].into_iter().chain(drawn.body().map(|part| part.moved(&tool))));
         add(Material::Metal, &mut arm.links.iter().copied());
-        add(Material::Paper, &mut drawn.cards().into_iter().map(|card| card.moved(&tool)));
+        add(Material::Paper, &mut self.assembly.tool.cards.into_iter().map(|card| card.moved(&tool)));
         add(Material::Plastic, &mut self.bodies.sprung_parts(&self.tower).map(|part| part.moved(&table_from_platter)));
         parts.extend(self.person.parts().into_iter().chain(self.stray_hand()));
         let scene = Scene {
@@ -57,7 +62,7 @@ impl World {
 
     /// Adds all that was printed, and shows the scene as a camera that has nodded sees it.
     fn as_printed_and_seen(&self, mut scene: Scene, table_from_tool: &Pose) -> Scene {
-        let Assembly { card_scale, board_scale, platter_from_board, .. } = self.assembly;
+        let Assembly { board_scale, platter_from_board, .. } = self.assembly;
         let on = |carrier: Pose| {
             move |marker: perception::live::Marker| PlacedMarker {
                 id: marker.id,
@@ -65,7 +70,7 @@ impl World {
                 table_from_marker: carrier * marker.tool_from_marker,
             }
         };
-        scene.markers.extend(markers::on_tool(&self.rig.tool(), card_scale).map(on(*table_from_tool)));
+        scene.markers.extend(self.assembly.tool.markers.iter().copied().map(on(*table_from_tool)));
         if self.assembly.board_is_laid {
             let (pose, half_m) = (scene.platter.pose * platter_from_board, markers::BOARD_HALF_SIDE_M * board_scale);
             let paper = Cuboid::between([-half_m, -half_m, -PAPER_M], [half_m, half_m, 0.0]).moved(&pose);

@@ -1,6 +1,6 @@
 //! What the world holds, and the truth that may be read from it.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::HashMap;
 use std::time::Duration;
 
 use arm::ToolEnd;
@@ -10,11 +10,12 @@ use rig::{Link, MeasuredSection, Rig};
 use tower::{Cuboid, Pose};
 
 use super::assembly::Assembly;
+use super::shutter::Shutter;
 use crate::emulators::{ForceBoard, ServoPorts};
 use crate::faults::{Faults, NoisyLine};
 use crate::person::Person;
-use crate::plant::{Machine, ToolBodies, TowerPhysics};
-use crate::render::{Look, Renderer, Scene};
+use crate::plant::{HandBodies, Machine, ToolBodies, TowerPhysics};
+use crate::render::{Exposure, Look, Renderer, Scene};
 use crate::scoring::{Score, Scorer};
 
 pub struct World {
@@ -27,6 +28,7 @@ pub struct World {
     pub(super) tower: TowerPhysics,
     pub(super) machine: Machine,
     pub(super) bodies: ToolBodies,
+    pub(super) hand_bodies: HandBodies,
     pub(super) ports: ServoPorts,
     pub(super) force_board: ForceBoard,
     pub(super) person: Person,
@@ -38,8 +40,7 @@ pub struct World {
     pub(super) obstacle_x_m: Option<f64>,
     /// Toward the tower.
     pub(super) tool_speed_m_s: f64,
-    /// Oldest first, and never empty.
-    pub(super) scenes: VecDeque<Scene>,
+    pub(super) shutter: Shutter,
 }
 
 impl World {
@@ -54,12 +55,16 @@ impl World {
 
     /// Where an end of the tool really is.
     pub fn tip(&self, end: ToolEnd) -> Pose {
-        let tool_from_tip = if end == ToolEnd::Probe {
-            self.assembly.probe.tool_from_tip
-        } else {
-            self.assembly.built.tool().tool_from_tip(end)
-        };
-        self.machine.arm.pose().table_from_tool * tool_from_tip
+        self.machine.arm.pose().table_from_tool * self.assembly.tool.tool_from_tip(end)
+    }
+
+    pub fn table_from_tool(&self) -> Pose {
+        self.machine.arm.pose().table_from_tool
+    }
+
+    /// What the arm's encoders have told the host by now.
+    pub fn encoders_rad(&self) -> Vec<f64> {
+        self.machine.arm.joints.iter().map(|joint| joint.servo.angle_rad(joint.counts_a_step_ago().round())).collect()
     }
 
     pub fn is_tool_touching(&self) -> bool {
@@ -77,8 +82,13 @@ impl World {
     }
 
     /// What a frame that is delivered now shows.
+    pub fn exposure(&self) -> Exposure {
+        self.shutter.exposure(self.now, self.camera.table_from_camera)
+    }
+
+    /// The world in the middle of that frame's time.
     pub fn scene(&self) -> Scene {
-        self.scenes[0].clone()
+        self.shutter.scene().clone()
     }
 
     pub fn score(&self) -> Score {
@@ -102,11 +112,11 @@ impl World {
 
     /// The true camera, load cell, print and probe, for scoring a calibration. The arm's terms are not filled in.
     pub fn true_calibration(&self) -> Calibration {
-        let Assembly { ref built, probe, card_scale, .. } = self.assembly;
+        let Assembly { ref built, ref tool, .. } = self.assembly;
         let measured = MeasuredSection {
-            print_scale: card_scale,
-            probe_reach_m: probe.tool_from_tip.translation.vector.norm(),
-            probe_spring_n_per_m: probe.spring_n_per_m,
+            print_scale: tool.print_scale,
+            probe_reach_m: tool.tool_from_tip(ToolEnd::Probe).translation.vector.norm(),
+            probe_spring_n_per_m: tool.probe_spring_n_per_m,
             ..MeasuredSection::default()
         };
         Calibration { camera: self.camera, measured, ..Calibration::of(built) }

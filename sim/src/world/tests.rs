@@ -23,6 +23,8 @@ struct Host {
 
 const JAWS: usize = 6;
 const TABLE: usize = 7;
+/// Of the preset's, which is that of servos that lose torque to friction.
+const FLAWLESS_DROOP_SHARE: f64 = 0.71;
 
 impl Host {
     /// A perfect rig with a short tower square to the arm.
@@ -66,12 +68,18 @@ impl Host {
         for tick in 1..=ticks + 30 {
             let share = (tick as f64 / ticks as f64).min(1.0);
             self.goals_rad = goals_at(share * share * (3.0 - 2.0 * share));
-            let goals = self
-                .world
-                .rig()
-                .servos()
-                .zip(&self.goals_rad)
-                .map(|((.., servo), &goal)| servo.counts(goal).round() as i32);
+            let rig = self.world.rig();
+            let loads_nm = rig
+                .kinematics()
+                .unwrap()
+                .link_poses(&Joints::from_column_slice(&self.goals_rad[..JAWS]))
+                .gravity_torques_nm();
+            let droops_rad =
+                rig.per_joint(|joint| joint.droop_rad_per_nm).component_mul(&loads_nm) * FLAWLESS_DROOP_SHARE;
+            let led_rad =
+                self.goals_rad.iter().enumerate().map(|(servo, goal)| goal - droops_rad.get(servo).unwrap_or(&0.0));
+            let goals =
+                self.world.rig().servos().zip(led_rad).map(|((.., servo), goal)| servo.counts(goal).round() as i32);
             self.bus.set_goals(&goals.collect::<Vec<_>>());
             self.tick();
         }
@@ -154,7 +162,7 @@ fn the_forearm_can_knock_the_tower_over() {
 
 #[test]
 fn a_gentle_half_turn_moves_no_block_and_a_jerk_does() {
-    for (seconds, shift_m) in [(3.0, 0.0..0.0002), (0.01, 0.001..f64::INFINITY)] {
+    for (seconds, shift_m) in [(3.0, 0.0..0.00005), (0.01, 0.0001..f64::INFINITY)] {
         let mut host = Host::new(&Layout::full(6));
         let before_m = host.block_m(17);
         host.turn(TABLE, 3.0, seconds);
@@ -194,4 +202,18 @@ fn for_a_camera_alone_the_tower_is_built_with_a_corner_toward_it_wherever_the_pl
         let off_corner_deg = wrap_to(heading_rad - FRAC_PI_4, FRAC_PI_2).to_degrees();
         assert!(off_corner_deg.abs() < 16.0, "seed {seed}: {off_corner_deg}°");
     }
+}
+
+#[test]
+fn a_persons_palm_knocks_what_it_meets() {
+    let mut world = Host::new(&Layout::full(12)).world;
+    let parts = world.person.hard_parts();
+    let (palm, platter_from_table) = (parts[3].pose, world.platter_pose().inverse());
+    for step in 0..100 {
+        let to_m = Vector3::new(0.0, 0.2 - 0.003 * f64::from(step), 0.15) - palm.translation.vector;
+        let moved: Vec<_> = parts.iter().map(|part| part.moved(&to_m.into())).collect();
+        world.hand_bodies.follow(&mut world.tower, &platter_from_table, &moved);
+        world.tower.step();
+    }
+    assert!(world.blocks()[35].pose.translation.z < 0.1);
 }

@@ -83,7 +83,7 @@ impl World {
     /// What an obstacle in the probe's way adds to its force.
     pub(super) fn obstacle_force_n(&self) -> f64 {
         self.obstacle_x_m.map_or(0.0, |x_m| {
-            (self.tip(ToolEnd::Probe).translation.x - x_m).max(0.0) * self.assembly.built.tool().probe.spring_n_per_m
+            (self.tip(ToolEnd::Probe).translation.x - x_m).max(0.0) * self.assembly.tool.probe_spring_n_per_m
         })
     }
 

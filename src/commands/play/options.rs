@@ -35,7 +35,7 @@ pub struct Args {
     /// Draws the simulated blocks and errors; one seed gives one game [default: 1]
     #[arg(long, value_name = "N", requires = "sim")]
     seed: Option<u64>,
-    /// What the simulated rig gets wrong: none, typical or harsh [default: typical]
+    /// What the simulated rig gets wrong: none, typical, harsh, or only its joints, tool, camera, light or signals [default: typical]
     #[arg(long, requires = "sim")]
     errors: Option<Errors>,
     /// Make something go wrong in the simulator, such as jam@30. May be given again; docs/safety.md lists the kinds

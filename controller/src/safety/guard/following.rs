@@ -15,6 +15,8 @@ const STALLED_DEAD_BANDS: f64 = 3.0;
 const STALLED_LOAD_NM: f64 = 0.3;
 /// Assumed of a servo whose droop is neither given nor measured: that of the softest, an SO-101's.
 const UNKNOWN_DROOP_RAD_PER_NM: f64 = 0.04;
+/// The same of friction, which a joint under a heavy load must overcome twice over when it turns back.
+const UNKNOWN_FRICTION_RAD: f64 = 0.05;
 /// Twice the longest wait seen in simulated games.
 const AR4_WAITS_RAD: f64 = 0.02;
 /// An encoder's last digit flickers.
@@ -46,7 +48,9 @@ impl Follower {
             if rig.arm.protocol == Protocol::Ar4 { (braking_rad, AR4_WAITS_RAD) } else { (0.0, 0.0) };
         let (astray_rad, stalled_rad) = match role {
             Role::Joint(joint) => {
-                let joint = &rig.arm.joints[joint];
+                let is_unknown = rig.as_built().friction_rad[joint] == 0.0 && rig.arm.protocol != Protocol::Ar4;
+                let (joint, wait_rad) =
+                    (&rig.arm.joints[joint], if is_unknown { UNKNOWN_FRICTION_RAD } else { wait_rad });
                 (ASTRAY_RAD + run_on_rad, stalled_rad(joint.servo.dead_band_counts, joint.droop_rad_per_nm) + wait_rad)
             }
             // The jaws stall on purpose, and the turntable hits nothing by stalling.
@@ -61,7 +65,7 @@ impl Follower {
         }
     }
 
-    /// Takes the next command, with droop allowed for. While the servo is `heard`, time alone also ages the earlier ones.
+    /// Takes the next command. While the servo is `heard`, time alone also ages the earlier ones.
     pub fn expect(&mut self, angle_rad: f64, heard: bool) {
         if heard || self.expected_rad[0] != angle_rad {
             self.expected_rad.push_front(angle_rad);

@@ -6,7 +6,7 @@ mod tests;
 
 use std::time::Duration;
 
-use arm::{Arm, Joints};
+use arm::Arm;
 use rig::{Rig, Role, TICK, outside_workspace_m};
 
 use crate::control::joint_positions::JointPositions;
@@ -36,8 +36,6 @@ const TABLE_BRAKING_RAD_S2: f64 = 6.0;
 pub struct Senses {
     pub measured: JointPositions,
     pub measured_age: Duration,
-    /// How far past their goals the arm's weight should carry its joints.
-    pub droop_rad: Joints,
     pub force_n: f64,
     /// A sudden force when nothing should be touching the probe.
     pub knock_n: f64,
@@ -122,9 +120,8 @@ impl Guard {
             false => self.left_to_stop.saturating_sub(TICK),
         };
         self.sent = posture;
-        let expected = JointPositions { arm_rad: posture.arm_rad + senses.droop_rad, ..posture };
         for servo in &mut self.servos {
-            servo.follower.expect(expected.angle_rad(servo.role), senses.measured_age <= FOLLOWING_FRESH);
+            servo.follower.expect(posture.angle_rad(servo.role), senses.measured_age <= FOLLOWING_FRESH);
         }
         Approved(posture)
     }
@@ -203,7 +200,7 @@ impl Guard {
             let measured_rad = senses.measured.angle_rad(*role);
             if !follower.follows(measured_rad) {
                 match *role {
-                    Role::Joint(joint) => self.sent.arm_rad[joint] = measured_rad - senses.droop_rad[joint],
+                    Role::Joint(joint) => self.sent.arm_rad[joint] = measured_rad,
                     Role::Jaws => {}
                     Role::Turntable => (self.sent.table_rad, self.table_step_rad) = (measured_rad, 0.0),
                 }

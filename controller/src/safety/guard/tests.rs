@@ -16,7 +16,11 @@ fn bench(change: impl FnOnce(&mut JointPositions)) -> Bench {
 }
 
 fn bench_for(preset: &str, change: impl FnOnce(&mut JointPositions)) -> Bench {
-    bench_on(&Rig::preset(preset).unwrap(), change)
+    bench_on(&Rig { measured: Some(with_friction()), ..Rig::preset(preset).unwrap() }, change)
+}
+
+fn with_friction() -> rig::MeasuredSection {
+    rig::MeasuredSection { friction_rad: [0.002; 6], ..Default::default() }
 }
 
 fn bench_on(rig: &Rig, change: impl FnOnce(&mut JointPositions)) -> Bench {
@@ -174,11 +178,9 @@ fn a_jammed_joint_is_found_within_its_allowance_and_lag_and_is_held_where_it_is(
     // The elbow may hide 0.0145 rad, and each command counts for 15 ticks.
     for (step_rad, steps) in [(0.001, 15 + 14), (-0.001, 15 + 14), (0.0002, 15 + 72), (0.02, 15)] {
         let mut bench = bench(|start| start.arm_rad[2] = 0.8);
-        bench.senses.droop_rad[2] = 0.02;
-        bench.guard.sent.arm_rad[2] -= 0.02;
         assert_eq!(bench.steps_until_refused(|wanted| wanted.arm_rad[2] += step_rad), Some(steps), "{step_rad}");
         assert_eq!(bench.guard.fault(), Some(&Refusal::Following("elbow".into())));
-        assert!((bench.guard.sent.arm_rad[2] - 0.78).abs() < 1e-12);
+        assert!((bench.guard.sent.arm_rad[2] - 0.8).abs() < 1e-12);
     }
 }
 
@@ -190,9 +192,9 @@ fn a_wider_dead_band_and_a_longer_lag_hide_a_jam_for_longer() {
 }
 
 #[test]
-fn a_joint_of_unknown_droop_may_hide_more_until_it_is_calibrated() {
-    // 0.0226 rad, and then 0.0106.
-    for (measured, hidden_steps) in [(None, 22), (Some(Default::default()), 10)] {
+fn a_joint_of_unknown_droop_or_friction_may_hide_more_until_it_is_calibrated() {
+    // 0.0726 rad, 0.0606 and 0.0106.
+    for (measured, hidden_steps) in [(None, 72), (Some(Default::default()), 60), (Some(with_friction()), 10)] {
         let mut rig = Rig { measured, ..Rig::preset("wx250s").unwrap() };
         rig.arm.joints[2].droop_rad_per_nm = 0.0;
         let mut bench = bench_on(&rig, |start| start.arm_rad[2] = 0.8);

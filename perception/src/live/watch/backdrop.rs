@@ -151,10 +151,12 @@ impl Backdrop {
         }
     }
 
-    /// How much two pixels differ in the frame, and in the backdrop.
+    /// How much two pixels differ in the frame, and in the backdrop. Under a hand, the first may still have the look of
+    /// a spectator who has since moved on, so its earlier look counts too.
     pub fn contrasts(&self, a: usize, b: usize) -> (f32, f32) {
         let apart = |a: [f32; 3], b: [f32; 3]| (0..3).map(|channel| (a[channel] - b[channel]).abs()).sum::<f32>();
-        (apart(self.colour(a), self.colour(b)) / self.gain, apart(self.colours[a], self.colours[b]))
+        let usual = apart(self.colours[a], self.colours[b]).min(apart(self.spare[a], self.colours[b]));
+        (apart(self.colour(a), self.colour(b)) / self.gain, usual)
     }
 }
 

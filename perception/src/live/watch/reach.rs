@@ -52,7 +52,7 @@ fn is_level_rod(zones: &Zones, piece: &[usize]) -> bool {
         && skew.atan2(stretch).abs() / 2.0 < STEEPEST_RAD
 }
 
-fn is_free_standing(piece: &[usize], upright: &Mask) -> bool {
+pub fn is_free_standing(piece: &[usize], upright: &Mask) -> bool {
     let columns = piece.iter().map(|pixel| pixel % upright.width);
     let columns = columns.clone().min().unwrap_or(0)..=columns.max().unwrap_or(0);
     let changed = upright.bits.chunks_exact(upright.width).flat_map(|row| &row[columns.clone()]).filter(|&&bit| bit);

@@ -1,7 +1,7 @@
 //! Whether a part of the picture has kept still.
 
 use super::mask::Mask;
-use crate::plane::Plane;
+use crate::plane::{Plane, median};
 
 /// A part is still while less than this share of it changes by so many grey levels between frames.
 const RESTLESS_SHARE: f64 = 0.005;
@@ -9,11 +9,51 @@ const RESTLESS_LEVELS: f32 = 5.0;
 /// Three seconds, for which few people hold a hand quite still in the air.
 const SETTLED_FRAMES: u8 = 45;
 
+/// A larger step between two frames says nothing of the light.
+const LIGHT_LEVELS: f32 = 20.0;
+/// A brighter pixel may be clipped in one of its colours, and then follows only part of a change in the light.
+const CLIPPED_LEVEL: f32 = 215.0;
+/// On a noisy camera a change must also be this many times the usual one, which is four standard deviations.
+const NOISE_MEDIANS: f32 = 6.0;
+/// But no more than this, lest a hand that fills the zone pass for noise.
+const MOST_RESTLESS_LEVELS: f32 = 10.0;
+
+/// By what share the light has changed between two frames, in each column and then in each row. Mains flicker lies in bands
+/// along one or the other, and a passing shadow is wide enough to look like one.
+fn changes_of_light(before: &Plane, now: &Plane) -> [Vec<f32>; 2] {
+    let (mut steps, mut levels) = (vec![0.0_f32; now.width], vec![1.0_f32; now.width]);
+    let rows = || (0..now.height).map(|y| before.row(y).iter().zip(now.row(y)));
+    for row in rows().step_by(3) {
+        for ((step, level), (before, now)) in steps.iter_mut().zip(&mut levels).zip(row) {
+            let counts = f32::from(((now - before).abs() < LIGHT_LEVELS) & (*before < CLIPPED_LEVEL));
+            (*step, *level) = (*step + counts * (now - before), *level + counts * before);
+        }
+    }
+    let columns: Vec<f32> = steps.iter().zip(levels).map(|(step, level)| step / level).collect();
+    let left_in = |row: std::iter::Zip<std::slice::Iter<f32>, std::slice::Iter<f32>>| {
+        let left = row.zip(&columns).step_by(4).map(|((before, now), share)| (now - before * (1.0 + share), before));
+        let (step, level) = left
+            .filter(|&(step, &before)| step.abs() < LIGHT_LEVELS && before < CLIPPED_LEVEL)
+            .fold((0.0, 1.0), |(steps, levels), (step, level)| (steps + step, levels + level));
+        step / level
+    };
+    let rows = rows().map(left_in).collect();
+    [columns, rows]
+}
+
 /// Each pixel of a zone, and whether it has changed between two frames by more than the light has.
 fn restless<'a>(before: &'a Plane, now: &'a Plane, zone: &'a Mask) -> impl Iterator<Item = (usize, bool)> + 'a {
-    let step = |pixel: usize| now.values[pixel] - before.values[pixel];
-    let flicker = zone.pixels().map(step).sum::<f32>() / zone.count() as f32;
-    zone.pixels().map(move |pixel| (pixel, (step(pixel) - flicker).abs() > RESTLESS_LEVELS))
+    let [columns, rows] = changes_of_light(before, now);
+    let change = move |pixel: usize| {
+        let (before, now, share) =
+            (before.values[pixel], now.values[pixel], columns[pixel % now.width] + rows[pixel / now.width]);
+        let lit = before * (1.0 + share);
+        let unlit = if before < CLIPPED_LEVEL { lit } else { before };
+        (now - now.clamp(lit.min(unlit), lit.max(unlit))).abs()
+    };
+    let most =
+        (NOISE_MEDIANS * median(zone.pixels().step_by(7).map(&change))).clamp(RESTLESS_LEVELS, MOST_RESTLESS_LEVELS);
+    zone.pixels().map(move |pixel| (pixel, change(pixel) > most))
 }
 
 fn is_few(pixels: usize, zone: &Mask) -> bool {

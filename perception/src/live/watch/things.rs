@@ -9,7 +9,7 @@ use std::ops::{Div, Range, Rem};
 use super::backdrop::{Backdrop, Difference};
 use super::fallen;
 use super::mask::{Mask, any, share};
-use super::reach::{level_pieces, reaches};
+use super::reach::{is_free_standing, level_pieces, reaches};
 use super::zones::Zones;
 use crate::plane::median;
 
@@ -19,6 +19,9 @@ const LIMB_THICKNESS_M: f64 = 0.026;
 /// A piece less wide than this share of its height could be a spectator's hanging arm, unless it is this stout.
 const HANGING_WIDTH: f64 = 0.65;
 const STOUT_M: f64 = 0.036;
+/// A hand shows at least this much area, as a square, and is no taller than this.
+const HAND_M: f64 = 0.022;
+const HAND_HEIGHT_M: f64 = 0.07;
 /// A level limb is at least this long.
 const LIMB_LENGTH_M: f64 = 0.04;
 /// Changes that spread further up and down than this are a standing person.
@@ -87,7 +90,7 @@ struct Evidence<'a> {
 enum Kind {
     /// A limb near the tower.
     Intruder,
-    /// Something in front of the tower.
+    /// Something in front of the tower, or alone beside it.
     Hiding,
     /// Where an intruder was, and neither a block that it left nor the upright parts of a body behind it.
     Remaining,
@@ -149,6 +152,7 @@ impl Things {
             });
             pieces.extend(arms.map(|piece| (Kind::Intruder, piece)));
         }
+        pieces.extend(evidence.lone_hands().into_iter().map(|piece| (Kind::Hiding, piece)));
         let (possible_arms, mut kept) = (evidence.upright, evidence.solid);
         let detections = self.conclude(&pieces, backdrop, &mut kept);
         keep_possible_arms(zones, possible_arms, backdrop, &mut kept);
@@ -200,11 +204,10 @@ fn adopt_settled(backdrop: &mut Backdrop, kept: Mask, difference: &Difference) {
 }
 
 /// A hand that arrives in front of a spectator cannot be told from them. So that it shows once they have moved on,
-/// whatever lies level from a side of the picture to the tower is slow to become backdrop.
+/// whatever lies level beside the tower is slow to become backdrop.
 fn keep_possible_arms(zones: &Zones, upright: Mask, backdrop: &Backdrop, kept: &mut Mask) {
-    let is_at_a_side = |pixel: &usize| (pixel + 1) % kept.width < 2;
     let mut pieces = level_pieces(zones, upright);
-    pieces.retain(|piece| piece.iter().any(is_at_a_side) && !is_still(backdrop, piece, BENEFIT_FRAMES));
+    pieces.retain(|piece| !is_still(backdrop, piece, BENEFIT_FRAMES));
     pieces.into_iter().flatten().for_each(|pixel| kept.bits[pixel] = true);
 }
 
@@ -249,6 +252,27 @@ impl Evidence<'_> {
             && fallen::is_wood(zones, self.arm, self.backdrop, piece)
             && (self.is_thing(piece) || fallen::has_new_edges(&self.solid, self.backdrop, piece));
         if fallen { Kind::FallenBlock } else { Kind::Other }
+    }
+
+    /// Hands that lie level beside the tower, and whose sleeves are lost against the wall. They are sought among the
+    /// changes of colour, since a hand's shadow on things behind it can give it a body's height.
+    fn lone_hands(&self) -> Vec<Vec<usize>> {
+        let zones = self.zones;
+        let coloured = self.upright.clone().with(self.recoloured, |upright, recoloured| upright & recoloured);
+        let mut pieces = coloured.clone().dilate(1).erode(2).dilate(1).pieces();
+        pieces.retain(|piece| {
+            let [columns, rows] = self.extent(piece);
+            let is_by_the_tower = |row: usize| any(&zones.core.bits[row * coloured.width..][..coloured.width]);
+            piece.len() > zones.px(HAND_M).pow(2)
+                && rows.len() < columns.len().min(zones.px(HAND_HEIGHT_M))
+                && share(&zones.beside, piece) > 0.1
+                && share(&zones.pushed, piece).max(share(&zones.built, piece)) < 0.5
+                && is_by_the_tower(rows.start)
+                && is_free_standing(piece, &coloured)
+                && share(&self.arm.clone().dilate(2), piece) == 0.0
+                && self.is_thing(piece)
+        });
+        pieces
     }
 
     /// Whether a piece of the thick changes could not well be part of a spectator.

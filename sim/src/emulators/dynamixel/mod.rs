@@ -7,12 +7,11 @@ mod setup;
 
 use std::time::Duration;
 
-use firmware_proto::dynamixel::registers::model;
 use firmware_proto::dynamixel::{BROADCAST_ID, Decoder, ErrorCode, Instruction, Packet, Status};
 use rig::COUNT_RAD;
 
 use super::wire::{LinkQuality, Wire};
-use super::{Board, Motors, Pull, ServoTrouble, Shaft};
+use super::{Board, Gain, Motors, Pull, ServoTrouble, Shaft};
 use servo::Servo;
 pub use setup::{Drive, ServoSetup};
 
@@ -21,8 +20,6 @@ const SUPPLY_V: f64 = 12.1;
 const SUPPLY_OHMS: f64 = 0.15;
 /// A Dynamixel's PWM is its gain over 128 times the error in counts, and this PWM gives its stall torque.
 const FULL_PWM: f64 = 885.0;
-const XL430_STALL_NM: f64 = 1.5;
-const XM430_STALL_NM: f64 = 4.1;
 
 #[derive(Clone, Debug)]
 pub struct DynamixelBus {
@@ -228,13 +225,9 @@ impl Board for DynamixelBus {
 impl Motors for DynamixelBus {
     fn pull(&self, servo: &rig::Servo) -> Option<Pull> {
         let drive = self.drive(servo.id)?;
-        let servos = if servo.twin_id.is_some() { 2.0 } else { 1.0 };
-        let stall_nm = servos * if servo.model == model::XL430_W250 { XL430_STALL_NM } else { XM430_STALL_NM };
-        Some(Pull {
-            setpoint_counts: drive.setpoint_counts,
-            stiffness_nm_per_rad: stall_nm * drive.p_gain.max(1.0) / 128.0 / FULL_PWM / COUNT_RAD,
-            most_nm: stall_nm * drive.torque_share,
-        })
+        let volts_per_rad = SUPPLY_V * drive.p_gain.max(1.0) / 128.0 / FULL_PWM / COUNT_RAD;
+        let gain = Gain { volts_per_rad, most_v: SUPPLY_V * drive.torque_share };
+        Some(Pull { setpoint_counts: drive.setpoint_counts, gain: Some(gain) })
     }
 
     fn sense(&mut self, id: u8, shaft: Shaft) {

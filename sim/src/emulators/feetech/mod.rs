@@ -153,7 +153,7 @@ impl Board for FeetechBus {
 
 impl Motors for FeetechBus {
     fn pull(&self, servo: &rig::Servo) -> Option<Pull> {
-        self.servos.iter().find(|fitted| fitted.fitted_id == servo.id)?.pull()
+        self.servos.iter().find(|fitted| fitted.fitted_id == servo.id)?.pull(self.supply_v)
     }
 
     fn sense(&mut self, id: u8, shaft: Shaft) {

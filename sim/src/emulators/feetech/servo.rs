@@ -1,4 +1,4 @@
-//! One servo's firmware and motor. The stall figures are the maker's; the gain's scale and the heat are assumed.
+//! One servo's firmware and motor. The stall figures are the maker's, and the heat is assumed.
 
 use std::time::Duration;
 
@@ -6,13 +6,14 @@ use firmware_proto::feetech::BROADCAST_ID;
 use firmware_proto::feetech::registers::{self as reg, COUNTS_PER_TURN, Register, Table, status};
 use rig::COUNT_RAD;
 
-use crate::emulators::{Pull, ServoTrouble, Shaft};
+use crate::emulators::{Gain, Pull, ServoTrouble, Shaft};
 
 const STALL_NM: f64 = 1.9;
 const STALL_A: f64 = 2.5;
 const TOP_SPEED_COUNTS_S: f64 = 3400.0;
-/// The duty is the gain times the error in counts over this. Owners measure 20 to 30 counts at half the stall torque.
-const GAIN_SCALE: f64 = 1600.0;
+/// The duty for each radian of error and unit of gain, and its most, as Duclusaud and others identified them.
+const DUTY_PER_RAD: f64 = 0.166;
+const FULL_DUTY: f64 = 0.97;
 /// How far a freely moving shaft trails its setpoint, at most.
 const LAG_S: f64 = 0.07;
 /// The lag is that of the highest acceleration. A lower one adds to it.
@@ -212,11 +213,13 @@ impl Servo {
     }
 
     /// It never takes the short way across its seam. Modes other than position are accepted, but drive nothing.
-    pub fn pull(&self) -> Option<Pull> {
+    pub fn pull(&self, supply_v: f64) -> Option<Pull> {
         (self.has_torque() && self.table.get(reg::MODE) == 0).then(|| Pull {
             setpoint_counts: self.shaft.position_counts + self.error_counts(),
-            stiffness_nm_per_rad: STALL_NM * self.duty_per_count() / COUNT_RAD,
-            most_nm: STALL_NM * self.most_duty(),
+            gain: Some(Gain {
+                volts_per_rad: supply_v * self.duty_per_count() / COUNT_RAD,
+                most_v: supply_v * self.most_duty().min(FULL_DUTY),
+            }),
         })
     }
 
@@ -229,7 +232,7 @@ impl Servo {
     }
 
     fn duty_per_count(&self) -> f64 {
-        f64::from(self.table.get(reg::P_GAIN).max(1)) / GAIN_SCALE
+        f64::from(self.table.get(reg::P_GAIN).max(1)) * DUTY_PER_RAD * COUNT_RAD
     }
 
     fn most_duty(&self) -> f64 {

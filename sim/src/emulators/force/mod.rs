@@ -31,7 +31,8 @@ pub struct ForceBoard(Board);
 impl ForceBoard {
     /// The board that `force` describes, whose true scale and sign are its `newtons_per_unit`.
     pub fn new(force: &ForceSection, errors: Errors, seed: u64) -> Self {
-        let flaws = Flaws { noise: errors.scale().max(LEAST_NOISE), drift: errors.scale() };
+        let scale = errors.scale(crate::errors::Part::Signals);
+        let flaws = Flaws { noise: scale.max(LEAST_NOISE), drift: scale };
         let quality = LinkQuality::of(force.baud, errors);
         Self(match force.board {
             ForceBoardKind::Lines => Board::Lines(OpenScale::scaled(force.newtons_per_unit, flaws, quality, seed)),

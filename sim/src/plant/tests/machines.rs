@@ -38,7 +38,7 @@ impl Host {
         }
         self.now += TICK;
         self.ports.step(self.now);
-        self.machine.step(&mut self.ports);
+        self.machine.step(&mut self.ports, &tower::Pose::identity(), 0.0);
     }
 
     fn tip_m(&self) -> Vector3<f64> {

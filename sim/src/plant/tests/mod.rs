@@ -3,6 +3,7 @@
 mod ar4;
 mod feetech;
 mod machines;
+mod pendulum;
 
 use std::collections::VecDeque;
 use std::time::Duration;
@@ -12,8 +13,7 @@ use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rig::{Rig, TICK};
 
-use super::grade::Grade;
-use super::joint::Joint;
+use super::joint::{Joint, Load};
 use crate::Errors;
 use crate::emulators::Board;
 use crate::errors::{Dice, Source};
@@ -39,7 +39,7 @@ impl<B: Board> Bench<B> {
         let mut dice = Dice::new(1, Errors::Typical, Source::Arm);
         let joint = |(role, _, servo)| {
             let park_rad = if let rig::Role::Joint(joint) = role { rig.arm.joints[joint].park_rad } else { 0.0 };
-            Joint::new(servo, Grade::of(bus.protocol), park_rad, &mut dice)
+            Joint::new(servo, bus.protocol, park_rad, &mut dice)
         };
         let joints: Vec<_> = rig.servos_on(bus).map(joint).collect();
         Self {
@@ -59,7 +59,7 @@ impl<B: Board> Bench<B> {
         self.now += TICK;
         self.board.step(self.now);
         for (joint, &load_nm) in self.joints.iter_mut().zip(&self.loads_nm) {
-            joint.step(&mut self.board, load_nm, false);
+            joint.step(&mut self.board, 0.01, Load { torque_nm: load_nm, is_supported: false });
         }
     }
 

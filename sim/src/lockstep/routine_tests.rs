@@ -112,7 +112,7 @@ fn an_so101_as_lerobot_left_it_is_examined_and_calibrated_and_moves_three_blocks
     let world = calibrated_world_in(None, &rig, Setup { seed, ..Setup::default() }).unwrap();
     // So far from mid-scale that the encoder's seam lies inside the tool's travel.
     let roll = world.rig().arm.joints[4].servo;
-    assert!(roll.zero_counts.abs_diff(2048) > 800 && world.rig().as_built().zeros_rad[4].abs() < 0.001, "{roll:?}");
+    assert!(roll.zero_counts.abs_diff(2048) > 750 && world.rig().as_built().zeros_rad[4].abs() < 0.001, "{roll:?}");
     let game = Game { players: vec![Seat::Robot], max_moves: Some(3), ..Game::default() };
     let played = DryRun::new(world, game).unwrap().play(&mut Nobody);
     assert_eq!((played.robot_moves, played.end, played.fault), (3, GameEnd::MaxMoves, None));

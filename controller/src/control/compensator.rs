@@ -126,7 +126,7 @@ impl Compensator {
     /// On a path it goes by the path alone: going by the error too would make the joint stick and slip.
     fn next_direction(&mut self, state: &JointState) -> f64 {
         let gone_rad = state.wanted_rad - self.turned_at_rad;
-        if gone_rad.abs() > TURNED_RAD {
+        if self.idle_ticks == 0 && gone_rad.abs() > TURNED_RAD {
             self.turned_at_rad = state.wanted_rad - TURNED_RAD.copysign(gone_rad);
             return gone_rad.signum();
         }
@@ -137,6 +137,31 @@ impl Compensator {
             () if error_rad.abs() <= NEAR_RAD => 0.0,
             () if self.stopped_ticks >= STOPPED_TICKS => error_rad.signum(),
             () => self.direction * f64::from(self.direction == error_rad.signum()),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_joint_that_stopped_short_is_helped_on_unless_the_arm_must_keep_still() {
+        let rig = Rig::preset("wx250s").unwrap();
+        for (end_rad, may_correct) in (1..40).flat_map(|end| [true, false].map(|may| (0.01 * f64::from(end), may))) {
+            let mut compensator = Compensator::new(&rig, ServoModel::for_joint(&rig, 0));
+            let goal_rad = |tick: u32| {
+                let wanted_rad = end_rad * f64::from(tick.min(20)) / 20.0;
+                compensator.goal_rad(JointState {
+                    wanted_rad,
+                    measured_rad: wanted_rad - 0.01,
+                    load_nm: 0.0,
+                    may_correct,
+                })
+            };
+            let goals_rad: Vec<f64> = (0..200).map(goal_rad).collect();
+            assert_eq!(goals_rad[60] > goals_rad[21], may_correct, "{end_rad}");
+            assert_eq!(goals_rad[199], goals_rad[if may_correct { 120 } else { 21 }], "{end_rad}");
         }
     }
 }

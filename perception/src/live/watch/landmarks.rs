@@ -24,7 +24,15 @@ const BLANK_SHARE: f32 = 0.3;
 const LEAST_EDGE_SHARE: f32 = 0.002;
 const EDGE_LEVELS: f32 = 8.0;
 
-pub struct Landmarks(Vec<Patch>);
+/// A corner may have been chosen on a spectator. So in every so many frames each gains or loses a vote by whether it has
+/// stayed, up to this many either way, and one that is behind does not count.
+const FRAMES_A_VOTE: u32 = 8;
+const MOST_VOTES: i8 = 5;
+
+pub struct Landmarks {
+    patches: Vec<(Patch, i8)>,
+    frames: u32,
+}
 
 pub fn is_blank(picture: &Plane) -> bool {
     let edges_in =
@@ -50,19 +58,29 @@ impl Landmarks {
             patches.max_by(|a, b| a.least_detail().total_cmp(&b.least_detail()))
         };
         let best = grid(2, 2, picture.width, picture.height, CELL).filter_map(best_in);
-        Self(best.filter(|patch| patch.least_detail() > LEAST_DETAIL).collect())
+        Self {
+            patches: best.filter(|patch| patch.least_detail() > LEAST_DETAIL).map(|patch| (patch, 0)).collect(),
+            frames: 0,
+        }
     }
 
-    pub fn trouble(&self, picture: &Plane, busy: &Mask, shrink: u32) -> Option<CameraTrouble> {
-        let in_view: Vec<_> = self.0.iter().filter(|patch| is_clear(busy, patch.corner)).collect();
-        let has_stayed = |patch: &&&Patch| {
+    pub fn trouble(&mut self, picture: &Plane, busy: &Mask, shrink: u32) -> Option<CameraTrouble> {
+        let counted = self.patches.iter().filter(|(patch, votes)| *votes >= 0 && is_clear(busy, patch.corner));
+        let in_view: Vec<_> = counted.map(|(patch, _)| patch).collect();
+        let has_stayed = |patch: &Patch| {
             let found = patch.find(picture, Vector2::zeros());
             found.is_some_and(|at| {
                 at.correlation > LEAST_CORRELATION && at.shift_px.norm() * (shrink as f32) < STAYED_PX
             })
         };
         let enough = (LEAST_STAYED_SHARE * in_view.len() as f32).ceil() as usize;
-        if in_view.len() < FEWEST || in_view.iter().filter(has_stayed).take(enough).count() == enough {
+        if in_view.len() < FEWEST || in_view.iter().filter(|patch| has_stayed(patch)).take(enough).count() == enough {
+            self.frames += 1;
+            if self.frames.is_multiple_of(FRAMES_A_VOTE) {
+                for (patch, votes) in self.patches.iter_mut().filter(|(patch, _)| is_clear(busy, patch.corner)) {
+                    *votes = (*votes + if has_stayed(patch) { 1 } else { -1 }).clamp(-MOST_VOTES, MOST_VOTES);
+                }
+            }
             return None;
         }
         let contrasts = in_view.iter().filter_map(|patch| patch.likeness(picture, Vector2::zeros()));

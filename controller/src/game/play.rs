@@ -54,7 +54,11 @@ pub async fn play(mut robot: Robot, game: Game) -> Outcome {
 async fn play_and_park(robot: &mut Robot, game: &Game, clock: &GameClock, loser: &mut Option<usize>) -> Step<GameEnd> {
     let has_robot = game.devices().servos;
     if has_robot {
-        despite_faults(robot, async |robot| wake(&robot.cx, &mut robot.motion, &robot.belief).await).await?;
+        despite_faults(robot, async |robot| {
+            robot.motion.start_cool().await?;
+            wake(&robot.cx, &mut robot.motion, &robot.belief).await
+        })
+        .await?;
     }
     find_tower(robot, game).await?;
     let verdict = take_turns(robot, game, clock).await?;

@@ -18,6 +18,10 @@ const LONGEST_WAIT: Duration = Duration::from_secs(60);
 
 /// Ten degrees below where a servo needs a rest.
 const COOL_BELOW_LIMIT_C: f64 = 20.0;
+/// A game that has had to wait begins with room for several moves.
+const COOLED_BELOW_LIMIT_C: f64 = 23.0;
+const LONGEST_COOLING: Duration = Duration::from_secs(600);
+const ON_REST_RAD: f64 = 0.15;
 
 impl Motion {
     /// Switches the torque on wherever the arm is, once every device answers and the camera vouches that no hand is near.
@@ -72,8 +76,25 @@ impl Motion {
 
     /// Whether every servo could work for some minutes before it needs a rest.
     pub fn is_cool(&self) -> bool {
-        let is_cool =
-            |reading: &ServoReading| reading.temperature_c <= reading.temperature_limit_c - COOL_BELOW_LIMIT_C;
+        self.is_below_limit_by(COOL_BELOW_LIMIT_C)
+    }
+
+    /// Before a game, waits on the rest for servos that are still warm, as an SO-101's are after its calibration.
+    pub async fn start_cool(&self) -> Step {
+        self.cx.devices_ready().await?;
+        let is_on_rest = (self.measured().arm_rad - self.rig.rest_rad()).amax() < ON_REST_RAD;
+        if self.is_cool() || !is_on_rest || self.is_powered() {
+            return Ok(());
+        }
+        tracing::warn!(
+            "a servo is still warm, so the arm stays on its rest until it has cooled, for ten minutes at most."
+        );
+        let end = self.cx.now() + LONGEST_COOLING;
+        self.cx.until(|| (self.is_below_limit_by(COOLED_BELOW_LIMIT_C) || self.cx.now() > end).then_some(())).await
+    }
+
+    fn is_below_limit_by(&self, margin_c: f64) -> bool {
+        let is_cool = |reading: &ServoReading| reading.temperature_c <= reading.temperature_limit_c - margin_c;
         self.readings().iter().all(|(_, reading)| reading.temperature_limit_c == 0.0 || is_cool(reading))
     }
 

@@ -119,7 +119,7 @@ impl Renderer {
     }
 
     fn mean_of(&mut self, scenes: &[Scene], time_s: f64, region: Region) -> Frame {
-        let spectator = self.room.spectator.as_ref().map(|spectator| spectator.solids(self.frames));
+        let spectator = self.room.spectator.as_ref().map(|spectator| spectator.solids(time_s));
         self.frames += 1;
         let grid = Grid::of(&region);
         let kept = self.canvases.iter().position(|(canvas, _)| canvas.grid == grid);

@@ -16,8 +16,8 @@ use super::solid::{Form, Shadows, Solid};
 /// The baseboard and desk are tiled with squares this wide, so that a moving shadow redraws only a few.
 const PATCH_M: f64 = 0.1;
 const DESK_HEIGHT_M: f64 = 0.74;
-/// The spectator moves once in so many frames, and is drawn again only then.
-const FRAMES_PER_STEP: u64 = 6;
+/// The spectator moves this often, and is drawn again only then.
+const STEP_S: f64 = 0.4;
 
 pub struct Room {
     pub fixed: Vec<Solid>,
@@ -104,8 +104,8 @@ pub struct Spectator {
 }
 
 impl Spectator {
-    pub fn solids(&self, frames: u64) -> Vec<Solid> {
-        let step = (frames / FRAMES_PER_STEP) as f64;
+    pub fn solids(&self, time_s: f64) -> Vec<Solid> {
+        let step = (time_s / STEP_S).floor();
         // Clipping the waves makes them stand still for about half of the time.
         let wave = |rate: f64, phase: f64| (1.5 * (step * rate + phase).sin()).clamp(-1.0, 1.0);
         let feet = self.home * Pose::translation(0.0, 0.45 * wave(0.09, self.phases_rad[0]), 0.0);

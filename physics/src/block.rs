@@ -7,7 +7,7 @@ use rand_distr::StandardNormal;
 use serde::{Deserialize, Serialize};
 use tower::{BlockSet, BlockSize, GRAVITY_M_S2};
 
-/// One true block: a box whose top and bottom are flat but not quite parallel.
+/// One true block: a box whose top and bottom are not quite parallel, and not quite flat.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Block {
     /// The thickness is that at the block's centre.
@@ -16,6 +16,8 @@ pub struct Block {
     pub taper_along_m: f64,
     /// How much thicker the +y side is than the -y side.
     pub taper_across_m: f64,
+    /// How far the middle of the bottom face, and of the top, lies below the line between its ends.
+    pub bows_m: [f64; 2],
     pub mass_kg: f64,
     /// Two blocks rub with the mean of their coefficients.
     pub friction: f64,
@@ -25,7 +27,7 @@ impl Block {
     /// A block of exactly this size, of a typical wood and finish.
     pub fn nominal(size: BlockSize) -> Self {
         let mass_kg = mean(CLASSIC_MASS_KG) * volume_ratio(size);
-        Self { size, taper_along_m: 0.0, taper_across_m: 0.0, mass_kg, friction: mean(FRICTION) }
+        Self { size, taper_along_m: 0.0, taper_across_m: 0.0, bows_m: [0.0; 2], mass_kg, friction: mean(FRICTION) }
     }
 
     /// The thickness at a point of the block's own frame. Each face lies half of it from z = 0.
@@ -57,6 +59,9 @@ pub struct Variation {
     pub thickness_sd_m: f64,
     /// Of the taper along a block. Its faces slope as much across it, over a shorter way.
     pub taper_sd_m: f64,
+    /// How hollow a face is along its length on average, and how much faces differ in that.
+    pub hollow_m: f64,
+    pub bow_sd_m: f64,
     /// Of length and width.
     pub outline_sd_m: f64,
     pub mass_kg: f64,
@@ -70,9 +75,11 @@ const CLASSIC_MASS_KG: [f64; 2] = [0.013, 0.019];
 const FRICTION: [f64; 2] = [0.21, 0.45];
 /// A set with 0.175 mm of spread in thickness had 0.25 mm in width and length.
 const OUTLINE_PER_THICKNESS_SD: f64 = 1.45;
-/// A roughly sawn set is also a tapered one. Fitted, so that the worst of the four patterns of loose
-/// blocks is near its real share while some layers still have no loose block.
-const TAPER_PER_THICKNESS_SD: f64 = 0.15;
+/// A roughly sawn set is also a tapered and a bowed one. These are fitted to the real shares of layers that have their
+/// centre, both sides or no block loose.
+const TAPER_PER_THICKNESS_SD: f64 = 0.1;
+const HOLLOW_PER_THICKNESS_SD: f64 = 0.16;
+const BOW_PER_THICKNESS_SD: f64 = 0.07;
 /// As measured: very thick blocks are commoner than very thin ones.
 const THICKNESS_SKEWNESS: f64 = 0.37;
 /// Measured sets spread by 7% and 16%.
@@ -104,6 +111,7 @@ impl Variation {
             },
             taper_along_m: self.taper_sd_m * bounded_normal(random),
             taper_across_m: self.taper_sd_m * size.width_m / size.length_m * bounded_normal(random),
+            bows_m: [-1.0, 1.0].map(|outward| outward * self.hollow_m + self.bow_sd_m * bounded_normal(random)),
             mass_kg: self.mass_kg * (1.0 + MASS_SD_SHARE * bounded_normal(random)),
             friction: self.friction * (1.0 + FRICTION_SPREAD_SHARE * random.random_range(-1.0..1.0)),
         }
@@ -117,6 +125,8 @@ impl Variation {
             undersize_m: pick(CLASSIC_UNDERSIZE_M) * tolerance,
             thickness_sd_m,
             taper_sd_m: TAPER_PER_THICKNESS_SD * thickness_sd_m,
+            hollow_m: HOLLOW_PER_THICKNESS_SD * thickness_sd_m,
+            bow_sd_m: BOW_PER_THICKNESS_SD * thickness_sd_m,
             outline_sd_m: OUTLINE_PER_THICKNESS_SD * thickness_sd_m,
             mass_kg: pick(CLASSIC_MASS_KG) * volume_ratio(size),
             friction: pick(FRICTION),

@@ -19,11 +19,20 @@ const CONTACT_N: [f64; 2] = [0.008, 0.03];
 /// The weight of a new sample in the smoothed force, which halves the noise and lags by two samples.
 const SMOOTHING: f64 = 0.35;
 
+/// A real tower rocks with the force and comes back. These cover what the measured ones did behind free blocks: so far for
+/// each newton from this layer up, and no farther than this.
+const ROCKING_M_PER_N: f64 = 6e-3;
+const ROCKING_LAYER: f64 = 10.0;
+const MOST_ROCKING_M: f64 = 0.6e-3;
+/// Smoothed noise seldom passes this many of the raw readings' standard deviations.
+const NOISE_SDS: f64 = 2.0;
+
 /// Reads one push. It needs the force tared, and no more than a few operations a sample.
 #[derive(Clone, Debug)]
 pub struct PushJudge {
     attempt: Attempt,
     spring_n_per_m: f64,
+    noise_n: f64,
     smooth_n: f64,
     peak_n: f64,
     shift_m: f64,
@@ -40,6 +49,7 @@ impl PushJudge {
         Self {
             attempt: *attempt,
             spring_n_per_m,
+            noise_n: 0.0,
             smooth_n: 0.0,
             peak_n: 0.0,
             shift_m: 0.0,
@@ -48,6 +58,17 @@ impl PushJudge {
             slip_forces: (0.0, 0.0),
             verdict: None,
         }
+    }
+
+    /// For readings that scatter by this standard deviation with nothing touching.
+    pub fn with_noise(self, noise_n: f64) -> Self {
+        Self { noise_n, ..self }
+    }
+
+    /// How much of a shift of the layers above is more than rocking.
+    pub fn dragged_m(&self, shift_m: f64) -> f64 {
+        let height_share = ((self.attempt.take.layer + 1) as f64 / ROCKING_LAYER).min(1.0);
+        (shift_m.abs() - (ROCKING_M_PER_N * self.peak_n).min(MOST_ROCKING_M) * height_share).max(0.0)
     }
 
     /// Answers as soon as the push is clear, and the same from then on. A sample that is not finite is skipped.
@@ -63,6 +84,7 @@ impl PushJudge {
         let rise_n = (self.smooth_n - self.peak_n).max(0.0);
         self.peak_n += rise_n;
         let contact_n = (CONTACT_SHARE * self.attempt.expected_force_n).clamp(CONTACT_N[0], CONTACT_N[1]);
+        let contact_n = contact_n.max(NOISE_SDS * self.noise_n);
         if self.smooth_n > contact_n {
             self.slip_m = (self.slip_m + step_m - rise_n / self.spring_n_per_m).max(0.0);
             let (sum_n, count) = if self.slip_m > 0.8 * PROVEN_SLIP_M { self.slip_forces } else { (0.0, 0.0) };
@@ -70,7 +92,7 @@ impl PushJudge {
         }
         // Before the first touch, whatever the camera sees is not this push's doing.
         if self.peak_n > contact_n {
-            self.shift_m = self.shift_m.max(layers_above_moved_m.abs());
+            self.shift_m = self.shift_m.max(self.dragged_m(layers_above_moved_m));
         }
         let found =
             |verdict, force_n| Probed { slot: self.attempt.take, verdict, force_n, layers_above_moved_m: self.shift_m };

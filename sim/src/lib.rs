@@ -14,5 +14,6 @@ mod world;
 
 pub use errors::{Errors, Part};
 pub use faults::{Fault, FaultKind};
+pub use plant::Engine;
 pub use scoring::Score;
 pub use world::{EXAMPLE_LEROBOT, Mistake, Setup, World};

@@ -25,6 +25,9 @@ pub struct RobotArgs {
     /// Start from this mid-game tower, written as for `jenga advise`
     #[arg(long, value_name = "TOWER.txt")]
     start: Option<PathBuf>,
+    /// What moves the simulated bodies: own, or mujoco if it is installed
+    #[arg(long, default_value = "own")]
+    world: sim::Engine,
 }
 
 #[derive(clap::Args)]
@@ -50,7 +53,7 @@ impl RobotArgs {
         let rig = self.rig.load()?;
         let layout = self.start.as_deref().map(read_layout).transpose()?;
         let start = layout.map(|layout| Tower::ideal(rig.blocks().size, &layout, &Pose::identity()));
-        Ok(Settings { rig, errors: self.rig.errors, max_moves, start })
+        Ok(Settings { rig, errors: self.rig.errors, engine: self.world, max_moves, start })
     }
 }
 

@@ -86,7 +86,7 @@ pub fn run(runner: &Runner, settings: &Settings, seeds: Seeds) -> Result<Report,
 
 fn try_seed(Settings { rig, errors }: &Settings, row: &mut Row) -> Result<Option<String>, RigError> {
     let (seed, errors) = (row.seed, *errors);
-    let (performed, cpu_s) = cpu_timed(|| calibrate(rig, seed, errors));
+    let (performed, cpu_s) = cpu_timed(|| calibrate(rig, &Setup { seed, errors, ..Setup::default() }));
     let performed = performed?;
     (row.game_time_s, row.cpu_s) = (performed.played.game_time_s, cpu_s);
     let (found, truth) = (performed.calibration()?, performed.world.true_calibration());

@@ -19,6 +19,7 @@ use crate::{RunError, Runner, Seeds, cpu_timed};
 pub struct Settings {
     pub rig: Rig,
     pub errors: Errors,
+    pub engine: sim::Engine,
     pub max_moves: Option<u32>,
     /// A mid-game tower to start from.
     pub start: Option<Tower>,
@@ -36,7 +37,10 @@ impl Settings {
     pub(super) fn dry_run(&self, setup: Setup) -> Result<DryRun, RigError> {
         let game = Game { players: vec![Seat::Robot], max_moves: self.max_moves, ..Game::default() };
         DryRun::new(
-            calibrated_world(&self.rig, Setup { errors: self.errors, start: self.start.clone(), ..setup })?,
+            calibrated_world(
+                &self.rig,
+                Setup { errors: self.errors, engine: self.engine, start: self.start.clone(), ..setup },
+            )?,
             game,
         )
     }
@@ -99,6 +103,7 @@ pub struct Report {
 
 pub fn run(runner: &Runner, settings: &Settings, seeds: Seeds) -> Result<Report, GamesError> {
     DryRun::check(&settings.rig)?;
+    sim::World::new(&settings.rig, Setup { engine: settings.engine, ..Setup::default() })?;
     let rows = runner.run("games", settings, seeds, |seed| play(settings, seed))?;
     let total = |of: fn(&Row) -> f64| rows.iter().map(of).sum::<f64>();
     let moves: Vec<f64> = rows.iter().map(|row| row.played.robot_moves.into()).collect();

@@ -20,5 +20,5 @@ pub use eyes::{Eyes, Tracker};
 pub use motion::{Motion, TAKE_UP_PACE};
 pub use parts::Robot;
 pub use tilt::Tilt;
-pub use touch::Touch;
+pub use touch::{Level, Touch};
 pub use travel::NEAR_PACE;

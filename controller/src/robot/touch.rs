@@ -3,8 +3,17 @@
 use std::time::Duration;
 
 use drivers::ForceReading;
+use nalgebra::DVector;
 
 use super::{Context, Step};
+
+/// What the sensor read over some time.
+#[derive(Clone, Copy, Debug)]
+pub struct Level {
+    pub mean_n: f64,
+    /// The readings' standard deviation.
+    pub noise_n: f64,
+}
 
 pub struct Touch {
     pub(super) cx: Context,
@@ -25,21 +34,27 @@ impl Touch {
         self.cx.control_mut().contact.is_expected = is_expected;
     }
 
-    pub async fn mean_n(&self, time: Duration) -> Step<f64> {
+    pub async fn listen(&self, time: Duration) -> Step<Level> {
         let (end, mut forces_n) = (self.cx.now() + time, Vec::new());
-        let mean_n = || {
+        let has_heard = || {
             forces_n.push(self.latest()?.force_n);
-            (self.cx.now() >= end).then(|| forces_n.iter().sum::<f64>() / forces_n.len() as f64)
+            (self.cx.now() >= end).then_some(())
         };
-        self.cx.until(mean_n).await
+        self.cx.until(has_heard).await?;
+        let forces_n = DVector::from_vec(forces_n);
+        Ok(Level { mean_n: forces_n.mean(), noise_n: forces_n.variance().sqrt() })
     }
 
-    /// Takes the mean over this time for the zero, and returns it.
-    pub async fn tare(&self, time: Duration) -> Step<f64> {
-        let end = self.cx.now() + time;
-        let zero_n = self.mean_n(time).await?;
-        self.cx.control_mut().contact.zero(end, zero_n);
-        Ok(zero_n)
+    pub async fn mean_n(&self, time: Duration) -> Step<f64> {
+        Ok(self.listen(time).await?.mean_n)
+    }
+
+    /// Takes the mean over this time for the zero.
+    pub async fn tare(&self, time: Duration) -> Step<Level> {
+        let zero = self.listen(time).await?;
+        let now = self.cx.now();
+        self.cx.control_mut().contact.zero(now, zero.mean_n);
+        Ok(zero)
     }
 
     pub fn tare_at_once(&self) {

@@ -1,5 +1,6 @@
 //! `jenga doctor`: each device in turn, and the stop before any motion.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use calibration::median_shift_px;
@@ -12,7 +13,7 @@ use super::directions::{
 use super::steps::{found, have_done, markers_in, refuse, was_refused};
 use super::zeros::{check_roll, start_on_rest};
 use crate::event::{Diagnosis, Halt};
-use crate::robot::{Context, Eyes, Motion, Robot, Step, Touch};
+use crate::robot::{Context, Eyes, Level, Motion, Robot, Step, Touch};
 use crate::routine::{Chore, Finding};
 
 const WAIT_FOR_PERSON: Duration = Duration::from_secs(60);
@@ -77,16 +78,14 @@ fn checked(cx: &Context, part: &str, health: Health, text: impl Into<String>) {
 }
 
 async fn examine_load_cell(cx: &Context, touch: &Touch) -> Step {
-    let (end, mut readings) = (cx.now() + LISTEN, Vec::new());
+    let Level { mean_n: zero_n, noise_n } = touch.listen(LISTEN).await?;
+    let (end, mut times) = (cx.now() + LISTEN, BTreeSet::new());
     cx.until(|| {
-        readings.extend(touch.latest().filter(|reading| readings.last() != Some(reading)));
+        times.extend(touch.latest().map(|reading| reading.at));
         (cx.now() >= end).then_some(())
     })
     .await?;
-    let count = readings.len().max(1) as f64;
-    let zero_n = readings.iter().map(|reading| reading.force_n).sum::<f64>() / count;
-    let noise_n = (readings.iter().map(|reading| (reading.force_n - zero_n).powi(2)).sum::<f64>() / count).sqrt();
-    let text = format!("{count} readings a second, with {:.1} mN of noise", noise_n * 1e3);
+    let text = format!("{} readings a second, with {:.1} mN of noise", times.len(), noise_n * 1e3);
     if noise_n > MOST_NOISE_N {
         let remedy = "Keep its wires short, twisted and away from the servos', and check `force.newtons_per_unit`.";
         checked(cx, "load cell", Health::Doubtful, format!("{text}, which may hide a loose block. {remedy}"));

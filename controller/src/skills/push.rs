@@ -13,7 +13,7 @@ use super::look::align;
 use crate::control::feed::region_around;
 use crate::control::trajectory::Pace;
 use crate::event::Activity;
-use crate::robot::{ApproachAxis, Context, Eyes, Motion, NEAR_PACE, PosedAxis, Robot, Step, Touch, Tracker};
+use crate::robot::{ApproachAxis, Context, Eyes, Level, Motion, NEAR_PACE, PosedAxis, Robot, Step, Touch, Tracker};
 
 /// The creep starts this far from the block, which covers the errors of arm and camera together.
 pub const RUN_UP_M: f64 = 0.003;
@@ -141,7 +141,7 @@ fn advance_to_contact_m(samples: &[PushSample], tool: &Tool) -> Option<f64> {
 struct Push {
     attempt: Attempt,
     judge: PushJudge,
-    zero_n: f64,
+    zero: Level,
     run: PosedAxis,
     layers_above_moved_m: f64,
     has_rider: bool,
@@ -151,13 +151,13 @@ struct Push {
 }
 
 impl Push {
-    fn new(attempt: &Attempt, zero_n: f64, run: PosedAxis, spring_n_per_m: f64) -> Self {
+    fn new(attempt: &Attempt, zero: Level, run: PosedAxis, spring_n_per_m: f64) -> Self {
         let attempt = Attempt { force_limit_n: attempt.force_limit_n.min(HARDEST_PUSH_N), ..*attempt };
-        let judge = PushJudge::new(&attempt, spring_n_per_m);
+        let judge = PushJudge::new(&attempt, spring_n_per_m).with_noise(zero.noise_n);
         Self {
             attempt,
             judge,
-            zero_n,
+            zero,
             run,
             layers_above_moved_m: 0.0,
             has_rider: false,
@@ -173,10 +173,11 @@ impl Push {
         // The encoders give the advance; the model's fixed offset does not matter to the judge.
         let tip = motion.estimator().nominal.link_poses(&motion.measured().arm_rad).table_from_tool
             * motion.tool().tool_from_tip(ToolEnd::Probe);
-        let (force_n, layers_above_moved_m) = (reading.force_n - self.zero_n, self.layers_above_moved_m);
+        let (force_n, layers_above_moved_m) = (reading.force_n - self.zero.mean_n, self.layers_above_moved_m);
         let time_s = Some(reading.at.as_secs_f64());
         let sample = PushSample { time_s, advance_m: self.run.local_m(&tip).x, force_n, layers_above_moved_m };
         self.samples.push(sample);
+        let layers_above_moved_m = self.judge.dragged_m(layers_above_moved_m);
         let jammed = force_n > (self.attempt.force_limit_n * SLIDING_FORCE_MARGIN).min(HARDEST_PUSH_N);
         if jammed || self.has_rider || layers_above_moved_m > DRAGGING_M {
             self.probed =
@@ -194,8 +195,8 @@ impl Push {
             slot: self.attempt.take,
             verdict: Verdict::Loose,
             force_n,
-            layers_above_moved_m: self.layers_above_moved_m,
+            layers_above_moved_m: self.judge.dragged_m(self.layers_above_moved_m),
         };
-        (self.probed.or((force_n > LEAST_CONTACT_N).then_some(slid)), self.samples)
+        (self.probed.or((force_n > LEAST_CONTACT_N.max(self.zero.noise_n)).then_some(slid)), self.samples)
     }
 }

@@ -69,7 +69,11 @@ impl Vision {
             }
             Job::Watch { view, watched, afresh } => {
                 self.watcher.take_if(|_| *afresh);
-                Watcher::watch(&mut self.watcher, &camera, view, watched, self.block_size).map(Answer::Scene)
+                let scene = Watcher::watch(&mut self.watcher, &camera, view, watched, self.block_size)?;
+                if let Some(nudge) = self.watcher.as_mut().and_then(|watcher| watcher.nudge.take()) {
+                    self.surveyor.turn_camera(nudge);
+                }
+                Ok(Answer::Scene(scene))
             }
         }
     }

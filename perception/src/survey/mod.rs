@@ -86,6 +86,11 @@ impl Surveyor {
         self.camera_sd_m = CALIBRATED_CAMERA_M;
     }
 
+    /// By a turn in its own frame.
+    pub fn turn_camera(&mut self, turn: nalgebra::UnitQuaternion<f64>) {
+        self.camera.table_from_camera *= turn;
+    }
+
     /// The camera, as corrected by the last survey.
     pub fn camera(&self) -> &Camera {
         &self.camera

@@ -21,9 +21,9 @@ const STILL_FOR_S: f64 = 0.2;
 /// A copy goes on exactly as the original does.
 #[derive(Clone)]
 pub struct RigidBodies {
-    bodies: Vec<Body>,
-    contacts: Contacts,
-    springs: Vec<Option<Spring>>,
+    pub(super) bodies: Vec<Body>,
+    pub(super) contacts: Contacts,
+    pub(super) springs: Vec<Option<Spring>>,
     solver: Solver,
 }
 

@@ -29,7 +29,7 @@ pub struct Body {
     pub(super) spin_rad_s: Vector,
     pub(super) mass_kg: f64,
     /// The centre of mass, and the moments of inertia about it, in its own frame.
-    centre_m: Vector,
+    pub(super) centre_m: Vector,
     pub(super) inertia_kg_m2: Vector,
     /// Only for a body that may sleep: where it was when it last moved, and how long ago.
     pub(super) stillness: Option<(Pose, f64)>,

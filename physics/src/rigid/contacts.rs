@@ -166,7 +166,8 @@ impl Pair {
         (self.found_at, self.normal, self.count) = (Some(now), meeting.normal, meeting.points_m().len());
         self.apart_m = Some(meeting.clearance_m).filter(|&clearance_m| clearance_m > margin_m);
         for (point, [on_first, on_second]) in self.points.iter_mut().zip(meeting.points_m()) {
-            let local_m = [*on_first, now.inverse_transform_point(&(*on_second).into()).coords];
+            let on_second = now.inverse_transform_point(&(*on_second).into()).coords;
+            let local_m = [first.shape.slab.bowed(*on_first), second.shape.slab.bowed(on_second)];
             *point = Point { local_m, normal_n: 0.0 };
         }
         // Each old point hands its load to the nearest new one, so that none is lost when the corners change.

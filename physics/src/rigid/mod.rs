@@ -5,6 +5,7 @@ mod body;
 mod collide;
 mod contacts;
 mod friction;
+mod handover;
 mod line_search;
 mod math;
 pub(crate) mod polygon;
@@ -15,5 +16,6 @@ mod spring;
 
 pub use bodies::{Contact, RigidBodies, STEP_S};
 pub use body::{Body, BodyId, Shape};
+pub use handover::BodyDescription;
 pub(crate) use math::{Vector, frame_of};
 pub use spring::{Axis, Spring, SpringId};

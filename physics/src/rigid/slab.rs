@@ -9,6 +9,8 @@ pub struct Slab {
     pub half_m: Vector,
     /// How the half thickness grows with x and y.
     slope: [f64; 2],
+    /// As a block's. They are too slight to change which faces meet, and only raise or lower the points of contact.
+    bows_m: [f64; 2],
 }
 
 /// One of a slab's six faces.
@@ -31,11 +33,17 @@ impl Face {
 impl Slab {
     pub fn of_block(block: &Block) -> Self {
         let slope = [block.taper_along_m / block.size.length_m / 2.0, block.taper_across_m / block.size.width_m / 2.0];
-        Self { half_m: block.size.half_extents_m(), slope }
+        Self { half_m: block.size.half_extents_m(), slope, bows_m: block.bows_m }
     }
 
     pub fn cuboid(half_m: Vector) -> Self {
-        Self { half_m, slope: [0.0; 2] }
+        Self { half_m, slope: [0.0; 2], bows_m: [0.0; 2] }
+    }
+
+    /// The point of the bowed face for one of the flat face, in the slab's frame. The mean height stays.
+    pub fn bowed(&self, point_m: Vector) -> Vector {
+        let along = (point_m.x / self.half_m.x).clamp(-1.0, 1.0);
+        point_m + Vector::z() * self.bows_m[usize::from(point_m.z > 0.0)] * (along * along - 1.0 / 3.0)
     }
 
     /// The ends of the edge along an axis that lies farthest in a direction.

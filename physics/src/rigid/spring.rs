@@ -9,7 +9,7 @@ use super::math::{Twist, Vector, join, wrench_at};
 pub struct SpringId(pub(super) usize);
 
 /// In newtons and metres along an axis, and in newton metres and radians about one.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
 pub struct Axis {
     pub stiffness: f64,
     pub damping: f64,
@@ -29,7 +29,7 @@ impl Axis {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize)]
 pub struct Spring {
     pub(super) bodies: [usize; 2],
     /// Where the second body's own frame is held.

@@ -2,7 +2,7 @@
 
 use std::f64::consts::TAU;
 
-use nalgebra::{UnitQuaternion, Vector3};
+use nalgebra::{Point3, UnitQuaternion, Vector3};
 use rand::Rng;
 use serde::{Deserialize, Serialize};
 use tower::geometry::{upright, yaw_rad};
@@ -90,13 +90,16 @@ fn lowered(block: &Block, pose: &Pose, supports: &[(&Block, Pose)], on_platter: 
         points.extend(block.corners()[..4].iter().map(|corner| Vector::new(corner.x, corner.y, 0.0)));
     }
     for (support, support_pose) in supports {
-        let mut top = Slab::of_block(support).outline(Face::TOP, &frame_of(&footprint.inv_mul(support_pose)));
+        let (below, place) = (Slab::of_block(support), frame_of(&footprint.inv_mul(support_pose)));
+        let mut top = below.outline(Face::TOP, &place);
         slab.trim(Face::TOP, &mut top);
-        points.extend(top.corners());
+        let bowed =
+            |&corner: &Vector| place * Point3::from(below.bowed(place.inverse_transform_point(&corner.into()).coords));
+        points.extend(top.corners().iter().map(|corner| bowed(corner).coords));
     }
     // From here on they are heights that the block's middle plane must clear.
     for point in &mut points {
-        point.z += block.thickness_at_m(point.x, point.y) / 2.0;
+        point.z -= slab.bowed(point.xy().push(-block.thickness_at_m(point.x, point.y) / 2.0)).z;
     }
     let highest_m = points.iter().map(|point| point.z).reduce(f64::max).unwrap_or(pose.translation.z);
     let (height_m, up) = resting_plane(&points).unwrap_or((highest_m, Vector::z()));

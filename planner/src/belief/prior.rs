@@ -46,6 +46,7 @@ impl Unevenness {
             taper_across_m: normal(taper_sd_m * size.width_m / size.length_m),
             mass_kg: nominal.mass_kg * normal(MASS_SD).exp(),
             friction: nominal.friction * normal(FRICTION_SD).exp(),
+            ..nominal
         }
     }
 }

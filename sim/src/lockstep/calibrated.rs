@@ -8,7 +8,7 @@ use rig::{Rig, RigError};
 use tower::{Tower, files};
 
 use super::owner::{Performed, perform};
-use crate::{Errors, Setup, World};
+use crate::{Setup, World};
 
 /// What the simulated owner hangs from the probe.
 pub const WEIGHT_KG: f64 = 0.05;
@@ -25,14 +25,13 @@ pub fn calibrated_world_in(cache: Option<&Path>, rig: &Rig, setup: Setup) -> Res
     if rig.measured.is_some() {
         return World::twin(rig, setup);
     }
-    let (seed, errors) = (setup.seed, setup.errors);
-    let mut world = World::as_assembled(rig, setup, &[])?;
-    let file = cache.and_then(|folder| Some(folder.join(file_name(rig, seed, errors)?)));
+    let mut world = World::as_assembled(rig, setup.clone(), &[])?;
+    let file = cache.and_then(|folder| Some(folder.join(file_name(rig, &setup)?)));
     let read = |file: &Path| serde_json::from_slice(&files::read_bytes(file, LARGEST_KEPT_BYTES).ok()?).ok();
     let calibration = match file.as_deref().and_then(read) {
         Some(kept) => kept,
         None => {
-            let found = calibrate(rig, seed, errors)?.calibration()?;
+            let found = calibrate(rig, &setup)?.calibration()?;
             if let Some(Err(error)) = file.as_deref().map(|file| keep(file, &found)) {
                 tracing::info!("the simulated calibration is not kept: {error}");
             }
@@ -44,17 +43,18 @@ pub fn calibrated_world_in(cache: Option<&Path>, rig: &Rig, setup: Setup) -> Res
 }
 
 /// Runs the whole routine on this seed's rig.
-pub fn calibrate(rig: &Rig, seed: u64, errors: Errors) -> Result<Performed, RigError> {
+pub fn calibrate(rig: &Rig, &Setup { seed, errors, engine, .. }: &Setup) -> Result<Performed, RigError> {
     let no_tower = Tower { size: rig.blocks().size, blocks: Vec::new() };
-    let world = World::as_assembled(rig, Setup { seed, errors, start: Some(no_tower), ..Setup::default() }, &[])?;
+    let world =
+        World::as_assembled(rig, Setup { seed, errors, engine, start: Some(no_tower), ..Setup::default() }, &[])?;
     perform(world, Routine::Calibrate { weight_kg: WEIGHT_KG }, |_, _| {})
 }
 
 /// Names all that the result depends on. The program is known by its size and its time, which is quicker than reading it.
-fn file_name(rig: &Rig, seed: u64, errors: Errors) -> Option<String> {
+fn file_name(rig: &Rig, Setup { seed, errors, engine, .. }: &Setup) -> Option<String> {
     let program = std::fs::metadata("/proc/self/exe").or_else(|_| std::fs::metadata(std::env::current_exe()?)).ok()?;
     let rig = Rig { play: Default::default(), ..rig.clone() };
-    let key = serde_json::to_vec(&(program.len(), program.modified().ok()?, rig, errors)).ok()?;
+    let key = serde_json::to_vec(&(program.len(), program.modified().ok()?, rig, errors, engine)).ok()?;
     Some(format!("{}-{seed}.json", &blake3::hash(&key).to_hex()[..16]))
 }
 

@@ -173,7 +173,10 @@ impl DryRun {
                 fell_at = Some(now);
             }
             let stalled = now > self.progress_at + STALLED_AFTER && !onlooker.confirms_faults();
-            if stalled || fell_at.is_some_and(|fell_at| now >= fell_at + FALL_SHOWN && !self.world.awaits_call()) {
+            if stalled
+                || self.world.failure().is_some()
+                || fell_at.is_some_and(|fell_at| now >= fell_at + FALL_SHOWN && !self.world.awaits_call())
+            {
                 break;
             }
             self.world.step();
@@ -282,6 +285,7 @@ impl DryRun {
             ))
         };
         let (end, fault) = match outcome.map(|outcome| outcome.end) {
+            _ if self.world.failure().is_some() => (GameEnd::Fault, self.world.failure().map(String::from)),
             _ if !truth.standing => (GameEnd::Collapse, None),
             Some(GameEnd::Fault) => (GameEnd::Fault, self.faults.pop().map(|(_, cause)| cause)),
             Some(GameEnd::Collapse) => (GameEnd::Fault, mistake("took the tower for fallen, but it stands")),

@@ -128,7 +128,11 @@ fn a_tool_that_was_not_set_level_is_noticed_before_it_is_rolled() {
 
 #[test]
 fn a_blurred_board_is_read() {
-    let calibrated = super::calibrated::calibrate(&Rig::preset("wx250s").unwrap(), 82, Errors::Harsh).unwrap();
+    let calibrated = super::calibrated::calibrate(
+        &Rig::preset("wx250s").unwrap(),
+        &Setup { seed: 82, errors: Errors::Harsh, ..Setup::default() },
+    )
+    .unwrap();
     assert_eq!(calibrated.played.fault, None);
 }
 

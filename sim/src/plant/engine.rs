@@ -1,4 +1,4 @@
-//! All that the simulator asks of a physics engine. Only this file and the `*_bodies.rs` know which engine it is.
+//! All that the simulator asks of a physics engine. Only this folder knows which engine it is.
 //!
 //! Poses are in the platter's frame, and a block is known by its index, which never changes.
 

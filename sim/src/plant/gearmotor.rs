@@ -127,11 +127,15 @@ impl Gearmotor {
         volts.map_or(0.0, |volts| self.nm_per_v * volts - self.braking_nm_s * speed_rad_s)
     }
 
-    pub fn speed_after(&self, time_s: f64, speed_rad_s: f64, motor_nm: f64, load_nm: f64) -> f64 {
+    /// The most that dry friction holds.
+    pub fn friction_nm(&self, speed_rad_s: f64, motor_nm: f64) -> f64 {
         let sticking = (-speed_rad_s.abs() / self.stiction_fades_rad_s).exp();
-        let friction_nm = self.friction_nm
-            + sticking * self.stiction_nm
-            + (self.friction_share + sticking * self.stiction_share) * motor_nm.abs();
+        let share = self.friction_share + sticking * self.stiction_share;
+        self.friction_nm + sticking * self.stiction_nm + share * motor_nm.abs()
+    }
+
+    pub fn speed_after(&self, time_s: f64, speed_rad_s: f64, motor_nm: f64, load_nm: f64) -> f64 {
+        let friction_nm = self.friction_nm(speed_rad_s, motor_nm);
         let per_nm = time_s / self.inertia_kg_m2;
         let free_rad_s = speed_rad_s + per_nm * (motor_nm + load_nm - self.viscous_nm_s * speed_rad_s);
         (free_rad_s.abs() - per_nm * friction_nm).max(0.0).copysign(free_rad_s)

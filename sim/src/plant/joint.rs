@@ -9,36 +9,36 @@ use rig::{Protocol, Servo};
 
 use super::gearmotor::{Gearmotor, MeasuredServo};
 use super::grade::Grade;
-use crate::emulators::{Motors, Pull, Shaft};
+use crate::emulators::{Gain, Motors, Pull, Shaft};
 use crate::errors::Dice;
 
 const SUBSTEPS: usize = 10;
 const SUBSTEP_S: f64 = STEP_S / SUBSTEPS as f64;
 /// A guess. A smaller torque leaves the link wherever in its backlash it came to rest.
-const BEARING_FRICTION_NM: f64 = 0.03;
+pub(super) const BEARING_FRICTION_NM: f64 = 0.03;
 /// A link that is slower than this is stuck.
 const STUCK_RAD_S: f64 = 1e-5;
 /// Stiffer gears would need a shorter substep.
 const STIFFEST_NM_PER_RAD: f64 = 2000.0;
 /// Their damping over their stiffness. A guess, which gives a link's ringing a damping ratio of about 0.05.
-const GEAR_DAMPING_S: f64 = 0.002;
+pub(super) const GEAR_DAMPING_S: f64 = 0.002;
 /// Of a hobby servo with no model, such as an AR4's gripper's.
 const TOP_SPEED_RAD_S: f64 = 4.8;
 
 pub struct Joint {
     pub servo: Servo,
     pub jammed: bool,
-    motor: Gearmotor,
+    pub(super) motor: Gearmotor,
     measured: Option<MeasuredServo>,
     /// Of a motor that gets to its setpoint whatever the load.
-    lag_s: f64,
+    pub(super) lag_s: f64,
     dead_band_rad: f64,
-    half_backlash_rad: f64,
-    gear_nm_per_rad: f64,
-    motor_rad: f64,
-    motor_rad_s: f64,
-    motor_nm: f64,
-    link_rad: f64,
+    pub(super) half_backlash_rad: f64,
+    pub(super) gear_nm_per_rad: f64,
+    pub(super) motor_rad: f64,
+    pub(super) motor_rad_s: f64,
+    pub(super) motor_nm: f64,
+    pub(super) link_rad: f64,
     link_rad_s: f64,
 }
 
@@ -126,15 +126,24 @@ impl Joint {
         (self.gear_nm_per_rad * wound_rad.copysign(apart_rad) + nm_s * (self.motor_rad_s - self.link_rad_s), nm_s)
     }
 
-    fn turn_motor(&mut self, pull: Option<Pull>, load: Load, gears_nm: f64) {
+    /// What its firmware acts on, outside the dead band.
+    pub(super) fn error_rad(&self, pull: Option<Pull>) -> f64 {
         let error_rad = pull.map_or(0.0, |pull| self.servo.angle_rad(pull.setpoint_counts) - self.motor_rad);
-        let error_rad = (error_rad.abs() - self.dead_band_rad).max(0.0).copysign(error_rad);
-        let gain = pull.and_then(|pull| pull.gain);
-        if let Some((gain, measured)) = gain.and_then(|gain| Some((gain, self.measured.take()?))) {
-            let friction_rad = measured.friction_rad - self.dead_band_rad;
-            self.motor =
-                self.motor.like(MeasuredServo { friction_rad, ..measured }, gain.volts_per_rad, BEARING_FRICTION_NM);
+        (error_rad.abs() - self.dead_band_rad).max(0.0).copysign(error_rad)
+    }
+
+    /// The first gain that a twin's servo shows makes its motor like the measured one.
+    pub(super) fn gain_of(&mut self, pull: Option<Pull>) -> Option<Gain> {
+        let gain = pull?.gain?;
+        if let Some(measured) = self.measured.take() {
+            let measured = MeasuredServo { friction_rad: measured.friction_rad - self.dead_band_rad, ..measured };
+            self.motor = self.motor.like(measured, gain.volts_per_rad, BEARING_FRICTION_NM);
         }
+        Some(gain)
+    }
+
+    fn turn_motor(&mut self, pull: Option<Pull>, load: Load, gears_nm: f64) {
+        let (error_rad, gain) = (self.error_rad(pull), self.gain_of(pull));
         let volts = gain.map(|gain| (gain.volts_per_rad * error_rad).clamp(-gain.most_v, gain.most_v));
         self.motor_nm = self.motor.torque_nm(volts, self.motor_rad_s);
         let gives_way = gain.is_none_or(|gain| gain.most_v * self.motor.nm_per_v < load.torque_nm.abs());
@@ -153,7 +162,7 @@ impl Joint {
         self.motor_rad += self.motor_rad_s * SUBSTEP_S;
     }
 
-    fn shaft(&self) -> Shaft {
+    pub(super) fn shaft(&self) -> Shaft {
         let counts_per_rad = self.servo.counts(1.0) - self.servo.counts(0.0);
         Shaft {
             position_counts: self.counts(),

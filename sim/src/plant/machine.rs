@@ -3,10 +3,8 @@
 use arm::Jaws;
 use std::f64::consts::TAU;
 
-use nalgebra::Vector3;
 use physics::PlatterMotion;
 use rig::{Rig, RigError, Role};
-use tower::Pose;
 
 use super::joint::{Joint, Load};
 use super::true_arm::TrueArm;
@@ -51,9 +49,8 @@ impl Machine {
         joints.map(|(role, joint)| Mounted { role, servo: joint.servo, position_counts: joint.counts() }).collect()
     }
 
-    /// Lets one step pass, with the probe's tip pushed back by this force, and says how the platter moved.
-    pub fn step(&mut self, ports: &mut ServoPorts, tip: &Pose, probe_force_n: f64) -> PlatterMotion {
-        self.arm.step(ports.motors(Role::Joint(0)), &(tip * Vector3::x() * -probe_force_n), &tip.translation.vector);
+    /// Lets one step pass for all but the arm, and says how the platter moved.
+    pub fn step_servos(&mut self, ports: &mut ServoPorts) -> PlatterMotion {
         self.jaws.step(ports.motors(Role::Jaws), DRUM_KG_M2, Load { torque_nm: 0.0, is_supported: true });
         self.turntable.step(ports.motors(Role::Turntable))
     }

@@ -6,6 +6,7 @@ mod grade;
 mod hand_bodies;
 mod joint;
 mod machine;
+mod mujoco;
 #[cfg(test)]
 mod tests;
 mod tool_bodies;
@@ -16,6 +17,7 @@ mod turntable;
 pub use engine::{Hand, TowerPhysics};
 pub use hand_bodies::HandBodies;
 pub use machine::Machine;
+pub use mujoco::{Engine, Mujoco};
 pub use tool_bodies::ToolBodies;
 pub use true_tool::TrueTool;
 pub use turntable::Turntable;

@@ -93,15 +93,27 @@ impl ToolBodies {
 
     /// Sets where the driven parts will be after the next step, and how far the jaws' racks are apart.
     pub fn follow(&self, world: &mut TowerPhysics, platter_from_table: &Pose, arm: &ArmPose, gap_m: f64) {
-        let poses = arm.links.iter().map(|link| link.pose).chain([arm.table_from_tool]);
-        for (&body, pose) in self.links.iter().chain([&self.tool]).zip(poses) {
-            world.0.bodies.drive(body, platter_from_table * pose);
-        }
+        self.carry(world, platter_from_table, arm);
         for ((_, spring), side) in self.pads.into_iter().zip(SIDES) {
             if let Some(Spring { axes, .. }) = world.0.bodies.spring_mut(spring) {
                 axes[ACROSS].rest = side * pad_offset_m(&self.built, gap_m);
             }
         }
+    }
+
+    pub(super) fn carry(&self, world: &mut TowerPhysics, platter_from_table: &Pose, arm: &ArmPose) {
+        let poses = arm.links.iter().map(|link| link.pose).chain([arm.table_from_tool]);
+        self.carried().zip(poses).for_each(|(body, pose)| world.0.bodies.drive(body, platter_from_table * pose));
+    }
+
+    /// The links from the base outward, and then the tool's body.
+    pub(super) fn carried(&self) -> impl Iterator<Item = BodyId> {
+        self.links.iter().copied().chain([self.tool])
+    }
+
+    /// Of the rod on what it touches, about the platter's middle and in its frame.
+    pub fn probe_moment_nm(&self, world: &TowerPhysics) -> Vector3<f64> {
+        world.0.bodies.contacts(self.rod).map(|contact| contact.force_n.cross(&contact.point_m)).sum()
     }
 
     /// What the load cell behind the probe's spring feels, the rod's own weight included.
@@ -111,7 +123,7 @@ impl ToolBodies {
     }
 
     pub fn touches_something(&self, world: &TowerPhysics) -> bool {
-        let mut parts = self.links.iter().copied().chain([self.tool, self.rod, self.pads[0].0, self.pads[1].0]);
+        let mut parts = self.carried().chain([self.rod, self.pads[0].0, self.pads[1].0]);
         parts.any(|part| world.0.bodies.contact_force_n(part).norm() > TOUCH_N)
     }
 

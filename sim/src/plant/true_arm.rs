@@ -35,13 +35,13 @@ pub struct ArmPose {
 }
 
 pub struct TrueArm {
-    arm: Arm,
+    pub(super) arm: Arm,
     pub joints: Vec<Joint>,
-    zero_errors_rad: Joints,
+    pub(super) zero_errors_rad: Joints,
     rest_rad: Joints,
     full_reach_m: f64,
     /// The part of the sag that is not bending, at full reach.
-    far_sag_m: Vector3<f64>,
+    pub(super) far_sag_m: Vector3<f64>,
     /// Worked out when first needed after a change.
     pose: OnceCell<ArmPose>,
 }
@@ -88,20 +88,25 @@ impl TrueArm {
     /// Lets one step pass, with a force on a point that the tool carries.
     pub fn step(&mut self, motors: &mut dyn Motors, force_n: &Vector3<f64>, at_m: &Vector3<f64>) {
         self.pose.take();
+        let (loads, mass_kg_m2) =
+            (self.loads(force_n, at_m), self.arm.link_poses(&self.angles_rad()).mass_matrix_kg_m2());
+        step_together(&mut self.joints, motors, &mass_kg_m2, loads);
+    }
+
+    pub(super) fn loads(&self, force_n: &Vector3<f64>, at_m: &Vector3<f64>) -> [Load; arm::MAX_AXES] {
         let angles_rad = self.angles_rad();
         let poses = self.arm.link_poses(&angles_rad);
         let torques_nm = poses.gravity_torques_nm() + poses.jacobian(at_m).fixed_rows::<3>(0).tr_mul(force_n);
         // The rest bears the wrist, however the tool is rolled.
         let off_rest_rad = angles_rad - self.zero_errors_rad - self.rest_rad;
         let on_rest = off_rest_rad.rows(0, self.joints.len() - 1).amax() < CAUGHT_WITHIN_RAD;
-        let loads = std::array::from_fn(|joint| {
+        std::array::from_fn(|joint| {
             let is_past = |axis: &arm::Axis| !(axis.limits_rad[0]..axis.limits_rad[1]).contains(&angles_rad[joint]);
             Load {
                 torque_nm: torques_nm[joint],
                 is_supported: on_rest || self.arm.axes.get(joint).is_some_and(is_past),
             }
-        });
-        step_together(&mut self.joints, motors, &poses.mass_matrix_kg_m2(), loads);
+        })
     }
 
     /// Lays the tool on the rest with this roll, and this error besides.

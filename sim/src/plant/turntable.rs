@@ -19,18 +19,44 @@ const START_WITHIN_RAD: f64 = 2.0;
 /// Of the platter with a classic tower.
 const INERTIA_KG_M2: f64 = 0.001;
 
+/// How stiffly a tower stands on its footing, which leans under a push. It is fitted to the shift behind the free blocks of
+/// the real pushes.
+const FOOTING_NM_PER_RAD: f64 = 15.0;
+/// The lean follows its moment with this share of what is left in each step. A smaller one than the last is none.
+const LEAN_SHARE: f64 = 0.25;
+const LEAST_LEAN_RAD: f64 = 1e-5;
+
 pub struct Turntable {
     pub joint: Joint,
     /// The size and phase of each wobble.
     wobbles_rad: [(f64, f64); 2],
     rate_rad_s: f64,
+    footing_rad_per_nm: f64,
+    lean_rad: Vector3<f64>,
 }
 
 impl Turntable {
     pub fn new(servo: Servo, protocol: Protocol, dice: &mut Dice) -> Self {
         let angle_rad = Self::draw_start_rad(dice);
         let wobbles_rad = WOBBLE_DEG.map(|size| (dice.about(size.to_radians()), dice.between(0.0, TAU)));
-        Self { joint: Joint::new(servo, protocol, angle_rad, dice), wobbles_rad, rate_rad_s: 0.0 }
+        let joint = Joint::new(servo, protocol, angle_rad, dice);
+        let footing_rad_per_nm = dice.about(FOOTING_NM_PER_RAD.recip());
+        Self { joint, wobbles_rad, rate_rad_s: 0.0, footing_rad_per_nm, lean_rad: Vector3::zeros() }
+    }
+
+    /// Takes away its wobble and its lean.
+    pub fn make_rigid(&mut self) {
+        (self.wobbles_rad, self.footing_rad_per_nm) = ([(0.0, 0.0); 2], 0.0);
+    }
+
+    /// Call once a step, with the moment that the probe puts on the tower.
+    pub fn lean(&mut self, moment_nm: &Vector3<f64>) {
+        let lean_rad = self.lean_rad.lerp(&(moment_nm.xy().push(0.0) * self.footing_rad_per_nm), LEAN_SHARE);
+        self.lean_rad = if lean_rad.norm() < LEAST_LEAN_RAD { Vector3::zeros() } else { lean_rad };
+    }
+
+    pub fn angle_rad(&self) -> f64 {
+        self.joint.link_rad()
     }
 
     /// The first thing that a turntable draws.
@@ -54,7 +80,8 @@ impl Turntable {
             let (sin, cos) = (times * angle_rad + phase_rad).sin_cos();
             Vector3::new(cos, sin, 0.0) * size_rad
         };
-        Pose::rotation(self.wobbles_rad.iter().zip([1.0, 2.0]).map(tilt).sum()) * table_from_platter(angle_rad)
+        Pose::rotation(self.lean_rad + self.wobbles_rad.iter().zip([1.0, 2.0]).map(tilt).sum::<Vector3<f64>>())
+            * table_from_platter(angle_rad)
     }
 
     pub fn is_turning(&self) -> bool {

@@ -62,6 +62,7 @@ impl World {
         self.assembly.board_is_laid = homes.is_empty();
         self.scorer = Scorer::new(tower.size(), self.assembly.setup.seats(), homes);
         self.tower = tower;
+        self.mujoco.iter_mut().for_each(|mujoco| mujoco.forget_model());
     }
 
     /// What a finger or a weight adds to the force on the probe.

@@ -22,7 +22,7 @@ use crate::emulators::{ForceBoard, ServoPorts};
 use crate::errors::{Dice, Part, Source};
 use crate::faults::{Faults, NoisyLine};
 use crate::person::Person;
-use crate::plant::{HandBodies, Machine, ToolBodies};
+use crate::plant::{Engine, HandBodies, Machine, Mujoco, ToolBodies};
 use crate::render::Look;
 use crate::scoring::Scorer;
 use crate::{Errors, FaultKind, lens};
@@ -67,7 +67,9 @@ impl World {
 
     fn build(assembly: Assembly, rig: Rig, camera: Camera, setup: Setup) -> Result<Self, RigError> {
         let Setup { seed, errors, .. } = setup;
-        let machine = Machine::new(&assembly.built, seed, errors)?;
+        let mut machine = Machine::new(&assembly.built, seed, errors)?;
+        let mujoco = (setup.engine == Engine::Mujoco).then(|| Mujoco::start(&mut machine)).transpose();
+        let mujoco = mujoco.map_err(|cause| RigError::key("--world", cause))?;
         let (mut tower, homes) = build_tower(&rig, &setup);
         let (platter_from_table, arm) = (machine.turntable.pose().inverse(), machine.arm.pose());
         let bodies = ToolBodies::new(&mut tower, &platter_from_table, arm, machine.gap_m(), &assembly.tool);
@@ -98,6 +100,7 @@ impl World {
             assembly,
             tower,
             machine,
+            mujoco,
             bodies,
         };
         world.shutter.keep(world.scene_now());
@@ -115,20 +118,34 @@ impl World {
         self.step_faults();
         let tool_before = self.machine.arm.pose().table_from_tool;
         self.ports.step(self.now);
-        let (tip, force_n) =
-            (self.tip(arm::ToolEnd::Probe), self.bodies.probe_force_n(&self.tower) + self.obstacle_force_n());
-        self.tower.set_platter_motion(self.machine.step(&mut self.ports, &tip, force_n));
+        self.step_bodies();
         self.time_tool(&tool_before);
         self.shake_camera();
-        let gap_m = self.gap_m();
-        self.bodies.follow(&mut self.tower, &self.machine.turntable.pose().inverse(), self.machine.arm.pose(), gap_m);
-        self.step_person();
-        self.tower.step();
-
         self.force_board.sense(self.now, self.probe_force_n());
-        let touched = !self.person.is_done() || self.bodies.touches_something(&self.tower);
+        let touched = !self.person.is_done() || self.is_tool_touching();
         self.scorer.watch(self.now, &self.tower.poses(), touched);
         self.shutter.keep(self.scene_now());
+    }
+
+    fn step_bodies(&mut self) {
+        if self.mujoco.is_none() {
+            let (tip, force_n) =
+                (self.tip(arm::ToolEnd::Probe), self.bodies.probe_force_n(&self.tower) + self.obstacle_force_n());
+            let pushed_back_n = tip * nalgebra::Vector3::x() * -force_n;
+            self.machine.arm.step(self.ports.motors(rig::Role::Joint(0)), &pushed_back_n, &tip.translation.vector);
+            let moment_nm = self.platter_pose() * self.bodies.probe_moment_nm(&self.tower);
+            self.machine.turntable.lean(&moment_nm);
+        }
+        self.tower.set_platter_motion(self.machine.step_servos(&mut self.ports));
+        let (platter_from_table, gap_m) = (self.platter_pose().inverse(), self.gap_m());
+        self.bodies.follow(&mut self.tower, &platter_from_table, self.machine.arm.pose(), gap_m);
+        self.step_person();
+        match &mut self.mujoco {
+            Some(mujoco) => {
+                mujoco.step(&mut self.machine, self.ports.motors(rig::Role::Joint(0)), &mut self.tower, &self.bodies)
+            }
+            None => self.tower.step(),
+        }
     }
 
     /// Bytes from the host, which the next step delivers. The load cell's board ignores them.

@@ -19,6 +19,7 @@ const OFF_CORNER_SHARE: f64 = 1.0 / 3.0;
 pub struct Setup {
     pub seed: u64,
     pub errors: Errors,
+    pub engine: crate::Engine,
     /// The robot alone, if empty.
     pub players: Vec<Seat>,
     /// A tower to go on from, in place of a new one. Its blocks are drawn from the seed.

@@ -27,6 +27,8 @@ pub struct World {
     pub(super) now: Duration,
     pub(super) tower: TowerPhysics,
     pub(super) machine: Machine,
+    /// In place of the own engine.
+    pub(super) mujoco: Option<crate::plant::Mujoco>,
     pub(super) bodies: ToolBodies,
     pub(super) hand_bodies: HandBodies,
     pub(super) ports: ServoPorts,
@@ -68,7 +70,12 @@ impl World {
     }
 
     pub fn is_tool_touching(&self) -> bool {
-        self.bodies.touches_something(&self.tower)
+        self.mujoco.as_ref().map_or_else(|| self.bodies.touches_something(&self.tower), |it| it.is_tool_touching)
+    }
+
+    /// Why the world has stopped moving, if it has.
+    pub fn failure(&self) -> Option<&str> {
+        self.mujoco.as_ref()?.failure.as_deref()
     }
 
     /// The block that fell first, and the slot that it fell from.

@@ -120,7 +120,7 @@ impl World {
             let width_m = self.tower.size().width_m;
             is_level(ToolEnd::Jaws)
                 && (width_m / 2.0..width_m - 0.003).contains(&self.machine.gap_m())
-                && self.bodies.touches_something(&self.tower)
+                && self.is_tool_touching()
         };
         match kind {
             FaultKind::Slip => grips() && !self.scorer.has_block_out() && self.tool_speed_m_s < 0.0,

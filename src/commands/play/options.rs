@@ -6,7 +6,7 @@ use controller::event::Game;
 use rig::Rig;
 use serde::Deserialize;
 use serde_json::Value;
-use sim::{Errors, Fault, FaultKind, Setup};
+use sim::{Engine, Errors, Fault, FaultKind, Setup};
 use tower::Seat;
 
 use super::earlier::Earlier;
@@ -38,6 +38,9 @@ pub struct Args {
     /// What the simulated rig gets wrong: none, typical, harsh, or only its joints, tool, camera, light or signals [default: typical]
     #[arg(long, requires = "sim")]
     errors: Option<Errors>,
+    /// What moves the simulated bodies: own, or mujoco if it is installed [default: own]
+    #[arg(long, requires = "sim")]
+    world: Option<Engine>,
     /// Make something go wrong in the simulator, such as jam@30. May be given again; docs/safety.md lists the kinds
     #[arg(long = "fault", value_name = "KIND@SECONDS", requires = "sim")]
     faults: Vec<Fault>,
@@ -117,6 +120,7 @@ impl Args {
         let setup = Setup {
             seed: self.seed.or(recorded["seed"].as_u64()).unwrap_or(DEFAULT_SEED),
             errors: self.errors.or(Errors::deserialize(&recorded["errors"]).ok()).unwrap_or(Errors::Typical),
+            engine: self.world.or(Engine::deserialize(&recorded["world"]).ok()).unwrap_or_default(),
             players: game.players.clone(),
             start: earlier.map(|earlier| earlier.tower),
             faults: self.faults.clone(),

@@ -51,7 +51,7 @@ impl Session {
         let (summary, control_loop, log) = if let Some(setup) = &self.setup {
             let setup = setup.clone().for_game(&self.rig, &game);
             let Setup { seed, errors, .. } = setup;
-            let simulation = json!({ "seed": seed, "errors": errors, "start": setup.start, "faults": setup.faults });
+            let simulation = json!({ "seed": seed, "errors": errors, "world": setup.engine, "start": setup.start, "faults": setup.faults });
             let world = calibrated_world(&self.rig, setup).map_err(Failure::bad_input)?;
             let mut dry_run = DryRun::new(world, game.clone()).map_err(Failure::bad_input)?;
             let operator = OperatorInterface::open(&game, game.step, json)?;

@@ -1,11 +1,11 @@
 //! Tells that the camera was bumped or covered, by corners in the room that should stay where they are.
 
-use nalgebra::Vector2;
+use nalgebra::{Matrix3, Point2, UnitQuaternion, Vector2, Vector3};
 
 use super::mask::Mask;
 use crate::job::CameraTrouble;
 use crate::live::patch::{self, Patch};
-use crate::plane::Plane;
+use crate::plane::{Plane, Window};
 
 /// The best corner is taken from each square this many pixels wide.
 const CELL: usize = 24;
@@ -28,6 +28,12 @@ const EDGE_LEVELS: f32 = 8.0;
 /// stayed, up to this many either way, and one that is behind does not count.
 const FRAMES_A_VOTE: u32 = 8;
 const MOST_VOTES: i8 = 5;
+
+/// A nudge moves the picture by no more than this many of its pixels, which leaves the backdrop usable. At least this share of
+/// the landmarks must agree on it, each to within this much.
+const LARGEST_NUDGE_PX: f64 = 2.0;
+const AGREEING_SHARE: f64 = 0.4;
+const AGREES_PX: f64 = 0.25;
 
 pub struct Landmarks {
     patches: Vec<(Patch, i8)>,
@@ -62,6 +68,29 @@ impl Landmarks {
             patches: best.filter(|patch| patch.least_detail() > LEAST_DETAIL).map(|patch| (patch, 0)).collect(),
             frames: 0,
         }
+    }
+
+    /// How the camera has turned in its own frame, if it has only been nudged.
+    pub fn nudge(&self, window: &Window, picture: &Plane, busy: &Mask) -> Option<UnitQuaternion<f64>> {
+        let counted = self.patches.iter().filter(|(patch, votes)| *votes >= 0 && is_clear(busy, patch.corner));
+        let least = FEWEST.max((AGREEING_SHARE * counted.clone().count() as f64) as usize);
+        let ray = |pixel: Point2<f64>| window.camera.intrinsics.ray(&pixel).normalize();
+        let rays = |(patch, _): &(Patch, i8)| {
+            let found = patch.find(picture, Vector2::zeros()).filter(|at| at.correlation > LEAST_CORRELATION)?;
+            Some([ray(patch.centre() + found.shift_px.cast()), ray(patch.centre())])
+        };
+        let (all, px_per_rad): (Vec<_>, _) = (counted.filter_map(rays).collect(), window.camera.intrinsics.focal_px[0]);
+        let mut turn_rad = Vector3::zeros();
+        for within_px in [2.0 * LARGEST_NUDGE_PX, 4.0 * AGREES_PX, 2.0 * AGREES_PX, AGREES_PX] {
+            let agrees =
+                |[now, then]: &&[Vector3<f64>; 2]| (now + turn_rad.cross(now) - then).norm() * px_per_rad < within_px;
+            let agreeing =
+                Some(Vec::from_iter(all.iter().filter(agrees))).filter(|agreeing| agreeing.len() >= least)?;
+            let normal: Matrix3<f64> =
+                agreeing.iter().map(|[now, _]| Matrix3::identity() - now * now.transpose()).sum();
+            turn_rad = normal.try_inverse()? * agreeing.iter().map(|[now, then]| now.cross(then)).sum::<Vector3<f64>>();
+        }
+        (turn_rad.norm() * px_per_rad < LARGEST_NUDGE_PX).then(|| UnitQuaternion::new(turn_rad))
     }
 
     pub fn trouble(&mut self, picture: &Plane, busy: &Mask, shrink: u32) -> Option<CameraTrouble> {

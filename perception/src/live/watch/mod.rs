@@ -33,7 +33,13 @@ const FROZEN_REPEATS: u32 = 4;
 /// A bump or a cover must last this many frames, so that a flash or a shudder is not reported.
 const TROUBLE_FRAMES: u32 = 3;
 
+/// Nudges that add up to more than this are those of a loose camera.
+const MOST_NUDGED_RAD: f64 = 0.026;
+
 pub struct Watcher {
+    /// How the camera has just been found to have turned, in its own frame, until it is taken.
+    pub nudge: Option<nalgebra::UnitQuaternion<f64>>,
+    nudged_rad: f64,
     region: Region,
     backdrop: Backdrop,
     things: Things,
@@ -54,6 +60,8 @@ pub struct Watcher {
 impl Watcher {
     fn new(window: &Window, region: Region) -> Self {
         Self {
+            nudge: None,
+            nudged_rad: 0.0,
             region,
             backdrop: Backdrop::new(window),
             things: Things::new(Mask::empty(window)),
@@ -115,7 +123,8 @@ impl Watcher {
         let picture =
             Plane { width: window.width, height: window.height, values: bgr.iter().map(grey).collect() }.smoothed();
 
-        if let Some(trouble) = self.trouble(&picture, &arm, zones) {
+        let trouble = self.trouble(&picture, &arm, zones);
+        if let Some(trouble) = trouble.filter(|_| !(is_found && self.follows_nudge(window, &picture, &arm, zones))) {
             self.troubled_frames = self.troubled_frames.saturating_add(1);
             // Until it is clear what is wrong, an intruder is taken to be there still.
             let lasting = self.troubled_frames >= TROUBLE_FRAMES;
@@ -150,6 +159,20 @@ impl Watcher {
             fallen_block: detections.fallen_block,
             trouble: frozen.then_some(CameraTrouble::Frozen),
         }
+    }
+
+    /// Takes trouble that is about to be reported for a nudge, if that explains it.
+    fn follows_nudge(&mut self, window: &Window, picture: &Plane, arm: &Mask, zones: &Zones) -> bool {
+        let busy = zones.busy.clone().with(arm, |tower, arm| tower | arm);
+        let landmarks = self.landmarks.as_ref().filter(|_| self.troubled_frames + 1 >= TROUBLE_FRAMES);
+        let nudge = landmarks.and_then(|landmarks| landmarks.nudge(window, picture, &busy));
+        self.nudge = nudge.filter(|nudge| self.nudged_rad + nudge.angle() < MOST_NUDGED_RAD);
+        if let Some(nudge) = self.nudge {
+            tracing::info!("the camera has been nudged by {:.2}°, which is allowed for", nudge.angle().to_degrees());
+            (self.nudged_rad, self.landmarks) =
+                (self.nudged_rad + nudge.angle(), Some(Landmarks::choose(picture, &busy)));
+        }
+        self.nudge.is_some()
     }
 
     fn trouble(&mut self, picture: &Plane, arm: &Mask, zones: &Zones) -> Option<CameraTrouble> {

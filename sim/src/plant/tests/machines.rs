@@ -38,7 +38,8 @@ impl Host {
         }
         self.now += TICK;
         self.ports.step(self.now);
-        self.machine.step(&mut self.ports, &tower::Pose::identity(), 0.0);
+        self.machine.arm.step(self.ports.motors(rig::Role::Joint(0)), &Vector3::zeros(), &Vector3::zeros());
+        self.machine.step_servos(&mut self.ports);
     }
 
     fn tip_m(&self) -> Vector3<f64> {

@@ -2,10 +2,11 @@
 
 use std::f64::consts::PI;
 
-use nalgebra::{UnitQuaternion, Vector3};
+use nalgebra::{Point3, UnitQuaternion, Vector3};
 use tower::Pose;
 
-use crate::{Arm, Joints, Tool, UrdfError};
+use crate::urdf::add_mass;
+use crate::{Arm, Finger, Joints, Tool, UrdfError};
 
 /// Less than this of a direction, or of a metre, tells nothing.
 const NEGLIGIBLE: f64 = 1e-3;
@@ -24,7 +25,7 @@ pub struct Mount {
 impl Arm {
     /// The bare arm with the tool on its last joint's axis, so that the probe works at +90° and the jaws at -90°.
     /// `facing_rad` is any pose in which the arm faces the tower with its wrist upright.
-    pub fn with_tool(self, tool: Tool, mount: Mount, facing_rad: &Joints) -> Result<Self, UrdfError> {
+    pub fn with_tool(mut self, tool: Tool, mount: Mount, facing_rad: &Joints) -> Result<Self, UrdfError> {
         let [waist, .., pitch, roll] = &self.axes[..] else { return Err(UrdfError::AxisCount(self.axes.len())) };
         if (waist.parent_from_link * waist.direction).z.abs() < ALIGNED {
             let problem = "must turn about the vertical, which is z at the URDF's root";
@@ -62,9 +63,12 @@ impl Arm {
 
         let upright = UnitQuaternion::from_basis_unchecked(&[outward, left, outward.cross(&left)]);
         // A joint that counts the other way round is half a turn out at both ±90°.
-        let roll_rad = mount.roll_rad + if from_wrist_m < 0.0 { PI } else { 0.0 };
+        let roll_rad = mount.roll_rad + if from_wrist_m < 0.0 && tool.finger.is_none() { PI } else { 0.0 };
         let flange = Pose::from_parts((flange_m + outward * mount.offset_m).into(), upright)
             * Pose::rotation(Vector3::x() * roll_rad);
+        if let (Some(_), Some(last)) = (tool.finger, self.axes.last_mut()) {
+            add_mass(last, Finger::GRIPPER_KG, flange * Point3::new(Finger::GRIPPER_CENTRE_M, 0.0, 0.0));
+        }
         Ok(Self { last_link_from_tool: flange * tool.flange_from_tool(), tool, ..self })
     }
 }
@@ -99,7 +103,7 @@ mod tests {
         for (name, yaw_rad, ..) in ARMS {
             let arm = mounted(built_in_urdf(name).unwrap(), "flange", yaw_rad, Mount::default()).unwrap();
             for end in [ToolEnd::Probe, ToolEnd::Jaws] {
-                assert!(tip(&arm, end, end.roll_rad()).rotation.angle() < 1e-6, "{name} {end:?}");
+                assert!(tip(&arm, end, Tool::DRAWN.roll_rad(end)).rotation.angle() < 1e-6, "{name} {end:?}");
             }
         }
     }
@@ -167,7 +171,10 @@ mod tests {
             let arm = mounted(&urdf, "l6", 0.0, Mount { offset_m: 0.04, roll_rad: 0.0 }).unwrap();
             let flange = arm.link_poses(&Joints::zeros()).table_from_tool * Tool::DRAWN.flange_from_tool().inverse();
             assert!((flange.translation.vector - Vector3::new(0.22, 0.0, 0.34)).norm() < 1e-9, "{flange}");
-            assert!(tip(&arm, ToolEnd::Probe, ToolEnd::Probe.roll_rad()).rotation.angle() < 1e-6, "{roll_axis}");
+            assert!(
+                tip(&arm, ToolEnd::Probe, Tool::DRAWN.roll_rad(ToolEnd::Probe)).rotation.angle() < 1e-6,
+                "{roll_axis}"
+            );
         }
     }
 

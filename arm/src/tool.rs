@@ -1,4 +1,6 @@
-//! The tool: a right-angled V with floating jaws on one arm and a sprung probe on the other.
+//! What the arm works with: the [`Finger`], or the full tool.
+//!
+//! The full tool is a right-angled V with floating jaws on one arm and a sprung probe on the other.
 //!
 //! The last joint's axis halves the V, so half a turn of it swaps the ends. The working end points
 //! level at the tower and the idle one straight down, a whole arm's length behind it. The tool
@@ -9,27 +11,30 @@ use std::f64::consts::{FRAC_1_SQRT_2, FRAC_PI_2, FRAC_PI_4, PI};
 use nalgebra::{UnitQuaternion, Vector3};
 use tower::{Cuboid, Pose};
 
-/// The default is no tool at all: it has no mass and no size.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+use crate::Finger;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Tool {
     pub mass_kg: f64,
     pub probe: Probe,
     pub jaws: Jaws,
     pub marker_side_m: f64,
+    /// A finger has no jaws, and none of the sizes below.
+    pub finger: Option<Finger>,
     /// From the flange to the tool's origin.
-    standoff_m: f64,
+    pub(crate) standoff_m: f64,
     /// Each arm of the V is this long up to its moving parts.
-    body_length_m: f64,
-    body_half_thickness_m: f64,
+    pub(crate) body_length_m: f64,
+    pub(crate) body_half_thickness_m: f64,
     /// How far a working end's body lies above its line.
-    body_raised_m: f64,
+    pub(crate) body_raised_m: f64,
     /// Each flank carries a square card of four markers with their white margins.
-    card_half_side_m: f64,
-    card_face_m: f64,
-    card_thickness_m: f64,
+    pub(crate) card_half_side_m: f64,
+    pub(crate) card_face_m: f64,
+    pub(crate) card_thickness_m: f64,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Probe {
     pub reach_m: f64,
     pub half_width_m: f64,
@@ -38,7 +43,7 @@ pub struct Probe {
     pub travel_m: f64,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Jaws {
     /// To the middle of the pads.
     pub reach_m: f64,
@@ -62,6 +67,9 @@ pub struct Jaws {
 pub enum ToolEnd {
     Probe,
     Jaws,
+    /// A finger's, by the way that each points.
+    LeftRod,
+    RightRod,
 }
 
 impl ToolEnd {
@@ -69,15 +77,16 @@ impl ToolEnd {
     fn tool_from_hub(self) -> Pose {
         match self {
             Self::Jaws => Pose::identity(),
-            Self::Probe => Pose::rotation(Vector3::new(FRAC_1_SQRT_2, 0.0, -FRAC_1_SQRT_2) * PI),
+            _ => Pose::rotation(Vector3::new(FRAC_1_SQRT_2, 0.0, -FRAC_1_SQRT_2) * PI),
         }
     }
 
-    /// The last joint's angle while this end works.
-    pub fn roll_rad(self) -> f64 {
+    /// Of a finger's rod: 1 for the left, and -1 for the right.
+    pub fn side(self) -> Option<f64> {
         match self {
-            Self::Probe => FRAC_PI_2,
-            Self::Jaws => -FRAC_PI_2,
+            Self::LeftRod => Some(1.0),
+            Self::RightRod => Some(-1.0),
+            Self::Probe | Self::Jaws => None,
         }
     }
 }
@@ -119,6 +128,7 @@ impl Tool {
             drum_radius_m: 0.014,
         },
         marker_side_m: 0.028,
+        finger: None,
         // Room for the servo that works the jaws.
         standoff_m: 0.055,
         body_length_m: 0.055,
@@ -130,32 +140,67 @@ impl Tool {
         card_thickness_m: 0.001,
     };
 
+    /// It has no mass and no size.
+    pub const NONE: Self = Self {
+        mass_kg: 0.0,
+        probe: Probe { reach_m: 0.0, half_width_m: 0.0, spring_n_per_m: 0.0, travel_m: 0.0 },
+        jaws: Self::DRAWN.jaws,
+        marker_side_m: 0.0,
+        finger: None,
+        standoff_m: 0.0,
+        body_length_m: 0.0,
+        body_half_thickness_m: 0.0,
+        body_raised_m: 0.0,
+        card_half_side_m: 0.0,
+        card_face_m: 0.0,
+        card_thickness_m: 0.0,
+    };
+
+    /// The last joint's angle while this end works.
+    pub fn roll_rad(&self, end: ToolEnd) -> f64 {
+        match end {
+            _ if self.finger.is_some() => 0.0,
+            ToolEnd::Jaws => -FRAC_PI_2,
+            _ => FRAC_PI_2,
+        }
+    }
+
+    /// The frame at an end's tip that is held level while it works at this height.
+    pub fn tool_from_level(&self, end: ToolEnd, z_m: f64) -> Pose {
+        let mut tip = self.tool_from_tip(end);
+        tip.append_rotation_wrt_center_mut(&self.finger.map(|_| Finger::unpitch(z_m)).unwrap_or_default());
+        tip
+    }
+
     /// The probe's free tip, or the point between the pads: x forward and z up while this end works.
     pub fn tool_from_tip(&self, end: ToolEnd) -> Pose {
-        let reach_m = match end {
-            ToolEnd::Probe => self.probe.reach_m,
-            ToolEnd::Jaws => self.jaws.reach_m,
-        };
+        if let Some(finger) = &self.finger {
+            return finger.tool_from_tip(end, self.probe.reach_m);
+        }
+        let reach_m = if end == ToolEnd::Jaws { self.jaws.reach_m } else { self.probe.reach_m };
         end.tool_from_hub() * Pose::translation(reach_m, 0.0, 0.0)
     }
 
     /// How far an end's foremost part lies ahead of its tip frame.
     pub fn overhang_m(&self, end: ToolEnd) -> f64 {
-        match end {
-            ToolEnd::Probe => 0.0,
-            ToolEnd::Jaws => self.jaws.pad_half_extents_m.x,
-        }
+        if end == ToolEnd::Jaws { self.jaws.pad_half_extents_m.x } else { 0.0 }
     }
 
     /// Where it sits on a flange whose x is the last joint's axis.
     pub fn flange_from_tool(&self) -> Pose {
+        if let Some(finger) = &self.finger {
+            return finger.flange_from_tool();
+        }
         Pose::translation(self.standoff_m, 0.0, 0.0)
-            * Pose::rotation(Vector3::x() * -ToolEnd::Jaws.roll_rad())
+            * Pose::rotation(Vector3::x() * -self.roll_rad(ToolEnd::Jaws))
             * Pose::rotation(Vector3::y() * -FRAC_PI_4)
     }
 
-    /// The two arms of the V, in the tool frame.
+    /// The two arms of the V, or what holds a finger, in the tool frame.
     pub fn body(&self) -> [Cuboid; 2] {
+        if let Some(finger) = &self.finger {
+            return finger.body();
+        }
         let half = self.body_half_thickness_m;
         [(ToolEnd::Jaws, self.jaws.body_half_width_m), (ToolEnd::Probe, half)].map(|(end, half_width_m)| {
             let raised = end.tool_from_hub() * Pose::translation(0.0, 0.0, self.body_raised_m);
@@ -165,6 +210,9 @@ impl Tool {
 
     /// The cards that carry the markers, in the tool frame.
     pub fn cards(&self) -> [Cuboid; 2] {
+        if let Some(finger) = &self.finger {
+            return finger.cards();
+        }
         let (half, face) = (self.card_half_side_m, self.card_face_m);
         let card = Cuboid::between([-half, -face, -half], [half, self.card_thickness_m - face, half]);
         [ToolEnd::Jaws, ToolEnd::Probe].map(|end| card.moved(&end.tool_from_hub()))
@@ -172,7 +220,10 @@ impl Tool {
 
     /// Each marker's id and pose in the tool frame, with z out of the card. The four on the right-hand
     /// flank are 0–3 while the jaws work and 4–7 while the probe does.
-    pub fn markers(&self) -> impl Iterator<Item = (u32, Pose)> + use<> {
+    pub fn markers(&self) -> std::vec::IntoIter<(u32, Pose)> {
+        if let Some(finger) = &self.finger {
+            return finger.markers().into_iter();
+        }
         let (half, face) = (self.card_half_side_m, self.card_face_m);
         let facing_right = UnitQuaternion::from_axis_angle(&Vector3::x_axis(), FRAC_PI_2);
         let poses = [ToolEnd::Jaws, ToolEnd::Probe].into_iter().flat_map(move |end| {
@@ -181,7 +232,7 @@ impl Tool {
                     * Pose::from_parts(Vector3::new(forward * half, -face, up * half).into(), facing_right)
             })
         });
-        (0..).zip(poses)
+        Vec::from_iter((0..).zip(poses)).into_iter()
     }
 
     /// The probe's rod, in the probe's tip frame.
@@ -190,14 +241,21 @@ impl Tool {
         Cuboid::between([self.body_length_m - self.probe.reach_m, -half, -half], [0.0, half, half])
     }
 
-    /// The finger behind a pad, in the pad's own frame. It is thinner than the pad, so only the pad grips.
-    pub fn finger(&self) -> Cuboid {
+    /// The arm behind a pad, in the pad's own frame. It is thinner than the pad, so only the pad grips.
+    pub fn pad_arm(&self) -> Cuboid {
         let pad = self.jaws.pad_half_extents_m;
         Cuboid::between([self.body_length_m - self.jaws.reach_m, -pad.y / 2.0, -pad.z], [-pad.x, pad.y / 2.0, pad.z])
     }
 
     /// Boxes in the tool frame around every part, with the jaws open.
     pub fn envelope(&self) -> [Cuboid; 6] {
+        if self.finger.is_some() {
+            let ([gripper, socket], [fixed, mut sliding]) = (self.body(), self.cards());
+            sliding.half_extents_m.y += self.probe.travel_m;
+            let [left, right] =
+                [ToolEnd::LeftRod, ToolEnd::RightRod].map(|end| self.rod().moved(&self.tool_from_tip(end)));
+            return [gripper, socket, fixed, sliding, left, right];
+        }
         let Jaws { reach_m, pad_half_extents_m: pad, open_m, .. } = self.jaws;
         let half_width_m = open_m / 2.0 + 2.0 * pad.y;
         let jaws = Cuboid::between([self.body_length_m, -half_width_m, -pad.z], [reach_m + pad.x, half_width_m, pad.z]);
@@ -213,7 +271,8 @@ mod tests {
     #[test]
     fn half_a_roll_puts_the_other_end_level_and_the_idle_one_down() {
         for (working, idle) in [(ToolEnd::Jaws, ToolEnd::Probe), (ToolEnd::Probe, ToolEnd::Jaws)] {
-            let flange = Pose::rotation(Vector3::y() * FRAC_PI_4) * Pose::rotation(Vector3::x() * working.roll_rad());
+            let flange =
+                Pose::rotation(Vector3::y() * FRAC_PI_4) * Pose::rotation(Vector3::x() * Tool::DRAWN.roll_rad(working));
             let tool = flange * Tool::DRAWN.flange_from_tool();
             assert!((tool * Tool::DRAWN.tool_from_tip(working)).rotation.angle() < 1e-7);
             assert!(((tool * Tool::DRAWN.tool_from_tip(idle)).rotation * Vector3::x() + Vector3::z()).norm() < 1e-9);

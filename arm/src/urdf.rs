@@ -80,12 +80,7 @@ impl Arm {
         if !(MIN_AXES..=MAX_AXES).contains(&axes.len()) {
             return Err(UrdfError::AxisCount(axes.len()));
         }
-        Ok(Self {
-            axes,
-            table_from_base: Pose::identity(),
-            last_link_from_tool: since_last_axis,
-            tool: Tool::default(),
-        })
+        Ok(Self { axes, table_from_base: Pose::identity(), last_link_from_tool: since_last_axis, tool: Tool::NONE })
     }
 }
 
@@ -207,7 +202,7 @@ fn mass(link: Node) -> Option<(f64, Point3<f64>)> {
     Some((mass_kg, numbers(inertial, "origin", "xyz").ok()?.unwrap_or([0.0; 3]).into()))
 }
 
-fn add_mass(axis: &mut Axis, mass_kg: f64, at_m: Point3<f64>) {
+pub(crate) fn add_mass(axis: &mut Axis, mass_kg: f64, at_m: Point3<f64>) {
     if mass_kg > 0.0 {
         axis.mass_kg += mass_kg;
         axis.centre_of_mass_m = axis.centre_of_mass_m.lerp(&at_m, mass_kg / axis.mass_kg);

@@ -34,6 +34,8 @@ pub struct Coverage {
     /// How high the robot can build, reaching and seeing all below.
     pub highest_layer: usize,
     pub layers_at_start: usize,
+    /// Whether the robot only pushes each block out, for a person to lift.
+    pub needs_lifting: bool,
     /// The most blocks that leave room for a good game.
     pub recommended_blocks: usize,
     /// A height for the arm's base that reaches higher, if this one is too short for the set.
@@ -45,7 +47,10 @@ impl Coverage {
     pub fn of(rig: &Rig) -> Result<Self, RigError> {
         rig.check_playable()?;
         let layers = layers_of(rig)?;
-        let highest_layer = layers.iter().take_while(|&&(reached, seen)| reached && seen).count();
+        let needs_lifting = rig.jaws.is_none();
+        let can_push = layers.iter().take(rig.blocks().layers()).any(|&(reached, _)| reached);
+        let can_build = |&&(reached, seen): &&(bool, bool)| seen && if needs_lifting { can_push } else { reached };
+        let highest_layer = layers.iter().take_while(can_build).count();
         let layers_at_start = rig.blocks().layers();
         let room_for = |highest: usize| (highest as f64 / GROWTH) as usize;
         let reach_from = |z_m: f64| {
@@ -55,9 +60,9 @@ impl Coverage {
         };
         let (z_m, mut recommended_base_z_m) = (rig.arm.base_position_m[2], None);
         let mut best = reach_from(z_m) + 1;
-        let steps = if room_for(best) < layers_at_start { RISER_STEPS } else { 0 };
+        let steps = if room_for(best) < layers_at_start && !needs_lifting { RISER_STEPS } else { 0 };
         for other_m in (1..=steps).flat_map(|step| [step, -step]).map(|step| z_m + f64::from(step) * RISER_STEP_M) {
-            let reach = if other_m > rig::BASEBOARD_Z_M { reach_from(other_m) } else { 0 };
+            let reach = if other_m > rig.floor_z_m() { reach_from(other_m) } else { 0 };
             if reach > best {
                 (best, recommended_base_z_m) = (reach, Some(other_m));
             }
@@ -67,6 +72,7 @@ impl Coverage {
             seen: runs(layers.iter().map(|layer| layer.1)),
             highest_layer,
             layers_at_start,
+            needs_lifting,
             recommended_blocks: room_for(highest_layer) * SLOTS_PER_LAYER,
             recommended_base_z_m,
         })
@@ -82,19 +88,21 @@ impl Coverage {
 fn layers_of(rig: &Rig) -> Result<Vec<(bool, bool)>, RigError> {
     let (model, camera, size) = (ArmEstimator::for_rig(rig, rig.kinematics()?), rig.camera.model(), rig.blocks().size);
     let held = rig.held_joint();
-    let solve = |end: ToolEnd, x_m: f64, z_m: f64| {
+    let solve = |end: ToolEnd, [x_m, y_m]: [f64; 2], z_m: f64| {
         let mut start_rad = rig.park_rad();
-        start_rad[rig.arm.joints.len() - 1] = end.roll_rad();
-        let tip_at = |joints_rad: &Joints| model.table_from_tool(joints_rad) * model.nominal.tool.tool_from_tip(end);
-        solve_level(&model.nominal, held, &start_rad, &Vector3::new(x_m, 0.0, z_m), tip_at)
-            .filter(|joints_rad| outside_workspace_m(&model.nominal, joints_rad) == 0.0)
+        start_rad[rig.arm.joints.len() - 1] = rig.tool().roll_rad(end);
+        let tip_at = |joints_rad: &Joints| model.table_from_tool(joints_rad) * rig.tool().tool_from_level(end, z_m);
+        solve_level(&model.nominal, held, &start_rad, &Vector3::new(x_m, y_m, z_m), tip_at)
+            .filter(|joints_rad| outside_workspace_m(&model.nominal, rig.floor_z_m(), joints_rad) == 0.0)
     };
+    let mut stations = Vec::from(STATIONS.map(|(end, x_m)| (end, [x_m, 0.0])));
+    stations.retain(|(end, _)| *end == ToolEnd::Probe || rig.jaws.is_some());
+    let stations = if rig.tool().finger.is_some() { arm::Finger::STATIONS.into() } else { stations };
     let layer = |layer: usize| {
         let z_m = (layer as f64 + 0.5) * size.thickness_m;
-        let poses = STATIONS.map(|(end, x_m)| solve(end, x_m, z_m).map(|joints_rad| (end, joints_rad)));
-        let hovers = STATIONS[1..]
-            .iter()
-            .all(|&(end, x_m)| solve(end, x_m, z_m + HEADROOM_M - size.thickness_m / 2.0).is_some());
+        let poses: Vec<_> = stations.iter().map(|&(end, at_m)| Some((end, solve(end, at_m, z_m)?))).collect();
+        let mut gripping = stations.iter().filter(|(end, _)| *end == ToolEnd::Jaws);
+        let hovers = gripping.all(|&(end, at_m)| solve(end, at_m, z_m + HEADROOM_M - size.thickness_m / 2.0).is_some());
         let radius_m = size.length_m * std::f64::consts::FRAC_1_SQRT_2;
         let slab = Cuboid::between([-radius_m, -radius_m, z_m], [radius_m, radius_m, z_m + size.thickness_m / 2.0]);
         let shows_tool =
@@ -155,6 +163,9 @@ impl fmt::Display for Coverage {
         let (start, highest) = (self.layers_at_start, self.highest_layer);
         if self.is_playable() {
             write!(out, " The tower of {start} layers can grow to {highest}.")?;
+            if self.needs_lifting {
+                write!(out, " The robot pushes its blocks out, and a person lifts them to the top.")?;
+            }
         } else if self.reached.first() == Some(&[1, highest]) && self.recommended_blocks >= 3 * SLOTS_PER_LAYER {
             write!(out, " A set of {start} layers is too tall for this arm.")?;
         } else {
@@ -163,7 +174,7 @@ impl fmt::Display for Coverage {
                 " A tower of {start} layers cannot be played: check the arm's and the camera's places against docs/rig.md."
             )?;
         }
-        if (3 * SLOTS_PER_LAYER..start * SLOTS_PER_LAYER).contains(&self.recommended_blocks) {
+        if (3 * SLOTS_PER_LAYER..start * SLOTS_PER_LAYER).contains(&self.recommended_blocks) && !self.needs_lifting {
             write!(out, " For a whole game, play with {} blocks (`blocks.count`).", self.recommended_blocks)?;
         }
         match self.recommended_base_z_m {

@@ -14,7 +14,8 @@ const ZERO: usize = 0;
 const BEND: usize = 6;
 const BASE: usize = 12;
 const WANDER: usize = 18;
-const STATES: usize = 24;
+const BACKLASH: usize = 24;
+const STATES: usize = 25;
 
 /// How well a servo horn can be set by eye.
 const ZERO_SD_RAD: f64 = 0.012;
@@ -30,12 +31,16 @@ const WANDER_SD_RAD: f64 = 0.003;
 /// The travel over which wander is forgotten, and the travel that even a nudge counts for.
 const WANDER_FADES_M: f64 = 0.2;
 const LEAST_TRAVEL_M: f64 = 0.02;
+/// The waist's backlash and its standard deviation, as shares of the rig file's allowance for it.
+const BACKLASH_SHARES: [f64; 2] = [0.5, 0.3];
 /// A sighting of four markers.
 const SIGHTING_SD_M: f64 = 0.000_15;
 const SIGHTING_SD_RAD: f64 = 0.002;
 
 pub struct ArmEstimator {
     pub nominal: Arm,
+    /// Whether the waist last turned toward smaller angles, against the way in which it was calibrated.
+    pub is_waist_reversed: bool,
     state: SVector<f64, STATES>,
     covariance: SMatrix<f64, STATES, STATES>,
     last_seen_m: Vector3<f64>,
@@ -44,21 +49,24 @@ pub struct ArmEstimator {
 impl ArmEstimator {
     /// `drawn` is the arm as the URDF has it. A calibrated rig's model starts from what was measured, and is surer of it.
     pub fn for_rig(rig: &Rig, drawn: Arm) -> Self {
-        let Some(measured) = rig.measured else { return Self::new(drawn) };
-        let mut model = Self::new(measured.corrected(drawn));
+        let take_up_rad = rig.per_joint(|joint| joint.take_up_rad).x;
+        let Some(measured) = rig.measured else { return Self::new(drawn, take_up_rad) };
+        let mut model = Self::new(measured.corrected(drawn), take_up_rad);
         model.state.fixed_rows_mut::<6>(BEND).copy_from(&Joints::from(measured.bends_rad_per_nm));
         model.covariance.fixed_view_mut::<BASE, BASE>(ZERO, ZERO).scale_mut(CALIBRATED_SD_SHARE.powi(2));
         model
     }
 
-    fn new(nominal: Arm) -> Self {
+    fn new(nominal: Arm, take_up_rad: f64) -> Self {
         let mut sd = SVector::<f64, STATES>::repeat(ZERO_SD_RAD);
         sd.fixed_rows_mut::<6>(BEND).fill(BEND_SD_RAD_PER_NM);
         sd.fixed_rows_mut::<6>(BASE).copy_from(&twist_of(BASE_SD_M, BASE_SD_RAD));
         sd.fixed_rows_mut::<6>(WANDER).copy_from(&twist_of(WANDER_SD_M, WANDER_SD_RAD));
+        sd[BACKLASH] = BACKLASH_SHARES[1] * take_up_rad;
         Self {
             nominal,
-            state: SVector::zeros(),
+            is_waist_reversed: false,
+            state: SVector::ith(BACKLASH, BACKLASH_SHARES[0] * take_up_rad),
             covariance: SMatrix::from_diagonal(&sd.map(|sd| sd * sd)),
             last_seen_m: Vector3::zeros(),
         }
@@ -129,12 +137,14 @@ impl ArmEstimator {
         slopes.fixed_columns_mut::<6>(BASE).fill_with_identity();
         slopes.fixed_view_mut::<3, 3>(0, BASE + 3).copy_from(&lever);
         slopes.fixed_columns_mut::<6>(WANDER).fill_with_identity();
+        slopes.set_column(BACKLASH, &(jacobian.column(0) * f64::from(self.is_waist_reversed)));
         slopes
     }
 
     fn true_joints(&self, joints_rad: &Joints) -> Joints {
         let torques_nm = self.nominal.link_poses(joints_rad).gravity_torques_nm();
-        joints_rad + self.part(ZERO) + self.part(BEND).component_mul(&torques_nm)
+        let backlash_rad = Joints::x() * self.state[BACKLASH] * f64::from(self.is_waist_reversed);
+        joints_rad + backlash_rad + self.part(ZERO) + self.part(BEND).component_mul(&torques_nm)
     }
 
     fn base_correction(&self) -> Pose {
@@ -181,7 +191,10 @@ mod tests {
         };
         assert!(miss_m(&model) > 0.005);
         for joints in (0..10).map(|step| pose(f64::from(step))) {
-            model.learn(&joints, &ToolSighting { table_from_tool: truth(&joints), markers: 4, residual_px: 0.1 });
+            model.learn(
+                &joints,
+                &ToolSighting { table_from_tool: truth(&joints), markers: 4, residual_px: 0.1, slide_m: 0.0 },
+            );
         }
         assert!(miss_m(&model) < 0.0005, "{}", miss_m(&model));
     }

@@ -99,8 +99,8 @@ impl Fit {
         let pose = |twist: &DVector<f64>| {
             expected * Pose::new(twist.fixed_rows::<3>(0) * LOCATE_SDS[0], twist.fixed_rows::<3>(3) * LOCATE_SDS[1])
         };
-        let sd_px = CORNER_SD_PX[CORNER_SD_PX.len() - 1];
-        let errors = |twist: &DVector<f64>| shot.errors_px(&found.camera, &pose(twist), &self.estimate.printed) / sd_px;
+        let (sd_px, printed) = (CORNER_SD_PX[CORNER_SD_PX.len() - 1], self.estimate.printed_at(&expected));
+        let errors = |twist: &DVector<f64>| shot.errors_px(&found.camera, &pose(twist), &printed) / sd_px;
         let mut twist = DVector::zeros(6);
         for _ in 0..LOCATE_STEPS {
             let here = errors(&twist);
@@ -145,7 +145,8 @@ impl Pass {
 }
 
 fn errors_px(estimate: &Estimate, shot: &Shot, wander: &DVector<f64>) -> DVector<f64> {
-    shot.errors_px(&estimate.calibration.camera, &estimate.pose(&shot.subject, wander), &estimate.printed)
+    let pose = estimate.pose(&shot.subject, wander);
+    shot.errors_px(&estimate.calibration.camera, &pose, &estimate.printed_at(&pose))
 }
 
 fn nudge(values: &DVector<f64>, which: usize) -> DVector<f64> {

@@ -120,6 +120,8 @@ impl Calibration {
             friction_rad_per_nm: rounded(measured.friction_rad_per_nm),
             marker_shifts_m: measured.marker_shifts_m.map(rounded),
             marker_turns_rad: measured.marker_turns_rad.map(rounded),
+            mount_shift_m: rounded(measured.mount_shift_m),
+            mount_turn_rad: rounded(measured.mount_turn_rad),
             print_scale: round(measured.print_scale),
             probe_reach_m: round(measured.probe_reach_m),
             probe_spring_n_per_m: round(measured.probe_spring_n_per_m),
@@ -130,10 +132,11 @@ impl Calibration {
 
     /// How it differs from what a rig file says, for people.
     pub fn changes_from<'a>(&'a self, rig: &'a Rig) -> impl fmt::Display + 'a {
-        fmt::from_fn(move |out| self.write_changes(&Self::of(rig), out))
+        fmt::from_fn(move |out| self.write_changes(rig, out))
     }
 
-    fn write_changes(&self, old: &Self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+    fn write_changes(&self, rig: &Rig, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let old = Self::of(rig);
         let moved = old.camera.table_from_camera.inv_mul(&self.camera.table_from_camera);
         let (moved_mm, turned_deg) = (moved.translation.vector.norm() * 1e3, moved.rotation.angle().to_degrees());
         writeln!(out, "Camera     {moved_mm:.1} mm and {turned_deg:.2}° from where the file had it")?;
@@ -156,7 +159,9 @@ impl Calibration {
             writeln!(out, "Probe      reaches {reach_mm:.1} mm, on a spring of {spring:.3} N/mm")?;
             let share = self.newtons_per_unit / old.newtons_per_unit;
             let sign = if share < 0.0 { ", and its sign reversed: it is wired backwards" } else { "" };
-            writeln!(out, "Load cell  its scale times {:.3}{sign}", share.abs())?;
+            if rig.force.is_some() {
+                writeln!(out, "Load cell  its scale times {:.3}{sign}", share.abs())?;
+            }
         }
         let (residual_px, error_mm) = (self.residual_px, measured.error_m * 1e3);
         write!(

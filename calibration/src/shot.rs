@@ -25,15 +25,15 @@ pub struct Shot {
 }
 
 /// The markers of the tool and of the board, each in its own subject's frame.
-pub fn printed(tool: &Tool, measured: &MeasuredSection) -> Vec<Marker> {
-    markers::on_tool(tool, measured).chain(markers::on_board(measured.print_scale)).collect()
+pub fn printed(tool: &Tool, board: markers::Board, measured: &MeasuredSection) -> Vec<Marker> {
+    markers::on_tool(tool, measured).chain(board.markers(measured.print_scale)).collect()
 }
 
 impl Shot {
-    pub fn new(tool: Tool, subject: Subject, mut markers: Vec<SeenMarker>) -> Self {
+    pub fn new(rig: &rig::Rig, subject: Subject, mut markers: Vec<SeenMarker>) -> Self {
         let ids: Vec<u32> = match subject {
-            Subject::Tool { .. } => tool.markers().map(|(id, _)| id).collect(),
-            Subject::Board { .. } => markers::on_board(1.0).map(|marker| marker.id).collect(),
+            Subject::Tool { .. } => rig.tool().markers().map(|(id, _)| id).collect(),
+            Subject::Board { .. } => rig.board().markers(1.0).map(|marker| marker.id).collect(),
         };
         markers.retain(|seen| ids.contains(&seen.id));
         Self { subject, markers }

@@ -3,6 +3,7 @@
 use arm::{Arm, Joints};
 use nalgebra::{DVector, UnitQuaternion, Vector3};
 use perception::live::Marker;
+use rig::markers::Board;
 use rig::{MeasuredSection, Protocol, Rig};
 use tower::Pose;
 use tower::geometry::{table_from_platter, upright, wrap};
@@ -34,6 +35,10 @@ const SHEET_SD_RAD: [f64; 3] = [0.006, 0.006, 0.025];
 const CURL_SD_M: f64 = 0.000_15;
 const CURL_SD_RAD: f64 = 0.012;
 
+/// A finger that was pushed on by hand, and the logarithm of its spring's stiffness.
+const MOUNT_SD_M: f64 = 0.003;
+const MOUNT_SD_RAD: f64 = 0.05;
+const SPRING_SD: f64 = 0.3;
 /// What differs from one shot to the next: each joint's backlash, then a shift and a turn of the subject.
 pub const WANDERS: usize = 12;
 const WANDER_SD_M: f64 = 0.000_15;
@@ -56,6 +61,7 @@ pub struct Unknowns {
     pub start: Calibration,
     pub board_yaw_rad: f64,
     bare: Arm,
+    board: Board,
     zero_sd_rad: f64,
     bend_sd_rad_per_nm: f64,
     backlash_sd_rad: f64,
@@ -65,8 +71,9 @@ pub struct Unknowns {
 pub struct Estimate {
     pub calibration: Calibration,
     pub arm: Arm,
-    pub printed: Vec<Marker>,
-    platter_from_board: Pose,
+    printed: Vec<Marker>,
+    /// None if it lies on the desk, where it is the table frame.
+    platter_from_board: Option<Pose>,
     backlash_sd_rad: f64,
 }
 
@@ -74,7 +81,8 @@ impl Unknowns {
     pub fn new(rig: &Rig, bare: Arm, scope: Scope) -> Self {
         let start = match scope {
             Scope::Everything => {
-                Calibration { measured: MeasuredSection::as_drawn(&bare.tool), ..Calibration::of(rig).squared_up() }
+                let start = Calibration { measured: MeasuredSection::as_drawn(&bare.tool), ..Calibration::of(rig) };
+                if rig.turntable.is_some() { start.squared_up() } else { start }
             }
             Scope::CameraPose => Calibration::of(rig),
         };
@@ -84,6 +92,7 @@ impl Unknowns {
             start,
             board_yaw_rad: 0.0,
             bare,
+            board: rig.board(),
             zero_sd_rad: if rig.arm.protocol == Protocol::Feetech { SWEPT_ZERO_SD_RAD } else { ZERO_SD_RAD },
             bend_sd_rad_per_nm: BEND_SD_RAD / torque_nm.max(0.1),
             backlash_sd_rad: (BACKLASH_SHARE * rig.per_joint(|joint| joint.take_up_rad).max())
@@ -91,17 +100,23 @@ impl Unknowns {
         }
     }
 
-    /// As many as [`Self::estimate`] draws.
     pub fn count(&self) -> usize {
-        match self.scope {
-            Scope::Everything => 78,
-            Scope::CameraPose => 6,
-        }
+        let mut count = 0;
+        self.draw(|_| {
+            count += 1;
+            0.0
+        });
+        // The camera's pose is drawn first.
+        if self.scope == Scope::CameraPose { 6 } else { count }
     }
 
     pub fn estimate(&self, values: &DVector<f64>) -> Estimate {
         let mut values = values.iter();
-        let mut next = |sd: f64| values.next().map_or(0.0, |value| value * sd);
+        self.draw(|sd| values.next().map_or(0.0, |value| value * sd))
+    }
+
+    /// `next` gives the next unknown for its standard deviation.
+    fn draw(&self, mut next: impl FnMut(f64) -> f64) -> Estimate {
         let mut found = self.start.clone();
         let (pose, lens) = (&mut found.camera.table_from_camera, &mut found.camera.intrinsics);
         pose.translation.vector += Vector3::from_fn(|_, _| next(PLACE_SD_M));
@@ -127,24 +142,46 @@ impl Unknowns {
         measured.print_scale += next(PRINT_SD);
         for card in (0..2).filter(|_| self.scope == Scope::Everything) {
             let sheet = Pose::new(SHEET_SD_M.map(&mut next).into(), SHEET_SD_RAD.map(&mut next).into());
-            let curls = std::array::from_fn(|_| {
-                Pose::new(Vector3::z() * next(CURL_SD_M), Vector3::new(next(CURL_SD_RAD), next(CURL_SD_RAD), 0.0))
-            });
-            rig::markers::displace(&self.bare.tool, measured, card, &sheet, curls);
+            let curl =
+                || Pose::new(Vector3::z() * next(CURL_SD_M), Vector3::new(next(CURL_SD_RAD), next(CURL_SD_RAD), 0.0));
+            rig::markers::displace(&self.bare.tool, measured, card, &sheet, curl);
         }
-        let board_m = Vector3::new(next(PLACE_SD_M), next(PLACE_SD_M), 0.0);
+        if self.bare.tool.finger.is_some() {
+            measured.mount_shift_m.iter_mut().for_each(|shift_m| *shift_m += next(MOUNT_SD_M));
+            measured.mount_turn_rad.iter_mut().for_each(|turn_rad| *turn_rad += next(MOUNT_SD_RAD));
+            measured.probe_spring_n_per_m *= next(SPRING_SD).exp();
+        }
+        let platter_from_board = (self.board == Board::ON_PLATTER).then(|| {
+            let board_m = Vector3::new(next(PLACE_SD_M), next(PLACE_SD_M), 0.0);
+            upright(board_m, self.board_yaw_rad + next(BOARD_SD_RAD))
+        });
+        if platter_from_board.is_none() {
+            found.base_position_m[1] += next(PLACE_SD_M);
+        }
         let table_from_base = upright(found.base_position_m.into(), found.base_yaw_rad);
         Estimate {
             arm: found.measured.corrected(Arm { table_from_base, ..self.bare.clone() }),
-            printed: crate::shot::printed(&self.bare.tool, &found.measured),
+            printed: crate::shot::printed(&self.bare.tool, self.board, &found.measured),
             calibration: found,
-            platter_from_board: upright(board_m, self.board_yaw_rad + next(BOARD_SD_RAD)),
+            platter_from_board,
             backlash_sd_rad: self.backlash_sd_rad,
         }
     }
 }
 
 impl Estimate {
+    /// The markers while the tool stands so. A finger's carriage sags by its own weight, which shows how stiff its spring is.
+    pub fn printed_at(&self, table_from_tool: &Pose) -> Vec<Marker> {
+        let spring_n_per_m = self.calibration.measured.probe_spring_n_per_m;
+        let sag_m = self.arm.tool.finger.map_or(0.0, |finger| finger.sag_m(table_from_tool, spring_n_per_m));
+        let mut printed = self.printed.clone();
+        printed
+            .iter_mut()
+            .filter(|marker| marker.slides)
+            .for_each(|marker| marker.tool_from_marker.translation.y += sag_m);
+        printed
+    }
+
     /// Where the subject of a shot stands in the table frame.
     pub fn pose(&self, subject: &Subject, wander: &DVector<f64>) -> Pose {
         match subject {
@@ -159,7 +196,8 @@ impl Estimate {
             }
             Subject::Board { table_rad } => {
                 let wobble = Pose::rotation(Vector3::new(wander[1], wander[2], 0.0) * WOBBLE_SD_RAD);
-                wobble * table_from_platter(table_rad + wander[0] * TABLE_BACKLASH_SD_RAD) * self.platter_from_board
+                let platter = wobble * table_from_platter(table_rad + wander[0] * TABLE_BACKLASH_SD_RAD);
+                self.platter_from_board.map_or(Pose::identity(), |board| platter * board)
             }
         }
     }

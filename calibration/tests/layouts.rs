@@ -16,7 +16,7 @@ const HEADROOM_M: f64 = 0.035;
 fn solve(rig: &Rig, arm: &Arm, end: ToolEnd, target_m: Vector3<f64>) -> Option<Joints> {
     let held = rig.held_joint();
     let mut start_rad = rig.park_rad();
-    start_rad[arm.axes.len() - 1] = end.roll_rad();
+    start_rad[arm.axes.len() - 1] = arm::Tool::DRAWN.roll_rad(end);
     solve_level(arm, held, &start_rad, &target_m, |joints| {
         arm.link_poses(joints).table_from_tool * Tool::DRAWN.tool_from_tip(end)
     })

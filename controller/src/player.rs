@@ -31,7 +31,7 @@ impl Player {
         rig.check()?;
         rig.check_playable()?;
         if game.devices().servos && !matches!(game.routine, Some(Routine::Park | Routine::Release)) {
-            rig.require_all_parts()?;
+            rig.require_needed_parts()?;
         }
         let control = Rc::new(RefCell::new(ControlLoop::new(rig, rig.kinematics()?, game.devices())));
         control.borrow_mut().slow_to(game.speed.unwrap_or(1.0));

@@ -66,6 +66,9 @@ pub enum Chore {
     TakeWeightOff,
     BuildTower,
     SetTool,
+    SetFinger,
+    ClearSheet,
+    BuildOnSheet,
 }
 
 impl Chore {
@@ -73,7 +76,13 @@ impl Chore {
     pub fn is_asked_about(self) -> bool {
         matches!(
             self,
-            Self::StandClear | Self::LayBoard | Self::HangWeight { .. } | Self::TakeWeightOff | Self::SetTool
+            Self::StandClear
+                | Self::LayBoard
+                | Self::HangWeight { .. }
+                | Self::TakeWeightOff
+                | Self::SetTool
+                | Self::SetFinger
+                | Self::ClearSheet
         )
     }
 }
@@ -86,7 +95,7 @@ impl fmt::Display for Chore {
             Self::SwitchOff => "Switch the arm's power off, with the switch that you will keep at hand.",
             Self::SwitchOn => "Switch the arm's power on again.",
             Self::PressProbe => "Push the probe's tip in by a few millimetres with a finger, and let go.",
-            Self::StandClear => "Stand clear: the arm is about to swing off its rest, and each joint to move by 3°.",
+            Self::StandClear => "Stand clear: the arm is about to leave its rest, and each joint to move by 3°.",
             Self::LayBoard => {
                 "Take the tower off and any block out of the jaws, tape the printed board flat on the middle of the platter, and stand clear."
             }
@@ -102,6 +111,9 @@ impl fmt::Display for Chore {
                 "The torque is off. Turn the tool by hand until its probe points level and forward, and its jaws straight down. \
                  Turn the jaws' drum until the pads are 20 mm apart, by a ruler. Then let go."
             }
+            Self::SetFinger => "The torque is off. Roll the gripper by hand until the finger's two cards are level, and on the side toward the arm's base. Then let go.",
+            Self::ClearSheet => "Take the tower off the printed sheet, which must be taped flat, and stand clear.",
+            Self::BuildOnSheet => "Build the tower in the outline on the sheet.",
             Self::BuildTower => "Take the board off, and build the tower on the middle of the platter.",
         })
     }

@@ -20,6 +20,8 @@ pub struct Marker {
     pub side_m: f64,
     /// The square's centre, with x to its right, y to its top and z out of the paper.
     pub tool_from_marker: Pose,
+    /// Whether it rides on a spring, along the tool's y axis.
+    pub slides: bool,
 }
 
 /// A frame, with what the player believed when it was taken.
@@ -42,8 +44,15 @@ pub enum Job {
     Look { views: Vec<View>, expected: Tower, unsure: Vec<Slot> },
     /// Finds the tool by its markers, within about 20 mm and 5° of `expected` (table frame).
     FindTool { frame: Frame, expected: Pose },
-    /// Takes the reference for [`Job::Track`], before `pushed` is pushed (+x) or pulled (-x). `tower` must still hold it.
-    StartTracking { view: View, tower: Tower, pushed: Slot },
+    /// Takes the reference for [`Job::Track`], before `pushed` is pushed or pulled. `tower` must still hold it.
+    StartTracking {
+        view: View,
+        tower: Tower,
+        pushed: Slot,
+        /// Of the push, from the table's x axis.
+        #[serde(default)]
+        heading_rad: f64,
+    },
     /// Measures what has moved since the reference; the table has not turned.
     Track { view: View },
     /// Looks for intruders and camera trouble in a small frame of the whole scene.
@@ -125,6 +134,9 @@ pub struct ToolSighting {
     pub table_from_tool: Pose,
     pub markers: usize,
     pub residual_px: f64,
+    /// How far the markers that slide have done so.
+    #[serde(default)]
+    pub slide_m: f64,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -139,7 +151,7 @@ pub struct Motion {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Rider {
     pub slot: Slot,
-    /// Along the table frame's x axis, at the face that the camera sees. Compare its size with [`RIDING_M`].
+    /// Along the push, at the face that the camera sees. Compare its size with [`RIDING_M`].
     /// A block that falls or is hidden keeps its last value.
     pub travel_m: f64,
 }

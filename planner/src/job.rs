@@ -47,7 +47,7 @@ pub enum Verdict {
 /// One moment of a push.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct PushSample {
-    /// Game time. Early logs have none, and the judge needs none.
+    /// Game time. Early logs have none.
     pub time_s: Option<f64>,
     /// How far the spring's base has advanced, from any start before contact. It moves in steps of up to 0.6 mm.
     pub advance_m: f64,

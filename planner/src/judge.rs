@@ -19,6 +19,8 @@ const CONTACT_N: [f64; 2] = [0.008, 0.03];
 /// The weight of a new sample in the smoothed force, which halves the noise and lags by two samples.
 const SMOOTHING: f64 = 0.35;
 
+/// Samples that come slowly are not averaged over more than about this long.
+const SMOOTHING_S: f64 = 0.05;
 /// A real tower rocks with the force and comes back. These cover what the measured ones did behind free blocks: so far for
 /// each newton from this layer up, and no farther than this.
 const ROCKING_M_PER_N: f64 = 6e-3;
@@ -37,6 +39,7 @@ pub struct PushJudge {
     peak_n: f64,
     shift_m: f64,
     last_advance_m: Option<f64>,
+    last_time_s: Option<f64>,
     /// Advance made in contact since the force last set a peak that explains all of it.
     slip_m: f64,
     /// The sum and the count of the forces read late in that slip, when the play has been taken up.
@@ -54,6 +57,7 @@ impl PushJudge {
             peak_n: 0.0,
             shift_m: 0.0,
             last_advance_m: None,
+            last_time_s: None,
             slip_m: 0.0,
             slip_forces: (0.0, 0.0),
             verdict: None,
@@ -80,7 +84,11 @@ impl PushJudge {
         let farthest_m = self.last_advance_m.unwrap_or(advance_m);
         let step_m = (advance_m - farthest_m).max(0.0);
         self.last_advance_m = Some(farthest_m + step_m);
-        self.smooth_n += SMOOTHING * (force_n - self.smooth_n);
+        let since_s = sample
+            .time_s
+            .zip(std::mem::replace(&mut self.last_time_s, sample.time_s))
+            .map_or(0.0, |(now_s, last_s)| now_s - last_s);
+        self.smooth_n += SMOOTHING.max(1.0 - (-since_s / SMOOTHING_S).exp()) * (force_n - self.smooth_n);
         let rise_n = (self.smooth_n - self.peak_n).max(0.0);
         self.peak_n += rise_n;
         let contact_n = (CONTACT_SHARE * self.attempt.expected_force_n).clamp(CONTACT_N[0], CONTACT_N[1]);

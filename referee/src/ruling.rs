@@ -53,6 +53,11 @@ pub enum Call {
     /// It was seen only after the next player had begun.
     LateFoul(IllegalMove),
     NotPutBack(Slot),
+    /// A robot without jaws has pushed this block out, and a person is to finish its move.
+    LiftBlock {
+        from: Slot,
+        restack: bool,
+    },
     /// `in_all` counts the whole game's.
     Forgiven {
         blocks: usize,
@@ -92,6 +97,6 @@ pub enum Status {
     AwaitingPlayer { name: String },
     Begun { name: String },
     AwaitingBlock { from: Slot },
-    LettingTowerStand { then_turns_table: bool },
+    LettingTowerStand { is_robot_next: bool },
     IgnoringCorrection { most_layers: usize },
 }

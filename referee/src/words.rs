@@ -62,6 +62,8 @@ impl Display for Call {
         match *self {
             Self::Foul(foul) => write!(out, "{foul}. Put it right, or it stands"),
             Self::LateFoul(foul) => write!(out, "{foul}. Play has gone on, so it stands"),
+            Self::LiftBlock { from, restack: true } => write!(out, "please lift {from}, which sticks out, to the top"),
+            Self::LiftBlock { from, .. } => write!(out, "please take {from}, which sticks out, and lay it aside"),
             Self::NotPutBack(from) => write!(out, "{}", IllegalMove::NotPutBack(from)),
             Self::Forgiven { blocks, in_all, allowed } => {
                 write!(out, "{}, which makes {in_all} of {allowed} allowed. Clear the table", Loss::BlocksFell(blocks))
@@ -92,9 +94,9 @@ impl Display for Status {
             Self::AwaitingPlayer { name } => write!(out, "waiting for {name} to begin"),
             Self::Begun { name } => write!(out, "{name} has begun"),
             Self::AwaitingBlock { from } => write!(out, "waiting for the block from {from} to be put on top"),
-            Self::LettingTowerStand { then_turns_table: false } => write!(out, "waiting for the tower to stand"),
+            Self::LettingTowerStand { is_robot_next: false } => write!(out, "waiting for the tower to stand"),
             Self::LettingTowerStand { .. } => {
-                write!(out, "waiting for the tower to stand. Keep clear: the table will turn")
+                write!(out, "waiting for the tower to stand. Keep clear: the robot is next")
             }
             Self::IgnoringCorrection { most_layers } => {
                 write!(out, "ignoring a correction: a tower has 2 to {most_layers} layers, and none is empty")

@@ -1,5 +1,6 @@
 //! Refuses a rig whose numbers cannot be right, before anything is built from them.
 
+use crate::Protocol;
 use std::f64::consts::PI;
 
 use arm::MAX_AXES;
@@ -12,6 +13,11 @@ use super::{ForceSection, Rig, RigError, Role};
 /// To each side of a block, between the open pads and it.
 const JAWS_CLEARANCE_M: f64 = 0.004;
 
+/// A finger then moves at 0.3 m/s at most, which leaves time to reach the supply's switch.
+const FINGER_SPEED_RAD_S: f64 = 1.2;
+/// A finger's rods reach the two outer blocks of no wider a tower.
+const FINGER_LONGEST_BLOCK_M: f64 = 0.09;
+
 impl Rig {
     pub fn check(&self) -> Result<(), RigError> {
         self.check_arm()?;
@@ -21,32 +27,45 @@ impl Rig {
         self.check_blocks()?;
         within("turntable.travel_rad", self.turntable.as_ref().map(|table| table.travel_rad), 3.0..=PI)?;
         self.play.check()?;
-        self.as_built().check()?;
+        self.as_built().check(&self.tool())?;
+        self.tool().finger.map_or(Ok(()), |_| self.check_finger())?;
         self.force.as_ref().map_or(Ok(()), ForceSection::check)
     }
 
-    /// Refuses a rig that lacks the jaws, the turntable or the load cell.
-    pub fn require_all_parts(&self) -> Result<(), RigError> {
-        let parts = [
-            ("jaws", "jaws", self.jaws.is_some()),
-            ("turntable", "turntable", self.turntable.is_some()),
-            ("force", "load cell", self.force.is_some()),
-        ];
-        let missing = parts.iter().filter(|(.., is_fitted)| !is_fitted);
+    /// Refuses a rig that lacks a part which its tool cannot work without.
+    pub fn require_needed_parts(&self) -> Result<(), RigError> {
+        let parts =
+            [("turntable", "turntable", self.turntable.is_some()), ("force", "load cell", self.force.is_some())];
+        let missing = parts.iter().filter(|(.., is_fitted)| !is_fitted && self.tool().finger.is_none());
         let missing: Vec<_> = missing.map(|(section, part, _)| format!("no {part} (`[{section}]`)")).collect();
         if missing.is_empty() {
             return Ok(());
         }
         Err(RigError(format!(
-            "the rig file describes {}, and this job needs the jaws, the turntable and the load cell. Fit what is \
-             missing, and add its section as docs/rig.md shows.",
+            "the rig file describes {}, and the full tool needs a turntable and a load cell. Fit what is missing, and add its \
+             section as docs/rig.md shows; or use the finger, which needs neither.",
             missing.join(" and ")
         )))
+    }
+
+    fn check_finger(&self) -> Result<(), RigError> {
+        if self.arm.protocol != Protocol::Feetech || self.jaws.is_some() || self.force.is_some() {
+            let problem = "the finger fits an SO-101's own gripper, and goes with neither `[jaws]` nor `[force]`. Leave those out.";
+            return Err(RigError::key("arm.tool", problem));
+        }
+        within("arm.max_speed_rad_s (with no stop button)", [self.arm.max_speed_rad_s], 0.2..=FINGER_SPEED_RAD_S)
     }
 
     /// Refuses blocks that the tool does not fit.
     pub fn check_playable(&self) -> Result<(), RigError> {
         let (size, jaws) = (self.blocks().size, self.tool().jaws);
+        if self.tool().finger.is_some() && size.length_m > FINGER_LONGEST_BLOCK_M {
+            let problem = format!(
+                "the finger plays blocks up to {:.0} mm long. Play with an ordinary set.",
+                FINGER_LONGEST_BLOCK_M * 1e3
+            );
+            return Err(RigError::key("blocks", problem));
+        }
         let widest_m = jaws.open_m - 2.0 * JAWS_CLEARANCE_M;
         let thinnest_m = 2.0 * jaws.pad_half_extents_m.z + JAWS_CLEARANCE_M;
         if size.width_m > widest_m || size.thickness_m < thinnest_m {

@@ -15,6 +15,9 @@ use crate::{
 /// Paths keep this far from a servo's own limits, which are its stops: a loaded joint droops past its goal.
 const INSIDE_STOPS_RAD: f64 = 0.03;
 
+/// Twice what its shoulder needs at full reach, on a supply of 5 V.
+const FINGER_TORQUE_SHARE: f64 = 0.6;
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Rig {
@@ -38,7 +41,20 @@ impl Rig {
     }
 
     pub fn tool(&self) -> Tool {
-        Tool::DRAWN
+        match self.arm.tool {
+            crate::ToolKind::Full => Tool::DRAWN,
+            crate::ToolKind::Finger => Tool::FINGER,
+        }
+    }
+
+    /// The calibration board that goes with it.
+    pub fn board(&self) -> markers::Board {
+        if self.turntable.is_some() { markers::Board::ON_PLATTER } else { markers::Board::ON_DESK }
+    }
+
+    /// The most of their torque that the arm's servos are given. A finger's rig has no stop button, and no load cell to feel a knock.
+    pub fn torque_share(&self) -> f64 {
+        if self.tool().finger.is_some() { FINGER_TORQUE_SHARE } else { 1.0 }
     }
 
     /// The joint of a six-axis arm that stays still.

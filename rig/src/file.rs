@@ -20,8 +20,9 @@ impl Rig {
             "wx250s" => Ok(include_str!("../presets/wx250s.toml")),
             "so101" => Ok(include_str!("../presets/so101.toml")),
             "ar4" => Ok(include_str!("../presets/ar4.toml")),
+            "starter" => Ok(include_str!("../presets/starter.toml")),
             _ => Err(RigError(format!(
-                "there is no preset named `{name}`. Use `wx250s`, `so101` or `ar4`, or give a rig file."
+                "there is no preset named `{name}`. Use `starter`, `wx250s`, `so101` or `ar4`, or give a rig file."
             ))),
         }
     }

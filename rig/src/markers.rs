@@ -1,7 +1,7 @@
-//! The printed markers: a board that lies on the platter, and the tool's two cards.
+//! The printed markers: a board that lies where the tower stands, and the tool's two cards.
 
 use arm::{Tool, ToolEnd};
-use nalgebra::Point3;
+use nalgebra::{Point3, Vector3};
 use perception::live::Marker;
 use tower::Pose;
 
@@ -9,20 +9,32 @@ use crate::MeasuredSection;
 
 /// As large as four of them can be and still lie on the platter, with a white margin.
 const SIDE_M: f64 = 0.034;
-const PITCH_M: f64 = 0.045;
 const FIRST_ID: u32 = 10;
-const ON_A_CARD: usize = 4;
-/// Of the paper, once it is cut out.
-pub const BOARD_HALF_SIDE_M: f64 = 0.046;
 
-/// The board's markers, printed at this share of their size. Their poses are from its middle, with z up.
-pub fn on_board(scale: f64) -> impl Iterator<Item = Marker> {
-    let marker = move |(id, (right, up)): (u32, (f64, f64))| Marker {
-        id,
-        side_m: SIDE_M * scale,
-        tool_from_marker: Pose::translation(right * PITCH_M * scale, up * PITCH_M * scale, 0.0),
-    };
-    (FIRST_ID..).zip([(-0.5, 0.5), (0.5, 0.5), (-0.5, -0.5), (0.5, -0.5)]).map(marker)
+/// Four markers at the corners of a rectangle, on paper.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Board {
+    half_pitch_m: [f64; 2],
+    /// Of the paper, once it is cut out.
+    pub half_m: [f64; 2],
+}
+
+impl Board {
+    pub const ON_PLATTER: Self = Self { half_pitch_m: [0.0225; 2], half_m: [0.046; 2] };
+    /// It stays on the desk, and the tower is built between its markers.
+    pub const ON_DESK: Self = Self { half_pitch_m: [0.045, 0.072], half_m: [0.07, 0.097] };
+
+    /// Printed at this share of their size. Their poses are from its middle, with z up.
+    pub fn markers(self, scale: f64) -> impl Iterator<Item = Marker> {
+        let [x_m, y_m] = self.half_pitch_m.map(|half_m| half_m * scale);
+        let marker = move |(id, (x_m, y_m))| Marker {
+            id,
+            side_m: SIDE_M * scale,
+            tool_from_marker: Pose::translation(x_m, y_m, 0.0),
+            slides: false,
+        };
+        (FIRST_ID..).zip([(-x_m, y_m), (x_m, y_m), (-x_m, -y_m), (x_m, -y_m)]).map(marker)
+    }
 }
 
 /// The tool's markers, where they were measured to be.
@@ -35,34 +47,45 @@ pub fn on_tool(tool: &Tool, measured: &MeasuredSection) -> impl Iterator<Item = 
 }
 
 /// Notes that a card's sheet lies off by `sheet`, about its middle, and that each of its markers lies off that by its curl.
-pub fn displace(tool: &Tool, measured: &mut MeasuredSection, card: usize, sheet: &Pose, curls: [Pose; ON_A_CARD]) {
-    let first = card * ON_A_CARD;
-    let places: Vec<Pose> = tool.markers().skip(first).take(ON_A_CARD).map(|(_, pose)| pose).collect();
-    let middle_m =
-        places.iter().map(|place| place.translation.vector).sum::<nalgebra::Vector3<f64>>() / ON_A_CARD as f64;
-    for (marker, (place, curl)) in (first..).zip(places.iter().zip(curls)) {
+pub fn displace(
+    tool: &Tool,
+    measured: &mut MeasuredSection,
+    card: usize,
+    sheet: &Pose,
+    mut curl: impl FnMut() -> Pose,
+) {
+    let (places, middle_m) = places_on(tool, card);
+    for (marker, place) in (card * places.len()..).zip(&places) {
         let middle_from_marker = Pose::from_parts(middle_m.into(), place.rotation).inv_mul(place);
-        let offset = middle_from_marker.inv_mul(&(sheet * middle_from_marker)) * curl;
+        let offset = middle_from_marker.inv_mul(&(sheet * middle_from_marker)) * curl();
         measured.marker_shifts_m[marker] = offset.translation.vector.into();
         measured.marker_turns_rad[marker] = offset.rotation.scaled_axis().into();
     }
 }
 
+/// The drawn poses of a card's markers, and their middle.
+fn places_on(tool: &Tool, card: usize) -> (Vec<Pose>, Vector3<f64>) {
+    let count = tool.markers().len() / tool.cards().len();
+    let places: Vec<Pose> = tool.markers().skip(card * count).take(count).map(|(_, pose)| pose).collect();
+    let middle_m = places.iter().map(|place| place.translation.vector).sum::<Vector3<f64>>() / count as f64;
+    (places, middle_m)
+}
+
 /// Printed at this share of their size, and glued in the very middle of each card.
 fn centred_on_tool(tool: &Tool, scale: f64) -> impl Iterator<Item = Marker> + use<> {
-    let side_m = tool.marker_side_m * scale;
-    tool.markers().map(move |(id, mut tool_from_marker)| {
-        // The middle of a card is the point of its plane that is nearest the tool's origin.
-        let (centre_m, out) = (tool_from_marker.translation.vector, tool_from_marker * nalgebra::Vector3::z());
-        tool_from_marker.translation.vector += (centre_m - out * out.dot(&centre_m)) * (scale - 1.0);
-        Marker { id, side_m, tool_from_marker }
+    let (side_m, cards) = (tool.marker_side_m * scale, [0, 1].map(|card| places_on(tool, card)));
+    let middles_m = cards.into_iter().flat_map(|(places, middle_m)| std::iter::repeat_n(middle_m, places.len()));
+    tool.markers().zip(middles_m).map(move |((id, mut tool_from_marker), middle_m)| {
+        tool_from_marker.translation.vector = middle_m.lerp(&tool_from_marker.translation.vector, scale);
+        Marker { id, side_m, tool_from_marker, slides: arm::Finger::carries(id) }
     })
 }
 
 /// The markers that face the camera while an end works.
 pub fn card(tool: &Tool, end: ToolEnd) -> impl Iterator<Item = Marker> + use<> {
-    let tool_from_tip = tool.tool_from_tip(end);
-    let is_on_the_right = move |marker: &Marker| tool_from_tip.inv_mul(&marker.tool_from_marker).translation.y < 0.0;
+    let (tool_from_tip, shows_all) = (tool.tool_from_tip(end), tool.finger.is_some());
+    let is_on_the_right =
+        move |marker: &Marker| shows_all || tool_from_tip.inv_mul(&marker.tool_from_marker).translation.y < 0.0;
     centred_on_tool(tool, 1.0).filter(is_on_the_right)
 }
 

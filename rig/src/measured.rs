@@ -24,6 +24,9 @@ pub struct MeasuredSection {
     /// How far each of the tool's markers is from its place in the drawing, along and about its own axes.
     pub marker_shifts_m: [[f64; 3]; 8],
     pub marker_turns_rad: [[f64; 3]; 8],
+    /// How a finger sits on the gripper, against the drawing, along and about the tool's axes.
+    pub mount_shift_m: [f64; 3],
+    pub mount_turn_rad: [f64; 3],
     /// The printed markers' size over their true size.
     pub print_scale: f64,
     pub probe_reach_m: f64,
@@ -44,6 +47,8 @@ impl Default for MeasuredSection {
             friction_rad_per_nm: [0.0; MAX_AXES],
             marker_shifts_m: [[0.0; 3]; 8],
             marker_turns_rad: [[0.0; 3]; 8],
+            mount_shift_m: [0.0; 3],
+            mount_turn_rad: [0.0; 3],
             print_scale: 1.0,
             probe_reach_m: 0.095,
             probe_spring_n_per_m: 100.0,
@@ -69,10 +74,11 @@ impl MeasuredSection {
             let along = span.translation.vector.try_normalize(0.0).unwrap_or_default();
             span.translation.vector += along * stretch_m;
         }
+        arm.last_link_from_tool *= tower::Pose::new(self.mount_shift_m.into(), self.mount_turn_rad.into());
         arm
     }
 
-    pub(super) fn check(&self) -> Result<(), RigError> {
+    pub(super) fn check(&self, Tool { probe, .. }: &Tool) -> Result<(), RigError> {
         within("measured.base_tilt_rad", self.base_tilt_rad, -0.2..=0.2)?;
         within("measured.zeros_rad", self.zeros_rad, -0.3..=0.3)?;
         within("measured.bends_rad_per_nm", self.bends_rad_per_nm, -0.2..=0.2)?;
@@ -83,9 +89,15 @@ impl MeasuredSection {
             within("measured.marker_shifts_m", shift_m, -0.01..=0.01)?;
             within("measured.marker_turns_rad", turn_rad, -0.2..=0.2)?;
         }
+        within("measured.mount_shift_m", self.mount_shift_m, -0.02..=0.02)?;
+        within("measured.mount_turn_rad", self.mount_turn_rad, -0.3..=0.3)?;
         within("measured.print_scale", [self.print_scale], 0.85..=1.15)?;
-        within("measured.probe_reach_m", [self.probe_reach_m], 0.085..=0.105)?;
-        within("measured.probe_spring_n_per_m", [self.probe_spring_n_per_m], 30.0..=300.0)?;
+        within("measured.probe_reach_m", [self.probe_reach_m], probe.reach_m - 0.010_001..=probe.reach_m + 0.010_001)?;
+        within(
+            "measured.probe_spring_n_per_m",
+            [self.probe_spring_n_per_m],
+            0.3 * probe.spring_n_per_m..=3.0 * probe.spring_n_per_m,
+        )?;
         within("measured.error_m", [self.error_m], 0.0..=0.05)
     }
 }

@@ -15,21 +15,34 @@ const BELOW_WRIST_M: f64 = 0.032;
 /// From the middle of its front edge: back, toward the work, and away from it to the far side of the dowel.
 const SHELF_M: [f64; 3] = [0.044, 0.03, 0.085];
 
+/// How near its pose there an arm lies on a shelf, and one that was folded by hand.
+const ON_SHELF_RAD: f64 = 0.15;
+const FOLDED_RAD: f64 = 0.4;
+
 impl Rig {
+    /// How far each joint of an arm that counts as on its rest may be from [`Self::rest_rad`].
+    pub fn on_rest_rad(&self) -> f64 {
+        if self.tool().finger.is_some() { FOLDED_RAD } else { ON_SHELF_RAD }
+    }
+
     /// Where the arm lies while its torque is off.
     pub fn rest_rad(&self) -> Joints {
         self.per_joint(|joint| joint.rest_rad.unwrap_or(joint.park_rad))
     }
 
-    /// Swung off the rest by the waist alone.
+    /// The first pose off the rest, in which the camera sees the tool. A shelf is left by the waist alone; an arm with a
+    /// finger needs none, and unfolds.
     pub fn beside_rest_rad(&self) -> Joints {
+        if self.tool().finger.is_some() {
+            return self.park_rad();
+        }
         let rest_rad = self.rest_rad();
         rest_rad + Joints::x() * SWUNG_SHARE * (self.park_rad().x - rest_rad.x)
     }
 
     /// A box around the shelf and its dowel, down to the baseboard. None for a rig that gives its rest no place of its own.
     pub fn rest_shape(&self, arm: &Arm) -> Option<Cuboid> {
-        if self.rest_rad() == self.park_rad() {
+        if self.rest_rad() == self.park_rad() || self.tool().finger.is_some() {
             return None;
         }
         let wrist = arm.link_poses(&self.rest_rad()).link_boxes().nth(arm.axes.len() - 1)?;

@@ -20,6 +20,8 @@ pub struct ArmSection {
     /// A preset's name or the URDF itself. In a file it may also be a path, which loading replaces with the text.
     pub urdf: String,
     pub flange_link: String,
+    #[serde(default, skip_serializing_if = "ToolKind::is_full")]
+    pub tool: ToolKind,
     #[serde(default)]
     pub tool_offset_m: f64,
     #[serde(default)]
@@ -36,6 +38,22 @@ pub struct ArmSection {
     #[serde(default = "servo_lag_s")]
     pub lag_s: f64,
     pub joints: Vec<JointSection>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ToolKind {
+    /// A probe on a load cell, with or without jaws, in place of the arm's gripper.
+    #[default]
+    Full,
+    /// On an SO-101's own gripper.
+    Finger,
+}
+
+impl ToolKind {
+    fn is_full(&self) -> bool {
+        *self == Self::Full
+    }
 }
 
 impl ArmSection {

@@ -91,12 +91,13 @@ pub(crate) enum Source {
     Hands,
     Tool,
     Shutter,
+    Outline,
 }
 
 impl Source {
     fn part(self) -> Part {
         match self {
-            Self::Arm | Self::Turntable | Self::Assembly | Self::Zeros | Self::Hands => Part::Joints,
+            Self::Arm | Self::Turntable | Self::Assembly | Self::Zeros | Self::Hands | Self::Outline => Part::Joints,
             Self::Camera | Self::Shutter | Self::Board => Part::Camera,
             Self::Tool => Part::Tool,
         }

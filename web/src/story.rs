@@ -163,7 +163,7 @@ impl Story {
             Report::Lost { player } => self.loser = Some(player),
             Report::Called { player, call } => {
                 self.call = Some(format!("{}: {call}", name(player)));
-                return self.add(event(Kind::Call, format!("Call against {}", name(player)), call.to_string()));
+                return self.add(event(Kind::Call, format!("Call: {}", name(player)), call.to_string()));
             }
             Report::Asked { question, options } => {
                 let options = options.iter().map(ToString::to_string).collect();

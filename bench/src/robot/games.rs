@@ -1,8 +1,10 @@
 //! `jenga bench games`: how far the robot gets alone, and what ends each game.
 
+use planner::Verdict;
 use std::collections::BTreeMap;
 use std::fmt;
 use std::time::Duration;
+use tower::Slot;
 
 use controller::event::Report as Told;
 use controller::event::{Activity, Game, Input, Output, Worded};
@@ -58,6 +60,18 @@ pub struct Row {
     /// Faults that nothing was injected to cause.
     pub false_holds: usize,
     pub cpu_s: f64,
+    /// Of the game's time, what a person took to lift the robot's blocks.
+    #[serde(default)]
+    pub lifting_s: f64,
+    #[serde(default)]
+    pub verdicts: Verdicts,
+}
+
+/// How many probes called a block loose and how many stuck, by whether it truly bore less than its own weight.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct Verdicts {
+    pub free: [u32; 2],
+    pub loaded: [u32; 2],
 }
 
 /// Remembers what the robot was doing when the tower fell.
@@ -66,6 +80,9 @@ pub(super) struct Witness {
     pub doing: String,
     pub faults: Vec<String>,
     pub fallen: bool,
+    verdicts: Verdicts,
+    probing: Option<Slot>,
+    is_free: Option<bool>,
 }
 
 impl Onlooker for Witness {
@@ -73,7 +90,17 @@ impl Onlooker for Witness {
         for output in outputs.iter().filter(|_| !self.fallen) {
             match output {
                 Output::Report(Told::Doing(Worded::Known(Activity::WaitingForHand))) => {}
-                Output::Report(Told::Doing(step)) => self.doing = step.to_string(),
+                Output::Report(Told::Doing(step)) => {
+                    self.doing = step.to_string();
+                    if let Some(&Activity::Probing(slot)) = step.known() {
+                        self.probing = Some(slot);
+                    }
+                }
+                Output::Report(Told::Probed { probed, .. }) => {
+                    let Some(is_free) = self.is_free else { continue };
+                    let counts = if is_free { &mut self.verdicts.free } else { &mut self.verdicts.loaded };
+                    counts[usize::from(probed.verdict == Verdict::Stuck)] += 1;
+                }
                 Output::Report(Told::Fault(cause)) => self.faults.push(cause.to_string()),
                 _ => {}
             }
@@ -82,6 +109,9 @@ impl Onlooker for Witness {
 
     fn attend(&mut self, world: &mut World) {
         self.fallen = world.first_fallen().is_some();
+        if let Some(slot) = self.probing.take() {
+            self.is_free = world.load_share(slot).map(|share| share < 1.0);
+        }
     }
 }
 
@@ -92,8 +122,9 @@ pub struct Report {
     pub median_moves_interval: [f64; 2],
     pub fewest_moves: u32,
     pub probes_per_move: Option<f64>,
-    /// Game time, from the start of each game to its end.
+    /// Game time, from the start of each game to its end, less what people took to lift blocks.
     pub seconds_per_move: Option<f64>,
+    pub verdicts: Verdicts,
     /// Game time over processor time.
     pub real_time_factor: f64,
     pub false_holds: usize,
@@ -117,7 +148,11 @@ pub fn run(runner: &Runner, settings: &Settings, seeds: Seeds) -> Result<Report,
         median_moves_interval: median.interval(),
         fewest_moves: rows.iter().map(|row| row.played.robot_moves).min().unwrap_or(0),
         probes_per_move: per_move(total(|row| row.played.probes.into())),
-        seconds_per_move: per_move(total(|row| row.played.game_time_s)),
+        seconds_per_move: per_move(total(|row| row.played.game_time_s - row.lifting_s)),
+        verdicts: Verdicts {
+            free: [0, 1].map(|told| rows.iter().map(|row| row.verdicts.free[told]).sum()),
+            loaded: [0, 1].map(|told| rows.iter().map(|row| row.verdicts.loaded[told]).sum()),
+        },
         real_time_factor: total(|row| row.played.game_time_s) / total(|row| row.cpu_s).max(f64::MIN_POSITIVE),
         false_holds: rows.iter().map(|row| row.false_holds).sum(),
         endings,
@@ -127,14 +162,14 @@ pub fn run(runner: &Runner, settings: &Settings, seeds: Seeds) -> Result<Report,
 
 fn play(settings: &Settings, seed: u64) -> Row {
     let mut witness = Witness::default();
-    let (played, cpu_s, first_fallen) = match settings.dry_run(Setup { seed, ..Setup::default() }) {
+    let (played, cpu_s, first_fallen, lifting_s) = match settings.dry_run(Setup { seed, ..Setup::default() }) {
         Ok(mut game) => {
             let (played, cpu_s) = cpu_timed(|| game.play(&mut witness));
-            (played, cpu_s, game.world.first_fallen())
+            (played, cpu_s, game.world.first_fallen(), game.world.lifting_time().as_secs_f64())
         }
-        Err(cause) => (Summary::never_begun(&cause), 0.0, None),
+        Err(cause) => (Summary::never_begun(&cause), 0.0, None, 0.0),
     };
-    let Witness { doing, faults, .. } = witness;
+    let Witness { doing, faults, verdicts, .. } = witness;
     let (ending, story) = match (played.end, first_fallen) {
         (GameEnd::Collapse, Some(slot)) => (
             format!("collapse while {}", doing.split(' ').next().unwrap_or_default()),
@@ -144,7 +179,7 @@ fn play(settings: &Settings, seed: u64) -> Row {
         (GameEnd::NoSafeMove, _) => ("no safe move".into(), String::new()),
         _ => ("move limit".into(), String::new()),
     };
-    Row { seed, played, ending, story, false_holds: faults.len(), cpu_s }
+    Row { seed, played, ending, story, false_holds: faults.len(), cpu_s, lifting_s, verdicts }
 }
 
 impl fmt::Display for Report {
@@ -162,6 +197,13 @@ impl fmt::Display for Report {
         )?;
         if let Some((probes, seconds)) = self.probes_per_move.zip(self.seconds_per_move) {
             writeln!(out, "A move: {seconds:.1} s of game time and {probes:.2} probes")?;
+        }
+        let Verdicts { free: [free_loose, free_stuck], loaded: [loaded_loose, loaded_stuck] } = self.verdicts;
+        if free_loose + free_stuck > 0 {
+            writeln!(
+                out,
+                "Free blocks: {free_loose} called loose, {free_stuck} stuck. Loaded ones: {loaded_loose} loose, {loaded_stuck} stuck."
+            )?;
         }
         let endings: Vec<_> = self.endings.iter().map(|(ending, count)| format!("{ending} {count}")).collect();
         writeln!(out, "Endings: {}", endings.join(", "))?;

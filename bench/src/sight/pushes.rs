@@ -54,7 +54,7 @@ pub fn probe(studio: &mut Studio, eye: &mut Eye, believed: &Tower) -> Probe {
             Motion::default()
         }
     };
-    ask(Job::StartTracking { view: studio.view(region), tower: believed.clone(), pushed });
+    ask(Job::StartTracking { view: studio.view(region), tower: believed.clone(), pushed, heading_rad: 0.0 });
 
     let platter = table_from_platter(studio.table_angle_rad);
     let shift = |studio: &mut Studio, by: Pose, moves: &dyn Fn(tower::Slot) -> bool| {

@@ -71,7 +71,7 @@ pub fn stroke(studio: &mut Studio, eye: &mut Eye, believed: &Tower, pulled: bool
     let turn = upright(Vector3::zeros(), share * step_m * turn_rad_per_m * studio.rng.random_range(-1.0..1.0));
     let (region, platter) = (studio.tracking_region(end.z), table_from_platter(studio.table_angle_rad));
     let mut stroke = Stroke { pulled, ride, ..Stroke::default() };
-    eye.ask(&Job::StartTracking { view: studio.view(region), tower: believed, pushed: taken });
+    eye.ask(&Job::StartTracking { view: studio.view(region), tower: believed, pushed: taken, heading_rad: 0.0 });
 
     let mut ride_m: f64 = 0.0;
     for frame in 0..(length_m / step_m) as usize {

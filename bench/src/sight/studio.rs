@@ -59,7 +59,7 @@ pub fn rod(from: Point3<f64>, to: Point3<f64>, half_width_m: f64, half_height_m:
 pub fn markers() -> Vec<Marker> {
     Tool::DRAWN
         .markers()
-        .map(|(id, tool_from_marker)| Marker { id, side_m: Tool::DRAWN.marker_side_m, tool_from_marker })
+        .map(|(id, tool_from_marker)| Marker { id, side_m: Tool::DRAWN.marker_side_m, tool_from_marker, slides: false })
         .collect()
 }
 
@@ -173,7 +173,7 @@ impl Studio {
         let gap_m = if self.gripping { self.tower.size.width_m } else { Tool::DRAWN.jaws.open_m };
         let fingers = [-1.0, 1.0].into_iter().flat_map(|side| {
             let at = jaws * Pose::translation(0.0, side * (gap_m / 2.0 + pad.half_extents_m.y), 0.0);
-            [Tool::DRAWN.finger().moved(&at), pad.moved(&at)]
+            [Tool::DRAWN.pad_arm().moved(&at), pad.moved(&at)]
         });
         let body = Tool::DRAWN.body().map(|body| body.moved(&tool));
         let plastic = [pedestal].into_iter().chain(self.links()).chain(body).chain(fingers);
@@ -181,14 +181,14 @@ impl Studio {
         parts.push(part(Material::Metal)(Tool::DRAWN.rod().moved(&(tool * Tool::DRAWN.tool_from_tip(ToolEnd::Probe)))));
         parts.extend(Tool::DRAWN.cards().map(|card| card.moved(&tool)).map(part(Material::Paper)));
         parts.extend(&self.extras);
-        let placed = |Marker { id, side_m, tool_from_marker }| PlacedMarker {
+        let placed = |Marker { id, side_m, tool_from_marker, .. }| PlacedMarker {
             id,
             side_m,
             table_from_marker: tool * tool_from_marker,
         };
         Scene {
             blocks: self.tower.blocks.iter().map(|block| self.tower.cuboid(block).moved(&platter)).collect(),
-            platter: Disc { pose: platter, radius_m: PLATTER_RADIUS_M, thickness_m: 0.008 },
+            platter: Some(Disc { pose: platter, radius_m: PLATTER_RADIUS_M, thickness_m: 0.008 }),
             parts,
             markers: markers().into_iter().map(placed).collect(),
         }

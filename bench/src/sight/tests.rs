@@ -85,7 +85,7 @@ fn a_block_is_seen_to_fall_on_a_baseboard_of_its_own_colour() {
 fn layers_that_jump_are_found_again() {
     let (mut studio, mut eye, tower) = set_up(3);
     let pushed = tower.blocks[12].slot;
-    eye.ask(&Job::StartTracking { view: studio.view(studio.whole()), tower, pushed });
+    eye.ask(&Job::StartTracking { view: studio.view(studio.whole()), tower, pushed, heading_rad: 0.0 });
     let above = studio.tower.blocks.iter_mut().filter(|block| block.slot.layer > pushed.layer);
     above.for_each(|block| block.pose.translation.x += 0.005);
     let Answer::Motion(motion) = eye.ask(&Job::Track { view: studio.view(studio.whole()) }) else { panic!("lost") };
@@ -143,7 +143,10 @@ fn a_bad_frame_or_job_is_refused_with_its_cause() {
         assert!(is_unable(&watch(Frame { region: Region { shrink, ..region }, ..view.frame.clone() }), "180 x 320"));
     }
     assert!(is_unable(&eye.ask(&Job::Track { view: view.clone() }), "start tracking"));
-    assert!(is_unable(&eye.ask(&Job::StartTracking { view, tower, pushed: Slot::new(99, 0) }), "no block"));
+    assert!(is_unable(
+        &eye.ask(&Job::StartTracking { view, tower, pushed: Slot::new(99, 0), heading_rad: 0.0 }),
+        "no block"
+    ));
 }
 
 #[test]
@@ -158,7 +161,7 @@ fn odd_regions_and_poses_do_no_harm() {
             view.occluders.push(Cuboid { pose, half_extents_m: Vector3::repeat(odd.abs()) });
             tower.blocks[9].pose = pose;
             assert!(matches!(eye.ask(&Job::FindTool { frame: view.frame.clone(), expected: pose }), Answer::Unable(_)));
-            eye.ask(&Job::StartTracking { view: view.clone(), tower: tower.clone(), pushed });
+            eye.ask(&Job::StartTracking { view: view.clone(), tower: tower.clone(), pushed, heading_rad: 0.0 });
             eye.ask(&Job::Track { view: view.clone() });
             assert!(matches!(
                 eye.ask(&Job::Watch { view, watched: Watched::Tower(tower), afresh: false }),

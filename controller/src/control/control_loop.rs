@@ -35,8 +35,6 @@ const WARM_WAIT: Duration = Duration::from_secs(5);
 const WARM_WORK: Duration = Duration::from_secs(30);
 /// How far things may seem from their places through a camera that was set up by eye: 5° at the tower, and 10 mm.
 const MISPLACED_M: f64 = 0.06;
-/// Half the side of the printed board, which may be turning on the platter.
-const BOARD_M: f64 = rig::markers::BOARD_HALF_SIDE_M;
 /// Frames may show the arm moving for this long after its last new goal.
 const SHOWN_MOVING: Duration = Duration::from_millis(500);
 const STATE_PERIOD: Duration = Duration::from_millis(100);
@@ -90,6 +88,7 @@ pub struct ControlLoop {
 
 impl ControlLoop {
     pub fn new(rig: &Rig, arm: Arm, devices: Devices) -> Self {
+        let devices = Devices { force: devices.force && rig.force.is_some(), ..devices };
         Self {
             rig: rig.clone(),
             devices,
@@ -102,7 +101,7 @@ impl ControlLoop {
                 .stopping_at(rig.arm.stopping_rad_s2()),
             jaws: Trajectory::new(JAWS_BRAKING_S),
             table: Trajectory::new(TABLE_BRAKING_S),
-            obstacles: Obstacles::new(rig.blocks()),
+            obstacles: Obstacles::new(rig),
             monitor: SceneMonitor::new(rig, Duration::ZERO),
             heat: HeatMonitor::default(),
             requests: VecDeque::new(),
@@ -213,7 +212,7 @@ impl ControlLoop {
     pub fn slow_to(&mut self, share: f64) {
         let share = if share > SLOWEST_SHARE { share.min(1.0) } else { SLOWEST_SHARE };
         (self.arm.top_rate, self.table.top_rate) = (share, share);
-        self.servos.torque_share = share.max(LEAST_TORQUE_SHARE);
+        self.servos.torque_share = share.max(LEAST_TORQUE_SHARE).min(self.rig.torque_share());
     }
 
     pub fn halt(&self) -> Option<&Halt> {
@@ -411,10 +410,13 @@ impl ControlLoop {
         let is_found = !self.obstacles.tower.blocks.is_empty() && !self.monitor.expects_bump;
         let space = (!is_found).then(|| self.obstacles.swept_by_tower());
         let (view, tower) = (self.viewer(), &self.obstacles.tower);
+        let turning_board_m = self.rig.turntable.as_ref().map(|_| self.rig.board().half_m[0]);
         let describe = |frame| {
             let mut view = view(frame);
             if is_in_doubt {
-                view.occluders.push(Cuboid::between([-BOARD_M, -BOARD_M, 0.0], [BOARD_M, BOARD_M, 0.0]));
+                view.occluders.extend(
+                    turning_board_m.map(|half_m| Cuboid::between([-half_m, -half_m, 0.0], [half_m, half_m, 0.0])),
+                );
                 view.occluders.iter_mut().for_each(|part| part.half_extents_m += Vector3::repeat(MISPLACED_M));
             }
             (view, space.map_or_else(|| Watched::Tower(tower.clone()), Watched::Space))

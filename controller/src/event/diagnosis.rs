@@ -46,8 +46,8 @@ pub enum Diagnosis {
     #[error("the servos still answered after a minute. Put a switch in their supply, within your reach.")]
     NoSwitch,
     #[error(
-        "the camera cannot make out the board. Lay it flat and face up on the platter, and check the light, the focus, and that \
-         the whole platter is in the picture."
+        "the camera cannot make out the board. Lay it flat and face up where the tower stands, and check the light, the focus, and that \
+         all of it is in the picture."
     )]
     BoardUnseen,
     #[error("the turntable turns the wrong way. Set `reversed = {reversed}` in its `servo`.")]

@@ -81,6 +81,12 @@ pub enum Fault {
     #[error("cannot see the tool: it is out of the camera's view. Aim the camera as docs/rig.md shows.")]
     ToolOutOfView,
     #[error(
+        "the camera lost the finger's markers during a push, so it cannot feel. Check the light, and that nothing hides the two cards."
+    )]
+    FingerUnseen,
+    #[error("the tower is turned {:.0}° from its outline. Build it in the outline, with a corner toward the arm.", by_rad.to_degrees())]
+    NotCornerOn { by_rad: f64 },
+    #[error(
         "the arm cannot reach ({:.0}, {:.0}, {:.0}) mm. Check `arm.base_position_m` against docs/rig.md.",
         point_m[0] * 1e3, point_m[1] * 1e3, point_m[2] * 1e3
     )]

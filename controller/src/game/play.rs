@@ -109,7 +109,7 @@ async fn take_turns(robot: &mut Robot, game: &Game, clock: &GameClock) -> Step<G
     }
     let judge =
         Referee::new(&game.terms(), robot.motion.rig.play.rules(), robot.belief.tower().layout(), clock.now.get());
-    let mut referee = Refereeing::new(judge, clock, game.devices().servos);
+    let mut referee = Refereeing::new(judge, clock, game.devices().servos, robot.motion.can_turn_table());
     if referee.judge.is_persons_turn() && referee.must_stand_back {
         // Nobody is told to begin while the table still turns.
         despite_faults(robot, async |robot| make_way(&mut robot.motion, &robot.eyes, &robot.belief).await).await?;
@@ -140,11 +140,11 @@ async fn play_own_turn(robot: &mut Robot, game: &Game, referee: &mut Refereeing<
     publish(&robot.cx, &mut robot.eyes, &mut robot.belief, referee);
     let (clock, deadline) = (referee.clock, referee.judge.deadline());
     clock.interrupt_at.set(deadline);
-    let has_helper = game.players.contains(&Seat::Human) || !robot.motion.rig.play.restack;
+    let has_helper = game.players.contains(&Seat::Human) || !robot.motion.rig.play.restack || !robot.motion.has_jaws();
     if !has_helper {
         despite_faults(robot, recount).await?;
     }
-    let taken = play_turn(robot, has_helper).await;
+    let taken = play_turn(robot, referee.judge.player(), has_helper).await;
     let is_late = clock.interrupt_at.take() != deadline;
     let (now, judge) = (clock.now.get(), &mut referee.judge);
     let mut requests = std::mem::take(&mut *robot.cx.requests());
@@ -153,7 +153,7 @@ async fn play_own_turn(robot: &mut Robot, game: &Game, referee: &mut Refereeing<
         Some(taken) => {
             judge.robot_played(now, Play { from: taken.from, to: taken.to }, robot.belief.tower().layout());
             // Whoever took a block from the jaws is at the tower, so the arm keeps still.
-            referee.must_stand_back = taken.to.is_some();
+            referee.must_stand_back = taken.to.is_some() && robot.motion.has_jaws();
             if requests.iter().any(|request| matches!(request, Command::CorrectTower(_))) {
                 robot.cx.doing(Activity::IgnoringCorrection);
                 requests.retain(|request| !matches!(request, Command::CorrectTower(_)));

@@ -31,8 +31,8 @@ const SURVEY_TRIES: usize = 3;
 pub struct Refereeing<'a> {
     pub judge: Referee,
     pub clock: &'a GameClock,
-    /// Whether there is an arm and a turntable.
     has_robot: bool,
+    can_turn_table: bool,
     /// Whether the arm has yet to get out of people's way.
     pub must_stand_back: bool,
     wants_table_turned: bool,
@@ -42,13 +42,14 @@ pub struct Refereeing<'a> {
 }
 
 impl<'a> Refereeing<'a> {
-    pub fn new(judge: Referee, clock: &'a GameClock, has_robot: bool) -> Self {
+    pub fn new(judge: Referee, clock: &'a GameClock, has_robot: bool, has_turntable: bool) -> Self {
         let looked_at = clock.now.get();
         Self {
             judge,
             clock,
             has_robot,
             must_stand_back: has_robot,
+            can_turn_table: has_robot && has_turntable,
             wants_table_turned: false,
             looked_at,
             sighting: None,
@@ -62,7 +63,7 @@ impl<'a> Refereeing<'a> {
             Command::Answer(option) => self.judge.answer(now, option),
             Command::CorrectTower(layout) => self.judge.correct_tower(now, layout),
             Command::CorrectTurn(player) => self.judge.correct_turn(now, player),
-            Command::TurnTable => self.wants_table_turned = self.has_robot,
+            Command::TurnTable => self.wants_table_turned = self.can_turn_table,
             Command::Hint | Command::Stop | Command::Hold | Command::Resume => {}
         }
     }
@@ -137,7 +138,7 @@ async fn hear_people(cx: &Context, eyes: &mut Eyes, belief: &mut Belief, referee
     }
     let requests = std::mem::take(&mut *cx.requests());
     let wants_hint = requests.contains(&Command::Hint) && referee.judge.is_persons_turn();
-    if requests.contains(&Command::TurnTable) && !referee.has_robot {
+    if requests.contains(&Command::TurnTable) && !referee.can_turn_table {
         cx.doing(Activity::HavingNoTable);
     }
     requests.into_iter().for_each(|request| referee.hear(request));

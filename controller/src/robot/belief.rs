@@ -117,9 +117,12 @@ impl Belief {
         }
     }
 
-    /// The probe met a block this much farther off than believed.
-    pub fn note_contact(&mut self, surprise_m: f64) {
-        self.depth.add(surprise_m / self.line_of_sight.x);
+    /// The probe met a block this much farther along its run than believed.
+    pub fn note_contact(&mut self, run: &PosedAxis, surprise_m: f64) {
+        let share = self.line_of_sight.dot(&(run.table_from_axis * Vector3::x()));
+        if share > DepthError::LEAST_SHARE {
+            self.depth.add(surprise_m / share);
+        }
     }
 
     /// An axis as it lies with the table at this angle.
@@ -160,6 +163,8 @@ impl DepthError {
     const PRIOR_CONTACTS: f64 = 2.0;
     /// A contact farther off than this says more about its block than about the camera.
     const LARGEST_M: f64 = 0.004;
+    /// A push that goes less than this much along the line of sight says little of it.
+    const LEAST_SHARE: f64 = 0.2;
 
     fn mean_m(&self) -> f64 {
         self.sum_m / (self.contacts + Self::PRIOR_CONTACTS)

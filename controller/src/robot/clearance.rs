@@ -1,8 +1,9 @@
 //! How near the arm comes to the tower, the baseboard, its rest and itself, and how far it reaches.
 
+use arm::Finger;
 use arm::{Joints, ToolEnd};
 use nalgebra::Vector3;
-use rig::{BASEBOARD_Z_M, outside_workspace_m};
+use rig::outside_workspace_m;
 
 use super::Motion;
 
@@ -29,11 +30,11 @@ impl Motion {
         let arm = &self.estimator().nominal;
         let poses = arm.link_poses(joints_rad);
         let held_corners = self.held().into_iter().flat_map(|block| block.moved(&poses.table_from_tool).corners());
-        let too_low_m = held_corners.map(|corner| BASEBOARD_Z_M + LEAST_CLEARANCE_M - corner.z);
+        let too_low_m = held_corners.map(|corner| self.rig.floor_z_m() + LEAST_CLEARANCE_M - corner.z);
         let parts = self.tool().envelope().map(|part| part.moved(&poses.table_from_tool));
         let obstacles = poses.link_boxes().take(LINKS_IN_REACH).chain(self.rest);
         let overlaps_m = obstacles.flat_map(|obstacle| parts.map(|part| -part.gap_m(&obstacle)));
-        overlaps_m.chain(too_low_m).fold(outside_workspace_m(arm, joints_rad), f64::max)
+        overlaps_m.chain(too_low_m).fold(outside_workspace_m(arm, self.rig.floor_z_m(), joints_rad), f64::max)
     }
 
     pub fn reaches(&self, end: ToolEnd, x_m: f64, z_m: f64) -> bool {
@@ -46,12 +47,21 @@ impl Motion {
             .all(|x_m| self.reaches(ToolEnd::Jaws, x_m, z_m))
     }
 
-    /// Whether a block at this height can be both pushed and pulled.
+    /// Whether a block at this height can be pushed, and pulled if there are jaws.
     pub fn reaches_layer(&self, z_m: f64) -> bool {
-        self.jaws_reach(z_m) && self.reaches(ToolEnd::Probe, DEEPEST_X_M, z_m)
+        if self.tool().finger.is_some() {
+            let solve = |(end, [x_m, y_m]): (ToolEnd, [f64; 2])| {
+                self.solve(end, &self.rig.park_rad(), &Vector3::new(x_m, y_m, z_m))
+            };
+            return Finger::STATIONS
+                .into_iter()
+                .map(solve)
+                .all(|it| it.is_some_and(|joints_rad| self.crowding_rig_m(&joints_rad) == 0.0));
+        }
+        (!self.has_jaws() || self.jaws_reach(z_m)) && self.reaches(ToolEnd::Probe, DEEPEST_X_M, z_m)
     }
 
     pub fn reaches_top(&self) -> bool {
-        self.jaws_reach(self.cx.control().obstacles.tower.top_m() + HEADROOM_M)
+        self.has_jaws() && self.jaws_reach(self.cx.control().obstacles.tower.top_m() + HEADROOM_M)
     }
 }

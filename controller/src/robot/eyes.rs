@@ -58,6 +58,11 @@ impl Eyes {
         self.cx.control().sees_hand()
     }
 
+    /// Whether the camera vouches that no hand is near.
+    pub fn is_clear(&self) -> bool {
+        self.cx.control().is_clear()
+    }
+
     /// Whether a person has confirmed a bump that no survey has measured yet.
     pub fn was_bumped(&self) -> bool {
         self.cx.control().monitor.expects_bump

@@ -65,7 +65,7 @@ fn way_home_after(motion: &Motion, [back, up]: [Vec<Joints>; 2], end: ToolEnd) -
     let mut home_rad = motion.rig.park_rad();
     let joints = motion.rig.arm.joints.len();
     if end != ToolEnd::Probe {
-        home_rad[joints - 1] += end.roll_rad() - ToolEnd::Probe.roll_rad();
+        home_rad[joints - 1] += motion.tool().roll_rad(end) - motion.tool().roll_rad(ToolEnd::Probe);
     }
     let start_rad = up[up.len() - 1];
     let mut groups: Vec<u32> = (0..1 << joints).collect();
@@ -84,10 +84,13 @@ fn way_home_after(motion: &Motion, [back, up]: [Vec<Joints>; 2], end: ToolEnd) -
     Some(moving.map(|(points, pace)| Segment::through(points, pace)).collect())
 }
 
-/// The points by which the tool backs toward the waist, without turning, until it is clear of the tower.
+/// The points by which the tool backs along its rod or toward the waist, without turning, until it is clear of the tower.
 fn escape_from_tower(motion: &Motion) -> Option<Vec<Joints>> {
     let (crowding_m, mut points) = (motion.crowding_tower(), vec![motion.joints_rad()]);
-    slide(motion, &mut points, toward_waist(motion)?, |_, joints_rad| crowding_m(joints_rad) == 0.0).map(|()| points)
+    slide(motion, &mut points, motion.along_rod().map(|way| -way).or_else(|| toward_waist(motion))?, |_, joints_rad| {
+        crowding_m(joints_rad) == 0.0
+    })
+    .map(|()| points)
 }
 
 fn toward_waist(motion: &Motion) -> Option<Vector3<f64>> {

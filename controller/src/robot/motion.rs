@@ -57,6 +57,14 @@ impl Motion {
         self.rig.tool()
     }
 
+    pub fn has_jaws(&self) -> bool {
+        self.rig.jaws.is_some()
+    }
+
+    pub fn can_turn_table(&self) -> bool {
+        self.rig.turntable.is_some()
+    }
+
     pub fn estimator(&self) -> Ref<'_, ArmEstimator> {
         Ref::map(self.cx.control(), |control| &control.estimator)
     }
@@ -124,9 +132,9 @@ impl Motion {
     pub fn solve(&self, end: ToolEnd, start_rad: &Joints, target_m: &Vector3<f64>) -> Option<Joints> {
         let estimator = self.estimator();
         let mut start_rad = *start_rad;
-        start_rad[estimator.nominal.axes.len() - 1] = end.roll_rad();
+        start_rad[estimator.nominal.axes.len() - 1] = self.tool().roll_rad(end);
         let tilt = if end == ToolEnd::Jaws { self.jaws_tilt } else { Tilt::LEVEL };
-        let levelled = self.tool().tool_from_tip(end) * tilt.rotation().inverse();
+        let levelled = self.tool().tool_from_level(end, target_m.z) * tilt.rotation().inverse();
         let tip_at = |joints_rad: &Joints| estimator.table_from_tool(joints_rad) * levelled;
         solve_level(&estimator.nominal, self.rig.held_joint(), &start_rad, target_m, tip_at)
     }
@@ -158,14 +166,18 @@ impl Motion {
         self.cx.control_mut().slow_to(share);
     }
 
+    pub fn speed_share(&self) -> f64 {
+        self.cx.control().arm.top_rate
+    }
+
     /// Brakes the arm, and forgets the rest of its path.
     pub fn abandon(&self) {
         self.cx.control_mut().arm.abandon();
     }
 
     pub fn set_jaws(&self, gap_m: f64) {
-        let is_feetech = self.rig.protocol(rig::Role::Jaws) == Some(rig::Protocol::Feetech);
-        let pace = if is_feetech { FEETECH_JAWS_PACE } else { JAWS_PACE };
+        let Some(protocol) = self.rig.protocol(rig::Role::Jaws) else { return };
+        let pace = if protocol == rig::Protocol::Feetech { FEETECH_JAWS_PACE } else { JAWS_PACE };
         self.cx.control_mut().jaws.go_to(Vector1::new(self.tool().jaws.angle_rad(gap_m)), pace);
     }
 

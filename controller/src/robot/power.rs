@@ -21,7 +21,6 @@ const COOL_BELOW_LIMIT_C: f64 = 20.0;
 /// A game that has had to wait begins with room for several moves.
 const COOLED_BELOW_LIMIT_C: f64 = 23.0;
 const LONGEST_COOLING: Duration = Duration::from_secs(600);
-const ON_REST_RAD: f64 = 0.15;
 
 impl Motion {
     /// Switches the torque on wherever the arm is, once every device answers and the camera vouches that no hand is near.
@@ -82,7 +81,7 @@ impl Motion {
     /// Before a game, waits on the rest for servos that are still warm, as an SO-101's are after its calibration.
     pub async fn start_cool(&self) -> Step {
         self.cx.devices_ready().await?;
-        let is_on_rest = (self.measured().arm_rad - self.rig.rest_rad()).amax() < ON_REST_RAD;
+        let is_on_rest = (self.measured().arm_rad - self.rig.rest_rad()).amax() < self.rig.on_rest_rad();
         if self.is_cool() || !is_on_rest || self.is_powered() {
             return Ok(());
         }

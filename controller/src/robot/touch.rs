@@ -15,6 +15,13 @@ pub struct Level {
     pub noise_n: f64,
 }
 
+impl Level {
+    pub(super) fn of(forces_n: Vec<f64>) -> Self {
+        let forces_n = DVector::from_vec(forces_n);
+        Self { mean_n: forces_n.mean(), noise_n: forces_n.variance().sqrt() }
+    }
+}
+
 pub struct Touch {
     pub(super) cx: Context,
 }
@@ -41,8 +48,7 @@ impl Touch {
             (self.cx.now() >= end).then_some(())
         };
         self.cx.until(has_heard).await?;
-        let forces_n = DVector::from_vec(forces_n);
-        Ok(Level { mean_n: forces_n.mean(), noise_n: forces_n.variance().sqrt() })
+        Ok(Level::of(forces_n))
     }
 
     pub async fn mean_n(&self, time: Duration) -> Step<f64> {

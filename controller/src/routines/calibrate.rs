@@ -1,4 +1,4 @@
-//! `jenga calibrate`: the turntable by a board, the camera and the arm by the tool's markers, and then the probe.
+//! `jenga calibrate`: the tower's place by a board, the camera and the arm by the tool's markers, and then any load cell.
 
 use arm::ToolEnd;
 use calibration::{ArmEstimator, Calibration, Fit, Scope, Shot, Subject, median_shift_px};
@@ -37,9 +37,10 @@ const FOR_CAMERA: Leg = Leg { end: ToolEnd::Probe, poses: 8, wide: true, care: C
 pub async fn calibrate(robot: &mut Robot, weight_kg: f64) -> Step {
     robot.cx.devices_ready().await?;
     start_on_rest(robot, true).await?;
-    have_done(robot, Chore::LayBoard).await?;
+    let can_turn = robot.motion.can_turn_table();
+    have_done(robot, if can_turn { Chore::LayBoard } else { Chore::ClearSheet }).await?;
     hold_beside_rest(&robot.cx, &robot.motion).await?;
-    progress(&robot.cx, "1/6  Checking each joint's direction");
+    announce(robot, 1, "Checking each joint's direction");
     let checked = check_joints(&robot.motion, &robot.eyes).await;
     if was_refused(&robot.cx, &checked) {
         lay_back_on_rest(&robot.motion).await?;
@@ -53,7 +54,7 @@ pub async fn calibrate(robot: &mut Robot, weight_kg: f64) -> Step {
     let measured = measure_rig(robot, &mut tour, weight_kg).await;
     let care = if measured.is_ok() { Care::FITTED } else { Care::BY_RULER };
     conclude(&robot.cx, &mut robot.motion, &robot.belief, measured, &mut tour, care).await?;
-    found(&robot.cx, Finding::Needs(Chore::BuildTower));
+    found(&robot.cx, Finding::Needs(if can_turn { Chore::BuildTower } else { Chore::BuildOnSheet }));
     Ok(())
 }
 
@@ -62,6 +63,14 @@ pub async fn calibrate_camera(robot: &mut Robot) -> Step {
     let mut tour = Tour::default();
     let measured = measure_camera(&robot.cx, &mut robot.motion, &robot.eyes, &mut tour).await;
     conclude(&robot.cx, &mut robot.motion, &robot.belief, measured, &mut tour, Care::BESIDE_TOWER).await
+}
+
+fn stages(robot: &Robot) -> usize {
+    5 + usize::from(robot.motion.rig.force.is_some())
+}
+
+fn announce(robot: &Robot, stage: usize, line: &str) {
+    progress(&robot.cx, format!("{stage}/{}  {line}", stages(robot)));
 }
 
 async fn check_joints(motion: &Motion, eyes: &Eyes) -> Step {
@@ -92,15 +101,22 @@ async fn conclude(
 
 async fn measure_rig(robot: &mut Robot, tour: &mut Tour, weight_kg: f64) -> Step<Calibration> {
     let mut fit = new_fit(&robot.motion, Scope::Everything)?;
-    let level_force_n = robot.touch.mean_n(AVERAGE_FOR).await?;
+    let has_cell = robot.motion.rig.force.is_some();
+    let level_force_n = if has_cell { Some(robot.touch.mean_n(AVERAGE_FOR).await?) } else { None };
+    // A finger has one side to show, and shows it twice as often.
+    let [with_jaws, proof] =
+        [WITH_JAWS, PROOF].map(|leg| robot.motion.tool().finger.map_or(leg, |_| Leg { end: ToolEnd::Probe, ..leg }));
     robot.motion.open_jaws();
-    progress(&robot.cx, "2/6  Finding the turntable's axis");
-    let board = sweep_board(&robot.motion, &robot.eyes, &mut fit).await?;
-    for (line, legs) in [
-        ("3/6  Showing the tool to the camera, slowly", &[FIRST][..]),
-        ("4/6  Measuring the arm and the lens", &[WITH_PROBE, WITH_JAWS]),
+    announce(robot, 2, "Finding where the tower will stand");
+    let board = match robot.motion.can_turn_table() {
+        true => sweep_board(&robot.motion, &robot.eyes, &mut fit).await?,
+        false => find_sheet(&robot.motion, &robot.eyes, &mut fit).await?,
+    };
+    for (stage, line, legs) in [
+        (3, "Showing the tool to the camera, slowly", &[FIRST][..]),
+        (4, "Measuring the arm and the lens", &[WITH_PROBE, with_jaws]),
     ] {
-        progress(&robot.cx, line);
+        announce(robot, stage, line);
         for &leg in legs {
             walk(&robot.cx, &mut robot.motion, &robot.eyes, tour, leg)
                 .await?
@@ -115,13 +131,15 @@ async fn measure_rig(robot: &mut Robot, tour: &mut Tour, weight_kg: f64) -> Step
     }
 
     let mut calibration = fit.result();
-    let mut proofs = walk(&robot.cx, &mut robot.motion, &robot.eyes, tour, PROOF).await?;
+    let mut proofs = walk(&robot.cx, &mut robot.motion, &robot.eyes, tour, proof).await?;
     if !robot.motion.is_cool() {
         cool_down(&robot.cx, &mut robot.motion, tour, Care::FITTED).await?;
     }
-    progress(&robot.cx, "5/6  Measuring the load cell and the probe");
-    measure_probe(robot, tour, &fit, &mut calibration, weight_kg, level_force_n).await?;
-    progress(&robot.cx, "6/6  Trying the result in new poses");
+    if let Some(level_force_n) = level_force_n {
+        announce(robot, 5, "Measuring the load cell and the probe");
+        measure_probe(robot, tour, &fit, &mut calibration, weight_kg, level_force_n).await?;
+    }
+    announce(robot, stages(robot), "Trying the result in new poses");
     proofs.extend(walk(&robot.cx, &mut robot.motion, &robot.eyes, tour, Leg { end: ToolEnd::Probe, ..PROOF }).await?);
     calibration.measured.error_m = judge(&robot.motion, &fit, &proofs)?;
     let calibration = calibration.with_servos(&robot.motion.servo_models()).with_true_roll(&robot.motion.rig);
@@ -173,6 +191,16 @@ async fn sweep_board(motion: &Motion, eyes: &Eyes, fit: &mut Fit) -> Step<Shot> 
     }
     shots.into_iter().for_each(|(_, shot)| fit.add(shot));
     shoot_board(motion, eyes).await
+}
+
+/// A board that is taped to the desk is the table frame, so one view of it will do.
+async fn find_sheet(motion: &Motion, eyes: &Eyes, fit: &mut Fit) -> Step<Shot> {
+    let shot = shoot_board(motion, eyes).await?;
+    if shot.markers.len() < 2 {
+        return refuse(Diagnosis::BoardUnseen);
+    }
+    fit.add(shot.clone());
+    Ok(shot)
 }
 
 async fn shoot_board(motion: &Motion, eyes: &Eyes) -> Step<Shot> {

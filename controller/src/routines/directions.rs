@@ -1,5 +1,6 @@
 //! Whether each joint turns the way that the rig file says, found before the arm leaves the side of its rest.
 
+use crate::skills::park::swung_to;
 use std::time::Duration;
 
 use arm::Joints;
@@ -14,8 +15,8 @@ use crate::control::trajectory::Pace;
 use crate::event::{Diagnosis, Suspect};
 use crate::robot::{Context, Eyes, Motion, Step};
 
-/// An arm on its rest reads this near its pose there, even before its zeros are known.
-const ON_REST_RAD: f64 = 0.2;
+/// An arm on its rest reads this much farther from its pose there before its zeros are known.
+const ZERO_RAD: f64 = 0.05;
 const SINKING_TIME: Duration = Duration::from_millis(1500);
 /// Well over any joint's play and droop, and under 20 mm at the tool.
 const NUDGE_RAD: f64 = 0.05;
@@ -31,13 +32,12 @@ const NUDGE_VIEW_M: f64 = 0.14;
 /// Nothing may move unless the arm's first so many joints are where the rig file says that they start.
 pub fn check_on_rest(motion: &Motion, joints: usize) -> Step {
     let measured_rad = motion.measured().arm_rad;
-    let rest_rad = motion.rig.rest_rad();
-    let Some(off) = (measured_rad - rest_rad).iter().take(joints).position(|off_rad| off_rad.abs() > ON_REST_RAD)
-    else {
+    let (rest_rad, within_rad) = (motion.rig.rest_rad(), motion.rig.on_rest_rad() + ZERO_RAD);
+    let Some(off) = (measured_rad - rest_rad).iter().take(joints).position(|off_rad| off_rad.abs() > within_rad) else {
         return Ok(());
     };
     let (joint, angle_rad, rest_rad) = (&motion.rig.arm.joints[off], measured_rad[off], rest_rad[off]);
-    let suspect = if (angle_rad + rest_rad).abs() < ON_REST_RAD {
+    let suspect = if (angle_rad + rest_rad).abs() < within_rad {
         Suspect::Reversed(!joint.servo.reversed)
     } else if motion.rig.arm.protocol == Protocol::Feetech {
         Suspect::LeRobotFile
@@ -48,30 +48,28 @@ pub fn check_on_rest(motion: &Motion, joints: usize) -> Step {
 }
 
 /// Takes hold, lets the arm sink by whatever droop the rig file does not know of, and swings it into the camera's view.
-/// The waist alone is trusted for that, since a reversed one reads its rest angle backwards.
+/// The joints that swing can be trusted, since a reversed one reads its rest angle backwards.
 pub async fn hold_beside_rest(cx: &Context, motion: &Motion) -> Step {
     motion.take_hold().await?;
     cx.wait(SINKING_TIME).await?;
-    swing_waist_to(motion, motion.rig.beside_rest_rad().x).await
+    swing_to(motion, &motion.rig.beside_rest_rad()).await
 }
 
 pub async fn lay_back_on_rest(motion: &Motion) -> Step {
-    swing_waist_to(motion, motion.rig.rest_rad().x).await?;
+    swing_to(motion, &motion.rig.rest_rad()).await?;
     motion.release().await
 }
 
-async fn swing_waist_to(motion: &Motion, angle_rad: f64) -> Step {
-    let mut goal_rad = motion.joints_rad();
-    goal_rad.x = angle_rad;
-    motion.go_to(goal_rad, SWING_PACE);
+async fn swing_to(motion: &Motion, goal_rad: &Joints) -> Step {
+    motion.go_to(swung_to(motion, goal_rad), SWING_PACE);
     motion.settle().await
 }
 
 /// The part of the picture in which the tool should be, even by a rig file that was filled in by eye.
 pub fn around_tool(motion: &Motion, eyes: &Eyes, within_m: f64) -> Region {
     let joints_rad = motion.joints_rad();
-    let tool_m = motion.estimator().table_from_tool(&joints_rad).translation.vector;
-    around(eyes, tool_m, within_m)
+    let cards_m = motion.tool().cards().map(|card| (motion.estimator().table_from_tool(&joints_rad) * card.pose).translation.vector);
+ around(eyes, cards_m[0].lerp(&cards_m[1], 0.5), within_m)
 }
 
 pub fn around(eyes: &Eyes, point_m: Vector3<f64>, within_m: f64) -> Region {
@@ -106,7 +104,7 @@ pub async fn check_direction(motion: &Motion, eyes: &Eyes, joint: usize) -> Step
     motion.finish().await?;
 
     let (before, after) = (before.shared_with(&after), after.shared_with(&before));
-    let printed = calibration::printed(&motion.tool(), &motion.rig.as_built());
+    let printed = calibration::printed(&motion.tool(), motion.rig.board(), &motion.rig.as_built());
     let errors_px = |shot: &Shot, joints_rad: &Joints| {
         shot.errors_px(&eyes.camera, &motion.estimator().nominal.link_poses(joints_rad).table_from_tool, &printed)
     };

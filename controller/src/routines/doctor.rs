@@ -42,7 +42,9 @@ pub async fn examine(robot: &mut Robot) -> Step {
     checked(&robot.cx, "servos", Health::Sound, format!("all {} answer as the rig file says{warmth}", readings.len()));
     start_on_rest(robot, robot.motion.rig.has_unknown_roll()).await?;
     checked(&robot.cx, "rest", Health::Sound, "the arm lies on it");
-    examine_load_cell(&robot.cx, &robot.touch).await?;
+    if robot.motion.rig.force.is_some() {
+        examine_load_cell(&robot.cx, &robot.touch).await?;
+    }
     prove_stop(&robot.cx, &robot.motion, &robot.touch).await?;
 
     have_done(robot, Chore::StandClear).await?;
@@ -59,13 +61,15 @@ async fn examine_in_motion(cx: &Context, motion: &Motion, eyes: &Eyes) -> Step {
     let (before, table_rad) = (shoot_tool_by_rest(motion, eyes).await?, motion.table_rad());
     checked(cx, "camera", Health::Sound, format!("sees {} of the tool's markers", before.markers.len()));
     check_roll(motion, eyes, &before)?;
-    for angle_rad in [table_rad - SHAKE_RAD.copysign(table_rad), table_rad] {
-        motion.turn_table(angle_rad);
+    if motion.can_turn_table() {
+        for angle_rad in [table_rad - SHAKE_RAD.copysign(table_rad), table_rad] {
+            motion.turn_table(angle_rad);
+        }
+        let after = shoot_tool_by_rest(motion, eyes).await?;
+        checked(cx, "turntable", Health::Sound, "follows its commands");
+        check_camera_is_tight(median_shift_px(&before, &after).map(|shift| shift.norm()))?;
+        checked(cx, "camera", Health::Sound, "stays still while the table turns");
     }
-    let after = shoot_tool_by_rest(motion, eyes).await?;
-    checked(cx, "turntable", Health::Sound, "follows its commands");
-    check_camera_is_tight(median_shift_px(&before, &after).map(|shift| shift.norm()))?;
-    checked(cx, "camera", Health::Sound, "stays still while the table turns");
     for (joint, section) in motion.rig.arm.joints.iter().enumerate() {
         check_direction(motion, eyes, joint).await?;
         checked(cx, &section.name, Health::Sound, "turns the right way");

@@ -1,5 +1,6 @@
 //! Small things to try before a whole game.
 
+use crate::skills::push::line_up_with;
 use std::f64::consts::FRAC_PI_8;
 use std::time::Duration;
 
@@ -13,15 +14,17 @@ use crate::event::{Choice, Diagnosis, Halt, Question, Report};
 use crate::robot::home::go_home;
 use crate::robot::{ApproachAxis, Belief, Context, Motion, NEAR_PACE, Robot, Step, Touch};
 use crate::routine::{Finding, Jog};
-use crate::skills::line_up::{nearer_end, radial_angle_rad};
-use crate::skills::look::{align, survey};
+use crate::skills::line_up::nearer_end;
+use crate::skills::look::survey;
 use crate::skills::park::{park, wake};
-use crate::skills::push::{AIM_TOLERANCE_M, RUN_UP_M, push};
+use crate::skills::push::push;
 
 const JOG_SHARE_OF_PACE: f64 = 0.3;
 /// Until it is calibrated, the tool may be this far from where it is thought to be.
 const UNCALIBRATED_M: f64 = 0.05;
 const FORCE_PERIOD: Duration = Duration::from_millis(100);
+/// More than the errors of arm and camera together.
+const AIMED_GAP_M: f64 = 0.006;
 /// Long enough to see where the tip stands.
 const AIM_SHOWN_FOR: Duration = Duration::from_millis(500);
 /// Far enough to be sure that a block slides, and little enough to leave the tower sound.
@@ -49,9 +52,15 @@ pub async fn jog(cx: &Context, motion: &mut Motion, belief: &Belief, step_m: f64
     motion.slow_to(JOG_SHARE_OF_PACE);
     wake(cx, motion, belief).await?;
     motion.keep_off_m = if motion.rig.measured.is_none() { UNCALIBRATED_M } else { 0.0 };
+    let is_possible = |jog: &Jog| match jog {
+        Jog::Swap | Jog::Jaws => motion.has_jaws(),
+        Jog::Anticlockwise | Jog::Clockwise => motion.can_turn_table(),
+        _ => true,
+    };
+    let jogs: Vec<_> = JOGS.into_iter().filter(is_possible).map(Choice::Jog).collect();
     loop {
         let question = Question::WhichWay { tip_m: motion.planned_tip().translation.vector.into() };
-        let stepped = match cx.ask(question, &JOGS.map(Choice::Jog)).await? {
+        let stepped = match cx.ask(question, &jogs).await? {
             Choice::Jog(jog) if jog != Jog::Park => take_step(motion, jog, step_m).await,
             _ => break,
         };
@@ -108,14 +117,10 @@ pub async fn aim_at_each(robot: &mut Robot, slots: &[Slot]) -> Step {
     at_tower(robot, async |robot| {
         for &slot in slots {
             let axis = axis_of(&robot.motion, &robot.belief, slot)?;
-            let table_rad = radial_angle_rad(&robot.motion, &robot.belief, &axis);
             let longer_m = robot.motion.rig.as_built().probe_reach_m - robot.motion.tool().probe.reach_m;
             let (run, face_m) =
-                (robot.belief.posed_at(&axis, table_rad), -robot.belief.tower().size.length_m / 2.0 - longer_m);
-            let standoff_m = run.at_x(robot.motion.clear_x_m(ToolEnd::Probe), 0.0);
-            robot.motion.travel(ToolEnd::Probe, standoff_m, Some(table_rad)).await?;
-            align(&robot.motion, &robot.eyes, standoff_m, AIM_TOLERANCE_M).await?;
-            robot.motion.stroke(run.at(face_m - 2.0 * RUN_UP_M, 0.0), NEAR_PACE).await?;
+                (line_up_with(robot, &axis).await?, -robot.belief.tower().size.length_m / 2.0 - longer_m);
+            robot.motion.stroke(run.at(face_m - AIMED_GAP_M, 0.0), NEAR_PACE).await?;
             robot.cx.wait(AIM_SHOWN_FOR).await?;
             found(&robot.cx, Finding::Aimed { slot, gap_m: face_m - run.local_m(&robot.motion.tip()).x });
             if robot.cx.asks_first {

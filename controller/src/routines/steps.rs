@@ -20,7 +20,7 @@ pub fn progress(cx: &Context, line: impl Into<String>) {
 pub async fn have_done(robot: &mut Robot, chore: Chore) -> Step {
     found(&robot.cx, Finding::Needs(chore));
     robot.cx.ask(Question::Chore(chore), &[Choice::GoOn]).await?;
-    if chore == Chore::LayBoard {
+    if matches!(chore, Chore::LayBoard | Chore::ClearSheet) {
         robot.belief.note_platter_bare();
     }
     robot.eyes.learn_room_afresh(&robot.motion.rig);
@@ -45,8 +45,8 @@ pub async fn shoot_tool(motion: &Motion, eyes: &Eyes, region: Region) -> Step<Sh
 
 pub async fn markers_in(motion: &Motion, eyes: &Eyes, frame: perception::Frame, subject: Subject) -> Step<Shot> {
     match eyes.ask(Job::FindMarkers { frame }).await? {
-        Answer::Markers(markers) => Ok(Shot::new(motion.tool(), subject, markers)),
-        _ => Ok(Shot::new(motion.tool(), subject, Vec::new())),
+        Answer::Markers(markers) => Ok(Shot::new(&motion.rig, subject, markers)),
+        _ => Ok(Shot::new(&motion.rig, subject, Vec::new())),
     }
 }
 

@@ -1,5 +1,6 @@
 //! Carrying the tool's markers about in front of the camera, so that they are a target as large as the arm's reach.
 
+use crate::skills::park::leave_rest;
 use arm::{Joints, ToolEnd};
 use calibration::{Shot, markers_shown};
 use nalgebra::Vector3;
@@ -17,8 +18,12 @@ use crate::skills::park::{glide_through, park};
 /// The lowest and highest corners of the space in which the tip works, and of one that fills the picture.
 const WORKING_M: [[f64; 3]; 2] = [[-0.16, -0.025, 0.02], [-0.01, 0.025, 0.52]];
 const WIDE_M: [[f64; 3]; 2] = [[-0.22, -0.24, 0.03], [0.04, 0.12, 0.6]];
+/// The same for a finger, which works at both near faces, and whose arm is short.
+const FINGER_WORKING_M: [[f64; 3]; 2] = [[-0.08, -0.09, 0.02], [-0.01, 0.09, 0.3]];
+const FINGER_WIDE_M: [[f64; 3]; 2] = [[-0.18, -0.17, 0.04], [0.0, 0.15, 0.34]];
 /// In the wide space the wrist also pitches and rolls this far, which tells its joints apart.
 const TILT_RAD: f64 = 0.35;
+const FINGER_ROLL_RAD: f64 = 0.9;
 /// Few of them suit a short arm.
 const MOST_CANDIDATES: u32 = 500;
 const CANDIDATES_A_TICK: u32 = 3;
@@ -137,13 +142,16 @@ async fn plan(
 }
 
 fn candidate(motion: &Motion, eyes: &Eyes, number: u32, end: ToolEnd, wide: bool, care: Care) -> Option<Joints> {
-    let [low_m, high_m] = if wide { WIDE_M } else { WORKING_M }.map(Vector3::from);
+    let spaces_m = motion.tool().finger.map_or([WORKING_M, WIDE_M], |_| [FINGER_WORKING_M, FINGER_WIDE_M]);
+    let [low_m, high_m] = spaces_m[usize::from(wide)].map(Vector3::from);
     let tip_m = low_m + (high_m - low_m).component_mul(&Vector3::from([5, 3, 2].map(|base| halton(number, base))));
     let mut joints_rad = motion.solve(end, &motion.rig.park_rad(), &tip_m)?;
     if wide {
         let last = motion.rig.arm.joints.len() - 1;
         joints_rad[last - 1] += TILT_RAD * (2.0 * halton(number, 7) - 1.0);
-        joints_rad[last] += TILT_RAD * (2.0 * halton(number, 11) - 1.0);
+        // A finger's carriage then sags by its own weight, which measures its spring.
+        joints_rad[last] +=
+            motion.tool().finger.map_or(TILT_RAD, |_| FINGER_ROLL_RAD) * (2.0 * halton(number, 11) - 1.0);
     }
     let is_clear = room_m(motion, &joints_rad, care) >= care.clearance_m && motion.crowding_rig_m(&joints_rad) == 0.0;
     let model = &motion.estimator();
@@ -191,9 +199,8 @@ pub async fn cool_down(cx: &Context, motion: &mut Motion, tour: &mut Tour, care:
     motion.lie_down().await?;
     cx.until(|| motion.is_cool().then_some(())).await?;
     motion.take_hold().await?;
-    glide_through(motion, [motion.rig.beside_rest_rad(), motion.rig.park_rad()]);
     motion.end = ToolEnd::Probe;
-    motion.finish().await
+    leave_rest(motion).await.map(drop)
 }
 
 /// Back to the rest, with the torque off.

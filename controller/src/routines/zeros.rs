@@ -24,7 +24,7 @@ pub async fn start_on_rest(robot: &mut Robot, finds_zeros: bool) -> Step {
     if finds_zeros && robot.motion.rig.arm.protocol == Protocol::Feetech {
         check_on_rest(&robot.motion, roll)?;
         robot.motion.release().await?;
-        have_done(robot, Chore::SetTool).await?;
+        have_done(robot, robot.motion.tool().finger.map_or(Chore::SetTool, |_| Chore::SetFinger)).await?;
         robot.cx.wait(LETTING_GO).await?;
         let (readings, rest_rad) = (robot.motion.readings(), robot.motion.rig.rest_rad()[roll]);
         set_zero(&mut robot.motion.rig.arm.joints[roll].servo, readings[roll].1.position_counts, rest_rad);
@@ -45,7 +45,7 @@ pub fn check_roll(motion: &Motion, eyes: &Eyes, shot: &Shot) -> Step {
         let expected_px = eyes.camera.project(&(table_from_tool * corner_m))?;
         Some([expected_px, seen_px].map(|pixel| Complex::new(pixel.x, pixel.y)))
     };
-    let corners = shot.corners(&calibration::printed(&motion.tool(), &motion.rig.as_built()));
+    let corners = shot.corners(&calibration::printed(&motion.tool(), motion.rig.board(), &motion.rig.as_built()));
     let distortion = distortion(&corners.into_iter().filter_map(pair).collect::<Vec<_>>());
     tracing::debug!(distortion, "checked the tool's roll");
     if (..MOST_CARD_DISTORTION).contains(&distortion) {

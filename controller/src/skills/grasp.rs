@@ -27,7 +27,7 @@ pub fn suppose_held_block(motion: &Motion, belief: &Belief, is_by_rest: bool) {
     let forgets = motion.rig.protocol(rig::Role::Jaws) == Some(Protocol::Ar4Gripper);
     let grips =
         (gripping_gap_m(&motion.tool(), width_m) - GRIP_READ_WITHIN_M..width_m + GRIP_READ_WITHIN_M).contains(&gap_m);
-    if grips || (forgets && !is_by_rest) {
+    if motion.has_jaws() && (grips || (forgets && !is_by_rest)) {
         let grip = Grip { ahead_m: motion.rig.blocks.length_m / 2.0 - GRIP_DEPTH_M, above_m: 0.0 };
         let held = grip.held(&motion.tool(), belief.tower().size);
         motion.set_held(Some(held));

@@ -1,6 +1,7 @@
 //! Turning the table so that the arm can run along a block's axis.
 
 use nalgebra::Vector3;
+use std::f64::consts::FRAC_PI_4;
 use tower::geometry::{wrap, yaw_rad};
 
 use crate::robot::{ApproachAxis, Belief, Motion};
@@ -14,15 +15,26 @@ pub fn radial_angle_rad(motion: &Motion, belief: &Belief, axis: &ApproachAxis) -
     angle_for_heading(motion, belief, axis, heading_rad)
 }
 
+/// The table angle at which an axis is pushed: the radial one, or for a finger that of its left rod.
+pub fn pushing_angle_rad(motion: &Motion, belief: &Belief, axis: &ApproachAxis) -> f64 {
+    match motion.tool().finger {
+        Some(_) => angle_for_heading(motion, belief, axis, FRAC_PI_4),
+        None => radial_angle_rad(motion, belief, axis),
+    }
+}
+
 /// The table angle that gives an axis this heading, or the nearest within the table's travel.
 pub fn angle_for_heading(motion: &Motion, belief: &Belief, axis: &ApproachAxis, heading_rad: f64) -> f64 {
     let travel_rad = motion.rig.table_travel_rad();
     wrap(heading_rad - yaw_rad(&axis.pose) - belief.table_error_rad).clamp(-travel_rad, travel_rad)
 }
 
-/// Whichever end of the axis needs less turning.
+/// Whichever end of the axis needs less turning, or with no turntable is nearer to the arm.
 pub fn nearer_end(motion: &Motion, belief: &Belief, axis: ApproachAxis) -> ApproachAxis {
-    let turn_rad = |axis: &ApproachAxis| (radial_angle_rad(motion, belief, axis) - motion.table_rad()).abs();
+    let turn_rad = |axis: &ApproachAxis| match motion.can_turn_table() {
+        true => (pushing_angle_rad(motion, belief, axis) - motion.table_rad()).abs(),
+        false => yaw_rad(&axis.pose).abs(),
+    };
     if turn_rad(&axis) <= turn_rad(&axis.reversed()) { axis } else { axis.reversed() }
 }
 

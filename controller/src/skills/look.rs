@@ -22,9 +22,16 @@ const TOWARD_CORNER_RAD: f64 = 0.26;
 /// Past this, whole counts and backlash make more corrections pointless.
 const MAX_CORRECTIONS: usize = 3;
 
-/// Finds the tower from nothing, from four sides.
+/// A finger's rods then still enter their slots at under 20°.
+const MOST_OFF_OUTLINE_RAD: f64 = 0.2;
+
+/// Finds the tower from nothing, from four sides if the table turns.
 pub async fn survey(robot: &mut Robot) -> Step {
-    robot.cx.doing(Activity::Surveying);
+    let can_turn = robot.motion.can_turn_table();
+    robot.cx.doing(if can_turn { Activity::Surveying } else { Activity::LookingFromOneSide });
+    if !can_turn && !robot.belief.tower().blocks.is_empty() {
+        robot.motion.stand_back().await?;
+    }
     for _ in 0..2 {
         let views = views_all_round(&robot.motion, &robot.eyes, &robot.belief).await?;
         let angle_rad = robot.motion.table_rad();
@@ -33,9 +40,14 @@ pub async fn survey(robot: &mut Robot) -> Step {
         // Only views toward the corners tell the distance of a camera that has not been calibrated.
         let aside_rad = corner_angle_rad(&robot.eyes, &robot.belief)
             .map_or(0.0, |corner_rad| wrap_to(corner_rad - angle_rad, FRAC_PI_2));
-        if robot.motion.rig.measured.is_some() || aside_rad.abs() < TOWARD_CORNER_RAD {
+        if !can_turn || robot.motion.rig.measured.is_some() || aside_rad.abs() < TOWARD_CORNER_RAD {
             break;
         }
+    }
+    let by_rad =
+        robot.belief.tower().layer_pose(0).map_or(0.0, |base| wrap_to(yaw_rad(&base) - FRAC_PI_4, FRAC_PI_2).abs());
+    if !can_turn && by_rad > MOST_OFF_OUTLINE_RAD {
+        return Err(Fault::NotCornerOn { by_rad }.into());
     }
     robot.eyes.forget_bump();
     robot.belief.touched.clear();
@@ -79,7 +91,7 @@ async fn check_collapse(robot: &mut Robot) -> Step {
         return Err(Halt::Collapse);
     }
     robot.cx.doing(Activity::CheckingCollapse);
-    robot.motion.back_clear().await?;
+    clear_view(&mut robot.motion).await?;
     let views = views_all_round(&robot.motion, &robot.eyes, &robot.belief).await?;
     let answer = robot
         .eyes
@@ -99,6 +111,10 @@ async fn check_collapse(robot: &mut Robot) -> Step {
 /// The same from two sides, which one view cannot match for a block that has been moved. The tool must be clear.
 /// Returns the slots that are still in doubt, or None if it had to make do with one view.
 pub async fn look_twice(robot: &mut Robot) -> Step<Option<Vec<Slot>>> {
+    if !robot.motion.can_turn_table() {
+        robot.motion.stand_back().await?;
+        return look(robot).await.map(|()| None);
+    }
     let first = whole_view(&robot.motion, &robot.eyes).await?;
     turn_quarter(&robot.motion);
     let views = vec![first, whole_view(&robot.motion, &robot.eyes).await?];
@@ -115,6 +131,11 @@ pub async fn look_twice(robot: &mut Robot) -> Step<Option<Vec<Slot>>> {
         }
         _ => look(robot).await.map(|()| None),
     }
+}
+
+/// Gets the tool out of the way of a turn of the table, or with no turntable out of the camera's way.
+pub async fn clear_view(motion: &mut Motion) -> Step {
+    if motion.can_turn_table() { motion.back_clear().await } else { motion.stand_back().await }
 }
 
 /// Starts a quarter turn, away from the nearer end of the table's travel.
@@ -190,8 +211,11 @@ async fn ask_tower(eyes: &Eyes, job: Job) -> Step<Sighting> {
     }
 }
 
-/// Four views a quarter turn apart, starting from the nearer end of the table's travel.
+/// Four views a quarter turn apart, starting from the nearer end of the table's travel; or the only one that there is.
 async fn views_all_round(motion: &Motion, eyes: &Eyes, belief: &Belief) -> Step<Vec<View>> {
+    if !motion.can_turn_table() {
+        return Ok(vec![whole_view(motion, eyes).await?]);
+    }
     let direction = if motion.table_rad() > 0.0 { -1.0 } else { 1.0 };
     let offset_rad = corner_angle_rad(eyes, belief).map_or(0.0, |angle_rad| wrap_to(angle_rad - FRAC_PI_4, FRAC_PI_2));
     let mut views = Vec::new();

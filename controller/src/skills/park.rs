@@ -8,8 +8,6 @@ use crate::event::{Activity, Choice, Question};
 use crate::robot::home::go_home;
 use crate::robot::{Belief, Context, Motion, Step};
 
-/// An arm this near its way to the rest needs no planned way there.
-const NEAR_RAD: f64 = 0.15;
 /// The wrist clears the shelf by only 5 mm.
 const REST_PACE: Pace = Pace { speed: 0.8, acceleration: 1.6 };
 
@@ -34,9 +32,17 @@ pub async fn wake(cx: &Context, motion: &mut Motion, belief: &Belief) -> Step {
 /// The nearest pose on the swing between the rest and the place beside it, if the arm is near that and clear of the tower.
 pub fn on_swing_rad(motion: &Motion) -> Option<Joints> {
     let (beside_rad, rest_rad, at_rad) = (motion.rig.beside_rest_rad(), motion.rig.rest_rad(), motion.joints_rad());
-    let mut on_swing_rad = rest_rad;
-    on_swing_rad.x = at_rad.x.clamp(rest_rad.x.min(beside_rad.x), rest_rad.x.max(beside_rad.x));
-    ((at_rad - on_swing_rad).amax() <= NEAR_RAD && motion.crowding_tower()(&at_rad) == 0.0).then_some(on_swing_rad)
+    let swing_rad = beside_rad - rest_rad;
+    let share = (at_rad - rest_rad).dot(&swing_rad) / swing_rad.norm_squared().max(f64::EPSILON);
+    let on_swing_rad = rest_rad + swing_rad * share.clamp(0.0, 1.0);
+    let is_near = (at_rad - on_swing_rad).amax() <= motion.rig.on_rest_rad();
+    (is_near && motion.crowding_tower()(&at_rad) == 0.0).then_some(on_swing_rad)
+}
+
+/// The present pose, with the joints that swing to and from the rest at their angles in `goal_rad`.
+pub fn swung_to(motion: &Motion, goal_rad: &Joints) -> Joints {
+    let swing_rad = motion.rig.beside_rest_rad() - motion.rig.rest_rad();
+    motion.joints_rad().zip_zip_map(goal_rad, &swing_rad, |now, goal, swing| if swing == 0.0 { now } else { goal })
 }
 
 /// Takes an arm that is on its rest, or swinging to it, to its park pose. False if it is elsewhere.
@@ -61,12 +67,8 @@ pub async fn park(cx: &Context, motion: &mut Motion, belief: &Belief) -> Step {
 pub async fn put_away(motion: &mut Motion) -> Step {
     let rest_rad = motion.rig.rest_rad();
     match on_swing_rad(motion) {
-        // Until it is calibrated, only the waist is known to turn the right way.
-        Some(_) if motion.rig.measured.is_none() => {
-            let mut swung_rad = motion.joints_rad();
-            swung_rad.x = rest_rad.x;
-            glide_through(motion, [swung_rad]);
-        }
+        // Until it is calibrated, only the joints that swing are known to turn the right way.
+        Some(_) if motion.rig.measured.is_none() => glide_through(motion, [swung_to(motion, &rest_rad)]),
         Some(on_swing_rad) => glide_through(motion, [on_swing_rad, rest_rad]),
         None => {
             go_home(motion, ToolEnd::Probe).await?;

@@ -1,20 +1,26 @@
 //! Feeling a block, and pushing it part-way through if it is loose.
 
+use super::look::clear_view;
+use super::push::Manner;
 use perception::live::LAYERS_MOVED_M;
 use planner::{Attempt, News, Verdict};
 use tower::{Slot, Tower};
 
 use super::line_up::nearer_end;
 use super::look::look;
-use super::push::{Pushed, RUN_UP_M, push};
+use super::push::{Pushed, push};
 use super::tidy::note_places_around;
 use crate::event::{Activity, Report};
 use crate::robot::{ApproachAxis, Belief, Motion, Robot, Step};
 
 /// How far the block must stand out of the far side for the jaws to take it and clear its neighbours.
 const STICK_OUT_M: f64 = 0.021;
+/// The same for a person's fingers, which need 20 mm. The rest covers the camera's error.
+const LIFTED_OUT_M: f64 = 0.0235;
 /// Any farther and the probe's housing would near the tower.
 const LONGEST_PUSH_M: f64 = 0.031;
+/// A block that has gone less far than this is where it was, for all that the camera can tell.
+const STIRRED_M: f64 = 0.003;
 /// The length of the jaws' way in that must be free of other blocks, to each side and up and down.
 const JAWS_ROOM_M: [f64; 2] = [0.035, 0.02];
 
@@ -30,7 +36,7 @@ pub async fn probe(robot: &mut Robot, attempt: &Attempt) -> Step<Option<Approach
     let Pushed { probed, samples, slid_m, surprise_m } =
         push(robot, attempt, &axis, -tower.size.length_m / 2.0, push_m).await?;
     if let Some(surprise_m) = surprise_m {
-        robot.belief.note_contact(surprise_m);
+        robot.belief.note_contact(&robot.belief.posed(&axis), surprise_m);
     }
     robot.belief.probes += 1;
     let Some(probed) = probed else {
@@ -43,8 +49,11 @@ pub async fn probe(robot: &mut Robot, attempt: &Attempt) -> Step<Option<Approach
     if probed.verdict == Verdict::Loose {
         return Ok(Some(axis.slid(slid_m)));
     }
-    if slid_m > RUN_UP_M || probed.layers_above_moved_m > LAYERS_MOVED_M {
-        robot.motion.back_clear().await?;
+    if Manner::of(&robot.motion.tool()).is_too_weak_for(attempt) && robot.motion.tool().finger.is_some() {
+        robot.belief.given_up.push(axis.slot);
+    }
+    if slid_m > STIRRED_M || probed.layers_above_moved_m > LAYERS_MOVED_M {
+        clear_view(&mut robot.motion).await?;
         look(robot).await?;
     } else {
         robot.belief.slide(axis, -slid_m);
@@ -57,11 +66,20 @@ pub async fn probe(robot: &mut Robot, attempt: &Attempt) -> Step<Option<Approach
 fn way_to_push(motion: &Motion, belief: &Belief, tower: &Tower, slot: Slot) -> Option<(ApproachAxis, f64)> {
     let axis = nearer_end(motion, belief, ApproachAxis::new(slot, &tower.block(slot)?.pose));
     let possible = |axis: ApproachAxis| {
-        let push_m = (far_face_m(tower, &axis) + STICK_OUT_M - tower.size.length_m / 2.0).max(RUN_UP_M);
+        let out_m = match motion.has_jaws() {
+            true => far_face_m(tower, &axis) + STICK_OUT_M - tower.size.length_m / 2.0,
+            false => middle_m(tower, &axis) + LIFTED_OUT_M,
+        };
+        let push_m = out_m.max(STIRRED_M);
         let sunk_m = (far_face_m(tower, &axis.reversed()) - tower.size.length_m / 2.0).max(0.0);
         (push_m + sunk_m <= LONGEST_PUSH_M).then_some((axis, push_m))
     };
-    possible(axis).or_else(|| possible(axis.reversed()))
+    possible(axis).or_else(|| possible(axis.reversed()).filter(|_| motion.can_turn_table()))
+}
+
+/// How far ahead of an axis's block the middle of the layer above it lies.
+pub fn middle_m(tower: &Tower, axis: &ApproachAxis) -> f64 {
+    tower.layer_pose(axis.slot.layer + 1).map_or(0.0, |above| axis.local_m(&above.translation.vector).x)
 }
 
 /// How far ahead of an axis's block the tower's far face lies, taking in all that the jaws could hit there.
@@ -71,6 +89,8 @@ pub fn far_face_m(tower: &Tower, axis: &ApproachAxis) -> f64 {
     let in_the_way = near.filter(|block| axis.local_m(&block.pose.translation.vector).y.abs() < JAWS_ROOM_M[0]);
     let corners = in_the_way.flat_map(|block| tower.cuboid(block).corners());
     // Neighbours that are missing leave more room, but the grip must still be outside the layer below.
-    let middle_m = tower.layer_pose(axis.slot.layer + 1).map_or(0.0, |above| axis.local_m(&above.translation.vector).x);
-    corners.map(|corner| axis.local_m(&corner.coords).x).fold(middle_m + tower.size.length_m / 2.0, f64::max)
+
+    corners
+        .map(|corner| axis.local_m(&corner.coords).x)
+        .fold(middle_m(tower, axis) + tower.size.length_m / 2.0, f64::max)
 }

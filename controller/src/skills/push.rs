@@ -1,39 +1,49 @@
 //! One stroke of the probe, felt and watched.
 
-use std::time::Duration;
+use super::line_up::pushing_angle_rad;
+use super::look::see_tool;
+use crate::robot::{Feeler, Felt};
+use tower::geometry::yaw_rad;
 
-use arm::{Tool, ToolEnd};
+use arm::Tool;
 use nalgebra::Point3;
 use perception::live::{self, Answer, Job, RIDING_M};
 use planner::{Attempt, Probed, PushJudge, PushSample, Verdict};
 use tower::{Slot, Tower};
 
-use super::line_up::radial_angle_rad;
 use super::look::align;
 use crate::control::feed::region_around;
 use crate::control::trajectory::Pace;
 use crate::event::Activity;
-use crate::robot::{ApproachAxis, Context, Eyes, Level, Motion, NEAR_PACE, PosedAxis, Robot, Step, Touch, Tracker};
+use crate::robot::{ApproachAxis, Context, Eyes, Level, NEAR_PACE, PosedAxis, Robot, Step, Tracker};
 
-/// The creep starts this far from the block, which covers the errors of arm and camera together.
-pub const RUN_UP_M: f64 = 0.003;
+/// How a tool pushes.
+#[derive(Clone, Copy)]
+pub struct Manner {
+    /// The creep starts this far from the block, which covers the errors of arm and camera together.
+    pub run_up_m: f64,
+    /// Once the block is known to slide.
+    pace: Pace,
+    hardest_n: f64,
+}
+
+/// The hardest push is under the guard's limit, with room for lag.
+const WITH_LOAD_CELL: Manner =
+    Manner { run_up_m: 0.003, pace: Pace { speed: 0.018, acceleration: 0.2 }, hardest_n: 0.9 };
+/// The camera is late by a fifth of a second, in which a block that jams must not bring the carriage to its stop.
+const WITH_FINGER: Manner = Manner { run_up_m: 0.005, pace: Pace { speed: 0.013, acceleration: 0.2 }, hardest_n: 0.28 };
+/// Until a block is judged. Sensor and servo lag then add only 0.05 N after the verdict.
+const CREEP_M_S: f64 = 0.005;
 /// The rod has 5 mm to spare, but an off-centre push turns the block.
-pub const AIM_TOLERANCE_M: f64 = 0.0012;
-/// Once the block is known to slide.
-const PUSH_PACE: Pace = Pace { speed: 0.018, acceleration: 0.2 };
-/// Until then, 5 mm/s: sensor and servo lag then add only 0.05 N after the verdict.
-const CREEP_THROTTLE: f64 = 0.28;
-/// Twelve samples, which leaves 1 mN of noise in the zero.
-const TARE_TIME: Duration = Duration::from_millis(150);
+const AIM_TOLERANCE_M: f64 = 0.0012;
+/// Where the camera sees how far the block has gone, the stroke may be this much longer than planned.
+const RESERVE_M: f64 = 0.005;
 /// Less than the lightest block's friction: the probe met nothing.
 const LEAST_CONTACT_N: f64 = 0.012;
-/// Six times the load cell's noise, and how late it shows a touch.
+/// Six times the sensor's noise.
 const SURE_CONTACT_N: f64 = 0.018;
-const FORCE_LAG_S: f64 = 0.04;
 /// A sliding block may catch for a moment, so it is given up on only well past the limit.
 const SLIDING_FORCE_MARGIN: f64 = 1.6;
-/// Under the guard's limit, with room for lag.
-const HARDEST_PUSH_N: f64 = 0.9;
 /// Layers that have shifted this far are being dragged, not just rocked.
 const DRAGGING_M: f64 = 0.0015;
 /// Layers above the block that are watched. Higher ones move with them.
@@ -49,61 +59,93 @@ pub struct Pushed {
     pub surprise_m: Option<f64>,
 }
 
+impl Manner {
+    pub fn of(tool: &Tool) -> Self {
+        if tool.finger.is_some() { WITH_FINGER } else { WITH_LOAD_CELL }
+    }
+
+    /// Whether the tool has to give up sooner than the attempt asks.
+    pub fn is_too_weak_for(&self, attempt: &Attempt) -> bool {
+        attempt.force_limit_n > self.hardest_n
+    }
+}
+
+/// Brings the tip onto an axis, clear of the tower, and corrects it by the camera. Returns the axis as it then lies.
+pub async fn line_up_with(robot: &mut Robot, axis: &ApproachAxis) -> Step<PosedAxis> {
+    let table_rad = pushing_angle_rad(&robot.motion, &robot.belief, axis);
+    let run = robot.belief.posed_at(axis, table_rad);
+    let standoff_m = robot.motion.standoff_m(&run);
+    robot.motion.travel(robot.motion.end_for(&run), standoff_m, Some(table_rad)).await?;
+    if robot.motion.tool().finger.is_some() {
+        // The waist turns on through the whole stroke, and so corrects the aim on the way.
+        see_tool(&robot.motion, &robot.eyes).await?;
+    } else {
+        align(&robot.motion, &robot.eyes, standoff_m, AIM_TOLERANCE_M).await?;
+    }
+    Ok(run)
+}
+
 /// Pushes the face that lies `face_m` along an axis on by `push_m`, unless it proves stuck, and withdraws.
 pub async fn push(robot: &mut Robot, attempt: &Attempt, axis: &ApproachAxis, face_m: f64, push_m: f64) -> Step<Pushed> {
     // A probe that is longer than drawn meets the face that much sooner.
     let face_m = face_m - (robot.motion.rig.as_built().probe_reach_m - robot.motion.tool().probe.reach_m);
-    let table_rad = radial_angle_rad(&robot.motion, &robot.belief, axis);
-    let run = robot.belief.posed_at(axis, table_rad);
-    let standoff_m = run.at_x(robot.motion.clear_x_m(ToolEnd::Probe), 0.0);
-    robot.motion.travel(ToolEnd::Probe, standoff_m, Some(table_rad)).await?;
-    align(&robot.motion, &robot.eyes, standoff_m, AIM_TOLERANCE_M).await?;
+    let run = line_up_with(robot, axis).await?;
+    let standoff_m = robot.motion.standoff_m(&run);
     robot.belief.touched.push(axis.slot);
-    robot.motion.stroke(run.at(face_m - RUN_UP_M, 0.0), NEAR_PACE).await?;
-
-    let gap_m = face_m - run.local_m(&robot.motion.tip()).x;
-    let (probed, samples) = creep(robot, attempt, run, face_m + push_m).await?;
-    let sprung_m =
-        probed.map_or(f64::INFINITY, |probed| probed.force_n / robot.motion.rig.as_built().probe_spring_n_per_m);
-    let slid_m = (run.local_m(&robot.motion.tip()).x - face_m - sprung_m).max(0.0);
-    robot.belief.slide(*axis, slid_m);
-    robot.motion.stroke(run.at_x(robot.motion.clear_x_m(ToolEnd::Probe).min(standoff_m.x), 0.0), NEAR_PACE).await?;
+    robot.motion.stroke(run.at(face_m - Manner::of(&robot.motion.tool()).run_up_m, 0.0), NEAR_PACE).await?;
+    let pushed = creep(robot, attempt, run, face_m, push_m).await?;
+    robot.belief.slide(*axis, pushed.slid_m);
+    let clear_m = robot.motion.standoff_m(&run);
+    robot.motion.stroke(if clear_m.x < standoff_m.x { clear_m } else { standoff_m }, NEAR_PACE).await?;
     robot.touch.expect_contact(false);
-    let surprise_m = advance_to_contact_m(&samples, &robot.motion.tool()).map(|contact_m| contact_m - gap_m);
-    Ok(Pushed { probed, samples, slid_m, surprise_m })
+    Ok(pushed)
 }
 
-/// Creeps into the block until it is judged, and on to `end_m` along the run if it slides.
-async fn creep(
-    robot: &Robot,
-    attempt: &Attempt,
-    run: PosedAxis,
-    end_m: f64,
-) -> Step<(Option<Probed>, Vec<PushSample>)> {
-    robot.motion.settle_in_view().await?;
-    let mut tracker = start_tracking(&robot.cx, &robot.eyes, &robot.belief.tower(), attempt.take, &run).await?;
-    // The rod's own weight on the load cell differs from pose to pose.
-    let mut push =
-        Push::new(attempt, robot.touch.tare(TARE_TIME).await?, run, robot.motion.rig.as_built().probe_spring_n_per_m);
-    robot.touch.expect_contact(true);
-    robot.motion.throttle(CREEP_THROTTLE);
-    robot.motion.start_stroke(run.at(end_m, 0.0), PUSH_PACE)?;
+/// Creeps into the block until it is judged, and pushes it on if it slides.
+async fn creep(robot: &Robot, attempt: &Attempt, run: PosedAxis, face_m: f64, push_m: f64) -> Step<Pushed> {
+    let Robot { cx, motion, eyes, touch, belief } = robot;
+    let gap_m = face_m - run.local_m(&motion.tip()).x;
+    let end_m = run.at(face_m + push_m + motion.tool().finger.map_or(0.0, |_| RESERVE_M), 0.0);
+    motion.settle_in_view().await?;
+    let mut tracker = start_tracking(cx, eyes, &belief.tower(), attempt.take, &run).await?;
+    let mut feeler = Feeler::tared(motion, eyes, touch, end_m - motion.tip().translation.vector).await?;
+    let (manner, spring_n_per_m) = (Manner::of(&motion.tool()), motion.rig.as_built().probe_spring_n_per_m);
+    let mut push = Push::new(attempt, manner, feeler.zero, run, spring_n_per_m);
+    let coasting_m = manner.pace.speed * (motion.rig.camera.latency_s + motion.rig.arm.lag_s) * motion.speed_share();
+    touch.expect_contact(true);
+    motion.throttle(CREEP_M_S / manner.pace.speed);
+    motion.start_stroke(end_m, manner.pace)?;
     let feel = || {
         if let Some(seen) = tracker.poll() {
             tracing::debug!("{:?}: {seen:?}", push.samples.last());
             push.layers_above_moved_m = seen.layers_above_m;
             push.has_rider = is_riding(&seen);
         }
-        push.feel(&robot.motion, &robot.touch);
+        if let Some(felt) = feeler.poll(motion, touch) {
+            push.add(felt);
+        }
         match push.probed.map(|probed| probed.verdict) {
-            Some(Verdict::Loose) => robot.motion.throttle(1.0),
-            Some(Verdict::Stuck) => robot.motion.abandon(),
-            None => {}
+            Some(Verdict::Stuck) => motion.abandon(),
+            _ if push.seen_slide_m() > Some(push_m - coasting_m) => motion.abandon(),
+            _ if feeler.is_blind(cx.now()) => motion.throttle(0.0),
+            Some(Verdict::Loose) => motion.throttle(1.0),
+            None => motion.throttle(CREEP_M_S / manner.pace.speed),
         }
     };
-    robot.motion.steer(feel).await?;
+    motion.steer(feel).await?;
     tracker.finish().await?;
-    Ok(push.finish())
+    let overrun_m = SURE_CONTACT_N / motion.tool().probe.spring_n_per_m + feeler.lag_s() * CREEP_M_S;
+    feeler.finish(motion).await?;
+
+    let (probed, touching) = (push.verdict(), push.samples.iter().find(|sample| sample.force_n > SURE_CONTACT_N));
+    let surprise_m = match push.seen_m {
+        Some([contact_m, _]) => Some(contact_m - face_m),
+        None => touching.map(|touching| touching.advance_m - push.samples[0].advance_m - overrun_m - gap_m),
+    };
+    let met_m = push.seen_m.map_or(face_m, |[contact_m, _]| contact_m);
+    let sprung_m = probed.map_or(f64::INFINITY, |probed| probed.force_n / spring_n_per_m);
+    let slid_m = (run.local_m(&motion.tip()).x - met_m - sprung_m).max(0.0);
+    Ok(Pushed { probed, samples: push.samples, slid_m, surprise_m })
 }
 
 /// A feed of the layers above the block, if the camera can follow them.
@@ -119,7 +161,9 @@ pub async fn start_tracking(cx: &Context, eyes: &Eyes, tower: &Tower, pushed: Sl
     });
     let region = region_around(&eyes.camera, corners).unwrap_or(eyes.whole());
     let view = eyes.view(region).await?;
-    let answer = eyes.ask(Job::StartTracking { view, tower: tower.clone(), pushed }).await?;
+    let answer = eyes
+        .ask(Job::StartTracking { view, tower: tower.clone(), pushed, heading_rad: yaw_rad(&run.table_from_axis) })
+        .await?;
     if let Answer::Unable(cause) = &answer {
         cx.doing(Activity::JudgingByForce { cause: cause.clone() });
     }
@@ -130,29 +174,30 @@ pub fn is_riding(motion: &live::Motion) -> bool {
     motion.rider.is_some_and(|rider| rider.travel_m.abs() > RIDING_M)
 }
 
-/// How far the probe went from its first sample until it met the block.
-fn advance_to_contact_m(samples: &[PushSample], tool: &Tool) -> Option<f64> {
-    let touching = samples.iter().find(|sample| sample.force_n > SURE_CONTACT_N)?;
-    let overrun_m = SURE_CONTACT_N / tool.probe.spring_n_per_m + FORCE_LAG_S * PUSH_PACE.speed * CREEP_THROTTLE;
-    Some(touching.advance_m - samples[0].advance_m - overrun_m)
-}
-
 /// The samples of one push, and the verdict so far.
 struct Push {
     attempt: Attempt,
+    hardest_n: f64,
     judge: PushJudge,
     zero: Level,
     run: PosedAxis,
     layers_above_moved_m: f64,
     has_rider: bool,
-    sampled_at: Duration,
+    /// Along the run, where the camera saw the tip as it met the block, and where it saw it last.
+    seen_m: Option<[f64; 2]>,
     samples: Vec<PushSample>,
     probed: Option<Probed>,
 }
 
 impl Push {
-    fn new(attempt: &Attempt, zero: Level, run: PosedAxis, spring_n_per_m: f64) -> Self {
-        let attempt = Attempt { force_limit_n: attempt.force_limit_n.min(HARDEST_PUSH_N), ..*attempt };
+    fn new(
+        attempt: &Attempt,
+        Manner { hardest_n, .. }: Manner,
+        zero: Level,
+        run: PosedAxis,
+        spring_n_per_m: f64,
+    ) -> Self {
+        let attempt = Attempt { force_limit_n: attempt.force_limit_n.min(hardest_n), ..*attempt };
         let judge = PushJudge::new(&attempt, spring_n_per_m).with_noise(zero.noise_n);
         Self {
             attempt,
@@ -161,24 +206,28 @@ impl Push {
             run,
             layers_above_moved_m: 0.0,
             has_rider: false,
-            sampled_at: Duration::ZERO,
+            seen_m: None,
+            hardest_n,
             samples: Vec::new(),
             probed: None,
         }
     }
 
-    fn feel(&mut self, motion: &Motion, touch: &Touch) {
-        let Some(reading) = touch.latest().filter(|reading| reading.at > self.sampled_at) else { return };
-        self.sampled_at = reading.at;
-        // The encoders give the advance; the model's fixed offset does not matter to the judge.
-        let tip = motion.estimator().nominal.link_poses(&motion.measured().arm_rad).table_from_tool
-            * motion.tool().tool_from_tip(ToolEnd::Probe);
-        let (force_n, layers_above_moved_m) = (reading.force_n - self.zero.mean_n, self.layers_above_moved_m);
-        let time_s = Some(reading.at.as_secs_f64());
-        let sample = PushSample { time_s, advance_m: self.run.local_m(&tip).x, force_n, layers_above_moved_m };
+    fn seen_slide_m(&self) -> Option<f64> {
+        self.seen_m.map(|[contact_m, last_m]| last_m - contact_m)
+    }
+
+    fn add(&mut self, Felt { at, force_n, free_tip, seen_tip }: Felt) {
+        if let Some(along_m) = seen_tip.map(|tip| self.run.local_m(&tip).x) {
+            let contact_m =
+                self.seen_m.map(|[contact_m, _]| contact_m).or((force_n > SURE_CONTACT_N).then_some(along_m));
+            self.seen_m = contact_m.map(|contact_m| [contact_m, along_m]);
+        }
+        let (time_s, layers_above_moved_m) = (Some(at.as_secs_f64()), self.layers_above_moved_m);
+        let sample = PushSample { time_s, advance_m: self.run.local_m(&free_tip).x, force_n, layers_above_moved_m };
         self.samples.push(sample);
         let layers_above_moved_m = self.judge.dragged_m(layers_above_moved_m);
-        let jammed = force_n > (self.attempt.force_limit_n * SLIDING_FORCE_MARGIN).min(HARDEST_PUSH_N);
+        let jammed = force_n > (self.attempt.force_limit_n * SLIDING_FORCE_MARGIN).min(self.hardest_n);
         if jammed || self.has_rider || layers_above_moved_m > DRAGGING_M {
             self.probed =
                 Some(Probed { slot: self.attempt.take, verdict: Verdict::Stuck, force_n, layers_above_moved_m });
@@ -188,7 +237,7 @@ impl Push {
     }
 
     /// A block that went the whole way unjudged did slide, unless the probe never met it.
-    fn finish(self) -> (Option<Probed>, Vec<PushSample>) {
+    fn verdict(&self) -> Option<Probed> {
         let later = &self.samples[self.samples.len() / 2..];
         let force_n = later.iter().map(|sample| sample.force_n).sum::<f64>() / later.len().max(1) as f64;
         let slid = Probed {
@@ -197,6 +246,6 @@ impl Push {
             force_n,
             layers_above_moved_m: self.judge.dragged_m(self.layers_above_moved_m),
         };
-        (self.probed.or((force_n > LEAST_CONTACT_N.max(self.zero.noise_n)).then_some(slid)), self.samples)
+        self.probed.or((force_n > LEAST_CONTACT_N.max(self.zero.noise_n)).then_some(slid))
     }
 }

@@ -99,7 +99,7 @@ async fn carry_on(robot: &mut Robot, stopped_at_rad: &Joints) -> Step {
     robot.touch.expect_contact(true);
     robot.motion.take_hold().await?;
     regain_path(&robot.cx, &mut robot.motion, &mut robot.belief, stopped_at_rad).await?;
-    if robot.motion.rest.is_some() {
+    if robot.motion.rig.rest_rad() != robot.motion.rig.park_rad() {
         leave_rest(&robot.motion).await?;
     }
     let is_free = robot.belief.grasp.is_none() && !robot.belief.tower().blocks.is_empty();
@@ -122,7 +122,9 @@ async fn carry_on(robot: &mut Robot, stopped_at_rad: &Joints) -> Step {
 async fn regain_path(cx: &Context, motion: &mut Motion, belief: &mut Belief, stopped_at_rad: &Joints) -> Step {
     let stopped_at = motion.tip_at(stopped_at_rad, motion.end);
     let strayed = stopped_at.inv_mul(&motion.planned_tip());
-    let was_swapping = (stopped_at.rotation * Vector3::z()).angle(&Vector3::z()) > STRAYED_RAD;
+    let level = motion.estimator().table_from_tool(stopped_at_rad)
+        * motion.tool().tool_from_level(motion.end, stopped_at.translation.z);
+    let was_swapping = (level * Vector3::z()).angle(&Vector3::z()) > STRAYED_RAD;
     if strayed.translation.vector.norm() < STRAYED_M && strayed.rotation.angle() < STRAYED_RAD && !was_swapping {
         motion.go_to(*stopped_at_rad, CREEP_BACK_PACE);
         return motion.finish().await;

@@ -2,7 +2,6 @@
 
 use std::f64::consts::FRAC_PI_2;
 
-use arm::ToolEnd;
 use nalgebra::Vector3;
 use planner::Attempt;
 use tower::geometry::upright;
@@ -48,6 +47,10 @@ pub fn note_places_around(belief: &mut Belief, pushed: Slot) {
 }
 
 pub async fn tidy(robot: &mut Robot) -> Step {
+    // A block is put back from its far side, and only a turntable brings that round.
+    if !robot.motion.can_turn_table() {
+        robot.belief.to_restore.clear();
+    }
     while let Some(&home) = robot.belief.to_restore.last() {
         for _ in 0..MAX_PUSHES {
             let Some(Correction { axis, face_m, push_m }) = correction(&robot.belief.tower(), &home) else { break };
@@ -62,7 +65,7 @@ pub async fn tidy(robot: &mut Robot) -> Step {
             let sprung_m = EXPECTED_FORCE_N / robot.motion.tool().probe.spring_n_per_m;
             let pushed = push(robot, &attempt, &axis, face_m, push_m + sprung_m).await?;
             let back_m = robot.motion.planned_tip().translation.vector - Vector3::x() * WIDE_BERTH_M;
-            if robot.motion.reaches(ToolEnd::Probe, back_m.x, back_m.z) {
+            if robot.motion.reaches(robot.motion.end, back_m.x, back_m.z) {
                 robot.motion.stroke(back_m, NEAR_PACE).await?;
             }
             robot.motion.back_clear().await?;

@@ -1,5 +1,6 @@
 //! The robot's turn.
 
+use super::lift::{Lift, have_lifted};
 use arm::ToolEnd;
 use nalgebra::Vector3;
 use planner::Attempt;
@@ -30,7 +31,7 @@ pub struct Taken {
 
 /// One whole move, or None if no block can be taken safely. Each step can be begun again after a fault.
 /// `has_helper` says that a person is there to take a block which the robot cannot place.
-pub async fn play_turn(robot: &mut Robot, has_helper: bool) -> Step<Option<Taken>> {
+pub async fn play_turn(robot: &mut Robot, player: usize, has_helper: bool) -> Step<Option<Taken>> {
     let mut stuck = StuckProbeDetector::default();
     // A bump that came while the jaws held a block has not been measured yet.
     if robot.eyes.was_bumped() {
@@ -60,11 +61,25 @@ pub async fn play_turn(robot: &mut Robot, has_helper: bool) -> Step<Option<Taken
             continue;
         };
         stuck = StuckProbeDetector::default();
-        if let Some(taken) = take(robot, &attempt, pushed, has_helper).await? {
+        let taken = match robot.motion.has_jaws() {
+            true => take(robot, &attempt, pushed, has_helper).await?,
+            false => leave_to_person(robot, pushed, player).await?,
+        };
+        if let Some(taken) = taken {
             despite_faults(robot, tidy).await?;
             return Ok(Some(taken));
         }
     }
+}
+
+async fn leave_to_person(robot: &mut Robot, pushed: ApproachAxis, player: usize) -> Step<Option<Taken>> {
+    let to = match despite_faults(robot, async |robot| have_lifted(robot, pushed, player).await).await? {
+        Lift::Placed(to) => Some(to),
+        Lift::Gone => None,
+        Lift::Refused => return Ok(None),
+    };
+    robot.belief.moves += 1;
+    Ok(Some(Taken { from: pushed.slot, to }))
 }
 
 /// Moves a block that sticks out to the top, or to a person. None if it stays in the tower.

@@ -57,9 +57,9 @@ impl Vision {
             }
             Job::FindTool { frame, expected } => self.tool.find(&camera, frame, expected).map(Answer::Tool),
             Job::FindMarkers { frame } => crate::calibrate::find_markers(frame).map(Answer::Markers),
-            Job::StartTracking { view, tower, pushed } => {
+            Job::StartTracking { view, tower, pushed, heading_rad } => {
                 self.tracker = None;
-                self.tracker = Some(Tracker::start(&camera, view, tower, *pushed)?);
+                self.tracker = Some(Tracker::start(&camera, view, tower, *pushed, *heading_rad)?);
                 Ok(Answer::Motion(Motion::default()))
             }
             Job::Track { view } => {

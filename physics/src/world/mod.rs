@@ -30,6 +30,9 @@ const SWAYING_M_S: f64 = 0.02;
 /// Other sets sink as far.
 const CLASSIC_CONTACT_N_M: f64 = 400e3;
 
+/// Thick enough that the tower bears on the platter alone.
+const PAPER_M: f64 = 0.000_3;
+
 impl TowerWorld {
     /// A newly built and settled tower of a set drawn from the seed, at any yaw. Block `i` is in
     /// [`Self::first_slot`]`(i)`.
@@ -67,6 +70,12 @@ impl TowerWorld {
         let (blocks, ids) = blocks.into_iter().map(insert).unzip();
         let (motion, rest) = (PlatterMotion::STILL, state::Rest::default());
         Self { bodies, size, blocks, ids, baseboard, motion, rest, damping_per_s: SWAY_DAMPING_PER_S }
+    }
+
+    /// Raises the baseboard to just under the platter's top, which is then a sheet of paper on a desk.
+    pub fn sink_platter(&mut self) {
+        let risen_m = self.platter().height_m - PAPER_M;
+        self.bodies.put(self.baseboard, Pose::translation(0.0, 0.0, risen_m));
     }
 
     /// Steps with the blocks' motion damped until they rest, or for a few seconds if they fall.

@@ -114,10 +114,10 @@ impl Referee {
         self.stage = Stage::Placed { at };
         if is_certain || self.is_person(self.next()) {
             self.announce(play);
-            self.say(Status::LettingTowerStand { then_turns_table: false });
+            self.say(Status::LettingTowerStand { is_robot_next: false });
         } else {
             self.unchecked = Some((play, before));
-            self.say(Status::LettingTowerStand { then_turns_table: true });
+            self.say(Status::LettingTowerStand { is_robot_next: true });
         }
     }
 

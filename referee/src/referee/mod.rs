@@ -119,6 +119,11 @@ impl Referee {
         self.unchecked.as_ref().map_or(&self.layout, |(_, before)| before)
     }
 
+    /// Whose turn it is.
+    pub fn player(&self) -> usize {
+        self.turn
+    }
+
     pub fn is_persons_turn(&self) -> bool {
         self.is_person(self.turn)
     }
@@ -193,7 +198,7 @@ impl Referee {
         self.stage = Stage::Placed { at: now };
         self.announce(play);
         if self.is_person(self.next()) {
-            self.say(Status::LettingTowerStand { then_turns_table: false });
+            self.say(Status::LettingTowerStand { is_robot_next: false });
         }
     }
 

@@ -79,7 +79,7 @@ impl<F: FnMut(&Finding, &World)> Onlooker for Owner<F> {
             (self.on_finding)(finding, world);
             match *finding {
                 // It is the last thing asked for, and a game has a world of its own.
-                Finding::Needs(Chore::BuildTower) => {}
+                Finding::Needs(Chore::BuildTower | Chore::BuildOnSheet) => {}
                 Finding::Needs(chore) => world.do_chore(chore),
                 _ => {}
             }

@@ -28,6 +28,8 @@ pub struct Ears {
     /// Whose turn was last announced.
     pub turn: Option<usize>,
     pub is_over: bool,
+    /// The block that the robot has asked someone to lift, until they set about it.
+    pub to_lift: Option<tower::Slot>,
     /// Whether the referee numbers the slots from the other side.
     pub is_mirrored: bool,
     fallen: usize,
@@ -43,6 +45,9 @@ impl Ears {
             Report::Asked { options, .. } => {
                 self.options = Some(options.iter().filter_map(Worded::known).cloned().collect());
                 self.quiet_since = now;
+            }
+            Report::Called { call: Worded::Known(referee::Call::LiftBlock { from, .. }), .. } => {
+                self.to_lift = Some(*from)
             }
             Report::Answered => self.options = None,
             Report::Corrected { fallen, .. } => self.fallen = *fallen,

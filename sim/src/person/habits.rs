@@ -162,10 +162,19 @@ impl Habits {
 
     /// Gives the hand the moves of a pull that is a little off line, and now and then far off.
     pub fn pull(&mut self, hand: &mut Hand, from: &Pose, size: BlockSize, end: End) {
+        self.pull_with(self.blunder_chance, hand, from, size, end);
+    }
+
+    /// The same for a block that sticks out far enough for a firm grip, which does not slip.
+    pub fn draw_out(&mut self, hand: &mut Hand, from: &Pose, size: BlockSize, end: End) {
+        self.pull_with(0.0, hand, from, size, end);
+    }
+
+    fn pull_with(&mut self, blunder_chance: f64, hand: &mut Hand, from: &Pose, size: BlockSize, end: End) {
         let off_m = Vector3::new(0.0, 0.0007 * self.normal(), 0.0005 * self.normal());
         let start = from * upright(off_m * scale(size), 0.7_f64.to_radians() * self.normal());
         hand.move_to(&start, NUDGE_S);
-        if self.random.random_bool(self.blunder_chance) {
+        if self.random.random_bool(blunder_chance) {
             let part_out = start * Pose::translation(end.sign() * size.length_m / 3.0, 0.0, 0.0);
             let jerk_m = Vector3::new(0.0, self.either_way(), 0.5) * self.random.random_range(0.03..0.07);
             hand.move_to(&part_out, NUDGE_S);

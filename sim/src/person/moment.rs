@@ -80,11 +80,13 @@ impl Moment<'_> {
             return Doing::Reaching { reach, then: None };
         }
         let Person { guide, habits, felt_stuck, rules, .. } = self.person;
-        let makes_room =
-            rules.restack && self.turn.tries < MOST_TRIES && guide.as_ref().is_none_or(Guide::wants_to_take);
+        let makes_room = rules.restack
+            && self.turn.tries < MOST_TRIES
+            && (self.turn.to_lift.is_some() || guide.as_ref().is_none_or(Guide::wants_to_take));
         let (block, shift_to) = match (self.turn.view.place(self.world, self.turn.place, &Pose::identity()), guide) {
             _ if self.turn.offered.is_some() => (self.turn.offered, None),
             (Some(Place::TooNarrow { neighbour, shift_to, .. }), _) if makes_room => (Some(neighbour), Some(shift_to)),
+            _ if self.turn.to_lift.is_some() => (self.turn.to_lift, None),
             (_, Some(guide)) => (guide.wished_block(), None),
             (_, None) => (habits.pick(&self.turn.view, *rules, &self.turn.tapped, felt_stuck), None),
         };
@@ -102,6 +104,10 @@ impl Moment<'_> {
             Touch::MakingRoom
         } else if self.turn.offered.is_some() {
             hand.slide(end, FROM_JAWS_SHARE * self.world.size().length_m, FROM_JAWS_SPEED_M_S);
+            Touch::Pulling
+        } else if self.turn.to_lift.is_some() {
+            self.turn.tries = 0;
+            self.person.habits.draw_out(&mut hand, &self.world.pose(block), self.world.size(), end);
             Touch::Pulling
         } else if self.person.guide.is_some() {
             self.begin_wish(&mut hand, end)
@@ -149,7 +155,8 @@ impl Moment<'_> {
                 return self.leave();
             }
             Touch::Pulling
-                if self.turn.offered.is_none() && self.person.guide.as_mut().is_some_and(Guide::keeps_holding) =>
+                if self.turn.offered.or(self.turn.to_lift).is_none()
+                    && self.person.guide.as_mut().is_some_and(Guide::keeps_holding) =>
             {
                 Touch::Pulling
             }

@@ -59,13 +59,25 @@ impl Person {
         }
     }
 
+    /// Draws a block that sticks out from the tower, and does with it what the rules ask. Does nothing during a turn.
+    pub(crate) fn lift(&mut self, world: &TowerPhysics, slots: &[(usize, Slot)], block: usize) {
+        if self.turn.is_none() {
+            self.set_out(world, slots, Some(block));
+            self.turn.iter_mut().for_each(|turn| turn.to_lift = turn.offered.take());
+        }
+    }
+
+    pub(crate) fn is_lifting(&self) -> bool {
+        self.turn.as_ref().is_some_and(|turn| turn.to_lift.is_some())
+    }
+
     fn set_out(&mut self, world: &TowerPhysics, slots: &[(usize, Slot)], offered: Option<usize>) {
         let doing = Doing::Thinking {
             seconds: if offered.is_some() { self.habits.pause_s() } else { self.habits.thinking_s() },
         };
         let (view, tapped) = (View::new(world, slots), Vec::new());
         let place = self.habits.place(&view.layout.legal_places());
-        self.turn = Some(Turn { view, doing, place, tapped, taps: 0, tries: 0, offered });
+        self.turn = Some(Turn { view, doing, place, tapped, taps: 0, tries: 0, offered, to_lift: None });
     }
 
     /// Whether their hand is back in their lap.

@@ -17,6 +17,8 @@ pub(super) struct Turn {
     pub tries: u32,
     /// A block in the robot's jaws, which they are to take instead of choosing one.
     pub offered: Option<usize>,
+    /// The same, for a block that the robot has pushed out.
+    pub to_lift: Option<usize>,
 }
 
 pub(super) enum Doing {

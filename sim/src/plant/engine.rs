@@ -20,8 +20,9 @@ impl TowerPhysics {
         Self(TowerWorld::stacked(draw_set(set, Variation::draw(set.size, seed), seed), tower))
     }
 
-    pub fn empty(size: BlockSize) -> Self {
-        Self(TowerWorld::from_poses(size, []))
+        /// For a tower that stands on a desk.
+    pub fn sink_platter(&mut self) {
+        self.0.sink_platter();
     }
 
     /// Lets one control period pass.
@@ -57,6 +58,11 @@ impl TowerPhysics {
     /// A block at its true size.
     pub fn cuboid(&self, block: usize) -> Cuboid {
         self.0.cuboid(block)
+    }
+
+    /// The weight on a block, over its own.
+    pub fn load_share(&self, block: usize) -> f64 {
+        self.0.load_n(block) / self.0.blocks()[block].weight_n()
     }
 
     /// Puts a block down at rest.

@@ -1,7 +1,7 @@
 //! The arm and tool as bodies in the tower's world, which is in the platter's frame.
 //!
 //! The links and the tool's body go where the servos put them. The probe's rod and the jaws' carriage hang from the tool
-//! on springs, and the pads from the carriage. They touch blocks by contact and friction alone.
+//! on springs, as a finger's carriage does, and the pads from the jaws' carriage. They touch blocks by contact and friction alone.
 
 use arm::ToolEnd;
 use nalgebra::Vector3;
@@ -22,6 +22,7 @@ const PIVOT_BEHIND_M: f64 = 0.083;
 /// From there.
 const CARRIAGE_CENTRE_M: [f64; 3] = [0.02, 0.0, 0.0];
 const CARRIAGE_GYRATION_M: [f64; 3] = [0.012, 0.03, 0.03];
+const FINGER_GYRATION_M: [f64; 3] = [0.03; 3];
 const YAW_STOP_RAD: f64 = 0.11;
 /// The probe's leaves are bent at rest, so its tip sets out on a slant.
 const PROBE_SLANT_RAD: f64 = 0.17;
@@ -42,8 +43,9 @@ pub struct ToolBodies {
     built: TrueTool,
     links: Vec<BodyId>,
     tool: BodyId,
+    /// The probe's rod, or a finger's carriage with both of its own.
     rod: BodyId,
-    pads: [(BodyId, SpringId); 2],
+    pads: Vec<(BodyId, SpringId)>,
 }
 
 impl ToolBodies {
@@ -62,6 +64,16 @@ impl ToolBodies {
         };
         let links = arm.links.iter().map(link).collect();
         let at = platter_from_table * arm.table_from_tool;
+        if let Some(finger) = &drawn.finger {
+            let tool = bodies.add(Body::driven(at), drawn.body().into_iter().chain([built.cards[0]]).map(hard));
+            let (mass_kg, centre_m) = (built.carriage_kg, built.cards[1].pose.translation.vector / 2.0);
+            let carriage = Body::free(at, mass_kg, centre_m, FINGER_GYRATION_M.into());
+            let rod = bodies.add(carriage, finger_rods(built).into_iter().chain([built.cards[1]]).map(hard));
+            let (travel_m, stiffness) = (drawn.probe.travel_m, finger.sideways_n_per_m(built.probe_spring_n_per_m));
+            let slide = Axis { limits: Some([-travel_m, travel_m]), ..sprung(stiffness, mass_kg) };
+            bodies.add_spring(Spring::new(tool, Pose::identity(), rod, rigid_but(ACROSS, slide)));
+            return Self { built: built.clone(), links, tool, rod, pads: Vec::new() };
+        }
         let tool = bodies.add(Body::driven(at), drawn.body().into_iter().chain(drawn.cards()).map(hard));
 
         let (tool_from_slide, shape) = (tool_from_slide(built), rod_on_slide(built));
@@ -79,14 +91,14 @@ impl ToolBodies {
         let pads = SIDES.map(|side| {
             let aside = Pose::translation(0.0, side * pad_offset_m(built, gap_m), 0.0);
             let shapes =
-                [Shape::robot_part(&centred(drawn.jaws.pad_half_extents_m), PAD_FRICTION), hard(drawn.finger())];
-            let pad = Body::solid(at * tool_from_carriage * carriage_from_jaws * aside, PAD_KG, &drawn.finger());
+                [Shape::robot_part(&centred(drawn.jaws.pad_half_extents_m), PAD_FRICTION), hard(drawn.pad_arm())];
+            let pad = Body::solid(at * tool_from_carriage * carriage_from_jaws * aside, PAD_KG, &drawn.pad_arm());
             let pad = bodies.add(pad, shapes);
             let finger = sprung(built.fingers_share * drawn.jaws.pad_spring_n_per_m, PAD_KG);
             (pad, bodies.add_spring(Spring::new(carriage, carriage_from_jaws, pad, rigid_but(ACROSS, finger))))
         });
 
-        let bodies = Self { built: built.clone(), links, tool, rod, pads };
+        let bodies = Self { built: built.clone(), links, tool, rod, pads: pads.into() };
         bodies.follow(world, platter_from_table, arm, gap_m);
         bodies
     }
@@ -94,7 +106,7 @@ impl ToolBodies {
     /// Sets where the driven parts will be after the next step, and how far the jaws' racks are apart.
     pub fn follow(&self, world: &mut TowerPhysics, platter_from_table: &Pose, arm: &ArmPose, gap_m: f64) {
         self.carry(world, platter_from_table, arm);
-        for ((_, spring), side) in self.pads.into_iter().zip(SIDES) {
+        for (&(_, spring), side) in self.pads.iter().zip(SIDES) {
             if let Some(Spring { axes, .. }) = world.0.bodies.spring_mut(spring) {
                 axes[ACROSS].rest = side * pad_offset_m(&self.built, gap_m);
             }
@@ -122,18 +134,30 @@ impl ToolBodies {
         -at_rest.inv_mul(&pose_of(world, self.rod)).translation.x * self.built.probe_spring_n_per_m
     }
 
+    /// How far a finger's carriage has moved, in the tool frame. Nothing else carries a marker on a spring.
+    pub fn slide(&self, world: &TowerPhysics) -> Pose {
+        let slide_m = pose_of(world, self.tool).inv_mul(&pose_of(world, self.rod)).translation.y;
+        Pose::translation(0.0, self.built.drawn.finger.map_or(0.0, |_| slide_m), 0.0)
+    }
+
+    /// What blocks put on the rod, in the platter's frame.
+    pub fn rod_force_n(&self, world: &TowerPhysics) -> Vector3<f64> {
+        world.0.bodies.contact_force_n(self.rod)
+    }
+
     pub fn touches_something(&self, world: &TowerPhysics) -> bool {
-        let mut parts = self.carried().chain([self.rod, self.pads[0].0, self.pads[1].0]);
+        let mut parts = self.carried().chain([self.rod]).chain(self.pads.iter().map(|&(pad, _)| pad));
         parts.any(|part| world.0.bodies.contact_force_n(part).norm() > TOUCH_N)
     }
 
     /// The rod, pads and fingers, in the platter's frame.
     pub fn sprung_parts(&self, world: &TowerPhysics) -> impl Iterator<Item = Cuboid> {
-        let (pads, drawn) = (self.pads.map(|(pad, _)| pose_of(world, pad)).into_iter(), &self.built.drawn);
+        let (pads, drawn) = (self.pads.iter().map(|&(pad, _)| pose_of(world, pad)), &self.built.drawn);
         let pads = pads.flat_map(move |pose| {
-            [Cuboid { pose, half_extents_m: drawn.jaws.pad_half_extents_m }, drawn.finger().moved(&pose)]
+            [Cuboid { pose, half_extents_m: drawn.jaws.pad_half_extents_m }, drawn.pad_arm().moved(&pose)]
         });
-        std::iter::once(rod_on_slide(&self.built).moved(&pose_of(world, self.rod))).chain(pads)
+        let rods = drawn.finger.map_or_else(|| vec![rod_on_slide(&self.built)], |_| finger_rods(&self.built).into());
+        rods.into_iter().map(|rod| rod.moved(&pose_of(world, self.rod))).chain(pads)
     }
 }
 
@@ -148,6 +172,10 @@ fn tool_from_slide(built: &TrueTool) -> Pose {
 
 fn rod_on_slide(built: &TrueTool) -> Cuboid {
     built.drawn.rod().moved(&Pose::rotation(Vector3::y() * -PROBE_SLANT_RAD))
+}
+
+fn finger_rods(built: &TrueTool) -> [Cuboid; 2] {
+    [ToolEnd::LeftRod, ToolEnd::RightRod].map(|end| built.drawn.rod().moved(&built.tool_from_tip(end)))
 }
 
 fn pad_offset_m(built: &TrueTool, gap_m: f64) -> f64 {

@@ -23,6 +23,9 @@ const RESTING_SD_RAD: f64 = 0.02;
 const CAUGHT_WITHIN_RAD: f64 = 0.15;
 /// A smaller torque tells calibration nothing of a servo.
 const LOADED_NM: f64 = 0.1;
+/// A finger that was pushed on by hand, along and about the tool's axes. They are guesses.
+const MOUNT_SD_M: [f64; 3] = [0.002, 0.001_5, 0.001];
+const MOUNT_SD_DEG: f64 = 2.0;
 /// As drawn, in the tool frame.
 const JAWS_SERVO_KG: f64 = 0.057;
 const JAWS_SERVO_M: [f64; 3] = [0.014, 0.007, 0.0495];
@@ -53,7 +56,9 @@ impl TrueArm {
             Some(measured) => measured.corrected(drawn),
             None => as_a_person_builds(drawn, grade, dice),
         };
-        carry_jaws_servo(&mut arm);
+        if rig.jaws.is_some() {
+            carry_jaws_servo(&mut arm);
+        }
         let mut joints = Vec::new();
         let mut zero_errors_rad = Joints::zeros();
         for ((joint, zero_error_rad), rest_rad) in rig.arm.joints.iter().zip(&mut zero_errors_rad).zip(&rig.rest_rad())
@@ -143,6 +148,9 @@ fn as_a_person_builds(mut arm: Arm, grade: Grade, dice: &mut Dice) -> Arm {
     for span in arm.axes.iter_mut().map(|axis| &mut axis.parent_from_link).chain([&mut arm.last_link_from_tool]) {
         let along = span.translation.vector.try_normalize(0.0).unwrap_or_default();
         span.translation.vector += along * dice.normal(grade.length_sd_m);
+    }
+    if arm.tool.finger.is_some() {
+        arm.last_link_from_tool *= Pose::new(dice.normals(MOUNT_SD_M), dice.normals([MOUNT_SD_DEG.to_radians(); 3]));
     }
     arm
 }

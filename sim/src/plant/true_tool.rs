@@ -11,6 +11,7 @@ use crate::errors::Dice;
 /// Against the drawing, as shares. A spring's stiffness goes with the cube of its thickness.
 const SPRING_SD: f64 = 0.15;
 const PRINT_SD: f64 = 0.002;
+const MASS_SD: f64 = 0.05;
 /// A spring that is farther out than this share is printed again, as the manual asks.
 const WORST_SPRING: f64 = 0.4;
 /// Of the rod in its socket and the pads on their fingers.
@@ -25,8 +26,9 @@ const CURL_SD_DEG: [f64; 3] = [0.6, 0.6, 0.0];
 #[derive(Clone, Debug)]
 pub struct TrueTool {
     pub drawn: Tool,
-    tool_from_probe: Pose,
-    tool_from_jaws: Pose,
+    /// The probe's and the jaws', or a finger's left and right.
+    tips: [Pose; 2],
+    pub carriage_kg: f64,
     pub probe_spring_n_per_m: f64,
     /// Over the drawn stiffness: the float's leaves, its hinges, and the fingers.
     pub leaves_share: f64,
@@ -48,13 +50,19 @@ impl TrueTool {
         for (card, own) in cards.iter_mut().zip(markers.chunks(markers.len() / 2)) {
             let corners =
                 own.iter().flat_map(|marker| markers::corners(&Marker { side_m: 1.4 * marker.side_m, ..*marker }));
-            let sunk_m = corners.map(|corner| card.pose.inverse_transform_point(&corner).y).fold(f64::MIN, f64::max);
-            card.pose *= Pose::translation(0.0, sunk_m + card.half_extents_m.y, 0.0);
+            let behind = Vector3::ith(card.half_extents_m.imin(), 1.0);
+            let sunk_m = corners
+                .map(|corner| card.pose.inverse_transform_point(&corner).coords.dot(&behind))
+                .fold(f64::MIN, f64::max);
+            card.pose *= Pose::from(behind * (sunk_m + card.half_extents_m.min()));
         }
         Self {
             drawn,
-            tool_from_probe: drawn.tool_from_tip(ToolEnd::Probe) * longer,
-            tool_from_jaws: drawn.tool_from_tip(ToolEnd::Jaws),
+            tips: match drawn.finger {
+                Some(_) => [ToolEnd::LeftRod, ToolEnd::RightRod].map(|end| drawn.tool_from_tip(end) * longer),
+                None => [drawn.tool_from_tip(ToolEnd::Probe) * longer, drawn.tool_from_tip(ToolEnd::Jaws)],
+            },
+            carriage_kg: drawn.finger.map_or(0.0, |finger| finger.carriage_kg),
             probe_spring_n_per_m: measured.probe_spring_n_per_m,
             leaves_share: 1.0,
             hinges_share: 1.0,
@@ -71,14 +79,14 @@ impl TrueTool {
         built.print_scale = shrunk * (1.0 + dice.normal(PRINT_SD));
         for card in 0..2 {
             let sheet = Pose::new(dice.normals(SHEET_SD_M), dice.normals(SHEET_SD_DEG.map(f64::to_radians)));
-            let curls = std::array::from_fn(|_| {
+            let curl = || {
                 let tilt_rad = dice.normals(CURL_SD_DEG.map(f64::to_radians));
                 Pose::new(Vector3::z() * tilt_rad.norm() * drawn.marker_side_m / 2.0, tilt_rad)
-            });
-            markers::displace(&drawn, &mut built, card, &sheet, curls);
+            };
+            markers::displace(&drawn, &mut built, card, &sheet, curl);
         }
         let mut tool = Self::as_measured(drawn, &built);
-        for end in [&mut tool.tool_from_probe, &mut tool.tool_from_jaws] {
+        for end in &mut tool.tips {
             *end *= Pose::new(dice.normals(END_SD_M), dice.normals([END_SD_DEG.to_radians(); 3]));
         }
         for stiffness in
@@ -86,14 +94,16 @@ impl TrueTool {
         {
             *stiffness *= 1.0 + dice.normal(SPRING_SD).clamp(-WORST_SPRING, WORST_SPRING);
         }
+        tool.carriage_kg *= 1.0 + dice.normal(MASS_SD);
         tool
     }
 
     /// With its springs at rest.
     pub fn tool_from_tip(&self, end: ToolEnd) -> Pose {
         match end {
-            ToolEnd::Probe => self.tool_from_probe,
-            ToolEnd::Jaws => self.tool_from_jaws,
+            ToolEnd::Probe | ToolEnd::Jaws if self.drawn.finger.is_some() => self.drawn.tool_from_tip(end),
+            ToolEnd::Probe | ToolEnd::LeftRod => self.tips[0],
+            ToolEnd::Jaws | ToolEnd::RightRod => self.tips[1],
         }
     }
 }

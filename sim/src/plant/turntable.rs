@@ -1,4 +1,4 @@
-//! The turntable: one more servo with backlash, under a platter that wobbles.
+//! The turntable: one more servo with backlash, under a platter that wobbles. Or a desk, which only gives a little.
 
 use std::f64::consts::TAU;
 
@@ -27,7 +27,8 @@ const LEAN_SHARE: f64 = 0.25;
 const LEAST_LEAN_RAD: f64 = 1e-5;
 
 pub struct Turntable {
-    pub joint: Joint,
+    /// None for a desk.
+    pub joint: Option<Joint>,
     /// The size and phase of each wobble.
     wobbles_rad: [(f64, f64); 2],
     rate_rad_s: f64,
@@ -36,10 +37,11 @@ pub struct Turntable {
 }
 
 impl Turntable {
-    pub fn new(servo: Servo, protocol: Protocol, dice: &mut Dice) -> Self {
+    pub fn new(drive: Option<(Servo, Protocol)>, dice: &mut Dice) -> Self {
         let angle_rad = Self::draw_start_rad(dice);
         let wobbles_rad = WOBBLE_DEG.map(|size| (dice.about(size.to_radians()), dice.between(0.0, TAU)));
-        let joint = Joint::new(servo, protocol, angle_rad, dice);
+        let joint = drive.map(|(servo, protocol)| Joint::new(servo, protocol, angle_rad, dice));
+        let wobbles_rad = drive.map_or([(0.0, 0.0); 2], |_| wobbles_rad);
         let footing_rad_per_nm = dice.about(FOOTING_NM_PER_RAD.recip());
         Self { joint, wobbles_rad, rate_rad_s: 0.0, footing_rad_per_nm, lean_rad: Vector3::zeros() }
     }
@@ -56,7 +58,7 @@ impl Turntable {
     }
 
     pub fn angle_rad(&self) -> f64 {
-        self.joint.link_rad()
+        self.joint.as_ref().map_or(0.0, Joint::link_rad)
     }
 
     /// The first thing that a turntable draws.
@@ -66,16 +68,18 @@ impl Turntable {
 
     /// Lets one step pass, and says how the platter moved in it.
     pub fn step(&mut self, motors: &mut dyn Motors) -> PlatterMotion {
-        let before_rad = self.joint.link_rad();
-        self.joint.step(motors, INERTIA_KG_M2, Load { torque_nm: 0.0, is_supported: true });
-        let rate_rad_s = (self.joint.link_rad() - before_rad) / STEP_S;
+        let before_rad = self.angle_rad();
+        if let Some(joint) = &mut self.joint {
+            joint.step(motors, INERTIA_KG_M2, Load { torque_nm: 0.0, is_supported: true });
+        }
+        let rate_rad_s = (self.angle_rad() - before_rad) / STEP_S;
         let acceleration_rad_s2 = (rate_rad_s - std::mem::replace(&mut self.rate_rad_s, rate_rad_s)) / STEP_S;
         PlatterMotion { rate_rad_s, acceleration_rad_s2, tilt: self.pose().inverse_transform_vector(&-Vector3::z()) }
     }
 
     /// The platter in the table frame.
     pub fn pose(&self) -> Pose {
-        let angle_rad = self.joint.link_rad();
+        let angle_rad = self.angle_rad();
         let tilt = |(&(size_rad, phase_rad), times): (&(f64, f64), f64)| {
             let (sin, cos) = (times * angle_rad + phase_rad).sin_cos();
             Vector3::new(cos, sin, 0.0) * size_rad

@@ -84,8 +84,7 @@ impl Palette {
             let block = self.next_block();
             self.blocks.push(block);
         }
-        let disc = &scene.platter;
-        let mut solids = vec![Solid {
+        let mut solids = Vec::from_iter(scene.platter.map(|disc| Solid {
             bounds: Cuboid {
                 pose: disc.pose * Pose::translation(0.0, 0.0, -disc.thickness_m / 2.0),
                 half_extents_m: Vector3::new(disc.radius_m, disc.radius_m, disc.thickness_m / 2.0),
@@ -93,7 +92,7 @@ impl Palette {
             form: Form::Disc,
             paint: Paint::mottled(self.platter, 0.08, [300.0; 2]),
             shadows: Shadows::TakesAndCasts { spacing_m: disc.radius_m as f32 / 20.0 },
-        }];
+        }));
         solids.extend(scene.markers.iter().map(|marker| {
             let half_m = marker.side_m / 2.0 * (MARKER_CELLS + 2) as f64 / MARKER_CELLS as f64;
             Solid {

@@ -7,7 +7,7 @@ use tower::{BlockSize, Cuboid, Pose};
 pub struct Scene {
     /// A block's index is its identity, and so its grain.
     pub blocks: Vec<Cuboid>,
-    pub platter: Disc,
+    pub platter: Option<Disc>,
     /// Keep their order from frame to frame: a part that changes place in the list is drawn again.
     pub parts: Vec<Part>,
     pub markers: Vec<PlacedMarker>,

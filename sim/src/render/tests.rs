@@ -23,7 +23,7 @@ fn scene() -> Scene {
     let tower = Tower::ideal(BlockSize::CLASSIC, &Layout::full(5), &Pose::identity());
     Scene {
         blocks: tower.blocks.iter().map(|block| tower.cuboid(block)).collect(),
-        platter: Disc { pose: Pose::identity(), radius_m: 0.06, thickness_m: 0.008 },
+        platter: Some(Disc { pose: Pose::identity(), radius_m: 0.06, thickness_m: 0.008 }),
         parts: vec![Part {
             cuboid: Cuboid::between([-0.08, -0.06, 0.07], [-0.04, -0.04, 0.09]),
             material: Material::Metal,

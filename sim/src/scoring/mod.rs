@@ -22,6 +22,8 @@ const OUT_SHARE: f64 = 0.9;
 /// A block has fallen once it is this share of its thickness lower than it was, or tilted this far.
 const FALLEN_SHARE: f64 = 0.6;
 const FALLEN_TILT_DEG: f64 = 15.0;
+/// A block that a person lifts is the robot's move if it stuck this far out.
+const PUSHED_OUT_M: f64 = 0.02;
 /// A forgiven block lies on the table this long.
 const CLEARED_AFTER: Duration = Duration::from_secs(8);
 /// A person lays a block this far from its neighbour.
@@ -99,6 +101,17 @@ impl Scorer {
         Some((block, pose * Pose::translation(0.0, slot.side() * PUT_CLEAR_M, PUT_CLEAR_M / 2.0)))
     }
 
+    /// Whether a block sticks far enough out from under the layer above it for a person to lift.
+    pub fn is_pushed_out(&self, block: usize, poses: &[Pose]) -> bool {
+        let above = self.homes[block].and_then(|home| self.standing_tower(poses).layer_pose(home.slot.layer + 1));
+        above.is_some_and(|above| poses[block].inv_mul(&above).translation.x.abs() >= PUSHED_OUT_M)
+    }
+
+    /// A person is about to lift this block for the robot.
+    pub fn note_lift(&mut self, block: usize, poses: &[Pose]) {
+        self.lifted = Some((block, self.is_pushed_out(block, poses)));
+    }
+
     /// People play on from a block that the robot has left askew on top. The move counts for nobody.
     pub fn play_on(&mut self) {
         self.person_had_it = true;
@@ -143,7 +156,8 @@ impl Scorer {
         let Some(from) = self.homes[block].map(|home| home.slot) else { return };
         let to = home.map(|home| home.slot);
         let played = self.rules.check(&self.layout(), from, to);
-        let is_own_work = !self.person_had_it || to.is_none();
+        let is_own_work =
+            self.lifted.take().map_or(!self.person_had_it || to.is_none(), |lifted| lifted == (block, true));
         let counts_for_robot = self.seat(self.turns.len()) == Seat::Robot && is_own_work && played.is_ok();
         self.moves.push(TrueMove { player: self.player(), from, to, is_foul: played.is_err() });
         self.turns.push(Turn { placed_at: self.now, counts_for_robot });

@@ -36,6 +36,8 @@ pub struct Scorer {
     pub(super) person_is_playing: bool,
     /// Whether a person has had that block in hand.
     pub(super) person_had_it: bool,
+    /// The block that a person is lifting for the robot, and whether the robot had pushed it far enough out.
+    pub(super) lifted: Option<(usize, bool)>,
     /// The turn in which a fall would now come.
     pub(super) turn_at_stake: usize,
     /// Blocks that have fallen and are forgiven, with when, until they are cleared away. Then they are counted.
@@ -63,6 +65,7 @@ impl Scorer {
             taken: None,
             person_is_playing: false,
             person_had_it: false,
+            lifted: None,
             turn_at_stake: 0,
             down: Vec::new(),
             fallen: 0,

@@ -131,6 +131,15 @@ impl Assembly {
         told.camera.orientation = (UnitQuaternion::new(dice.direction() * by_eye_rad) * pose.rotation).coords.into();
         told.arm.base_position_m = (Vector3::from(told.arm.base_position_m) + dice.direction() * ruler_m).into();
         told.arm.base_yaw_rad = tower::geometry::wrap(told.arm.base_yaw_rad + by_eye_rad.copysign(dice.direction().z));
+        if planned.tool().finger.is_some() {
+            // Its owner measures nothing, and sets things down as the manual shows them. The desk gives the base its height.
+            told.arm.base_position_m[2] = planned.arm.base_position_m[2];
+            camera.table_from_camera = told.camera.model().table_from_camera;
+            let built = &mut assembly.built.arm;
+            std::mem::swap(&mut built.base_position_m, &mut told.arm.base_position_m);
+            std::mem::swap(&mut built.base_yaw_rad, &mut told.arm.base_yaw_rad);
+            (told.camera.position_m, told.camera.orientation) = (planned.camera.position_m, planned.camera.orientation);
+        }
         told.arm.joints.iter_mut().for_each(|joint| joint.droop_rad_per_nm = 0.0);
         (assembly, told, camera)
     }

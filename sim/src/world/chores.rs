@@ -23,15 +23,15 @@ impl World {
     /// The rig's owner does what a routine has asked for, at once.
     pub fn do_chore(&mut self, chore: Chore) {
         match chore {
-            Chore::PressStop => self.force_board.set_trouble(Some(ForceTrouble::StopPressed)),
-            Chore::ReleaseStop => self.force_board.set_trouble(None),
+            Chore::PressStop => self.set_force_trouble(Some(ForceTrouble::StopPressed)),
+            Chore::ReleaseStop => self.set_force_trouble(None),
             Chore::SwitchOff | Chore::SwitchOn => {
                 let trouble = (chore == Chore::SwitchOff).then_some(ServoTrouble::Silent);
                 self.roles().into_iter().for_each(|role| self.set_servo_trouble(role, trouble));
             }
             Chore::PressProbe => self.assembly.pressed_until = self.now + FINGER_STAYS,
             Chore::StandClear => {}
-            Chore::SetTool => {
+            Chore::SetTool | Chore::SetFinger => {
                 let Assembly { built, hands, tool_roll_rad, .. } = &mut self.assembly;
                 let care = hands.scale.min(1.0);
                 let roll_rad = care * hands.between(-BY_EYE_DEG, BY_EYE_DEG).to_radians();
@@ -40,8 +40,10 @@ impl World {
             }
             Chore::HangWeight { kg } => self.assembly.weight_kg = if kg.is_finite() { kg } else { 0.0 },
             Chore::TakeWeightOff => self.assembly.weight_kg = 0.0,
-            Chore::LayBoard => self.set_on_platter((TowerPhysics::empty(self.tower.size()), Vec::new())),
-            Chore::BuildTower => self.set_on_platter(build_tower(&self.assembly.built, &self.assembly.setup)),
+            Chore::LayBoard | Chore::ClearSheet => self.restack(None),
+            Chore::BuildTower | Chore::BuildOnSheet => {
+                self.set_on_platter(build_tower(&self.assembly.built, &self.assembly.setup))
+            }
         }
     }
 

@@ -16,7 +16,7 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use perception::Camera;
-use rig::{BASEBOARD_Z_M, Link, Rig, RigError, TICK};
+use rig::{Link, Rig, RigError, TICK};
 
 use crate::emulators::{ForceBoard, ServoPorts};
 use crate::errors::{Dice, Part, Source};
@@ -33,6 +33,9 @@ pub use setup::Setup;
 use setup::build_tower;
 use shutter::Shutter;
 pub use state::World;
+
+/// The arm feels a contact a step late, so a larger force than this would make it bounce.
+const MOST_REACTION_N: f64 = 5.0;
 
 impl World {
     /// A rig whose file is right to 2 mm and half a degree, as if by a careful person's hand.
@@ -79,17 +82,15 @@ impl World {
         let players = setup.seats();
         let mut world = Self {
             camera,
-            look: Look { seed, noise, light, baseboard_z_m: BASEBOARD_Z_M, block_size: tower.size() },
+            look: Look { seed, noise, light, baseboard_z_m: rig.floor_z_m(), block_size: tower.size() },
             now: Duration::ZERO,
             ports: ServoPorts::new(&assembly.built, machine.servos(), seed, errors),
-            force_board: ForceBoard::new(
-                assembly.built.force.as_ref().expect("the machine requires every part"),
-                errors,
-                seed,
-            ),
+            force_board: assembly.built.force.as_ref().map(|force| ForceBoard::new(force, errors, seed)),
             person,
             hand_bodies,
             table_turned_at: Duration::ZERO,
+            tool_moved_at: Duration::ZERO,
+            lifting_time: Duration::ZERO,
             scorer: Scorer::new(tower.size(), players, homes),
             faults: Faults::new(setup.faults, seed),
             lines: HashMap::new(),
@@ -121,7 +122,8 @@ impl World {
         self.step_bodies();
         self.time_tool(&tool_before);
         self.shake_camera();
-        self.force_board.sense(self.now, self.probe_force_n());
+        let force_n = self.probe_force_n();
+        self.force_board.iter_mut().for_each(|board| board.sense(self.now, force_n));
         let touched = !self.person.is_done() || self.is_tool_touching();
         self.scorer.watch(self.now, &self.tower.poses(), touched);
         self.shutter.keep(self.scene_now());
@@ -131,7 +133,10 @@ impl World {
         if self.mujoco.is_none() {
             let (tip, force_n) =
                 (self.tip(arm::ToolEnd::Probe), self.bodies.probe_force_n(&self.tower) + self.obstacle_force_n());
-            let pushed_back_n = tip * nalgebra::Vector3::x() * -force_n;
+            let pushed_back_n = match self.assembly.tool.drawn.finger {
+                Some(_) => self.platter_pose() * self.bodies.rod_force_n(&self.tower).cap_magnitude(MOST_REACTION_N),
+                None => tip * nalgebra::Vector3::x() * -force_n,
+            };
             self.machine.arm.step(self.ports.motors(rig::Role::Joint(0)), &pushed_back_n, &tip.translation.vector);
             let moment_nm = self.platter_pose() * self.bodies.probe_moment_nm(&self.tower);
             self.machine.turntable.lean(&moment_nm);
@@ -158,7 +163,10 @@ impl World {
     /// The bytes that have reached the host.
     pub fn read(&mut self, link: Link) -> Vec<u8> {
         let now = self.now;
-        let bytes = if link == Link::Force { self.force_board.read(now) } else { self.ports.read(link, now) };
+        let bytes = match &mut self.force_board {
+            Some(board) if link == Link::Force => board.read(now),
+            _ => self.ports.read(link, now),
+        };
         self.send(link, 1, bytes).arrived(now)
     }
 

@@ -1,5 +1,7 @@
 //! The people at the simulated table.
 
+use arm::ToolEnd;
+use rig::TICK;
 use std::time::Duration;
 
 use controller::event::{Command, Game, Report};
@@ -14,6 +16,9 @@ const PERSON_WAITS: Duration = Duration::from_secs(2);
 const EAGER_AFTER: Duration = Duration::from_secs(2);
 /// After a fall, people wait this long for the referee to name the loser.
 const CALL_AWAITED: Duration = Duration::from_secs(150);
+/// The robot has withdrawn once its tool has been still for this long, this far back.
+const TOOL_RESTS: Duration = Duration::from_millis(1500);
+const WITHDRAWN_X_M: f64 = -0.1;
 /// Blocks that have left the game are kept under the floor.
 const STOWED_Z_M: f64 = -2.0;
 
@@ -100,6 +105,9 @@ impl World {
         self.person.step(&mut self.tower, &self.machine.turntable.pose());
         self.hand_bodies.follow(&mut self.tower, &self.machine.turntable.pose().inverse(), &self.person.hard_parts());
         self.scorer.note_person(!self.person.is_done());
+        if self.person.is_lifting() {
+            self.lifting_time += TICK;
+        }
         if let Some(block) = self.person.laid_aside.take() {
             self.scorer.lay_aside(block);
             self.stow(block);
@@ -107,7 +115,41 @@ impl World {
         self.scorer.clear_fallen().into_iter().for_each(|block| self.stow(block));
     }
 
+    /// The block that the robot has asked to have lifted. Someone who cannot hear it goes by what sticks out once it has withdrawn.
+    fn block_to_lift(&mut self) -> Option<usize> {
+        let (ears, slots) = (&mut self.person.ears, self.scorer.slots());
+        if let Some(asked) = ears.to_lift.take() {
+            return slots
+                .into_iter()
+                .find(|&(_, slot)| slot == numbered(asked, ears.is_mirrored))
+                .map(|(block, _)| block);
+        }
+        let is_deaf = ears.game.players.is_empty() && self.rig.jaws.is_none();
+        let has_just_rested = self.now == self.tool_moved_at + TOOL_RESTS;
+        if !is_deaf || !has_just_rested || self.tip(ToolEnd::Probe).translation.x > WITHDRAWN_X_M {
+            return None;
+        }
+        let poses = self.tower.poses();
+        slots.into_iter().map(|(block, _)| block).find(|&block| self.scorer.is_pushed_out(block, &poses))
+    }
+
+    /// How long the robot has waited for people to lift its blocks.
+    pub fn lifting_time(&self) -> Duration {
+        self.lifting_time
+    }
+
+    /// The weight on the block in a slot, as the player numbers it, over its own. MuJoCo does not tell.
+    pub fn load_share(&self, slot: Slot) -> Option<f64> {
+        let (block, _) =
+            self.scorer.slots().into_iter().find(|&(_, own)| own == numbered(slot, self.person.ears.is_mirrored))?;
+        self.mujoco.is_none().then(|| self.tower.load_share(block))
+    }
+
     fn set_person_going(&mut self) {
+        if let Some(block) = self.block_to_lift().filter(|_| self.scorer.since_fall().is_none()) {
+            self.scorer.note_lift(block, &self.tower.poses());
+            return self.person.lift(&self.tower, &self.scorer.slots(), block);
+        }
         let ears = &self.person.ears;
         let is_announced = ears.turn.is_some_and(|player| ears.game.players.get(player) == Some(&Seat::Human));
         match self.scorer.block_out().filter(|_| self.scorer.since_fall().is_none()) {

@@ -2,7 +2,7 @@
 
 use nalgebra::Vector3;
 use physics::STEP_S;
-use rig::{BASEBOARD_Z_M, markers};
+use rig::BASEBOARD_Z_M;
 use tower::{Cuboid, Pose};
 
 use super::assembly::{Assembly, PAPER_M};
@@ -46,36 +46,50 @@ impl World {
         let mut add = |material, cuboids: &mut dyn Iterator<Item = Cuboid>| {
             parts.extend(cuboids.map(|cuboid| Part { cuboid, material }))
         };
-        add(Material::Plastic, &mut [pedestal, riser].into_iter().chain(drawn.body().map(|part| part.moved(&tool))));
+        let (has_platter, slide) = (self.rig.turntable.is_some(), self.bodies.slide(&self.tower));
+        let [fixed_card, sliding_card] = self.assembly.tool.cards;
+        add(
+            Material::Plastic,
+            &mut [pedestal, riser]
+                .into_iter()
+                .filter(|_| has_platter)
+                .chain(drawn.body().map(|part| part.moved(&tool))),
+        );
         add(Material::Metal, &mut arm.links.iter().copied());
-        add(Material::Paper, &mut self.assembly.tool.cards.into_iter().map(|card| card.moved(&tool)));
+        add(Material::Paper, &mut [fixed_card, sliding_card.moved(&slide)].into_iter().map(|card| card.moved(&tool)));
         add(Material::Plastic, &mut self.bodies.sprung_parts(&self.tower).map(|part| part.moved(&table_from_platter)));
         parts.extend(self.person.parts().into_iter().chain(self.stray_hand()));
         let scene = Scene {
             blocks: self.blocks(),
-            platter: Disc { pose: table_from_platter, radius_m: platter.radius_m, thickness_m: platter.thickness_m },
+            platter: has_platter.then_some(Disc {
+                pose: table_from_platter,
+                radius_m: platter.radius_m,
+                thickness_m: platter.thickness_m,
+            }),
             parts,
             markers: Vec::new(),
         };
-        self.as_printed_and_seen(scene, &tool)
+        self.as_printed_and_seen(scene, &tool, &slide)
     }
 
     /// Adds all that was printed, and shows the scene as a camera that has nodded sees it.
-    fn as_printed_and_seen(&self, mut scene: Scene, table_from_tool: &Pose) -> Scene {
+    fn as_printed_and_seen(&self, mut scene: Scene, table_from_tool: &Pose, slide: &Pose) -> Scene {
         let Assembly { board_scale, platter_from_board, .. } = self.assembly;
         let on = |carrier: Pose| {
             move |marker: perception::live::Marker| PlacedMarker {
                 id: marker.id,
                 side_m: marker.side_m,
-                table_from_marker: carrier * marker.tool_from_marker,
+                table_from_marker: if marker.slides { carrier * slide } else { carrier } * marker.tool_from_marker,
             }
         };
         scene.markers.extend(self.assembly.tool.markers.iter().copied().map(on(*table_from_tool)));
-        if self.assembly.board_is_laid {
-            let (pose, half_m) = (scene.platter.pose * platter_from_board, markers::BOARD_HALF_SIDE_M * board_scale);
-            let paper = Cuboid::between([-half_m, -half_m, -PAPER_M], [half_m, half_m, 0.0]).moved(&pose);
+        if self.assembly.board_is_laid || scene.platter.is_none() {
+            let pose =
+                scene.platter.map_or(Pose::translation(0.0, 0.0, PAPER_M), |platter| platter.pose * platter_from_board);
+            let [x_m, y_m] = self.rig.board().half_m.map(|half_m| half_m * board_scale);
+            let paper = Cuboid::between([-x_m, -y_m, -PAPER_M], [x_m, y_m, 0.0]).moved(&pose);
             scene.parts.push(Part { cuboid: paper, material: Material::Paper });
-            scene.markers.extend(markers::on_board(board_scale).map(on(pose)));
+            scene.markers.extend(self.rig.board().markers(board_scale).map(on(pose)));
         }
         if let Some(nod_rad) = self.assembly.nod_rad {
             // The renderer's camera stands still, so the rig turns the other way about it.
@@ -83,7 +97,10 @@ impl World {
             let turn = camera * Pose::rotation(Vector3::x() * nod_rad) * camera.inverse();
             let cuboids = scene.blocks.iter_mut().chain(scene.parts.iter_mut().map(|part| &mut part.cuboid));
             let markers = scene.markers.iter_mut().map(|marker| &mut marker.table_from_marker);
-            let poses = cuboids.map(|cuboid| &mut cuboid.pose).chain(markers).chain([&mut scene.platter.pose]);
+            let poses = cuboids
+                .map(|cuboid| &mut cuboid.pose)
+                .chain(markers)
+                .chain(scene.platter.iter_mut().map(|platter| &mut platter.pose));
             poses.for_each(|pose| *pose = turn * *pose);
         }
         scene

@@ -15,6 +15,10 @@ use crate::{Errors, Fault};
 /// Asked to show the camera a corner, people miss by up to this share of the way to a face: 15°.
 const OFF_CORNER_SHARE: f64 = 1.0 / 3.0;
 
+/// How well people build in a printed outline, and how far off it they leave a tower that stands already.
+const OUTLINE_SD_RAD: f64 = 0.03;
+const LEFT_ASKEW_RAD: f64 = 0.08;
+
 #[derive(Clone, Debug, Default)]
 pub struct Setup {
     pub seed: u64,
@@ -34,7 +38,7 @@ impl Setup {
 
     /// With no table to turn, people build the tower with a corner toward the camera, as the manual asks.
     pub fn for_game(self, rig: &Rig, game: &Game) -> Self {
-        if game.devices().servos {
+        if game.devices().servos || rig.turntable.is_none() {
             return self;
         }
         let (world, mut blocks) = build_tower(rig, &self);
@@ -50,6 +54,23 @@ impl Setup {
 
 /// The tower, and each block's slot and pose in it.
 pub(super) fn build_tower(rig: &Rig, setup: &Setup) -> (TowerPhysics, Vec<PlacedBlock>) {
+    let (mut world, mut blocks) = stack(rig, setup);
+    if rig.turntable.is_some() {
+        return (world, blocks);
+    }
+    let off_outline_rad = blocks.first().map_or(0.0, |block| wrap_to(yaw_rad(&block.pose) - FRAC_PI_4, FRAC_PI_2));
+    if off_outline_rad.abs() > LEFT_ASKEW_RAD {
+        let turn = table_from_platter(
+            Dice::new(setup.seed, setup.errors, Source::Outline).normal(OUTLINE_SD_RAD) - off_outline_rad,
+        );
+        blocks.iter_mut().for_each(|block| block.pose = turn * block.pose);
+        (world, blocks) = stack(rig, &Setup { start: Some(Tower { size: world.size(), blocks }), ..setup.clone() });
+    }
+    world.sink_platter();
+    (world, blocks)
+}
+
+fn stack(rig: &Rig, setup: &Setup) -> (TowerPhysics, Vec<PlacedBlock>) {
     let set = rig.blocks();
     let (world, slots): (_, Vec<_>) = if let Some(start) = &setup.start {
         let set = BlockSet { count: start.blocks.len(), ..set };

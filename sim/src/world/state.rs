@@ -32,9 +32,12 @@ pub struct World {
     pub(super) bodies: ToolBodies,
     pub(super) hand_bodies: HandBodies,
     pub(super) ports: ServoPorts,
-    pub(super) force_board: ForceBoard,
+    pub(super) force_board: Option<ForceBoard>,
     pub(super) person: Person,
     pub(super) table_turned_at: Duration,
+    pub(super) tool_moved_at: Duration,
+    /// How long the robot has waited for people to lift its blocks.
+    pub(super) lifting_time: Duration,
     pub(super) scorer: Scorer,
     pub(super) faults: Faults,
     /// Toward the devices and from them, for each port.

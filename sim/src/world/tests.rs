@@ -97,7 +97,7 @@ impl Host {
     fn reach(&mut self, end: ToolEnd, to_m: [f64; 3], seconds: f64) {
         let (arm, from) = (self.world.rig().kinematics().unwrap(), self.goals_rad.clone());
         let tool = self.world.rig().tool();
-        let start = Joints::from_fn(|joint, _| if joint == 5 { end.roll_rad() } else { from[joint] });
+        let start = Joints::from_fn(|joint, _| if joint == 5 { arm::Tool::DRAWN.roll_rad(end) } else { from[joint] });
         let tip_at = |joints: &Joints| arm.link_poses(joints).table_from_tool * tool.tool_from_tip(end);
         self.sweep(seconds, |share| {
             let target_m = tip_at(&start).translation.vector.lerp(&to_m.into(), share);
@@ -135,7 +135,7 @@ fn the_pads_hold_a_block_by_friction_and_a_weak_grip_lets_it_go() {
         let z_m = host.block_m(12).z;
         let jaws = host.world.rig().tool().jaws;
         host.turn(JAWS, jaws.angle_rad(jaws.open_m), 0.3);
-        host.turn(5, ToolEnd::Jaws.roll_rad(), 1.5);
+        host.turn(5, arm::Tool::DRAWN.roll_rad(ToolEnd::Jaws), 1.5);
         host.reach(ToolEnd::Jaws, [-0.06, 0.0, z_m], 1.0);
         host.reach(ToolEnd::Jaws, [-0.0295, 0.0, z_m], 0.7);
         let width_m = 2.0 * host.world.blocks()[12].half_extents_m.y;

@@ -114,6 +114,10 @@ impl World {
         self.ports.set_trouble(role, trouble);
     }
 
+    pub(super) fn set_force_trouble(&mut self, trouble: Option<ForceTrouble>) {
+        self.force_board.iter_mut().for_each(|board| board.set_trouble(trouble));
+    }
+
     fn is_ripe_for(&self, kind: FaultKind) -> bool {
         let is_level = |end| (self.tip(end).rotation * Vector3::x()).z.abs() < 0.1;
         let grips = || {
@@ -138,6 +142,9 @@ impl World {
     pub(super) fn time_tool(&mut self, before: &Pose) {
         let advance_m = self.machine.arm.pose().table_from_tool.translation.x - before.translation.x;
         self.tool_speed_m_s = advance_m / TICK.as_secs_f64();
+        if self.tool_speed_m_s.abs() > ADVANCING_M_S {
+            self.tool_moved_at = self.now;
+        }
     }
 
     fn end_faults(&mut self, is_over: impl Fn(&Ongoing) -> bool) {
@@ -150,7 +157,7 @@ impl World {
         let roles = self.roles();
         let of_servo =
             |world: &mut Self, trouble| world.set_servo_trouble(roles[lot % roles.len()], on.then_some(trouble));
-        let of_force = |world: &mut Self, trouble| world.force_board.set_trouble(on.then_some(trouble));
+        let of_force = |world: &mut Self, trouble| world.set_force_trouble(on.then_some(trouble));
         match kind {
             FaultKind::ServoDropout | FaultKind::ServoSilent => of_servo(self, ServoTrouble::Silent),
             FaultKind::Overheat => of_servo(self, ServoTrouble::Overheating),

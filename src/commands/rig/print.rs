@@ -17,7 +17,7 @@ pub struct Args {
 }
 
 pub fn run(Args { out }: Args, json: bool) -> Result<(), Failure> {
-    let (sheet, name) = (sheet_pdf(), out.display().to_string());
+    let (sheet, name) = (sheet_pdf(&rig::Rig::preset("wx250s").unwrap()), out.display().to_string());
     let destination = Destination::new(&out, |earlier| earlier == sheet).map_err(Failure::bad_input)?;
     destination.write(&sheet).map_err(Failure::bad_input)?;
     if json {

@@ -165,7 +165,7 @@ struct SimulatedOwner(Port);
 impl SimulatedOwner {
     fn of(rig: &Rig) -> Option<Self> {
         let path = Path::new(&rig.arm.port).with_file_name(sim::serve::OWNER_PORT);
-        Port::open(Link::Force, path.to_str()?, rig.force.as_ref()?.baud).ok().map(Self)
+        Port::open(Link::Force, path.to_str()?, rig.arm.baud).ok().map(Self)
     }
 
     fn have_done(&mut self, chore: Chore) -> Option<()> {

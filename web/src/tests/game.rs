@@ -20,7 +20,7 @@ fn moves_calls_and_faults_are_told_with_names_and_turns() {
     }
     let story = &own.view_once(|story| story["fault"] == "jam")["story"];
     let titles: Vec<_> = story["events"].as_array().unwrap().iter().map(|event| &event["title"]).collect();
-    assert_eq!(titles, ["1. The robot", "Call against <b>Ada</b>", "Fault"]);
+    assert_eq!(titles, ["1. The robot", "Call: <b>Ada</b>", "Fault"]);
     assert_eq!(story["events"][0]["text"], "layer 1 centre to layer 4 left");
     assert!(story["turn"] == 1 && story["turns"] == 2 && live.awaits_operator());
     report(&live, Report::Resumed);

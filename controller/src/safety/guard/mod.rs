@@ -66,6 +66,7 @@ struct GuardedServo {
 
 pub struct Guard {
     arm: Arm,
+    floor_z_m: f64,
     servos: Vec<GuardedServo>,
     sent: JointPositions,
     /// The least that the tool has been outside its workspace: zero once it has been inside.
@@ -95,7 +96,8 @@ impl Guard {
         Self {
             servos: rig.servos().map(guarded).collect(),
             sent: start,
-            outside_m: outside_workspace_m(&arm, &start.arm_rad),
+            outside_m: outside_workspace_m(&arm, rig.floor_z_m(), &start.arm_rad),
+            floor_z_m: rig.floor_z_m(),
             arm,
             table_step_rad: 0.0,
             stops_within: Duration::try_from_secs_f64(rig.arm.max_speed_rad_s / rig.arm.stopping_rad_s2())
@@ -164,7 +166,7 @@ impl Guard {
         if run_on_m.is_some_and(|run_on_m| !(..=senses.clearance_m).contains(&run_on_m)) {
             return Err(Refusal::CannotStop);
         }
-        let outside_m = outside_workspace_m(&self.arm, &wanted.arm_rad);
+        let outside_m = outside_workspace_m(&self.arm, self.floor_z_m, &wanted.arm_rad);
         if !(..=self.outside_m + self.outside_m.min(WAY_BACK_M)).contains(&outside_m) {
             return Err(Refusal::OutsideWorkspace);
         }

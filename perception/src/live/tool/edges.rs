@@ -20,6 +20,7 @@ const PRIOR_M: f64 = 0.02;
 const PRIOR_RAD: f64 = 0.07;
 const EDGE_PX: f64 = 0.4;
 const SWELL_PX: f64 = 0.5;
+const SLIDE_M: f64 = 0.01;
 const FIT_STEPS: usize = 4;
 
 /// A place on the boundary between a black cell and a white one, in the tool frame.
@@ -29,6 +30,7 @@ pub struct Edge {
     to_white: Vector3<f64>,
     along: Vector3<f64>,
     pub inner: bool,
+    slides: bool,
 }
 
 pub fn edges_of(pattern: &Pattern) -> Vec<Edge> {
@@ -45,7 +47,7 @@ pub fn edges_of(pattern: &Pattern) -> Vec<Edge> {
             let (across, along) = (point(row + down, column + right) - here, point(row + right, column + down) - here);
             let inner = Pattern::is_inner(row, column) || Pattern::is_inner(row + down, column + right);
             let to_white = if white { across } else { -across };
-            edges.push(Edge { point: here + across / 2.0, to_white, along, inner });
+            edges.push(Edge { point: here + across / 2.0, to_white, along, inner, slides: pattern.slides });
         }
     }
     edges
@@ -60,16 +62,16 @@ pub struct Crossing<'a> {
     contrast: f32,
 }
 
-/// The edges that show within most of a cell of where `table_from_tool` puts them.
-pub fn measure<'a>(picture: &Plane, window: &Window, edges: &'a [Edge], table_from_tool: &Pose) -> Vec<Crossing<'a>> {
-    let mut crossings: Vec<_> = edges.iter().filter_map(|edge| cross(picture, window, edge, table_from_tool)).collect();
+/// The edges that show within most of a cell of where a fit puts them.
+pub fn measure<'a>(picture: &Plane, window: &Window, edges: &'a [Edge], fit: &Fit) -> Vec<Crossing<'a>> {
+    let mut crossings: Vec<_> = edges.iter().filter_map(|edge| cross(picture, window, edge, fit)).collect();
     let least = LEAST_CONTRAST_SHARE * median(crossings.iter().map(|crossing| crossing.contrast));
     crossings.retain(|crossing| crossing.contrast >= least);
     crossings
 }
 
-fn cross<'a>(picture: &Plane, window: &Window, edge: &'a Edge, table_from_tool: &Pose) -> Option<Crossing<'a>> {
-    let point = table_from_tool * edge.point;
+fn cross<'a>(picture: &Plane, window: &Window, edge: &'a Edge, fit: &Fit) -> Option<Crossing<'a>> {
+    let (point, table_from_tool) = (fit.place(edge), fit.table_from_tool);
     let (pixel, across) = window.project_step(&point, &(table_from_tool * edge.to_white))?;
     let (_, along) = window.project_step(&point, &(table_from_tool * edge.along))?;
     let place = |sample: f64| pixel + across * (2.0 * sample / (PROFILE - 1) as f64 - 1.0);
@@ -96,11 +98,16 @@ pub struct Fit {
     pub table_from_tool: Pose,
     /// How far white seems to spread into black, by blur, glare or the printer.
     pub swell_px: f64,
+    pub slide_m: f64,
 }
 
 impl Fit {
+    fn place(&self, edge: &Edge) -> Point3<f64> {
+        self.table_from_tool * (edge.point + Vector3::y() * self.slide_m * f64::from(edge.slides))
+    }
+
     pub fn error_px(&self, window: &Window, crossing: &Crossing) -> f64 {
-        let pixel = window.camera.project(&(self.table_from_tool * crossing.edge.point));
+        let pixel = window.camera.project(&self.place(crossing.edge));
         pixel.map_or(f64::INFINITY, |pixel| crossing.normal.dot(&(crossing.pixel - pixel)) + self.swell_px)
     }
 
@@ -108,24 +115,28 @@ impl Fit {
     pub fn improve(&mut self, window: &Window, crossings: &[Crossing], expected: &Pose, tolerance_px: f64) {
         let camera = &window.camera;
         for _ in 0..FIT_STEPS {
-            // The unknowns: a shift of the tool, a turn about its origin, both in the table frame, and the swell.
+            // The unknowns: a shift of the tool, a turn about its origin, both in the table frame, the swell and the slide.
             let origin = self.table_from_tool.translation.vector;
             let shift = expected.translation.vector - origin;
             let turn = (expected.rotation / self.table_from_tool.rotation).scaled_axis();
-            let sigmas = [PRIOR_M, PRIOR_M, PRIOR_M, PRIOR_RAD, PRIOR_RAD, PRIOR_RAD, SWELL_PX];
+            let sigmas = [PRIOR_M, PRIOR_M, PRIOR_M, PRIOR_RAD, PRIOR_RAD, PRIOR_RAD, SWELL_PX, SLIDE_M];
             let mut normal = SMatrix::from_diagonal(&SVector::from(sigmas.map(|sigma| (EDGE_PX / sigma).powi(2))));
-            let mut pull = normal * SVector::from([shift.x, shift.y, shift.z, turn.x, turn.y, turn.z, -self.swell_px]);
+            let mut pull =
+                normal * SVector::from([shift.x, shift.y, shift.z, turn.x, turn.y, turn.z, -self.swell_px, 0.0]);
             for crossing in crossings {
                 let error = self.error_px(window, crossing);
                 if !error.is_finite() {
                     continue;
                 }
-                let point = self.table_from_tool * crossing.edge.point;
+                let point = self.place(crossing.edge);
                 let seen = camera.table_from_camera.inverse_transform_point(&point);
                 let way = crossing.normal.component_mul(&Vector2::from(camera.intrinsics.focal_px)) / seen.z;
                 let by_shift = camera.table_from_camera * way.push(-way.dot(&seen.coords.xy()) / seen.z);
                 let by_turn = (point.coords - origin).cross(&by_shift);
-                let row = SVector::from([by_shift.x, by_shift.y, by_shift.z, by_turn.x, by_turn.y, by_turn.z, -1.0]);
+                let by_slide = by_shift.dot(&(self.table_from_tool * Vector3::y())) * f64::from(crossing.edge.slides);
+                let row = SVector::from([
+                    by_shift.x, by_shift.y, by_shift.z, by_turn.x, by_turn.y, by_turn.z, -1.0, by_slide,
+                ]);
                 let weight = (1.0 + (error / tolerance_px).powi(2)).powi(-2);
                 normal += row * row.transpose() * weight;
                 pull += row * (weight * error);
@@ -135,6 +146,7 @@ impl Fit {
             self.table_from_tool.rotation =
                 Pose::rotation(step.fixed_rows::<3>(3).into()).rotation * self.table_from_tool.rotation;
             self.swell_px += step[6];
+            self.slide_m += step[7];
         }
     }
 }

@@ -35,8 +35,9 @@ pub struct ToolFinder {
 impl ToolFinder {
     /// Markers whose id is not in the dictionary can never be seen, and are left out.
     pub fn new(markers: &[Marker]) -> Self {
-        let patterns = markers.iter().filter_map(|&Marker { id, side_m, tool_from_marker }| {
-            let pattern = Pattern { tool_from_marker, cell_m: side_m / MARKER_CELLS as f64, cells: marker_cells(id)? };
+        let patterns = markers.iter().filter_map(|&Marker { id, side_m, tool_from_marker, slides }| {
+            let pattern =
+                Pattern { tool_from_marker, slides, cell_m: side_m / MARKER_CELLS as f64, cells: marker_cells(id)? };
             let edges = edges_of(&pattern);
             Some((pattern, edges))
         });
@@ -56,17 +57,22 @@ impl ToolFinder {
         matches.retain(|(_, found)| found.correlation > LEAST_CORRELATION);
         matches.sort_by(|a, b| b.1.correlation.total_cmp(&a.1.correlation));
 
-        let sighting = matches.iter().find_map(|((pattern, edges), found)| {
+        let (sliding, fixed): (Vec<_>, Vec<_>) = matches.into_iter().partition(|((pattern, _), _)| pattern.slides);
+        let sighting = fixed.iter().find_map(|((pattern, edges), found)| {
             let centre = expected * pattern.tool_from_marker * Point3::origin();
             let aside_m: Vector3<f64> = found.offset_px.push(0.0) / window.scale_at(&centre);
             let start = Pose::from(window.camera.table_from_camera * aside_m) * expected;
-            let mut fit = Fit { table_from_tool: start, swell_px: 0.0 };
+            let mut fit = Fit { table_from_tool: start, swell_px: 0.0, slide_m: 0.0 };
             for tolerance_px in ALONE_PX {
-                let crossings = measure(&picture, &window, edges, &fit.table_from_tool);
+                let crossings = measure(&picture, &window, edges, &fit);
                 fit.improve(&window, &crossings, expected, tolerance_px);
             }
+            if let Some((_, slid)) = sliding.first() {
+                let (_, px_per_mm) = window.project_step(&centre, &(expected * Vector3::y() * 1e-3))?;
+                fit.slide_m = 1e-3 * (slid.offset_px - found.offset_px).dot(&px_per_mm) / px_per_mm.norm_squared();
+            }
             for tolerance_px in TOGETHER_PX {
-                let all = facing.iter().flat_map(|(_, edges)| measure(&picture, &window, edges, &fit.table_from_tool));
+                let all = facing.iter().flat_map(|(_, edges)| measure(&picture, &window, edges, &fit));
                 fit.improve(&window, &all.collect::<Vec<_>>(), expected, tolerance_px);
             }
             proven(&picture, &window, &facing, &fit)
@@ -83,14 +89,21 @@ impl ToolFinder {
 fn proven(picture: &Plane, window: &Window, markers: &[&(Pattern, Vec<Edge>)], fit: &Fit) -> Option<ToolSighting> {
     let (mut shares, mut errors_px) = (Vec::new(), Vec::new());
     for (_, edges) in markers {
-        let mut agreeing = measure(picture, window, edges, &fit.table_from_tool);
+        let mut agreeing = measure(picture, window, edges, &fit);
         agreeing.retain(|crossing| fit.error_px(window, crossing).abs() < AGREES_PX);
         let inner = agreeing.iter().filter(|crossing| crossing.edge.inner).count();
         shares.push(inner as f64 / edges.iter().filter(|edge| edge.inner).count() as f64);
         errors_px.extend(agreeing.iter().map(|crossing| fit.error_px(window, crossing)));
     }
     let reaching = |least: f64| shares.iter().filter(|&&share| share >= least).count();
-    (reaching(PROOF_SHARES[0]) >= 1 || reaching(PROOF_SHARES[1]) >= 2).then(|| ToolSighting {
+    // A slide is only known from a marker of each kind.
+    let shows = |slides: bool| {
+        let mut kind = markers.iter().zip(&shares).filter(|((pattern, _), _)| pattern.slides == slides).peekable();
+        kind.peek().is_none() || kind.any(|(_, &share)| share >= PROOF_SHARES[1])
+    };
+    let is_proven = reaching(PROOF_SHARES[0]) >= 1 || reaching(PROOF_SHARES[1]) >= 2;
+    (is_proven && shows(true) && shows(false)).then(|| ToolSighting {
+        slide_m: fit.slide_m,
         table_from_tool: fit.table_from_tool,
         markers: reaching(SEEN_SHARE),
         residual_px: (errors_px.iter().map(|error| error * error).sum::<f64>() / errors_px.len() as f64).sqrt(),

@@ -10,6 +10,7 @@ const LEAST_FACING: f64 = 0.26;
 
 pub struct Pattern {
     pub tool_from_marker: Pose,
+    pub slides: bool,
     pub cell_m: f64,
     pub cells: [[bool; MARKER_CELLS]; MARKER_CELLS],
 }

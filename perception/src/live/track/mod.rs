@@ -26,6 +26,8 @@ const PULLING_M: f64 = 0.001;
 
 pub struct Tracker {
     region: Region,
+    /// It works in the table frame turned so that the push is along x.
+    heading_rad: f64,
     window: Window,
     layers: LayerTracker,
     /// The pushed block as it lay.
@@ -53,8 +55,16 @@ fn arm_boxes(view: &View, block: &Cuboid) -> Vec<Cuboid> {
     view.occluders.iter().map(widened).collect()
 }
 
+fn turned(view: &View, by_rad: f64) -> View {
+    let occluders = view.occluders.iter().map(|part| part.moved(&table_from_platter(by_rad))).collect();
+    View { frame: view.frame.clone(), table_angle_rad: view.table_angle_rad + by_rad, occluders }
+}
+
 impl Tracker {
-    pub fn start(camera: &Camera, view: &View, tower: &Tower, pushed: Slot) -> Result<Self, String> {
+    pub fn start(camera: &Camera, view: &View, tower: &Tower, pushed: Slot, heading_rad: f64) -> Result<Self, String> {
+        let camera =
+            &Camera { table_from_camera: table_from_platter(-heading_rad) * camera.table_from_camera, ..*camera };
+        let view = &turned(view, -heading_rad);
         let (picture, window) = (Plane::decode(&view.frame)?.smoothed(), Window::new(camera, &view.frame.region));
         let platter = table_from_platter(view.table_angle_rad);
         let blocks: Vec<_> =
@@ -72,6 +82,7 @@ impl Tracker {
         let riders = touching.filter_map(|&(slot, block)| Some((slot, face(slot, &block)?, Ride::default())));
         Ok(Self {
             region: view.frame.region,
+            heading_rad,
             layers: LayerTracker::start(&picture, &window, &blocks, pushed.layer, &arm)?,
             riders: riders.collect(),
             arm_x_m: view.occluders.iter().map(|part| part.pose.translation.x).collect(),
@@ -86,7 +97,7 @@ impl Tracker {
         if view.frame.region != self.region {
             return Err("the frame shows another part of the picture than the reference; start tracking again".into());
         }
-        let picture = Plane::decode(&view.frame)?.smoothed();
+        let (picture, view) = (Plane::decode(&view.frame)?.smoothed(), &turned(view, -self.heading_rad));
         let (longest_m, before_m) = (4.0 * self.start.half_extents_m.x, self.stroke_m[1] - self.stroke_m[0]);
         for (part, x_m) in view.occluders.iter().zip(&self.arm_x_m) {
             let advance_m = part.pose.translation.x - x_m;

@@ -125,7 +125,7 @@ def build(model: Table, springs: list[Table]) -> Any:
     spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
     spec.option.enableflags |= int(mujoco.mjtEnableBit.mjENBL_SLEEP)
     links = add_arm(spec, model)
-    bodies = {0: add_body(spec.worldbody, np.eye(7)[3], 1.0, [0, 0, 0], [PLATTER_KG_M2] * 3), 1: spec.worldbody.add_body()}
+    bodies = {0: add_body(spec.worldbody, np.eye(7)[3], 1.0, [0, 0, 0], [PLATTER_KG_M2] * 3), 1: spec.worldbody.add_body(pos=pose_of(described[1]["pose"])[:3])}
     add_joint(bodies[0], "platter", [0, 0, 1])
     for index in (0, 1):
         add_shapes(bodies[index], described[index], FIXED)

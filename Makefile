@@ -4,7 +4,7 @@
 export PATH := $(or $(CARGO_HOME),$(HOME)/.cargo)/bin:$(PATH)
 export RUSTFLAGS ?= $(shell scripts/cpu-flags)
 
-.PHONY: build demo mutants package parts test test-shared tools
+.PHONY: build cross-check demo mutants package parts test test-shared tools
 
 build: tools
 	cargo build --release --locked
@@ -26,6 +26,14 @@ mutants: tools
 	cargo mutants --version > /dev/null 2>&1 || cargo install --locked cargo-mutants
 	mkdir -p target
 	cargo mutants --package controller --file 'controller/src/safety/guard/*.rs' --profile release --cargo-arg=--lib --output target
+
+# Plays the same player in a second world, MuJoCo, which it installs where `--world mujoco` looks for it.
+MUJOCO := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/jenga/mujoco
+cross-check: build
+	@scripts/install-tools python3 python3-venv
+	python3 -m venv "$(MUJOCO)"
+	"$(MUJOCO)/bin/pip" install --quiet --disable-pip-version-check mujoco==4.2.0
+	target/release/jenga bench games --world mujoco $(or $(ARGS),--seeds 1..6 --max-moves 12)
 
 # A .deb in target/package. It is built apart, for any processor, unless PROGRAM names a jenga that is built already.
 package: tools

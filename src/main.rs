@@ -34,6 +34,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Go from a new rig to its first game, step by step. Run it again to go on where it stopped
+    Start(commands::start::Args),
     /// Play a game, on a real rig or a simulated one
     Play(play::Args),
     /// Find the tower in a picture
@@ -42,6 +44,8 @@ enum Command {
     Advise(advise::Args),
     /// Run the player again on a recorded game
     Replay(replay::Args),
+    /// Pack a log into one small file for a bug report, with no names and little of the room
+    Share(commands::share::Args),
     /// Run an evening of games against people
     Event(event::Args),
     #[command(flatten)]
@@ -89,6 +93,8 @@ fn main() -> ExitCode {
     let trace = start_tracing();
     let done = match command {
         Command::Play(args) => play::run(args, json, &trace),
+        Command::Start(args) => commands::start::run(args, json, &trace),
+        Command::Share(args) => commands::share::run(args, json),
         Command::Manual(args) => manual::run(args, Cli::command()),
         Command::Event(args) => event::run(args, json, &trace),
         Command::Rig(command) => rig::run(command, json, &trace),

@@ -15,7 +15,6 @@ const LEVEL_AT_Z_M: f64 = 0.16;
 const PITCH_RAD_PER_M: f64 = 1.4;
 const PITCHES_RAD: [f64; 2] = [-0.2, 0.17];
 const FIRST_MARKER_ID: u32 = 20;
-const CARD_THICKNESS_M: f64 = 0.001_2;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Finger {
@@ -28,21 +27,23 @@ pub struct Finger {
     /// Of the card on the socket. The carriage's is its mirror image, on the right.
     card_middle_m: [f64; 3],
     card_half_m: [f64; 2],
+    card_thickness_m: f64,
     origin_from_flange_m: [f64; 3],
 }
 
 impl Tool {
     /// The finger in `hardware/finger.scad`. Its spring is as the rods feel it, and its travel is the carriage's.
     pub const FINGER: Self = Self {
-        mass_kg: 0.016,
+        mass_kg: 0.015,
         probe: Probe { reach_m: 0.05, half_width_m: 0.0015, spring_n_per_m: 60.0, travel_m: 0.009 },
         marker_side_m: 0.022,
         finger: Some(Finger {
             splay_rad: 0.96,
             fork_m: [0.042, 0.0, -0.008],
-            carriage_kg: 0.006,
+            carriage_kg: 0.0064,
             card_middle_m: [0.0, 0.0195, 0.051],
             card_half_m: [0.015, 0.029],
+            card_thickness_m: 0.0012,
             origin_from_flange_m: [0.106, -0.008, 0.0],
         }),
         ..Self::NONE
@@ -113,9 +114,9 @@ impl Finger {
     /// The socket's and the carriage's. Both face back along the arm.
     pub(crate) fn cards(&self) -> [Cuboid; 2] {
         let ([x_m, y_m, z_m], [across_m, up_m]) = (self.card_middle_m, self.card_half_m);
-        let half_extents_m = Vector3::new(CARD_THICKNESS_M / 2.0, across_m, up_m);
+        let half_extents_m = Vector3::new(self.card_thickness_m / 2.0, across_m, up_m);
         [y_m, -y_m]
-            .map(|y_m| Cuboid { pose: Pose::translation(x_m + CARD_THICKNESS_M / 2.0, y_m, z_m), half_extents_m })
+            .map(|y_m| Cuboid { pose: Pose::translation(x_m + self.card_thickness_m / 2.0, y_m, z_m), half_extents_m })
     }
 
     /// Two on each card, the upper first.

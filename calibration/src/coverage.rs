@@ -17,6 +17,8 @@ const STATIONS: [(ToolEnd, f64); 3] = [(ToolEnd::Probe, -0.008), (ToolEnd::Jaws,
 const HEADROOM_M: f64 = 0.035;
 /// A good game ends with a tower this many times as high as it began.
 const GROWTH: f64 = 1.75;
+/// A short arm may leave this share of a new tower below its reach, to build higher.
+const UNREACHED_SHARE: f64 = 0.28;
 const MOST_LAYERS: usize = 72;
 /// The cosine of the most that a marker may be turned from the camera.
 const LEAST_FACING: f64 = 0.4;
@@ -31,7 +33,7 @@ pub struct Coverage {
     pub reached: Vec<[usize; 2]>,
     /// Where the whole layer is in the picture, and two of the tool's markers wherever it can work on it.
     pub seen: Vec<[usize; 2]>,
-    /// How high the robot can build, reaching and seeing all below.
+    /// How high the robot can build, seeing all below.
     pub highest_layer: usize,
     pub layers_at_start: usize,
     /// Whether the robot only pushes each block out, for a person to lift.
@@ -49,14 +51,19 @@ impl Coverage {
         let layers = layers_of(rig)?;
         let needs_lifting = rig.jaws.is_none();
         let can_push = layers.iter().take(rig.blocks().layers()).any(|&(reached, _)| reached);
-        let can_build = |&&(reached, seen): &&(bool, bool)| seen && if needs_lifting { can_push } else { reached };
-        let highest_layer = layers.iter().take_while(can_build).count();
         let layers_at_start = rig.blocks().layers();
+        let highest_reached = |layers: &[(bool, bool)]| {
+            let below = layers.iter().take_while(|(reached, _)| !reached).count();
+            let reached = layers.iter().skip(below).take_while(|(reached, _)| *reached).count();
+            if below as f64 <= UNREACHED_SHARE * layers_at_start as f64 { below + reached } else { 0 }
+        };
+        let built = if needs_lifting && can_push { MOST_LAYERS } else { highest_reached(&layers) };
+        let highest_layer = layers.iter().take(built).take_while(|(_, seen)| *seen).count();
         let room_for = |highest: usize| (highest as f64 / GROWTH) as usize;
         let reach_from = |z_m: f64| {
             let mut raised = rig.clone();
             raised.arm.base_position_m[2] = z_m;
-            layers_of(&raised).map_or(0, |layers| layers.iter().take_while(|(reached, _)| *reached).count())
+            layers_of(&raised).map_or(0, |layers| highest_reached(&layers))
         };
         let (z_m, mut recommended_base_z_m) = (rig.arm.base_position_m[2], None);
         let mut best = reach_from(z_m) + 1;

@@ -6,6 +6,7 @@ pub mod capture;
 mod find;
 mod fit;
 pub mod frame;
+pub mod framing;
 pub mod input;
 mod job;
 mod jpeg;

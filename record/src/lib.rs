@@ -8,6 +8,7 @@ mod narrate;
 mod read;
 mod replay;
 mod report;
+mod share;
 #[cfg(test)]
 mod tests;
 pub mod twin;
@@ -23,6 +24,7 @@ pub use narrate::Narrator;
 pub use read::{Entry, Extent, LogError, Reader};
 pub use replay::{Difference, Replay, ReplayError, Replayed, Setting};
 pub use report::report;
+pub use share::{ShareError, Shared, share};
 pub use until::Until;
 pub use video::{SeenMove, VideoError, WatchedVideo, watch_video};
 pub use write::{CreateError, LastSeconds, LogFile, Recorder, TraceTap};

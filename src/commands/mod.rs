@@ -18,3 +18,5 @@ pub mod rig;
 mod rig_args;
 pub mod see;
 pub mod serve;
+pub mod share;
+pub mod start;

@@ -8,6 +8,7 @@ use sim::Errors;
 use crate::failure::Failure;
 
 pub const DEFAULT_PRESET: &str = "wx250s";
+pub const USUAL_RIG_FILE: &str = "rig.toml";
 
 #[derive(clap::Args)]
 pub struct SimulatedRig {

@@ -20,7 +20,7 @@ pub struct Args {
     /// The folder in which rig.toml appears once the rig is ready; it is made if missing
     #[arg(long)]
     dir: PathBuf,
-    /// The built-in rig to simulate: wx250s, so101 or ar4
+    /// The built-in rig to simulate: starter, wx250s, so101 or ar4
     #[arg(long, default_value = "wx250s", conflicts_with = "rig")]
     preset: String,
     /// Simulate this rig instead; none of its devices is opened

@@ -9,7 +9,7 @@ pub mod simulated;
 pub mod timing;
 pub mod twin;
 mod wire;
-mod worker;
+pub mod worker;
 
 pub use log::Log;
 pub use operator::{OperatorInterface, Relay};

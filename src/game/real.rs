@@ -32,8 +32,8 @@ pub struct RealGame {
     wires: Vec<Wire>,
     camera: Option<Capture>,
     whole_frame: Region,
-    vision: Worker<(Ticket, live::Job)>,
-    planner: Worker<(Ticket, planner::Job)>,
+    vision: Worker<(Ticket, live::Job), Input>,
+    planner: Worker<(Ticket, planner::Job), Input>,
     last_seconds: LastSeconds<Frame>,
     /// For the next tick.
     inputs: Vec<Input>,
@@ -186,7 +186,7 @@ impl RealGame {
     }
 }
 
-fn start_vision(rig: Rig) -> Worker<(Ticket, live::Job)> {
+fn start_vision(rig: Rig) -> Worker<(Ticket, live::Job), Input> {
     Worker::spawn(move || {
         let mut vision = rig.vision();
         move |(ticket, job)| Input::Vision { ticket, answer: vision.run(&job) }

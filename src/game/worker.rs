@@ -3,11 +3,9 @@
 use std::sync::mpsc::{self, Receiver, Sender, TryRecvError};
 use std::thread::{self, JoinHandle};
 
-use controller::event::Input;
-
-pub struct Worker<J> {
+pub struct Worker<J, R> {
     jobs: Sender<J>,
-    results: Receiver<Input>,
+    results: Receiver<R>,
     /// Last, so that the channels close first and the thread stops after its present job.
     _thread: JoinedOnDrop,
 }
@@ -25,9 +23,9 @@ impl Drop for JoinedOnDrop {
 /// The thread has panicked, and no more results will come.
 pub struct Crashed;
 
-impl<J: Send + 'static> Worker<J> {
+impl<J: Send + 'static, R: Send + 'static> Worker<J, R> {
     /// `prepare` runs on the new thread, so what it builds need not be `Send`.
-    pub fn spawn<W: FnMut(J) -> Input>(prepare: impl FnOnce() -> W + Send + 'static) -> Self {
+    pub fn spawn<W: FnMut(J) -> R>(prepare: impl FnOnce() -> W + Send + 'static) -> Self {
         let (jobs, queued) = mpsc::channel();
         let (done, results) = mpsc::channel();
         let thread = thread::spawn(move || {
@@ -42,10 +40,10 @@ impl<J: Send + 'static> Worker<J> {
         let _ = self.jobs.send(job);
     }
 
-    pub fn collect(&self, inputs: &mut Vec<Input>) -> Result<(), Crashed> {
+    pub fn collect(&self, results: &mut Vec<R>) -> Result<(), Crashed> {
         loop {
             match self.results.try_recv() {
-                Ok(result) => inputs.push(result),
+                Ok(result) => results.push(result),
                 Err(TryRecvError::Empty) => return Ok(()),
                 Err(TryRecvError::Disconnected) => return Err(Crashed),
             }

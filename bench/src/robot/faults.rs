@@ -150,7 +150,7 @@ pub struct Report {
     pub seeds: Vec<Row>,
 }
 
-/// Seeds take the `kinds` in turn. Those that would press a stop button which the rig lacks are left out.
+/// Seeds take the `kinds` in turn. Those that would strike a part which the rig lacks are left out.
 pub fn run(runner: &Runner, settings: &Settings, kinds: &[FaultKind], seeds: Seeds) -> Result<Report, GamesError> {
     let settings = &Settings { max_moves: Some(MOST_MOVES), ..settings.clone() };
     let mut timekeeper = Timekeeper::default();
@@ -158,7 +158,7 @@ pub fn run(runner: &Runner, settings: &Settings, kinds: &[FaultKind], seeds: See
     let first_turn_s = timekeeper.first_turn_at.unwrap_or_default().as_secs_f64();
     let job = |seed: u64| {
         let kind = *kinds.get((seed % kinds.len().max(1) as u64) as usize)?;
-        if kind == FaultKind::StopButton && !settings.rig.has_stop_button() {
+        if !kind.can_befall(&settings.rig) {
             return None;
         }
         let at_s = (first_turn_s + ChaCha8Rng::seed_from_u64(seed).random_range(0.0..LATEST_S)) * 10.0;

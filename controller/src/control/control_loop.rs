@@ -66,6 +66,8 @@ pub struct ControlLoop {
     /// What people have asked for, oldest first, apart from stopping.
     pub requests: VecDeque<Command>,
     pub contact: ContactMonitor,
+    /// As the camera last read it during a push.
+    pub finger_force_n: f64,
     /// The torque has been asked for, and not yet taken off.
     pub is_powered: bool,
     /// The arm is on its way to its rest, which neither heat nor a failed load cell must stop.
@@ -106,6 +108,7 @@ impl ControlLoop {
             heat: HeatMonitor::default(),
             requests: VecDeque::new(),
             contact: ContactMonitor::default(),
+            finger_force_n: 0.0,
             is_powered: false,
             is_parking: false,
             trusts_camera: false,
@@ -204,6 +207,7 @@ impl ControlLoop {
         self.servos.recover();
         self.load_cell.recover(self.now);
         self.mail.forget_requests();
+        self.finger_force_n = 0.0;
         self.monitor.restart(&self.rig, self.now);
         self.heat = HeatMonitor::default();
     }
@@ -437,7 +441,7 @@ impl ControlLoop {
             joints_rad: measured.arm_rad.as_slice()[..self.rig.arm.joints.len()].to_vec(),
             goals_rad: self.arm.at.as_slice()[..commanded].to_vec(),
             table_angle_rad: measured.table_rad,
-            force_n,
+            force_n: force_n + self.finger_force_n,
             temperatures_c: readings.iter().map(|reading| reading.temperature_c).collect(),
             voltages_v: readings.iter().map(|reading| reading.voltage_v).collect(),
             arm: self.estimator.boxes(&self.arm.at),

@@ -63,6 +63,7 @@ impl Feeler {
             (Self { zero, felt_at: motion.cx.now(), finger: Some((finger, feed)) }, Vec::new());
         let has_enough = || {
             forces_n.extend(feeler.poll(motion, touch).map(|felt| felt.force_n));
+            motion.cx.control_mut().finger_force_n = 0.0;
             (forces_n.len() == TARE_FRAMES).then_some(())
         };
         motion.cx.until(has_enough).await?;
@@ -96,6 +97,7 @@ impl Feeler {
         self.felt_at = now;
         let force_n =
             finger.force_n(motion.end, motion.rig.as_built().probe_spring_n_per_m, slide_m) - self.zero.mean_n;
+        motion.cx.control_mut().finger_force_n = force_n;
         let seen_tip = Some(table_from_tool * Pose::translation(0.0, slide_m, 0.0) * tool_from_tip);
         Some(Felt { at: now, force_n, free_tip: table_from_tool * tool_from_tip, seen_tip })
     }
@@ -113,6 +115,7 @@ impl Feeler {
     /// Waits until no frame of it is on its way.
     pub async fn finish(self, motion: &Motion) -> Step {
         let Some((_, mut feed)) = self.finger else { return Ok(()) };
+        motion.cx.control_mut().finger_force_n = 0.0;
         motion.cx.until(|| feed.drain(&mut motion.cx.control_mut().mail).then_some(())).await
     }
 }

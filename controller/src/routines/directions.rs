@@ -68,8 +68,11 @@ async fn swing_to(motion: &Motion, goal_rad: &Joints) -> Step {
 /// The part of the picture in which the tool should be, even by a rig file that was filled in by eye.
 pub fn around_tool(motion: &Motion, eyes: &Eyes, within_m: f64) -> Region {
     let joints_rad = motion.joints_rad();
-    let cards_m = motion.tool().cards().map(|card| (motion.estimator().table_from_tool(&joints_rad) * card.pose).translation.vector);
- around(eyes, cards_m[0].lerp(&cards_m[1], 0.5), within_m)
+    let cards_m = motion
+        .tool()
+        .cards()
+        .map(|card| (motion.estimator().table_from_tool(&joints_rad) * card.pose).translation.vector);
+    around(eyes, cards_m[0].lerp(&cards_m[1], 0.5), within_m)
 }
 
 pub fn around(eyes: &Eyes, point_m: Vector3<f64>, within_m: f64) -> Region {

@@ -1,5 +1,6 @@
 //! Feeling a block, and pushing it part-way through if it is loose.
 
+use super::line_up::pushing_angle_rad;
 use super::look::clear_view;
 use super::push::Manner;
 use perception::live::LAYERS_MOVED_M;
@@ -19,6 +20,8 @@ const STICK_OUT_M: f64 = 0.021;
 const LIFTED_OUT_M: f64 = 0.0235;
 /// Any farther and the probe's housing would near the tower.
 const LONGEST_PUSH_M: f64 = 0.031;
+/// A stroke may go this much farther than planned, once the camera has corrected the arm.
+const SPARE_REACH_M: f64 = 0.011;
 /// A block that has gone less far than this is where it was, for all that the camera can tell.
 const STIRRED_M: f64 = 0.003;
 /// The length of the jaws' way in that must be free of other blocks, to each side and up and down.
@@ -72,9 +75,17 @@ fn way_to_push(motion: &Motion, belief: &Belief, tower: &Tower, slot: Slot) -> O
         };
         let push_m = out_m.max(STIRRED_M);
         let sunk_m = (far_face_m(tower, &axis.reversed()) - tower.size.length_m / 2.0).max(0.0);
-        (push_m + sunk_m <= LONGEST_PUSH_M).then_some((axis, push_m))
+        (push_m + sunk_m <= LONGEST_PUSH_M && is_in_reach(motion, belief, &axis, push_m)).then_some((axis, push_m))
     };
     possible(axis).or_else(|| possible(axis.reversed()).filter(|_| motion.can_turn_table()))
+}
+
+/// A finger's reach differs from slot to slot, and with how far the tower has wandered.
+fn is_in_reach(motion: &Motion, belief: &Belief, axis: &ApproachAxis, push_m: f64) -> bool {
+    let run = belief.posed_at(axis, pushing_angle_rad(motion, belief, axis));
+    let deepest_m = run.at(push_m + SPARE_REACH_M - motion.rig.blocks.length_m / 2.0, 0.0);
+    let reaches = |point_m| motion.solve(motion.end_for(&run), &motion.rig.park_rad(), &point_m).is_some();
+    motion.tool().finger.is_none() || [motion.standoff_m(&run), deepest_m].into_iter().all(reaches)
 }
 
 /// How far ahead of an axis's block the middle of the layer above it lies.

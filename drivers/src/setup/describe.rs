@@ -11,6 +11,9 @@ use super::{Device, Result, SetupError};
 /// A calibration takes under a kilobyte.
 const LARGEST_LEROBOT_BYTES: u64 = 1_000_000;
 
+/// Of an SO-101, with its gripper.
+const STOCK_SERVOS: usize = 6;
+
 /// What cannot be found by asking the devices.
 #[derive(Clone, Debug, Default)]
 pub struct SetupOptions {
@@ -42,9 +45,17 @@ impl LeRobotFile {
     }
 }
 
-/// The arm's port, and its preset's name.
+/// The arm's port, and its preset's name. An SO-101 with nothing added to it is the starter rig.
 pub fn find_arm<'a>(found: &'a [(String, Device)], wished: Option<&str>) -> Result<(&'a String, &'static str)> {
-    let arms = found.iter().filter_map(|(path, device)| Some((path, preset_for(device)?)));
+    let has_cell = found.iter().any(|(_, device)| matches!(device, Device::LoadCell { .. }));
+    let is_starter = |device: &Device| match (wished, device) {
+        (None, Device::Servos(_, servos)) => !has_cell && servos.len() <= STOCK_SERVOS,
+        _ => wished == Some("starter"),
+    };
+    let arms = found.iter().filter_map(|(path, device)| match preset_for(device)? {
+        "so101" if is_starter(device) => Some((path, "starter")),
+        name => Some((path, name)),
+    });
     let chosen = arms.filter(|(_, name)| wished.is_none_or(|wished| wished == *name));
     only(chosen, "arm", "Check its power and its cable. For an arm that is not a preset, see docs/arms.md.")
 }
@@ -87,7 +98,7 @@ pub fn describe(found: &[(String, Device)], options: &SetupOptions) -> Result<(R
     }
     rig.camera.source.clone_from(&options.camera);
     rig.blocks.count = options.blocks.unwrap_or(rig.blocks.count);
-    if name == "so101" && options.lerobot.is_none() {
+    if rig.arm.protocol == Protocol::Feetech && options.lerobot.is_none() {
         return Err(SetupError(
             "an SO-101's joints have no zeros until LeRobot has calibrated it. Run `lerobot-calibrate \
              --robot.type=so101_follower --robot.port=PORT --robot.id=NAME` if you have not, and then `jenga setup \

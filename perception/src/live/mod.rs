@@ -12,7 +12,7 @@ pub use crate::job::{
     Answer, CameraTrouble, Change, Job, LAYERS_MOVED_M, Marker, Motion, RIDING_M, Rider, SceneState, Sighting,
     ToolSighting, View, Watched,
 };
-pub use crate::jpeg::{decode_grey, encode_jpeg};
+pub use crate::jpeg::{decode_bgr, decode_grey, encode_jpeg};
 pub use crate::marker::{MARKER_CELLS, marker_cells};
 use crate::survey::Surveyor;
 use tool::ToolFinder;

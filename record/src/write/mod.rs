@@ -12,4 +12,5 @@ mod views;
 pub use file::{CreateError, LogFile};
 pub use last_seconds::LastSeconds;
 pub use recorder::Recorder;
+pub(crate) use sink::Sink;
 pub use trace::TraceTap;

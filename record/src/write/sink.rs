@@ -1,5 +1,6 @@
 //! The MCAP file itself: its channels, and the messages that a replay reads.
 
+use crate::format::Received;
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, BufWriter};
@@ -30,7 +31,7 @@ struct Channel {
     messages: u32,
 }
 
-pub(super) struct Sink {
+pub(crate) struct Sink {
     writer: Writer<BufWriter<File>>,
     file: File,
     channels: BTreeMap<&'static str, Channel>,
@@ -59,15 +60,21 @@ impl Sink {
         self.now = now;
         for input in inputs {
             if let Input::Frame { frame, .. } = input {
-                let topic = match frame.region {
-                    region if region == Region::whole(&self.intrinsics) => topic::WHOLE_FRAME,
-                    Region { shrink: 1, .. } => topic::CROPPED_FRAME,
-                    _ => topic::SMALL_FRAME,
-                };
-                self.picture(topic, now, frame)?;
+                self.frame(frame)?;
             }
         }
         self.json(topic::TICK, schemas::TICK, &Tick::new(now, inputs, outputs))
+    }
+
+    /// A tick that was read from another log.
+    pub fn copy_tick(&mut self, tick: &Tick) -> McapResult<()> {
+        self.now = tick.time();
+        for input in &tick.inputs {
+            if let Received::Frame { region, jpeg, .. } = input {
+                self.frame(&Frame { region: *region, jpeg: jpeg.clone() })?;
+            }
+        }
+        self.json(topic::TICK, schemas::TICK, tick)
     }
 
     pub fn last_seconds(&mut self, taken: Duration, frame: &Frame) -> McapResult<()> {
@@ -107,6 +114,15 @@ impl Sink {
         Ok(self.file.sync_all()?)
     }
 
+    fn frame(&mut self, frame: &Frame) -> McapResult<()> {
+        let topic = match frame.region {
+            region if region == Region::whole(&self.intrinsics) => topic::WHOLE_FRAME,
+            Region { shrink: 1, .. } => topic::CROPPED_FRAME,
+            _ => topic::SMALL_FRAME,
+        };
+        self.picture(topic, self.now, frame)
+    }
+
     fn picture(&mut self, topic: &'static str, time: Duration, frame: &Frame) -> McapResult<()> {
         let picture = CompressedImage {
             timestamp: timestamp(time),
@@ -127,7 +143,7 @@ impl Sink {
         })
     }
 
-    pub fn json(&mut self, topic: &'static str, schema: Schema, value: &impl Serialize) -> McapResult<()> {
+    pub(super) fn json(&mut self, topic: &'static str, schema: Schema, value: &impl Serialize) -> McapResult<()> {
         let data = serde_json::to_vec(value).map_err(io::Error::other)?;
         self.write(topic, self.now, &data, |writer| {
             let schema = writer.add_schema(schema.name, "jsonschema", schema.json().to_string().as_bytes())?;

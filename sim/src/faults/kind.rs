@@ -33,6 +33,16 @@ pub enum FaultKind {
 }
 
 impl FaultKind {
+    /// Whether the rig has the part that it strikes.
+    pub fn can_befall(self, rig: &rig::Rig) -> bool {
+        match self {
+            Self::StopButton => rig.has_stop_button(),
+            Self::ForceFrozen | Self::ForceSaturated | Self::ForceDrift | Self::Obstacle => rig.force.is_some(),
+            Self::Slip | Self::Drop => rig.jaws.is_some(),
+            _ => true,
+        }
+    }
+
     pub const ALL: [(Self, &str); 18] = [
         (Self::BadPackets, "bad-packets"),
         (Self::ServoDropout, "servo-dropout"),

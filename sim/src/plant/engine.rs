@@ -20,7 +20,7 @@ impl TowerPhysics {
         Self(TowerWorld::stacked(draw_set(set, Variation::draw(set.size, seed), seed), tower))
     }
 
-        /// For a tower that stands on a desk.
+    /// For a tower that stands on a desk.
     pub fn sink_platter(&mut self) {
         self.0.sink_platter();
     }

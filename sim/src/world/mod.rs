@@ -2,6 +2,8 @@
 
 mod assembly;
 mod chores;
+#[cfg(test)]
+mod framing_tests;
 mod lerobot;
 mod people;
 mod picture;

@@ -16,7 +16,7 @@ use crate::output::tell;
 
 const USUAL_SIZE_PX: [u32; 2] = [1280, 720];
 /// A webcam's first frames are dark, until its exposure has settled.
-const WARMING_UP: Duration = Duration::from_secs(1);
+pub const WARMING_UP: Duration = Duration::from_secs(1);
 const FRAME_WITHIN: Duration = Duration::from_secs(5);
 const POLL_PERIOD: Duration = Duration::from_millis(20);
 
@@ -66,6 +66,10 @@ fn first_frame(source: &str, intrinsics: &Intrinsics) -> Result<Frame, Failure> 
     let refused = |error| Failure::bad_input(format!("{error}\nWith --camera, the size is set by --camera-size."));
     let mut capture = Capture::open(source, intrinsics).map_err(refused)?;
     std::thread::sleep(WARMING_UP);
+    next_frame(&mut capture, source, intrinsics)
+}
+
+pub fn next_frame(capture: &mut Capture, source: &str, intrinsics: &Intrinsics) -> Result<Frame, Failure> {
     capture.request(0, Region::whole(intrinsics));
     let asked_at = Instant::now();
     while asked_at.elapsed() < FRAME_WITHIN {

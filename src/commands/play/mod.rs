@@ -1,6 +1,6 @@
 //! `jenga play`: one game, on a real rig or a simulated one.
 
-mod camera;
+pub mod camera;
 mod earlier;
 pub mod first_game;
 pub mod house;

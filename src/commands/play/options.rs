@@ -109,6 +109,12 @@ impl Args {
                 "this rig has no stop button. Give a --rig whose `force.board` is \"nano\".",
             ));
         }
+        if let Some(fault) = self.faults.iter().find(|fault| !fault.kind.can_befall(&rig)) {
+            return Err(Failure::bad_input(format!(
+                "this rig lacks the part that `{}` would strike. Choose another --fault.",
+                fault.kind
+            )));
+        }
         let has_real_arm = !is_simulated && game.devices().servos;
         if has_real_arm {
             require_calibration(&rig)?;

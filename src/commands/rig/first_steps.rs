@@ -69,6 +69,11 @@ pub fn jog(JogArgs { common, step }: JogArgs, json: bool, trace: &TraceTap) -> R
 
 pub fn force(ForceArgs { rig, seconds }: ForceArgs, json: bool, trace: &TraceTap) -> Result<(), Failure> {
     let rig = Rig::load(&rig).map_err(Failure::bad_input)?;
+    if rig.force.is_none() {
+        return Err(Failure::not_done(
+            "this rig has no load cell (`[force]`). To see what a finger feels, run `jenga probe`.",
+        ));
+    }
     tell("The force on the probe: a push is positive, and a loose block takes about 0.07 N. Ctrl-C ends it.", true);
     let routine = Routine::Feel { seconds: seconds.map(f64::from) };
     let performed = RoutineRunner { rig: &rig, manner: &Manner::UNRECORDED, json, trace }.perform(routine)?;

@@ -14,7 +14,7 @@ use crate::failure::Failure;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Write the calibration board and the tool's markers as a PDF, at true size
+    /// Write all that a rig needs printed: its markers as a PDF at true size, and its parts as STL files
     Print(print::Args),
     /// Find the devices, prepare the servos, and write a rig file
     Setup(setup::Args),

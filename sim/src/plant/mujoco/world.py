@@ -24,8 +24,9 @@ GRIPPED_STEP_S = 0.001
 # Contacts then overlap by about 2 micrometres. Stops and dry friction are as stiff.
 STIFF = [2 * STEP_S, 1]
 HARD = [0.999, 0.999, 0.001, 0.5, 2]
-# The tool's light parts chatter on anything stiffer, and then slip as no pad does.
-TOOL_STIFF, TOOL_HARD = [0.01, 1], [0.99, 0.99, 0.001, 0.5, 2]
+# The tool's contacts, as a stiffness and a damping. Its light parts chatter on anything stiffer. With less damping MuJoCo's
+# friction creeps, and a block sags in the jaws by degrees a second, at a fifth of the force that lets it slip.
+TOOL_STIFF = [-1000, -400]
 SETTLING_S = 0.6
 SETTLING_DAMPING_PER_S = 15.0
 # Blocks are plain boxes here, so each starts this share of its height higher, and finds its own rest.
@@ -73,7 +74,7 @@ def add_shapes(body: Any, described: Table, kind: tuple[int, int]) -> None:
         geom = body.add_geom(pos=pose[:3], quat=pose[3:], size=[x_m, y_m, z_m], solref=STIFF, solimp=HARD, mass=0)
         geom.type, geom.friction[0], (geom.contype, geom.conaffinity) = mujoco.mjtGeom.mjGEOM_BOX, friction, kind
         if kind == ROBOT:
-            geom.priority, geom.solref, geom.solimp = 1, TOOL_STIFF, TOOL_HARD
+            geom.priority, geom.solref = 1, TOOL_STIFF
         if shape["is_round"]:
             # A square of about the same area, since blocks rest less steadily on a cylinder.
             geom.size[:2] = x_m * np.sqrt(np.pi) / 2

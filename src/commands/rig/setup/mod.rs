@@ -24,9 +24,9 @@ const MOST_PORTS: usize = 16;
 #[derive(clap::Args)]
 pub struct Args {
     /// The rig file to write, which must be new
-    #[arg(long, value_name = "FILE", default_value = "rig.toml")]
+    #[arg(long, value_name = "FILE", default_value = crate::commands::rig_args::USUAL_RIG_FILE)]
     rig: PathBuf,
-    /// The kind of arm: wx250s, so101 or ar4 [default: the one that answers]
+    /// The kind of rig: starter, wx250s, so101 or ar4 [default: the one that answers]
     #[arg(long)]
     preset: Option<String>,
     /// Ask only this serial port. May be given again [default: every one in --serial-dir]
@@ -88,7 +88,7 @@ pub fn run(args: Args, json: bool) -> Result<(), Failure> {
     if !args.yes {
         confirm(&format!(
             "Setup is about to send questions to these ports, and may change what the servos remember:\n  {}\nLay the arm on its \
-             rest, switch it on, and unplug any device that is not the rig's. Stand the tower on the platter, for the camera to \
+             rest, switch it on, and unplug any device that is not the rig's. Stand the tower in its place, for the camera to \
              focus on. Only an AR4's jaws will move.",
             ports.join("\n  ")
         ))?;
@@ -110,7 +110,8 @@ pub fn run(args: Args, json: bool) -> Result<(), Failure> {
 
     let (_, preset) = setup::find_arm(&found, args.preset.as_deref()).map_err(not_found)?;
     let may_ask = args.may_ask();
-    let lerobot = args.lerobot.or_else(|| (preset == "so101" && may_ask).then(questions::lerobot_file)?);
+    let lerobot =
+        args.lerobot.or_else(|| (matches!(preset, "so101" | "starter") && may_ask).then(questions::lerobot_file)?);
     let lerobot = lerobot.map(|path| LeRobotFile::read(&path)).transpose().map_err(Failure::bad_input)?;
     let asks_about_ar4 = preset == "ar4" && may_ask;
     let ar4_model = args.ar4_model.or_else(|| asks_about_ar4.then(questions::ar4_model)?);
@@ -131,7 +132,9 @@ pub fn run(args: Args, json: bool) -> Result<(), Failure> {
     files::Destination::unused(&args.rig).and_then(|file| file.write(text.as_bytes())).map_err(Failure::bad_input)?;
     let backup = backup.path().display().to_string();
     if json {
-        say(json!({ "rig": name, "arm": rig.arm.urdf, "backup": backup, "changes": changes, "coverage": coverage }));
+        say(
+            json!({ "rig": name, "arm": rig.arm.urdf, "preset": preset, "backup": backup, "changes": changes, "coverage": coverage }),
+        );
     } else {
         changes.iter().for_each(say);
         say(format!(
@@ -174,7 +177,7 @@ impl Args {
         };
         match ports.len() {
             0 => Err(not_found(format!(
-                "no serial device is listed in {}. Plug in the arm and the load cell, or name their ports with --port.",
+                "no serial device is listed in {}. Plug in the arm and any load cell, or name their ports with --port.",
                 self.serial_dir.display()
             ))),
             1..=MOST_PORTS => Ok(ports),

@@ -10,7 +10,7 @@ use sim::lockstep::{DryRun, Onlooker};
 use sim::{Errors, Setup, World};
 use tower::{GameEnd, Layout, Pose, Seat, Slot, Summary, Tower};
 
-const ARMS: [&str; 3] = ["wx250s", "so101", "ar4"];
+const ARMS: [&str; 4] = ["starter", "wx250s", "so101", "ar4"];
 const BLOCKS: usize = 18;
 /// Of game time. Only there to turn a hang into a failure.
 const LONGEST_SILENCE: Duration = Duration::from_secs(70);
@@ -87,7 +87,7 @@ impl Owner {
 
 fn world(preset: &str, faults: &[&str], start: Option<Layout>) -> World {
     let mut rig = Rig::preset(preset).unwrap();
-    (rig.blocks.count, rig.measured) = (BLOCKS, Some(Default::default()));
+    (rig.blocks.count, rig.measured) = (BLOCKS, Some(rig.as_built()));
     let start = start.map(|layout| Tower::ideal(rig.blocks().size, &layout, &Pose::identity()));
     let faults = faults.iter().map(|fault| fault.parse().unwrap()).collect();
     World::new(&rig, Setup { seed: 1, errors: Errors::None, faults, start, ..Setup::default() }).unwrap()

@@ -185,7 +185,7 @@ mod tests {
         let pose = |step: f64| {
             Joints::new(0.06 * step.sin(), -0.4 + 0.3 * (2.0 * step).cos(), step.cos(), 0.0, 0.8 - step.cos(), 1.57)
         };
-        let mut model = ArmEstimator::new(nominal.clone());
+        let mut model = ArmEstimator::new(nominal.clone(), 0.0);
         let miss_m = |model: &ArmEstimator| {
             model.table_from_tool(&pose(20.5)).inv_mul(&truth(&pose(20.5))).translation.vector.norm()
         };

@@ -43,6 +43,9 @@ pub struct Header {
     pub game: Value,
     /// The simulator's seed and errors; null on a real rig.
     pub simulation: Value,
+    /// Whether `jenga share` has cropped its pictures and left most out, so that vision cannot be run on them again.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_shared: bool,
 }
 
 impl Header {
@@ -56,6 +59,7 @@ impl Header {
             rig,
             game: to_json(game),
             simulation,
+            is_shared: false,
         }
     }
 

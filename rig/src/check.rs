@@ -13,7 +13,7 @@ use super::{ForceSection, Rig, RigError, Role};
 /// To each side of a block, between the open pads and it.
 const JAWS_CLEARANCE_M: f64 = 0.004;
 
-/// A finger then moves at 0.3 m/s at most, which leaves time to reach the supply's switch.
+/// A finger then moves at under 0.4 m/s, which leaves time to reach the supply's switch.
 const FINGER_SPEED_RAD_S: f64 = 1.2;
 /// A finger's rods reach the two outer blocks of no wider a tower.
 const FINGER_LONGEST_BLOCK_M: f64 = 0.09;

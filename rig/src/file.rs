@@ -105,18 +105,31 @@ mod tests {
     }
 
     #[test]
+    fn a_finger_is_refused_at_a_speed_that_needs_a_stop_button_and_beside_the_full_tools_parts() {
+        let text = Rig::preset_text("starter").unwrap();
+        Rig::preset("starter").unwrap().require_needed_parts().unwrap();
+        for (changed, named) in [
+            (text.replace("max_speed_rad_s = 1.2", "max_speed_rad_s = 2.4"), "no stop button"),
+            (format!("{text}[jaws]\nservo = {{ id = 6, model = 777 }}"), "`[jaws]`"),
+        ] {
+            let message = Rig::from_toml(&changed).unwrap_err().to_string();
+            assert!(message.contains(named), "{message}");
+        }
+    }
+
+    #[test]
     fn the_jaws_the_turntable_and_the_load_cell_may_each_be_left_out() {
         for preset in ["wx250s", "so101", "ar4"] {
             let whole = Rig::preset(preset).unwrap();
-            whole.require_all_parts().unwrap();
+            whole.require_needed_parts().unwrap();
             for section in ["jaws", "turntable", "force"] {
                 let mut file: toml::Table = whole.to_toml().parse().unwrap();
                 file.remove(section).unwrap();
                 let rig = Rig::from_toml(&file.to_string()).unwrap();
                 assert_eq!(Rig::from_toml(&rig.to_toml()).unwrap(), rig);
 
-                let message = rig.require_all_parts().unwrap_err().to_string();
-                assert!(message.contains(&format!("[{section}]")) && message.matches('[').count() == 1, "{message}");
+                let message = rig.require_needed_parts().err().map_or(String::new(), |error| error.to_string());
+                assert_eq!(message.contains(&format!("[{section}]")), section != "jaws", "{message}");
                 assert!(rig.servos().eq(whole.servos().filter(|(_, name, _)| *name != section)));
                 assert!(rig.buses().into_iter().flat_map(|bus| bus.servos).eq(rig.servos().map(|(role, ..)| role)));
                 assert_eq!(rig.ports().len(), rig.buses().len() + usize::from(section != "force"));

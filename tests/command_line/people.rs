@@ -59,3 +59,26 @@ fn rules_and_players_that_make_no_game_are_refused() {
         folder.run(&format!("play {arguments}")).expect(2, parts);
     }
 }
+
+#[test]
+fn a_shared_log_is_small_names_nobody_and_replays() {
+    let folder = Folder::new();
+    let game =
+        "play --sim --preset starter --blocks 18 --errors none --players human:Zelda,robot --max-moves 1 --no-page";
+    folder.run(&format!("{game} --log game.mcap")).expect(0, &[]);
+    let bytes = folder.run("share game.mcap --json").expect(0, &[]).result()["bytes"].as_u64().unwrap();
+    assert!(4 * bytes < folder.file("game.mcap").metadata().unwrap().len());
+    folder.run("share game.mcap").expect(2, &["exists already"]);
+    zip::ZipArchive::new(std::fs::File::open(folder.file("game.zip")).unwrap())
+        .unwrap()
+        .extract(folder.file("shared"))
+        .unwrap();
+    assert_eq!(folder.run("replay shared/game.mcap --check --json").expect(0, &[]).result()["robot_moves"], 1);
+    let (header, entries) = record::Reader::open(&folder.file("shared/game.mcap")).unwrap();
+    let all = format!(
+        "{header:?} {:?} {}",
+        Vec::from_iter(entries),
+        std::fs::read_to_string(folder.file("shared/messages.txt")).unwrap()
+    );
+    assert!(all.contains("waiting for Player 1") && !all.contains("Zelda") && !all.contains("/dev/"));
+}

@@ -82,3 +82,31 @@ fn setup_finds_a_served_rig_by_its_stable_names() {
     assert_eq!(restored["changes"], serde_json::json!([]));
     rig.end_with(Signal::SIGTERM).expect(0, &[]);
 }
+
+#[test]
+fn print_writes_the_parts_that_a_rig_has() {
+    for (preset, count, last) in [("starter", 1, "finger.stl"), ("so101", 22, "jig.stl"), ("ar4", 20, "jig.stl")] {
+        let folder = Folder::new();
+        let result = folder.run(&format!("print --preset {preset} --json")).expect(0, &[]).result();
+        assert_eq!(result["parts"].as_array().unwrap().len(), count, "{result}");
+        // A binary STL has 84 bytes of header, and 50 for each triangle.
+        let stl = fs::read(folder.file("jenga-parts").join(last)).unwrap();
+        assert_eq!(stl.len(), 84 + 50 * u32::from_le_bytes(stl[80..84].try_into().unwrap()) as usize);
+        fs::write(folder.file("jenga-parts").join(last), "mine").unwrap();
+        folder.run(&format!("print --preset {preset}")).expect(2, &["exists already"]);
+    }
+}
+
+#[test]
+fn start_finds_a_starter_rig_and_goes_on_where_it_stopped() {
+    let folder = Folder::new();
+    let mut rig = folder.start("sim serve --dir served --preset starter --uncalibrated");
+    rig.wait_until(|| folder.file("served/rig.toml").exists());
+    let start = "start --port served/sim-arm --lerobot served/sim-lerobot.json --camera absent.avi --yes";
+    folder.run(start).expect(2, &["absent.avi", "Run `jenga start` again"]);
+    assert!(fs::read_to_string(folder.file("rig.toml")).unwrap().contains("tool = \"finger\""));
+    fs::remove_file(folder.file("jenga-parts/finger.stl")).unwrap();
+    folder.run(start).expect(2, &["absent.avi"]);
+    assert!(!folder.file("jenga-parts/finger.stl").exists());
+    rig.end_with(Signal::SIGTERM).expect(0, &[]);
+}

@@ -62,10 +62,11 @@ pub struct Replay {
     vision: Vision,
     planner: Planner,
     /// Results by ticket, waiting for the tick at which the recorded ones were delivered.
-    answers: BTreeMap<u64, (&'static str, Answer)>,
+    answers: BTreeMap<u64, (&'static str, Option<Answer>)>,
     decisions: BTreeMap<u64, Decision>,
     second_opinion: SecondOpinion,
     same_version: bool,
+    has_pictures: bool,
     found: Vec<Difference>,
     replayed: Replayed,
 }
@@ -92,6 +93,7 @@ impl Replay {
             decisions: BTreeMap::new(),
             second_opinion: SecondOpinion::new(&recorded_rig, &rig),
             same_version,
+            has_pictures: !header.is_shared,
             found: Vec::new(),
             replayed: Replayed {
                 robot_moves: 0,
@@ -178,7 +180,7 @@ impl Replay {
         for output in outputs {
             match output {
                 Output::Vision { ticket, job } => {
-                    drop(self.answers.insert(ticket.0, (job.name(), self.vision.run(&job))))
+                    drop(self.answers.insert(ticket.0, (job.name(), self.has_pictures.then(|| self.vision.run(&job)))))
                 }
                 Output::Plan { ticket, job } => drop(self.decisions.insert(ticket.0, self.planner.decide(&job))),
                 Output::Report(report) if self.player_on_course => on_report(now, &report),
@@ -201,6 +203,7 @@ impl Replay {
             Received::Command(command) => Input::Command(command.clone()),
             Received::Vision { ticket, answer: recorded } => {
                 let (job, answer) = self.answers.remove(ticket).or_else(|| self.never_asked(now, recorded))?;
+                let answer = answer.or_else(|| Answer::deserialize(recorded).ok())?;
                 self.found.extend(Difference::between(now, job, recorded, &to_json(&answer)));
                 let recorded = Answer::deserialize(recorded).unwrap_or_else(|_| answer.clone());
                 self.second_opinion.saw(&recorded, &answer);

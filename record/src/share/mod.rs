@@ -39,7 +39,7 @@ pub fn share(log: &Path, out: &Path) -> Result<Shared, ShareError> {
     let (destination, (header, entries)) = (Destination::unused(out)?, Reader::open(log)?);
     let mut rig = Rig::from_toml(&header.rig)?;
     let names = Names::take_from(&mut rig, &header.game);
-    let mut header = Header { rig: rig.to_toml(), started_unix_s: 0, ..header };
+    let mut header = Header { rig: rig.to_toml(), started_unix_s: 0, is_shared: true, ..header };
     names.scrub(&mut header.game);
     let mut shared = Shared { pictures: 0, trouble: None };
     destination.write_with(|file| {

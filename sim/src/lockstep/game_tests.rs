@@ -26,8 +26,11 @@ impl Onlooker for Announced {
 
 /// Plays until the robot has made its moves, and returns who made each move. The rig needs no calibration.
 fn play(preset: &str, players: &[Seat], robot_moves: u32) -> Vec<usize> {
-    let mut rig = Rig::preset(preset).unwrap();
-    (rig.blocks.count, rig.measured) = (BLOCKS, Some(Default::default()));
+    play_on(Rig::preset(preset).unwrap(), players, robot_moves)
+}
+
+fn play_on(mut rig: Rig, players: &[Seat], robot_moves: u32) -> Vec<usize> {
+    (rig.blocks.count, rig.measured) = (BLOCKS, Some(rig.as_built()));
     let setup = Setup { seed: 1, errors: Errors::None, players: players.into(), ..Setup::default() };
     let game = Game { players: players.into(), max_moves: Some(robot_moves), ..Game::default() };
     let (mut run, mut announced) = (DryRun::new(World::new(&rig, setup).unwrap(), game).unwrap(), Announced::default());
@@ -58,4 +61,19 @@ fn the_ar4_makes_a_move() {
 #[test]
 fn the_robot_moves_then_reads_a_persons_move_and_answers_it() {
     assert_eq!(play("wx250s", &[Seat::Robot, Seat::Human], 2), [0, 1, 0]);
+}
+
+#[test]
+fn the_starter_has_its_blocks_lifted_and_reads_a_persons_move_from_one_side() {
+    assert_eq!(play("starter", &[Seat::Robot, Seat::Human], 2), [0, 1, 0]);
+}
+
+#[test]
+fn a_finger_works_with_a_turntable_and_the_full_tool_without_its_jaws() {
+    let so101 = Rig::preset("so101").unwrap();
+    assert_eq!(
+        play_on(Rig { turntable: so101.turntable.clone(), ..Rig::preset("starter").unwrap() }, &[Seat::Robot], 2),
+        [0, 0]
+    );
+    assert_eq!(play_on(Rig { jaws: None, ..so101 }, &[Seat::Robot], 1), [0]);
 }

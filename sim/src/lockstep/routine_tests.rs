@@ -38,7 +38,7 @@ fn complaints(performed: &Performed) -> String {
 
 #[test]
 fn the_doctor_passes_a_sound_rig_of_each_preset() {
-    for preset in ["wx250s", "so101", "ar4"] {
+    for preset in ["starter", "wx250s", "so101", "ar4"] {
         let examined = run(assembled(preset, 1, &[]), Routine::Doctor);
         assert_eq!((complaints(&examined).as_str(), examined.played.end), ("", GameEnd::Done), "{preset}");
         for part in ["stop", "camera delay"] {
@@ -187,4 +187,15 @@ fn the_letters_on_a_new_tower_are_not_taken_for_its_seams() {
     let probed = run(world, Routine::Probe { slot: Slot::new(1, 1) });
     let verdicts: Vec<_> = probed.findings.iter().filter(|finding| matches!(finding, Finding::Probed(_))).collect();
     assert!(format!("{verdicts:?}").contains("Loose"), "{verdicts:?}");
+}
+
+#[test]
+fn calibration_finds_the_spring_of_a_finger_by_its_own_weight() {
+    let mut rig = Rig::preset("starter").unwrap();
+    rig.import_lerobot(EXAMPLE_LEROBOT).unwrap();
+    let performed = run(assembled_from(&rig, 4, &[]), CALIBRATE);
+    let (found, truth) = (performed.calibration().unwrap(), performed.world.true_calibration());
+    let [found_n_per_m, true_n_per_m] = [found.measured, truth.measured].map(|it| it.probe_spring_n_per_m);
+    assert!((found_n_per_m / true_n_per_m - 1.0).abs() < 0.12, "{found_n_per_m} for {true_n_per_m}");
+    assert!(!performed.world.is_arm_left_warming());
 }

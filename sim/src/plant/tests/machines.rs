@@ -57,7 +57,7 @@ fn a_turntable_on_a_port_of_its_own_turns_under_either_protocol() {
         let mut host = Host::holding(&Rig::from_toml(&rig.to_toml()).unwrap());
         host.drivers.last_mut().unwrap().1.set_goals(&[3072]);
         (0..150).for_each(|_| host.tick());
-        assert!((host.machine.turntable.joint.link_rad().to_degrees() - 90.0).abs() < 1.0, "{preset}");
+        assert!((host.machine.turntable.angle_rad().to_degrees() - 90.0).abs() < 1.0, "{preset}");
     }
 }
 

@@ -138,7 +138,9 @@ fn without_a_camera_the_arm_does_not_even_park() {
 #[test]
 fn a_game_that_is_stopped_anywhere_in_a_move_ends_on_the_rest_with_the_tower_standing_and_no_block_dropped() {
     for arm in ARMS {
-        for (step, after_s) in [("probing", 4.0), ("pulling", 0.1), ("pulling", 1.5), ("setting it on", 1.0)] {
+        let with_jaws = [("probing", 4.0), ("pulling", 0.1), ("pulling", 1.5), ("setting it on", 1.0)];
+        let with_finger = [("probing", 1.5), ("probing", 4.0), ("probing", 6.0), ("please lift", 0.1)];
+        for (step, after_s) in if arm == "starter" { with_finger } else { with_jaws } {
             let mut owner = Owner::who([(step, after_s, vec![Command::Stop])]);
             let (played, world) = owner.plays(world(arm, &[], None), game(1));
             assert_eq!(played.end, GameEnd::Stopped, "{arm} {step} {}", owner.story());
@@ -146,6 +148,13 @@ fn a_game_that_is_stopped_anywhere_in_a_move_ends_on_the_rest_with_the_tower_sta
             assert!(lowest_m > -0.1, "{arm} {step}: a block lies on the baseboard");
         }
     }
+}
+
+#[test]
+fn a_block_that_is_lifted_while_the_robot_is_held_still_counts_as_its_move() {
+    let mut owner = Owner::who([("please lift", 0.5, vec![Command::Hold]), ("\"fault\"", 20.0, vec![Command::Resume])]);
+    let (played, _) = owner.plays(world("starter", &[], None), game(1));
+    assert_eq!((played.end, played.robot_moves), (GameEnd::MaxMoves, 1));
 }
 
 #[test]
@@ -160,7 +169,7 @@ fn after_a_crash_the_block_in_the_jaws_is_neither_dropped_by_parking_nor_forgott
 
 #[test]
 fn an_arm_that_warms_while_it_waits_for_a_person_parks_by_itself() {
-    for arm in ["wx250s", "so101"] {
+    for arm in ["starter", "wx250s", "so101"] {
         let script = [("\"turn\"", 0.5, vec![Command::Hold]), ("so the arm has parked", 2.0, vec![Command::Stop])];
         let mut owner = Owner::who(script);
         owner.plays(world(arm, &["overheat@45"], None), game(1));

@@ -5,19 +5,19 @@ use tower::Slot;
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum Diagnosis {
     #[error(
-        "the {joint} reads {:.0}°, where the rest holds it at {:.0}°. Lay the arm on its rest with the probe forward, by hand or \
+        "the {joint} reads {:.0}°, where the rest holds it at {:.0}°. Lay the arm at rest as its layout is drawn, by hand or \
          with `jenga park`. If it lies so already, {suspect}.",
         angle_rad.to_degrees(), rest_rad.to_degrees()
     )]
     OffRest { joint: String, angle_rad: f64, rest_rad: f64, suspect: Suspect },
     #[error(
         "the camera sees none of the tool's markers while the arm is beside its rest. Aim it as docs/rig.md shows, check the \
-         `#rotate` in `camera.source` and the light, and glue on the cards from `jenga print`. On the rest the probe must point \
-         level and forward."
+         `#rotate` in `camera.source` and the light, and glue on the cards from `jenga print`. On the rest a probe must point \
+         level and forward, and a finger's cards must be level."
     )]
     NoMarkers,
     #[error(
-        "the camera sees the tool rolled some other way than with its probe forward. On the rest the probe must point level and \
+        "the camera sees the tool rolled some other way than it was to be set. A finger's cards must be level. On the rest a probe must point level and \
          away from the arm, with the jaws straight down. If it did, check that markers 4–7 are on the arm's right."
     )]
     ToolRolled,

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use perception::live::{Change, Sighting};
 use referee::Call;
-use tower::Slot;
+use tower::{Layout, Slot};
 
 use super::look::{believe, glance, look};
 use super::probe::middle_m;
@@ -28,14 +28,15 @@ pub enum Lift {
     Refused,
 }
 
-/// Stands back and asks, in the name of this player. Then it watches until two looks agree on what was done.
-pub async fn have_lifted(robot: &mut Robot, axis: ApproachAxis, player: usize) -> Step<Lift> {
+/// Stands back and asks, in the name of this player. Then it watches until two looks agree on what was done
+/// to the layout of `before`, which may be during a fault.
+pub async fn have_lifted(robot: &mut Robot, axis: ApproachAxis, before: &Layout, player: usize) -> Step<Lift> {
     let (from, restack) = (axis.slot, robot.motion.rig.play.restack);
     robot.motion.stand_back().await?;
     robot.motion.settle().await?;
     robot.cx.report(Report::Called { player, call: Worded::Known(Call::LiftBlock { from, restack }) });
     robot.cx.doing(Activity::AwaitingLift(from));
-    let (mut hand_at, mut last) = (None, None);
+    let (mut hand_at, mut last) = ((robot.belief.tower().layout() != *before).then(|| robot.cx.now()), None);
     loop {
         let (cx, eyes, began) = (&robot.cx, &robot.eyes, robot.cx.now());
         let is_due = || {
@@ -52,11 +53,11 @@ pub async fn have_lifted(robot: &mut Robot, axis: ApproachAxis, player: usize) -
             look(robot).await?;
             continue;
         }
-        let seen = read(&sighting, axis, &robot.belief.tower().layout().legal_places(), hand_at.is_some());
+        let seen = read(&sighting, axis, before, hand_at.is_some());
         tracing::debug!("{:?}, doubting {:?}: {seen:?}", sighting.change, sighting.doubtful);
-        let before = last.filter(|&(lift, since)| Some(lift) == seen && hand_at < Some(since));
-        last = before.or(seen.map(|lift| (lift, robot.cx.now())));
-        match before {
+        let held = last.filter(|&(lift, since)| Some(lift) == seen && hand_at < Some(since));
+        last = held.or(seen.map(|lift| (lift, robot.cx.now())));
+        match held {
             Some((Lift::Gone, since)) if restack && robot.cx.now() < since + PATIENCE => {}
             Some((lift, _)) => {
                 adopt(robot, sighting, from, lift);
@@ -68,13 +69,16 @@ pub async fn have_lifted(robot: &mut Robot, axis: ApproachAxis, player: usize) -
 }
 
 /// A block that has been pushed in looks much like a gap, so it is the top of the tower that tells of the move.
-fn read(sighting: &Sighting, axis: ApproachAxis, places: &[Slot], saw_hand: bool) -> Option<Lift> {
-    let Change::Blocks { emptied, filled } = &sighting.change else {
+fn read(sighting: &Sighting, axis: ApproachAxis, before: &Layout, saw_hand: bool) -> Option<Lift> {
+    let after = sighting.tower.layout();
+    if after == *before {
         let now = axis.through(&sighting.tower.block(axis.slot)?.pose);
         return (saw_hand && middle_m(&sighting.tower, &now).abs() < PUSHED_BACK_M).then_some(Lift::Refused);
-    };
+    }
+    let filled: Vec<_> = after.slots().filter(|&slot| !before.has(slot)).collect();
+    let is_rest_there = before.slots().all(|slot| after.has(slot) || slot == axis.slot);
     match filled[..] {
-        [to] if places.contains(&to) && emptied.iter().all(|&slot| slot == axis.slot) => Some(Lift::Placed(to)),
+        [to] if before.legal_places().contains(&to) && is_rest_there => Some(Lift::Placed(to)),
         _ => (saw_hand || !filled.is_empty()).then_some(Lift::Gone),
     }
 }

@@ -25,13 +25,17 @@ pub struct Manner {
     /// Once the block is known to slide.
     pace: Pace,
     hardest_n: f64,
+    /// A sliding block may catch for a moment, so it is given up on only at this many times its limit.
+    sliding_margin: f64,
 }
 
 /// The hardest push is under the guard's limit, with room for lag.
 const WITH_LOAD_CELL: Manner =
-    Manner { run_up_m: 0.003, pace: Pace { speed: 0.018, acceleration: 0.2 }, hardest_n: 0.9 };
+    Manner { run_up_m: 0.003, pace: Pace { speed: 0.018, acceleration: 0.2 }, hardest_n: 0.9, sliding_margin: 1.6 };
 /// The camera is late by a fifth of a second, in which a block that jams must not bring the carriage to its stop.
-const WITH_FINGER: Manner = Manner { run_up_m: 0.005, pace: Pace { speed: 0.013, acceleration: 0.2 }, hardest_n: 0.28 };
+/// The margin is wider, since friction at the tip adds to what a carriage reads, and no block can be pushed back.
+const WITH_FINGER: Manner =
+    Manner { run_up_m: 0.005, pace: Pace { speed: 0.013, acceleration: 0.2 }, hardest_n: 0.28, sliding_margin: 2.2 };
 /// Until a block is judged. Sensor and servo lag then add only 0.05 N after the verdict.
 const CREEP_M_S: f64 = 0.005;
 /// The rod has 5 mm to spare, but an off-centre push turns the block.
@@ -42,8 +46,6 @@ const RESERVE_M: f64 = 0.005;
 const LEAST_CONTACT_N: f64 = 0.012;
 /// Six times the sensor's noise.
 const SURE_CONTACT_N: f64 = 0.018;
-/// A sliding block may catch for a moment, so it is given up on only well past the limit.
-const SLIDING_FORCE_MARGIN: f64 = 1.6;
 /// Layers that have shifted this far are being dragged, not just rocked.
 const DRAGGING_M: f64 = 0.0015;
 /// Layers above the block that are watched. Higher ones move with them.
@@ -177,7 +179,7 @@ pub fn is_riding(motion: &live::Motion) -> bool {
 /// The samples of one push, and the verdict so far.
 struct Push {
     attempt: Attempt,
-    hardest_n: f64,
+    manner: Manner,
     judge: PushJudge,
     zero: Level,
     run: PosedAxis,
@@ -190,14 +192,8 @@ struct Push {
 }
 
 impl Push {
-    fn new(
-        attempt: &Attempt,
-        Manner { hardest_n, .. }: Manner,
-        zero: Level,
-        run: PosedAxis,
-        spring_n_per_m: f64,
-    ) -> Self {
-        let attempt = Attempt { force_limit_n: attempt.force_limit_n.min(hardest_n), ..*attempt };
+    fn new(attempt: &Attempt, manner: Manner, zero: Level, run: PosedAxis, spring_n_per_m: f64) -> Self {
+        let attempt = Attempt { force_limit_n: attempt.force_limit_n.min(manner.hardest_n), ..*attempt };
         let judge = PushJudge::new(&attempt, spring_n_per_m).with_noise(zero.noise_n);
         Self {
             attempt,
@@ -207,7 +203,7 @@ impl Push {
             layers_above_moved_m: 0.0,
             has_rider: false,
             seen_m: None,
-            hardest_n,
+            manner,
             samples: Vec::new(),
             probed: None,
         }
@@ -227,7 +223,7 @@ impl Push {
         let sample = PushSample { time_s, advance_m: self.run.local_m(&free_tip).x, force_n, layers_above_moved_m };
         self.samples.push(sample);
         let layers_above_moved_m = self.judge.dragged_m(layers_above_moved_m);
-        let jammed = force_n > (self.attempt.force_limit_n * SLIDING_FORCE_MARGIN).min(self.hardest_n);
+        let jammed = force_n > (self.attempt.force_limit_n * self.manner.sliding_margin).min(self.manner.hardest_n);
         if jammed || self.has_rider || layers_above_moved_m > DRAGGING_M {
             self.probed =
                 Some(Probed { slot: self.attempt.take, verdict: Verdict::Stuck, force_n, layers_above_moved_m });

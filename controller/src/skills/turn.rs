@@ -73,7 +73,8 @@ pub async fn play_turn(robot: &mut Robot, player: usize, has_helper: bool) -> St
 }
 
 async fn leave_to_person(robot: &mut Robot, pushed: ApproachAxis, player: usize) -> Step<Option<Taken>> {
-    let to = match despite_faults(robot, async |robot| have_lifted(robot, pushed, player).await).await? {
+    let before = robot.belief.tower().layout();
+    let to = match despite_faults(robot, async |robot| have_lifted(robot, pushed, &before, player).await).await? {
         Lift::Placed(to) => Some(to),
         Lift::Gone => None,
         Lift::Refused => return Ok(None),

@@ -162,7 +162,8 @@ fn the_tool_stays_above_the_baseboard_and_on_its_side_of_the_tower() {
 
 #[test]
 fn a_tool_found_outside_its_workspace_may_only_come_back() {
-    let outside_m = |bench: &Bench| outside_workspace_m(&bench.guard.arm, bench.guard.floor_z_m, &bench.guard.sent.arm_rad);
+    let outside_m =
+        |bench: &Bench| outside_workspace_m(&bench.guard.arm, bench.guard.floor_z_m, &bench.guard.sent.arm_rad);
     let mut bench = bench(|start| start.arm_rad = [0.0, 0.3, -0.3, 0.0, 0.0, 1.57].into());
     let found_m = outside_m(&bench);
     bench.follow(50, |wanted| wanted.arm_rad[1] -= 0.001);

@@ -26,7 +26,7 @@ STIFF = [2 * STEP_S, 1]
 HARD = [0.999, 0.999, 0.001, 0.5, 2]
 # The tool's contacts, as a stiffness and a damping. Its light parts chatter on anything stiffer. With less damping MuJoCo's
 # friction creeps, and a block sags in the jaws by degrees a second, at a fifth of the force that lets it slip.
-TOOL_STIFF = [-1000, -400]
+TOOL_STIFF, TOOL_HARD = [-200, -400], [0.9998, 0.9998, 0.001, 0.5, 2]
 SETTLING_S = 0.6
 SETTLING_DAMPING_PER_S = 15.0
 # Blocks are plain boxes here, so each starts this share of its height higher, and finds its own rest.
@@ -41,7 +41,7 @@ GEAR_KG_M2 = 2e-4
 PLATTER_KG_M2 = 1.0
 CORNERS = [[x, y, z] for x in (-1, 1) for y in (-1, 1) for z in (-1, 1)]
 # Bits of what a shape is, and of what it collides with.
-FIXED, BLOCK, ROBOT, HAND = (1, 0), (2, 15), (4, 1), (8, 0)
+FIXED, BLOCK, ROBOT, FOR_BLOCKS, FOR_ROBOT = (1, 0), (2, 15), (4, 17), (8, 0), (16, 0)
 
 
 def pose_of(pose: Table) -> Array:
@@ -74,10 +74,12 @@ def add_shapes(body: Any, described: Table, kind: tuple[int, int]) -> None:
         geom = body.add_geom(pos=pose[:3], quat=pose[3:], size=[x_m, y_m, z_m], solref=STIFF, solimp=HARD, mass=0)
         geom.type, geom.friction[0], (geom.contype, geom.conaffinity) = mujoco.mjtGeom.mjGEOM_BOX, friction, kind
         if kind == ROBOT:
-            geom.priority, geom.solref = 1, TOOL_STIFF
+            geom.priority, geom.solref, geom.solimp = 1, TOOL_STIFF, TOOL_HARD
         if shape["is_round"]:
-            # A square of about the same area, since blocks rest less steadily on a cylinder.
-            geom.size[:2] = x_m * np.sqrt(np.pi) / 2
+            # Blocks get a square of about the same area, since they rest less steadily on a cylinder.
+            geom.size[:2], geom.contype = x_m * np.sqrt(np.pi) / 2, FOR_BLOCKS[0]
+            drum = body.add_geom(pos=pose[:3], quat=pose[3:], size=[x_m, z_m, 0], mass=0)
+            drum.type, (drum.contype, drum.conaffinity) = mujoco.mjtGeom.mjGEOM_CYLINDER, FOR_ROBOT
 
 
 def add_joint(body: Any, name: str, axis: Array, stiffness: float = 0.0, damping: float = 0.0, **more: Any) -> None:
@@ -144,7 +146,7 @@ def build(model: Table, springs: list[Table]) -> Any:
         pose = pose_of(body["pose"])
         if index not in bodies and body["is_driven"]:
             bodies[index] = spec.worldbody.add_body(pos=pose[:3], quat=pose[3:], mocap=True)
-            add_shapes(bodies[index], body, HAND)
+            add_shapes(bodies[index], body, FOR_BLOCKS)
         elif index not in bodies:
             pose[2] *= 1 + LIFTED_SHARE
             bodies[index] = add_body(spec.worldbody, pose, body["mass_kg"], body["centre_m"], body["inertia_kg_m2"])

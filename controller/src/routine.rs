@@ -111,7 +111,7 @@ impl fmt::Display for Chore {
                 "The torque is off. Turn the tool by hand until its probe points level and forward, and its jaws straight down. \
                  Turn the jaws' drum until the pads are 20 mm apart, by a ruler. Then let go."
             }
-            Self::SetFinger => "The torque is off. Roll the gripper by hand until the finger's two cards are level, and on the side toward the arm's base. Then let go.",
+            Self::SetFinger => "The torque is off. Roll the gripper by hand until the finger's two cards lie side by side, square across the arm, on the side away from the tower. Then let go.",
             Self::ClearSheet => "Take the tower off the printed sheet, which must be taped flat, and stand clear.",
             Self::BuildOnSheet => "Build the tower in the outline on the sheet.",
             Self::BuildTower => "Take the board off, and build the tower on the middle of the platter.",

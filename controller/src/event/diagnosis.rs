@@ -13,11 +13,11 @@ pub enum Diagnosis {
     #[error(
         "the camera sees none of the tool's markers while the arm is beside its rest. Aim it as docs/rig.md shows, check the \
          `#rotate` in `camera.source` and the light, and glue on the cards from `jenga print`. On the rest a probe must point \
-         level and forward, and a finger's cards must be level."
+         level and forward, and a finger's cards away from the tower."
     )]
     NoMarkers,
     #[error(
-        "the camera sees the tool rolled some other way than it was to be set. A finger's cards must be level. On the rest a probe must point level and \
+        "the camera sees the tool rolled some other way than it was to be set. A finger's cards must lie square across the arm, away from the tower. On the rest a probe must point level and \
          away from the arm, with the jaws straight down. If it did, check that markers 4–7 are on the arm's right."
     )]
     ToolRolled,

@@ -25,7 +25,7 @@ const SMOOTHING_S: f64 = 0.05;
 /// each newton from this layer up, and no farther than this.
 const ROCKING_M_PER_N: f64 = 6e-3;
 const ROCKING_LAYER: f64 = 10.0;
-const MOST_ROCKING_M: f64 = 0.6e-3;
+const MOST_ROCKING_M: f64 = 1.5e-3;
 /// Smoothed noise seldom passes this many of the raw readings' standard deviations.
 const NOISE_SDS: f64 = 2.0;
 

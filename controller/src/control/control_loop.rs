@@ -38,6 +38,8 @@ const MISPLACED_M: f64 = 0.06;
 /// Frames may show the arm moving for this long after its last new goal.
 const SHOWN_MOVING: Duration = Duration::from_millis(500);
 const STATE_PERIOD: Duration = Duration::from_millis(100);
+/// A dead stop throws a block round in the pads. This is half of gravity at the tool, and adds 7 mm at its top speed.
+const LADEN_BRAKING_RAD_S2: f64 = 12.0;
 const JAWS_BRAKING_S: f64 = 0.1;
 /// Blocks start to slide at about four times this deceleration.
 const TABLE_BRAKING_S: f64 = 0.3;
@@ -378,6 +380,9 @@ impl ControlLoop {
             let rate = brakes.safe_rate(&self.estimator.nominal, path, self.clearance());
             self.arm.rate_limit = rate;
         }
+        let is_laden = self.obstacles.held.is_some() && !late;
+        self.arm.deceleration =
+            Some(self.rig.arm.stopping_rad_s2().min(if is_laden { LADEN_BRAKING_RAD_S2 } else { f64::INFINITY }));
         self.arm.advance(paused);
         self.jaws.advance(paused);
         self.table.advance(paused);

@@ -106,7 +106,7 @@ pub struct Trajectory<const N: usize> {
     /// How long it takes to stop from full speed.
     braking_s: f64,
     /// If set, it stops with this deceleration instead, however fast it goes. Infinity stops it dead.
-    deceleration: Option<f64>,
+    pub deceleration: Option<f64>,
     /// Of the fastest coordinate.
     speed: f64,
     is_abandoned: bool,

@@ -226,11 +226,14 @@ fn is_way_clear(motion: &Motion, from_rad: &Joints, to_rad: &Joints, care: Care)
     })
 }
 
-/// Between the arm and the turntable, with whatever stands on it.
+/// Between the arm and the turntable, with whatever stands on it, and between the tool and the floor.
 fn room_m(motion: &Motion, joints_rad: &Joints, care: Care) -> f64 {
     let radius_m = PLATTER_RADIUS_M;
     let obstacle = Cuboid::between([-radius_m, -radius_m, BASEBOARD_Z_M], [radius_m, radius_m, care.obstacle_m]);
-    motion.boxes(joints_rad).iter().map(|part| part.gap_m(&obstacle)).fold(f64::INFINITY, f64::min)
+    let tool = motion.estimator().nominal.link_poses(joints_rad).table_from_tool;
+    let corners = motion.tool().envelope().into_iter().flat_map(|part| part.moved(&tool).corners());
+    let above_floor_m = corners.map(|corner| corner.z - motion.rig.floor_z_m()).fold(f64::INFINITY, f64::min);
+    motion.boxes(joints_rad).iter().map(|part| part.gap_m(&obstacle)).fold(above_floor_m, f64::min)
 }
 
 /// A sequence from 0 to 1 that covers the range evenly however soon it is cut short.

@@ -57,7 +57,8 @@ pub async fn survey(robot: &mut Robot) -> Step {
         let sighting = inspect(&robot.motion, &robot.eyes, &robot.belief).await?;
         believe(&mut robot.eyes, &mut robot.belief, sighting);
     }
-    see_tool(&robot.motion, &robot.eyes).await
+    // A finger waits at the picture's edge, so as not to hide the tower, and is looked for before each push.
+    if robot.motion.tool().finger.is_some() { Ok(()) } else { see_tool(&robot.motion, &robot.eyes).await }
 }
 
 /// Measures the tower from four sides, without believing the result yet.

@@ -27,6 +27,15 @@ const STIRRED_M: f64 = 0.003;
 /// The length of the jaws' way in that must be free of other blocks, to each side and up and down.
 const JAWS_ROOM_M: [f64; 2] = [0.035, 0.02];
 
+/// A block is pushed this much less far than would tip it out, if it then stops no more than this short.
+struct Leeway {
+    held_m: f64,
+    short_m: f64,
+}
+
+const FOR_JAWS: Leeway = Leeway { held_m: 0.005, short_m: 0.006 };
+const FOR_FINGERS: Leeway = Leeway { held_m: 0.003, short_m: 0.002_5 };
+
 /// Pushes the block. Returns its axis if it proved loose and now sticks out of the far side.
 pub async fn probe(robot: &mut Robot, attempt: &Attempt) -> Step<Option<ApproachAxis>> {
     let tower = robot.belief.tower();
@@ -73,11 +82,26 @@ fn way_to_push(motion: &Motion, belief: &Belief, tower: &Tower, slot: Slot) -> O
             true => far_face_m(tower, &axis) + STICK_OUT_M - tower.size.length_m / 2.0,
             false => middle_m(tower, &axis) + LIFTED_OUT_M,
         };
-        let push_m = out_m.max(STIRRED_M);
+        let Leeway { held_m, short_m } = if motion.has_jaws() { FOR_JAWS } else { FOR_FINGERS };
+        let push_m = out_m.min(tipping_m(tower, &axis) - held_m).max(STIRRED_M);
         let sunk_m = (far_face_m(tower, &axis.reversed()) - tower.size.length_m / 2.0).max(0.0);
-        (push_m + sunk_m <= LONGEST_PUSH_M && is_in_reach(motion, belief, &axis, push_m)).then_some((axis, push_m))
+        (push_m + short_m >= out_m && push_m + sunk_m <= LONGEST_PUSH_M && is_in_reach(motion, belief, &axis, push_m))
+            .then_some((axis, push_m))
     };
     possible(axis).or_else(|| possible(axis.reversed()).filter(|_| motion.can_turn_table()))
+}
+
+/// How far a block can go before its middle has passed the layer below, and its tail has left whatever lies on it.
+fn tipping_m(tower: &Tower, axis: &ApproachAxis) -> f64 {
+    let Some(below) = axis.slot.layer.checked_sub(1) else { return f64::INFINITY };
+    let far_edges_m = |layer| {
+        let far_edge_m =
+            |block| tower.cuboid(block).corners().iter().map(|at| axis.local_m(&at.coords).x).fold(f64::MIN, f64::max);
+        tower.layer(layer).map(far_edge_m).collect::<Vec<_>>()
+    };
+    let pivot_m = far_edges_m(below).into_iter().fold(f64::MIN, f64::max);
+    let behind_pivot = far_edges_m(below + 2).into_iter().filter(|edge_m| edge_m - tower.size.width_m / 2.0 < pivot_m);
+    behind_pivot.map(|edge_m| edge_m + tower.size.length_m / 2.0).fold(pivot_m, f64::max)
 }
 
 /// A finger's reach differs from slot to slot, and with how far the tower has wandered.
@@ -104,4 +128,24 @@ pub fn far_face_m(tower: &Tower, axis: &ApproachAxis) -> f64 {
     corners
         .map(|corner| axis.local_m(&corner.coords).x)
         .fold(middle_m(tower, axis) + tower.size.length_m / 2.0, f64::max)
+}
+
+#[cfg(test)]
+mod tests {
+    use tower::{BlockSize, Layout, Pose};
+
+    use super::*;
+
+    #[test]
+    fn a_block_on_a_lone_centre_tips_once_its_tail_has_left_the_layer_above() {
+        let slot = Slot::new(1, 1);
+        let tipping_without = |gaps: &[(usize, usize)]| {
+            let layout: Layout =
+                Layout::full(3).slots().filter(|slot| !gaps.contains(&(slot.layer, slot.index))).collect();
+            let tower = Tower::ideal(BlockSize::CLASSIC, &layout, &Pose::identity());
+            (tipping_m(&tower, &ApproachAxis::new(slot, &tower.block(slot).unwrap().pose)) * 1e3).round()
+        };
+        assert!((24.0..=25.0).contains(&tipping_without(&[(0, 0), (0, 2), (2, 1)])));
+        assert!(tipping_without(&[(0, 0), (0, 2)]) >= 49.0 && tipping_without(&[(2, 1)]) >= 37.0);
+    }
 }

@@ -116,7 +116,8 @@ fn nothing_starts_while_a_hand_is_there_before_the_tower_has_been_found() {
 #[test]
 fn a_hand_stops_the_arm_on_its_way_from_its_rest_and_the_table_during_the_survey() {
     for arm in ARMS {
-        for hand in ["hand@5.5", "hand@10"] {
+        // The starter has no table to turn, so its survey is soon over.
+        for hand in ["hand@5.5", if arm == "starter" { "hand@7" } else { "hand@10" }] {
             let mut owner = Owner::who([]);
             assert_eq!(owner.plays(world(arm, &[hand], None), game(0)).0.end, GameEnd::MaxMoves);
             assert!(owner.heard("keeping still").unwrap() < owner.heard("\"saw\"").unwrap(), "{arm} {hand}");

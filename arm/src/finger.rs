@@ -7,7 +7,7 @@
 use nalgebra::{UnitQuaternion, Vector3};
 use tower::{Cuboid, Pose};
 
-use crate::{Probe, Tool, ToolEnd};
+use crate::ToolEnd;
 
 /// The wrist pitches down for low layers, to keep the gripper off the desk, and up for high ones, to reach them.
 /// The rods then slope by half as much, which their slots have room for.
@@ -31,26 +31,18 @@ pub struct Finger {
     origin_from_flange_m: [f64; 3],
 }
 
-impl Tool {
-    /// The finger in `hardware/finger.scad`. Its spring is as the rods feel it, and its travel is the carriage's.
-    pub const FINGER: Self = Self {
-        mass_kg: 0.015,
-        probe: Probe { reach_m: 0.05, half_width_m: 0.0015, spring_n_per_m: 60.0, travel_m: 0.009 },
-        marker_side_m: 0.022,
-        finger: Some(Finger {
-            splay_rad: 0.96,
-            fork_m: [0.042, 0.0, -0.008],
-            carriage_kg: 0.0064,
-            card_middle_m: [0.0, 0.0195, 0.051],
-            card_half_m: [0.015, 0.029],
-            card_thickness_m: 0.0012,
-            origin_from_flange_m: [0.106, -0.008, 0.0],
-        }),
-        ..Self::NONE
-    };
-}
-
 impl Finger {
+    /// As in `hardware/finger.scad`.
+    pub(crate) const DRAWN: Self = Self {
+        splay_rad: 0.96,
+        fork_m: [0.042, 0.0, -0.008],
+        carriage_kg: 0.0064,
+        card_middle_m: [0.0, 0.0195, 0.051],
+        card_half_m: [0.015, 0.029],
+        card_thickness_m: 0.0012,
+        origin_from_flange_m: [0.106, -0.008, 0.0],
+    };
+
     /// The stock gripper, less the flange that the arm's URDF has: its mass, and how far out that lies.
     pub(crate) const GRIPPER_KG: f64 = 0.069;
     pub(crate) const GRIPPER_CENTRE_M: f64 = 0.035;
@@ -131,32 +123,5 @@ impl Finger {
     /// Whether a marker is on the carriage.
     pub fn carries(id: u32) -> bool {
         (FIRST_MARKER_ID + 2..FIRST_MARKER_ID + 4).contains(&id)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    const TOOL: Tool = Tool::FINGER;
-
-    #[test]
-    fn a_rod_goes_35_mm_into_a_face_before_anything_else_meets_it() {
-        for (end, own) in [(ToolEnd::LeftRod, 4), (ToolEnd::RightRod, 5)] {
-            let others = TOOL.envelope().into_iter().enumerate().filter(|&(part, _)| part != own);
-            let corners = others.flat_map(|(_, part)| part.corners());
-            let foremost_m =
-                corners.map(|at| TOOL.tool_from_tip(end).inverse_transform_point(&at).x).fold(f64::MIN, f64::max);
-            assert!(foremost_m < -0.035, "{end:?} {foremost_m}");
-        }
-    }
-
-    #[test]
-    fn a_push_on_either_rod_reads_as_its_spring_times_its_retreat() {
-        let finger = TOOL.finger.unwrap();
-        for (end, slide_m) in [(ToolEnd::LeftRod, -0.002), (ToolEnd::RightRod, 0.002)] {
-            let retreat_m = -(TOOL.tool_from_tip(end) * Vector3::x()).y * slide_m;
-            assert!(retreat_m > 0.0 && (finger.force_n(end, 60.0, slide_m) - 60.0 * retreat_m).abs() < 1e-12);
-        }
     }
 }

@@ -6,12 +6,12 @@
 //! level at the tower and the idle one straight down, a whole arm's length behind it. The tool
 //! frame has its origin where the arms meet, x along the jaws and -z along the probe.
 
-use std::f64::consts::{FRAC_1_SQRT_2, FRAC_PI_2, FRAC_PI_4, PI};
+use std::f64::consts::{FRAC_PI_2, FRAC_PI_4};
 
 use nalgebra::{UnitQuaternion, Vector3};
 use tower::{Cuboid, Pose};
 
-use crate::Finger;
+use crate::{Finger, ToolEnd};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Tool {
@@ -63,34 +63,6 @@ pub struct Jaws {
     drum_radius_m: f64,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ToolEnd {
-    Probe,
-    Jaws,
-    /// A finger's, by the way that each points.
-    LeftRod,
-    RightRod,
-}
-
-impl ToolEnd {
-    /// The frame at the tool's origin that has x forward and z up while this end works.
-    fn tool_from_hub(self) -> Pose {
-        match self {
-            Self::Jaws => Pose::identity(),
-            _ => Pose::rotation(Vector3::new(FRAC_1_SQRT_2, 0.0, -FRAC_1_SQRT_2) * PI),
-        }
-    }
-
-    /// Of a finger's rod: 1 for the left, and -1 for the right.
-    pub fn side(self) -> Option<f64> {
-        match self {
-            Self::LeftRod => Some(1.0),
-            Self::RightRod => Some(-1.0),
-            Self::Probe | Self::Jaws => None,
-        }
-    }
-}
-
 impl Jaws {
     /// The angle of their servo that leaves `gap_m` between unloaded pads.
     pub fn angle_rad(&self, gap_m: f64) -> f64 {
@@ -103,6 +75,15 @@ impl Jaws {
 }
 
 impl Tool {
+    /// The finger's spring is as the rods feel it, and its travel is the carriage's.
+    pub const FINGER: Self = Self {
+        mass_kg: 0.015,
+        probe: Probe { reach_m: 0.05, half_width_m: 0.0015, spring_n_per_m: 60.0, travel_m: 0.009 },
+        marker_side_m: 0.022,
+        finger: Some(Finger::DRAWN),
+        ..Self::NONE
+    };
+
     /// The tool in `hardware/`.
     pub const DRAWN: Self = Self {
         mass_kg: 0.109,
@@ -285,5 +266,26 @@ mod tests {
     #[test]
     fn the_jaws_gap_and_angle_are_inverses() {
         assert!((Tool::DRAWN.jaws.gap_m(Tool::DRAWN.jaws.angle_rad(0.031)) - 0.031).abs() < 1e-12);
+    }
+
+    #[test]
+    fn a_rod_goes_35_mm_into_a_face_before_anything_else_meets_it() {
+        for (end, own) in [(ToolEnd::LeftRod, 4), (ToolEnd::RightRod, 5)] {
+            let others = Tool::FINGER.envelope().into_iter().enumerate().filter(|&(part, _)| part != own);
+            let corners = others.flat_map(|(_, part)| part.corners());
+            let foremost_m = corners
+                .map(|at| Tool::FINGER.tool_from_tip(end).inverse_transform_point(&at).x)
+                .fold(f64::MIN, f64::max);
+            assert!(foremost_m < -0.035, "{end:?} {foremost_m}");
+        }
+    }
+
+    #[test]
+    fn a_push_on_either_rod_reads_as_its_spring_times_its_retreat() {
+        let finger = Tool::FINGER.finger.unwrap();
+        for (end, slide_m) in [(ToolEnd::LeftRod, -0.002), (ToolEnd::RightRod, 0.002)] {
+            let retreat_m = -(Tool::FINGER.tool_from_tip(end) * Vector3::x()).y * slide_m;
+            assert!(retreat_m > 0.0 && (finger.force_n(end, 60.0, slide_m) - 60.0 * retreat_m).abs() < 1e-12);
+        }
     }
 }

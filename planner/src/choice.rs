@@ -127,7 +127,9 @@ pub(crate) fn plans(
     }
     let least_n = refusal.map_or(gentle_n, |old| (HARDER * old.force_n).max(gentle_n));
     let firm_n = prediction.firm_force_n().map(|force_n| (force_n * FIRM_MARGIN).min(most_n));
-    if let Some(limit_n) = firm_n.filter(|&limit_n| limit_n > least_n && moved_m < firm_shift_m) {
+    // An arm that gives up early, as when a neighbour rides, has tested no force, and would be sent back for ever.
+    let is_spent = refusal.is_some() && belief.pushes_refused(slot) >= MOST_PUSHES;
+    if let Some(limit_n) = firm_n.filter(|&limit_n| limit_n > least_n && moved_m < firm_shift_m && !is_spent) {
         offer(Touch::Firm, limit_n, firm_shift_m, prediction.push(limit_n));
     }
     if settings.precise_hand {

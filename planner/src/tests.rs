@@ -218,3 +218,14 @@ fn in_an_ending_a_precise_hand_feels_first_and_then_leaves_the_last_side_loaded(
     assert_eq!((attempt.take, attempt.place), (Slot::new(2, 0), Slot::new(4, 2)), "{}", decision.reason);
     assert!(!planner.is_only_feeling());
 }
+
+#[test]
+fn an_arm_that_gives_up_every_push_early_is_not_sent_back_for_ever() {
+    let (mut planner, tower) = (planner(Settings { towers: 32, precise_hand: false, ..Settings::default() }), full(6));
+    let mut news = vec![];
+    for _ in 0..60 {
+        let Some(attempt) = planner.decide(&job(&tower, &news)).attempt else { return };
+        news = vec![probed(attempt.take, Verdict::Stuck, 0.01)];
+    }
+    panic!("15 blocks were pushed 60 times");
+}

@@ -95,7 +95,7 @@ fn no_output_replaces_a_file_of_the_owners() {
         "replay game.mcap --report rig.toml",
         "replay game.mcap --export .",
         "bench tower --quick --export rig.toml",
-        "print rig.toml",
+        "print rig.toml --preset wx250s",
     ] {
         folder.run(command).expect(2, &["rig.toml exists"]);
         assert_eq!(fs::read_to_string(folder.file("rig.toml")).unwrap(), "precious", "{command}");

@@ -41,6 +41,8 @@ const PATIENT_TAPS: u32 = 5;
 const IMPATIENCE: f64 = 1.2;
 /// How far they let other blocks move before they stop.
 pub(super) const TOLERANCE_M: f64 = 0.0007;
+/// The same once they are pulling, and look at their own block.
+pub(super) const RIDING_M: f64 = 0.004;
 
 pub(super) struct Tap {
     /// In the block's frame.
@@ -160,9 +162,9 @@ impl Habits {
         }
     }
 
-    /// Gives the hand the moves of a pull that is a little off line, and now and then far off.
-    pub fn pull(&mut self, hand: &mut Hand, from: &Pose, size: BlockSize, end: End) {
-        self.pull_with(self.blunder_chance, hand, from, size, end);
+    /// Gives the hand the moves of a pull that is a little off line, and now and then far off. True for such a blunder.
+    pub fn pull(&mut self, hand: &mut Hand, from: &Pose, size: BlockSize, end: End) -> bool {
+        self.pull_with(self.blunder_chance, hand, from, size, end)
     }
 
     /// The same for a block that sticks out far enough for a firm grip, which does not slip.
@@ -170,11 +172,12 @@ impl Habits {
         self.pull_with(0.0, hand, from, size, end);
     }
 
-    fn pull_with(&mut self, blunder_chance: f64, hand: &mut Hand, from: &Pose, size: BlockSize, end: End) {
+    fn pull_with(&mut self, blunder_chance: f64, hand: &mut Hand, from: &Pose, size: BlockSize, end: End) -> bool {
         let off_m = Vector3::new(0.0, 0.0007 * self.normal(), 0.0005 * self.normal());
         let start = from * upright(off_m * scale(size), 0.7_f64.to_radians() * self.normal());
         hand.move_to(&start, NUDGE_S);
-        if self.random.random_bool(blunder_chance) {
+        let blunders = self.random.random_bool(blunder_chance);
+        if blunders {
             let part_out = start * Pose::translation(end.sign() * size.length_m / 3.0, 0.0, 0.0);
             let jerk_m = Vector3::new(0.0, self.either_way(), 0.5) * self.random.random_range(0.03..0.07);
             hand.move_to(&part_out, NUDGE_S);
@@ -182,6 +185,7 @@ impl Habits {
             hand.move_to(&part_out, NUDGE_S);
         }
         hand.pull_out_at(end, self.random.random_range(0.03..0.07) * scale(size).sqrt());
+        blunders
     }
 
     /// 1–3 mm in any direction, in the slot's frame.

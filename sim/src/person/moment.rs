@@ -137,6 +137,15 @@ impl Moment<'_> {
                 return self.let_go(*hand);
             }
         }
+        if let Touch::Easing { before } = &touch
+            && hand.travel_m(self.world).abs() < self.world.size().length_m / 2.0
+            && sight::largest_move_m(self.world, before, Some(block)) > habits::RIDING_M * scale(self.world.size())
+        {
+            hand.stop();
+            hand.move_to(&before[block], 2.0 * habits::NUDGE_S);
+            self.person.felt_stuck.push(block);
+            return Doing::Touching { hand, end, touch: Touch::PushingBack };
+        }
         if let Touch::Feeling { before } = &touch
             && self.feel(&hand, before)
         {
@@ -146,7 +155,7 @@ impl Moment<'_> {
             return Doing::Touching { hand, end, touch };
         }
         let touch = match touch {
-            Touch::MakingRoom => return self.let_go(*hand),
+            Touch::MakingRoom | Touch::PushingBack => return self.let_go(*hand),
             Touch::Feeling { .. } => return self.end_tap(*hand, true),
             Touch::Pulling if !self.person.rules.restack => self.carry_away(&mut hand, end),
             Touch::CarryingAway => {
@@ -163,9 +172,10 @@ impl Moment<'_> {
             Touch::Tapping { .. } if may_give_up && self.person.habits.passes_over() => return self.let_go(*hand),
             Touch::Tapping { .. } => {
                 self.turn.tries = 0;
-                self.person.habits.pull(&mut hand, &self.world.pose(block), self.world.size(), end);
-                Touch::Pulling
+                let blunders = self.person.habits.pull(&mut hand, &self.world.pose(block), self.world.size(), end);
+                if blunders || !may_give_up { Touch::Pulling } else { Touch::Easing { before: self.world.poses() } }
             }
+            Touch::Easing { .. } => Touch::Pulling,
             Touch::Placing { pose } if sight::is_seated(self.world, block, &pose) || self.turn.tries >= MOST_TRIES => {
                 hand.release(self.world);
                 return self.leave();

@@ -60,6 +60,11 @@ pub(super) enum Touch {
     Feeling {
         before: Vec<Pose>,
     },
+    /// They push the block back if they see another one come with it.
+    Easing {
+        before: Vec<Pose>,
+    },
+    PushingBack,
     Pulling,
     CarryingAway,
     Placing {

@@ -96,6 +96,10 @@ impl Hand {
         self.0.move_to(pose, duration_s);
     }
 
+    pub fn stop(&mut self) {
+        self.0.stop();
+    }
+
     pub fn pull_out_at(&mut self, by: End, speed_m_s: f64) {
         self.0.pull_out_at(by, speed_m_s);
     }

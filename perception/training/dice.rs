@@ -55,6 +55,12 @@ impl Dice {
         Vec3::from_fn(|_, _| brightness * (1.0 - strength * self.between(0.0, 1.0)).max(0.03))
     }
 
+    /// A strong colour, or white.
+    pub fn paint(&mut self) -> Vec3 {
+        let hue = if self.chance(0.15) { self.tint(0.05) } else { Vec3::from_fn(|_, _| self.scale(0.03, 1.0)) };
+        hue * self.between(0.12, 0.9) / hue.max()
+    }
+
     /// White, made warmer or colder by up to this much.
     pub fn tint(&mut self, reach: f32) -> Vec3 {
         let warmth = self.within(reach);

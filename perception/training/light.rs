@@ -23,7 +23,7 @@ struct Lamp {
 
 pub struct Light<'a> {
     stack: &'a Stack,
-    set: &'a Set,
+    set: &'a Set<'a>,
     lamps: Vec<Lamp>,
     sky: Vec3,
     ground: Vec3,
@@ -39,8 +39,8 @@ pub struct Light<'a> {
 }
 
 impl<'a> Light<'a> {
-    pub fn new(dice: &mut Dice, stack: &'a Stack, set: &'a Set, eye_m: &Vec3, table: Vec3) -> Self {
-        let soft_share = dice.between(0.08, 0.9);
+    pub fn new(dice: &mut Dice, stack: &'a Stack, set: &'a Set<'a>, eye_m: &Vec3, table: Vec3) -> Self {
+        let soft_share = dice.between(0.08, 1.1).min(0.97);
         let (is_flash, count) = (dice.chance(0.15), 1 + dice.below(2));
         let lamp = |index: usize| {
             let colour = dice.tint(0.2) * (1.0 - soft_share) * dice.between(0.6, 1.8) / (1 + index) as f32;
@@ -60,7 +60,7 @@ impl<'a> Light<'a> {
             sky,
             ground: if dice.chance(0.3) { sky * 0.8 } else { table * dice.between(0.4, 1.0) },
             window: dice.vector(0.5),
-            inner: dice.between(0.1, 0.65),
+            inner: dice.between(0.08, 0.85),
             leak_m: if dice.chance(0.4) { dice.scale(0.006, 0.08) } else { f32::MAX },
             spin_rad: dice.between(0.0, TAU),
             cells: vec![None; stack.blocks.len() * 6 * CELLS[0] * CELLS[1]],

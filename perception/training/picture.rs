@@ -7,6 +7,8 @@ use opencv::{imgcodecs, imgproc};
 use perception::Camera;
 
 use crate::dice::{Dice, Vec3};
+use crate::hand::Hand;
+use crate::library::Library;
 use crate::light::{Light, lifted};
 use crate::room::Room;
 use crate::stack::Stack;
@@ -15,8 +17,8 @@ use crate::wood::Set;
 struct Tracer<'a> {
     dice: &'a mut Dice,
     stack: &'a Stack,
-    set: &'a Set,
-    room: &'a Room,
+    set: &'a Set<'a>,
+    room: &'a Room<'a>,
     light: Light<'a>,
 }
 
@@ -35,7 +37,11 @@ impl Tracer<'_> {
         let is_groove =
             rounding.sum() > 1.1 && self.stack.hit(&ahead_m, &normal).is_some_and(|hit| hit.distance_m < 0.002);
         let shade = if is_groove { 1.0 - self.set.groove } else { 1.0 };
-        Some((self.set.colour(hit.block, &at_m, axis).component_mul(&(lit + soft)) + glint * self.set.gloss) * shade)
+        Some(
+            (self.set.colour(hit.block, &at_m, &block.half_m, axis).component_mul(&(lit + soft))
+                + glint * self.set.gloss)
+                * shade,
+        )
     }
 
     fn background(&mut self, eye_m: &Vec3, way: &Vec3, place: &Vector2<f32>) -> Vec3 {
@@ -54,22 +60,26 @@ impl Tracer<'_> {
 }
 
 /// Linear blue, green and red, with the blocks' mean brightness at 1.
-pub fn trace(dice: &mut Dice, stack: &Stack, camera: &Camera) -> opencv::Result<Mat> {
-    let set = Set::new(dice, stack.blocks.len());
-    let room = Room::new(dice, &set.timber);
+pub fn trace(dice: &mut Dice, library: &Library, stack: &Stack, camera: &Camera) -> opencv::Result<Mat> {
+    let set = Set::new(dice, library, stack.blocks.len());
+    let room = Room::new(dice, library, &set.timber);
     let (pose, lens) = (camera.table_from_camera.cast::<f32>(), &camera.intrinsics);
     let (eye_m, turn) = (pose.translation.vector, pose.rotation.to_rotation_matrix());
     let light = Light::new(dice, stack, &set, &eye_m, room.table.colour);
-    let background_gain = dice.scale(0.4, 1.8);
+    let finger =
+        0.016 * (lens.focal_px[0] / f64::from(lens.height_px)) as f32 / eye_m.xy().norm() * dice.between(0.5, 1.3);
+    let tip = Vector2::new(dice.between(0.15, 0.75), dice.between(0.0, 1.0));
+    let hand = dice.chance(0.2).then(|| Hand::new(dice, tip, finger));
     let mut tracer = Tracer { dice, stack, set: &set, room: &room, light };
-    let (mut pixels, mut on_blocks) = (Vec::new(), Vector2::repeat(1e-6));
+    let (mut pixels, mut on_blocks) = (Vec::new(), Vector2::new(40.0, 100.0));
     for (row, column) in (0..lens.height_px).flat_map(|row| (0..lens.width_px).map(move |column| (row, column))) {
         let pixel = Point2::new(column as f32, row as f32) + tracer.dice.vector(0.25).xy();
         let [x, y] = [0, 1].map(|axis| (pixel[axis] - lens.centre_px[axis] as f32) / lens.focal_px[axis] as f32);
         let (way, place) = (turn * Vec3::new(x, y, 1.0).normalize(), pixel.coords / lens.height_px as f32);
         let block = tracer.block(&eye_m, &way).inspect(|colour| on_blocks += Vector2::new(colour.mean(), 1.0));
-        let colour = block.unwrap_or_else(|| tracer.background(&eye_m, &way, &place) * background_gain);
-        pixels.push(room.strays.iter().find_map(|stray| stray.at(&place)).unwrap_or(colour));
+        let colour = block.unwrap_or_else(|| tracer.background(&eye_m, &way, &place) * room.gain);
+        let before = room.strays.iter().find_map(|stray| stray.at(&place)).or_else(|| hand.as_ref()?.at(&place));
+        pixels.push(before.unwrap_or(colour));
     }
     let gain = on_blocks.y / on_blocks.x;
     let pixels: Vec<_> =
@@ -80,15 +90,15 @@ pub fn trace(dice: &mut Dice, stack: &Stack, camera: &Camera) -> opencv::Result<
 /// An 8-bit picture, `scale` times the size.
 pub fn develop(dice: &mut Dice, linear: &Mat, scale: f64) -> opencv::Result<Mat> {
     let (mut soft, mut small) = (Mat::default(), Mat::default());
-    let blur_px = f64::from(dice.between(0.4, 0.8) + dice.sometimes(0.15, 0.0, 1.0)) / scale;
+    let blur_px = f64::from(dice.between(0.25, 0.55) + dice.sometimes(0.2, 0.0, 0.9)) / scale;
     imgproc::gaussian_blur_def(linear, &mut soft, Size::default(), blur_px)?;
     let [width_px, height_px] = [linear.cols(), linear.rows()].map(|side| (f64::from(side) * scale) as i32);
     imgproc::resize(&soft, &mut small, Size::new(width_px, height_px), 0.0, 0.0, imgproc::INTER_LINEAR)?;
 
-    let (exposure, glare) = (dice.scale(0.08, 0.65), dice.sometimes(0.4, 0.0, 0.12));
+    let (exposure, glare) = (dice.between(0.26, 0.92).powi(2), dice.sometimes(0.4, 0.0, 0.12));
     let (gamma, shoulder) = (dice.between(0.38, 0.55) + dice.sometimes(0.2, 0.0, 0.5), dice.sometimes(0.5, 0.0, 1.5));
     let saturation = if dice.chance(0.04) { 0.0 } else { dice.between(0.7, 1.2) + dice.sometimes(0.15, 0.0, 1.0) };
-    let (noise, balance) = (dice.scale(0.7, 6.0), dice.tint(0.2));
+    let (noise, balance) = (dice.scale(0.3, 5.0), dice.tint(0.2));
     const STEPS: f32 = 256.0;
     let tone = |step: usize| {
         let light = ((step as f32 / STEPS).powi(2) + glare) * exposure;
@@ -109,7 +119,7 @@ pub fn develop(dice: &mut Dice, linear: &Mat, scale: f64) -> opencv::Result<Mat>
     let (sharpening, mut sharp) = (f64::from(dice.sometimes(0.35, 0.0, 1.2)), Mat::default());
     imgproc::gaussian_blur_def(&plain, &mut soft, Size::default(), 1.3)?;
     core::add_weighted_def(&plain, 1.0 + sharpening, &soft, -sharpening, 0.0, &mut sharp)?;
-    let (quality, mut jpeg) = (dice.between(55.0, 97.0) as i32, Vector::new());
+    let (quality, mut jpeg) = (dice.between(60.0, 120.0).min(100.0) as i32, Vector::new());
     imgcodecs::imencode(".jpg", &sharp, &mut jpeg, &Vector::from_slice(&[imgcodecs::IMWRITE_JPEG_QUALITY, quality]))?;
     imgcodecs::imdecode(&jpeg, imgcodecs::IMREAD_COLOR)
 }

@@ -1,6 +1,6 @@
 //! A random tower, tidier or wilder than people build them, and where a ray meets it.
 
-use std::f32::consts::FRAC_PI_2;
+use std::f32::consts::{FRAC_PI_2, PI};
 
 use nalgebra::{Rotation3, Vector2};
 
@@ -12,7 +12,8 @@ const GAPPED: [u8; 4] = [0b101, 0b011, 0b110, 0b010];
 
 pub struct Block {
     pub layer: usize,
-    pub index: usize,
+    /// None for a block that lies on the table beside the tower.
+    pub index: Option<usize>,
     /// From its slot: along and across.
     pub shift_m: Vector2<f32>,
     pub centre_m: Vec3,
@@ -36,6 +37,21 @@ pub struct Stack {
     half_span_m: Vec3,
 }
 
+/// Spare blocks on the table.
+struct Pile {
+    place_m: Vec3,
+    yaw_rad: f32,
+    height: usize,
+    mess: f32,
+}
+
+impl Pile {
+    fn new(dice: &mut Dice) -> Self {
+        let place_m = about_z(dice.within(PI)) * Vec3::x() * dice.between(0.085, 0.16);
+        Self { place_m, yaw_rad: dice.within(PI), height: dice.scale(1.0, 5.0) as usize, mess: dice.scale(0.05, 1.5) }
+    }
+}
+
 pub struct Hit {
     pub block: usize,
     pub distance_m: f32,
@@ -43,12 +59,19 @@ pub struct Hit {
 
 impl Stack {
     pub fn new(dice: &mut Dice, height: usize) -> Self {
-        let thickness_m = if dice.chance(0.75) { dice.between(0.0142, 0.0152) } else { dice.between(0.0125, 0.019) };
-        let width_m = 0.025 - dice.sometimes(0.3, 0.0, 0.0025);
-        let spacing_m = width_m + dice.scale(0.00005, 0.0008) + dice.sometimes(0.25, 0.0, 0.0252 - width_m + 0.002);
-        let (mess_m, full_share) = (dice.scale(0.0002, 0.0022), dice.between(0.0, 1.0).powi(2));
-        let (stray_share, unevenness_m) = (dice.scale(0.01, 0.15), dice.scale(0.00003, 0.0005));
-        let (lean_m, twist_rad) = (dice.vector(0.0003), dice.normal(0.006));
+        let thickness_m = match dice.below(10) {
+            0..5 => dice.between(0.0135, 0.0155),
+            5..8 => dice.between(0.0105, 0.02),
+            _ => dice.between(0.018, 0.026),
+        };
+        let width_m = 0.025 - dice.sometimes(0.35, 0.0, 0.004);
+        let spacing_m =
+            width_m + dice.scale(0.00005, 0.0008) + dice.sometimes(0.6, 0.0, 1.5 * (0.025 - width_m) + 0.0005);
+        let (mess_m, full_share) = (dice.scale(0.0001, 0.0026), dice.between(0.0, 1.08).powf(1.3));
+        let (stray_share, unevenness_m) = (dice.scale(0.004, 0.12), dice.scale(0.00003, 0.0005));
+        let (lean_m, twist_rad) = (dice.vector(0.0003), dice.normal(0.006) + dice.sometimes(0.1, -0.03, 0.03));
+        let piles: Vec<_> = (0..dice.sometimes(0.4, 1.0, 6.0) as usize).map(|_| Pile::new(dice)).collect();
+        let is_top_full = dice.chance(0.35);
         let (mut layers, mut blocks, mut starts) = (Vec::new(), Vec::new(), vec![0]);
         for layer in 0..height {
             let (is_top, rise) = (layer + 1 == height, layer as f32);
@@ -59,6 +82,7 @@ impl Stack {
             };
             // Fouls begin a layer on one that is not full, so the two highest may be anything.
             let pattern = match () {
+                _ if is_top && is_top_full => 0b111,
                 _ if is_top || dice.chance(if layer + 2 == height { 0.1 } else { 0.01 }) => 1 + dice.below(7) as u8,
                 _ if dice.chance(full_share) => 0b111,
                 _ => GAPPED[dice.below(GAPPED.len())],
@@ -70,12 +94,18 @@ impl Stack {
                 let thinner_m = dice.between(0.00002, unevenness_m);
                 blocks.push(Block {
                     layer,
-                    index,
+                    index: Some(index),
                     shift_m,
                     centre_m: pose.centre_m + about_z(pose.yaw_rad) * within_m - Vec3::z() * thinner_m / 2.0,
                     turn: about_z(pose.yaw_rad + yaw_rad),
                     half_m: Vec3::new(LENGTH_M + dice.normal(0.0002), width_m, thickness_m - thinner_m) / 2.0,
                 });
+            }
+            for pile in piles.iter().filter(|pile| layer < pile.height) {
+                let centre_m = (pile.place_m + dice.vector(pile.mess / 60.0)).xy().push(pose.centre_m.z);
+                let (turn, half_m) =
+                    (about_z(pile.yaw_rad + dice.within(pile.mess)), Vec3::new(LENGTH_M, width_m, thickness_m) / 2.0);
+                blocks.push(Block { layer, index: None, shift_m: Vector2::zeros(), centre_m, turn, half_m });
             }
             layers.push(pose);
             starts.push(blocks.len());

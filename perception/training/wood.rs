@@ -1,8 +1,12 @@
 //! What a random set of blocks looks like: bare, stained or painted, with brands, numbers, stickers and knots.
 
-use crate::dice::{Dice, Vec3, hash, noise};
+use nalgebra::Vector2;
 
-pub struct Set {
+use crate::dice::{Dice, Vec3, noise};
+use crate::library::{Cutting, Library};
+use crate::print::Print;
+
+pub struct Set<'a> {
     pub pieces: Vec<Piece>,
     /// The colour of the bare wood.
     pub timber: Vec3,
@@ -10,9 +14,10 @@ pub struct Set {
     /// How much darker the groove between two rounded edges is.
     pub groove: f32,
     pub gloss: f32,
-    brand: Option<Print>,
-    number: Option<Print>,
-    sticker: Option<Vec3>,
+    on_sides: Option<Print<'a>>,
+    on_ends: Option<Print<'a>>,
+    /// A photo drawn out along the blocks, for figure that no formula has.
+    mottling: Option<Cutting<'a>>,
 }
 
 pub struct Piece {
@@ -27,42 +32,20 @@ pub struct Piece {
     saw_depth: f32,
     /// The middle and radius of a knot or a stain.
     knot_m: (Vec3, f32),
-    sticker_m: (Vec3, f32),
-    /// Whether each long side has the brand.
-    branded: [bool; 2],
+    /// Each long side, and the ends.
+    is_printed: [bool; 3],
     key: i32,
 }
 
-/// A line of made-up letters.
-struct Print {
-    half_m: [f32; 2],
-    dot_m: f32,
-    ink: Vec3,
-}
-
-impl Print {
-    fn new(dice: &mut Dice, half_width_m: f32) -> Self {
-        let half_m = [half_width_m * dice.between(0.4, 1.0), dice.between(0.002, 0.0055)];
-        let ink = if dice.chance(0.8) { Vec3::repeat(dice.between(0.05, 0.5)) } else { dice.colour() };
-        Self { half_m, dot_m: half_m[1] / dice.between(2.0, 4.0), ink }
-    }
-
-    fn covers(&self, x_m: f32, y_m: f32, key: i32) -> bool {
-        let [column, row] = [x_m, y_m].map(|at_m| (at_m / self.dot_m).floor() as i32);
-        let is_inside = x_m.abs() < self.half_m[0] && y_m.abs() < self.half_m[1];
-        is_inside && column.rem_euclid(5) != 0 && hash(column + key, row.div_euclid(1 + column.rem_euclid(2))) > -0.1
-    }
-}
-
-impl Set {
-    pub fn new(dice: &mut Dice, count: usize) -> Self {
-        let (red, redness) = (dice.between(0.35, 0.88), dice.between(0.08, 0.55));
+impl<'a> Set<'a> {
+    pub fn new(dice: &mut Dice, library: &'a Library, count: usize) -> Self {
+        let (red, redness) = (dice.between(0.35, 0.88), dice.between(0.05, 0.55));
         let timber = Vec3::new(1.0, 1.0 - redness, (1.0 - redness).powf(dice.between(1.8, 3.0))) * red;
-        let paints: Vec<_> = (0..1 + dice.below(7)).map(|_| paint(dice)).collect();
-        let painted_share = if dice.chance(0.22) { dice.between(0.3, 3.0) } else { 0.0 };
-        let (are_ends_painted, variety) = (dice.chance(0.03), dice.scale(0.03, 0.28));
+        let paints: Vec<_> = (0..dice.scale(1.0, 8.0) as usize).map(|_| dice.paint()).collect();
+        let painted_share = if dice.chance(0.28) { dice.between(0.3, 3.0) } else { 0.0 };
+        let (are_ends_painted, variety) = (dice.chance(0.03), dice.scale(0.02, 0.28));
         let (end_shade, end_variety) = (dice.between(0.55, 1.1), dice.scale(0.03, 0.3));
-        let (ring_depth, end_rings) = (dice.scale(0.03, 0.35), dice.between(0.7, 2.2));
+        let (ring_depth, end_rings) = (dice.scale(0.02, 0.45), dice.between(0.7, 2.2));
         let (fibre_depth, saw_depth) = (dice.scale(0.02, 0.15), dice.sometimes(0.3, 0.0, 0.15));
         let (knot_share, brand_share) = (dice.sometimes(0.4, 0.0, 0.4), dice.between(0.4, 1.5));
         let piece = |key: usize| {
@@ -88,25 +71,26 @@ impl Set {
                 fibre_depth: bare * fibre_depth,
                 saw_depth,
                 knot_m: (knot_m, dice.sometimes(bare * knot_share, 0.002, 0.008)),
-                sticker_m: (dice.vector(0.003), dice.sometimes(0.9, 0.003, 0.006)),
-                branded: [dice.chance(brand_share), dice.chance(brand_share)],
+                is_printed: [brand_share, brand_share, 0.95].map(|share| dice.chance(share)),
                 key: 31 * key as i32 + dice.below(1000) as i32,
             }
         };
         Self {
             pieces: (0..count).map(piece).collect(),
             timber,
-            bevel_m: dice.scale(0.0002, 0.0014),
+            bevel_m: dice.scale(0.00015, 0.0018),
             groove: dice.between(0.0, 0.75),
             gloss: dice.sometimes(if painted_share > 0.0 { 0.7 } else { 0.25 }, 0.0, 0.3),
-            brand: dice.chance(0.45).then(|| Print::new(dice, 0.03)),
-            number: dice.chance(0.08).then(|| Print::new(dice, 0.008)),
-            sticker: dice.chance(0.08).then(|| paint(dice)),
+            on_sides: dice.chance(0.5).then(|| Print::for_side(dice, library, painted_share > 0.0)),
+            on_ends: dice
+                .chance(0.2 + painted_share.min(0.25))
+                .then(|| Print::for_end(dice, library, painted_share > 0.0)),
+            mottling: dice.chance(0.3).then(|| library.cutting(dice, 12.0)),
         }
     }
 
     /// The reflectance at a point in a block's frame, on the face normal to `axis`.
-    pub fn colour(&self, block: usize, at_m: &Vec3, axis: usize) -> Vec3 {
+    pub fn colour(&self, block: usize, at_m: &Vec3, half_m: &Vec3, axis: usize) -> Vec3 {
         let (piece, is_end) = (&self.pieces[block], axis == 0);
         let from_pith_m = at_m - piece.pith_m - piece.slant * at_m.x;
         let (rings, key) = (from_pith_m.yz().norm() * piece.rings_per_m, piece.key as f32);
@@ -121,22 +105,19 @@ impl Set {
             false => piece.fibre_depth * noise(at_m.x * 70.0 + key, (at_m.y + at_m.z) * 800.0),
         };
         let knot = (1.0 - (at_m - piece.knot_m.0).norm() / piece.knot_m.1.max(1e-6)).clamp(0.0, 0.55);
-        let dark = (piece.ring_depths[usize::from(is_end)] * (late + 0.5 * drift) + fibres + knot).min(0.75);
+        let mottle = self
+            .mottling
+            .map_or(0.0, |photo| 0.4 * (0.5 - photo.at(&Vector2::new(at_m.x / 5.0 + key, at_m.y + at_m.z)).y.sqrt()));
+        let dark = (piece.ring_depths[usize::from(is_end)] * (late + 0.5 * drift) + fibres + knot + mottle).min(0.75);
         let plain = if is_end { piece.end_colour } else { piece.colour };
         let colour = plain.component_mul(&Vec3::new(1.0 - 0.8 * dark, 1.0 - dark, 1.0 - 1.2 * dark));
-        let print = match axis {
-            0 => self.number.as_ref().filter(|print| print.covers(at_m.y, at_m.z, piece.key)),
-            1 if piece.branded[usize::from(at_m.y > 0.0)] => {
-                self.brand.as_ref().filter(|print| print.covers(at_m.x, at_m.z, piece.key % 2))
+        let place = at_m.component_div(half_m);
+        match (axis, &self.on_ends, &self.on_sides) {
+            (0, Some(print), _) if piece.is_printed[2] => print.over(colour, place.yz(), piece.key),
+            (1, _, Some(print)) if piece.is_printed[usize::from(at_m.y > 0.0)] => {
+                print.over(colour, place.xz(), piece.key)
             }
-            _ => None,
-        };
-        let sticker = self.sticker.filter(|_| is_end && (at_m - piece.sticker_m.0).yz().norm() < piece.sticker_m.1);
-        sticker.unwrap_or(print.map_or(colour, |print| colour.component_mul(&print.ink)))
+            _ => colour,
+        }
     }
-}
-
-fn paint(dice: &mut Dice) -> Vec3 {
-    let hue = Vec3::from_fn(|_, _| dice.scale(0.03, 1.0));
-    hue * dice.between(0.12, 0.9) / hue.max()
 }

@@ -1,6 +1,6 @@
 """Trains the slot reader on what `practice` drew, and writes the weights that `reader/network.rs` reads.
 
-usage: train.py EXAMPLES WEIGHTS STEPS [EARLIER_WEIGHTS]
+usage: train_slots.py EXAMPLES WEIGHTS STEPS [EARLIER_WEIGHTS]
 """
 
 import sys
@@ -14,7 +14,7 @@ import numpy as np
 Array = Any
 Weights = dict[str, Array]
 
-# These follow `main.rs` and `reader/unfold.rs`.
+# These follow `slots.rs` and `reader/unfold.rs`.
 LAYERS, ROWS, COLUMNS, CELL_STEPS = 10, 8, 56, 18
 LAYER = np.dtype([("cells", "i1", (2, ROWS, COLUMNS, 4)), ("view", "<f4", (2, 4)), ("truth", "<f4", (3, 3))])
 # The inputs and outputs of each stage, in the file's order. Each has one more row, of biases.

@@ -51,9 +51,9 @@ fn any_camera(dice: &mut Dice, stack: &Stack) -> Camera {
         _ => dice.between(0.0, top_m),
     };
     let heading_rad =
-        if dice.chance(0.25) { dice.below(4) as f32 * FRAC_PI_2 + dice.normal(0.12) } else { dice.within(TAU) };
+        if dice.chance(0.3) { dice.below(4) as f32 * FRAC_PI_2 + dice.normal(0.2) } else { dice.within(TAU) };
     let distance_m = dice.scale(0.2, 1.1).max(0.55 * top_m);
-    let rise_rad = if dice.chance(0.8) { dice.between(-0.05, 0.5) } else { dice.between(-0.3, 0.85) };
+    let rise_rad = if dice.chance(0.65) { dice.between(-0.05, 0.5) } else { dice.between(-0.3, 0.85) };
     let mut eye_m =
         Vec3::z() * top_m / 2.0 + about_z(heading_rad) * Vec3::new(rise_rad.cos(), 0.0, rise_rad.sin()) * distance_m;
     eye_m.z = eye_m.z.max(0.02);

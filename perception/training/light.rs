@@ -33,6 +33,8 @@ pub struct Light<'a> {
     inner: f32,
     /// Soft light passes a block this far away. Tone mapping and veiling glare flatten real gaps like that.
     leak_m: f32,
+    /// Light that has bounced many times in a gap has taken on the wood's colour this many times more.
+    bounces: f32,
     spin_rad: f32,
     /// Weighted light and the weight, for each block, face and cell, once it has been needed.
     cells: Vec<Option<(Vec3, f32)>>,
@@ -60,8 +62,9 @@ impl<'a> Light<'a> {
             sky,
             ground: if dice.chance(0.3) { sky * 0.8 } else { table * dice.between(0.4, 1.0) },
             window: dice.vector(0.5),
-            inner: dice.between(0.08, 0.85),
+            inner: dice.between(0.08, 1.1),
             leak_m: if dice.chance(0.4) { dice.scale(0.006, 0.08) } else { f32::MAX },
+            bounces: dice.sometimes(0.6, 0.0, 2.5),
             spin_rad: dice.between(0.0, TAU),
             cells: vec![None; stack.blocks.len() * 6 * CELLS[0] * CELLS[1]],
         }
@@ -143,7 +146,11 @@ impl<'a> Light<'a> {
         let lit = self.direct(dice, &lifted(&there_m, &normal), &normal, &normal).0;
         let depth_m = (0.0375 - there_m.xy().amax()).max(0.0);
         let soft = (self.sky + Vec3::repeat(0.1)) * self.inner * (0.5 + 0.7 / (1.0 + 150.0 * depth_m));
-        let bounced = self.set.pieces[hit.block].colour.component_mul(&(lit + soft));
+        let colour = self.set.pieces[hit.block].colour;
+        let bounced = (colour / colour.max())
+            .map(|part| part.powf(self.bounces))
+            .component_mul(&colour)
+            .component_mul(&(lit + soft));
         bounced.lerp(&open, (hit.distance_m / self.leak_m).min(1.0))
     }
 }

@@ -1,6 +1,6 @@
 //! Draws random towers with the truth about them, on which the two networks are trained.
 //!
-//! usage: practice slots|faces FIRST_SEED COUNT PHOTO... > FILE
+//! usage: practice slots|faces|towers FIRST_SEED COUNT PHOTO... > FILE
 //!
 //! The photos are of anything but towers. They become walls, tables and patterns on blocks.
 //! The ranges in these files are not tuned to any picture. Each is meant to be wider than what real ones show.
@@ -15,6 +15,7 @@ mod print;
 mod room;
 mod slots;
 mod stack;
+mod towers;
 mod wood;
 
 use std::error::Error;
@@ -23,7 +24,7 @@ use std::io::{BufWriter, Write};
 use dice::Dice;
 use library::Library;
 
-const USAGE: &str = "usage: practice slots|faces FIRST_SEED COUNT PHOTO... > FILE";
+const USAGE: &str = "usage: practice slots|faces|towers FIRST_SEED COUNT PHOTO... > FILE";
 
 fn main() -> Result<(), Box<dyn Error>> {
     let words: Vec<_> = std::env::args().skip(1).collect();
@@ -35,6 +36,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         match kind.as_str() {
             "slots" => slots::write_examples(&mut Dice::new(seed), &library, &mut out)?,
             "faces" => faces::write_example(&mut Dice::new(seed), &library, &mut out)?,
+            "towers" => towers::write_example(seed, &library, &mut out)?,
             _ => return Err(USAGE.into()),
         }
     }

@@ -47,7 +47,7 @@ struct Pile {
 
 impl Pile {
     fn new(dice: &mut Dice) -> Self {
-        let place_m = about_z(dice.within(PI)) * Vec3::x() * dice.between(0.085, 0.16);
+        let place_m = about_z(dice.within(PI)) * Vec3::x() * dice.scale(0.07, 0.16);
         Self { place_m, yaw_rad: dice.within(PI), height: dice.scale(1.0, 5.0) as usize, mess: dice.scale(0.05, 1.5) }
     }
 }
@@ -71,7 +71,7 @@ impl Stack {
         let (stray_share, unevenness_m) = (dice.scale(0.004, 0.12), dice.scale(0.00003, 0.0005));
         let (lean_m, twist_rad) = (dice.vector(0.0003), dice.normal(0.006) + dice.sometimes(0.1, -0.03, 0.03));
         let piles: Vec<_> = (0..dice.sometimes(0.4, 1.0, 6.0) as usize).map(|_| Pile::new(dice)).collect();
-        let is_top_full = dice.chance(0.35);
+        let (is_top_full, hollow_share) = (dice.chance(0.3), dice.between(0.0, 0.8));
         let (mut layers, mut blocks, mut starts) = (Vec::new(), Vec::new(), vec![0]);
         for layer in 0..height {
             let (is_top, rise) = (layer + 1 == height, layer as f32);
@@ -85,6 +85,7 @@ impl Stack {
                 _ if is_top && is_top_full => 0b111,
                 _ if is_top || dice.chance(if layer + 2 == height { 0.1 } else { 0.01 }) => 1 + dice.below(7) as u8,
                 _ if dice.chance(full_share) => 0b111,
+                _ if dice.chance(hollow_share) => 0b101,
                 _ => GAPPED[dice.below(GAPPED.len())],
             };
             let has = |index: usize| pattern >> index & 1 == 1;

@@ -3,6 +3,7 @@
 //! The [`Planner`] keeps a belief about what cannot be seen, turns it into a prediction for every block,
 //! and chooses among the attempts that these allow. A [`PushJudge`] then reads the push as it happens.
 
+mod advice;
 mod belief;
 mod choice;
 mod job;
@@ -18,6 +19,7 @@ mod strategy;
 mod tests;
 mod tower_file;
 
+pub use advice::{Advice, CannotStand, advise};
 pub use job::*;
 pub use judge::{PushJudge, RECORDED_SAMPLES, RecordedSample, judge_recorded};
 pub use planner::Planner;

@@ -48,12 +48,35 @@ impl Drawing {
         Stack::new(tower).margins_m().rposition(|margin_m| margin_m < KNIFE_EDGE_M).map(|above| above.saturating_sub(1))
     }
 
-    /// Blocks not to be advised: those that may not be there, and those whose layer may need them.
+    /// Blocks not to be advised: those that may not be there, that the rules may forbid, or that the tower may need.
     pub fn doubtful(&self) -> Vec<Slot> {
-        let known: Layout = self.layout.slots().filter(|slot| !self.unknown.contains(slot)).collect();
-        let doubtful =
-            |slot: &Slot| self.layout.stands_without(*slot) && !(known.has(*slot) && known.stands_without(*slot));
-        tower::Rules::PRINTED.legal_takes(&self.layout).filter(doubtful).collect()
+        let with = |is_filled: fn(&Slot) -> bool| -> Layout {
+            let known = self.layout.slots().filter(|slot| !self.unknown.contains(slot));
+            known.chain(self.unknown.iter().copied().filter(is_filled)).collect()
+        };
+        let stands = |layout: &Layout| {
+            Self::failing_layer(&Tower::ideal(BlockSize::CLASSIC, layout, &Pose::identity())).is_none()
+        };
+        let stands_without =
+            |layout: &Layout, slot: Slot| stands(&layout.slots().filter(|&other| other != slot).collect());
+        // The weight lies farthest to one side when only the unknown blocks on that side are there.
+        let mut extremes = vec![with(|slot| slot.index < 2), with(|slot| slot.index > 0), with(|_| true)];
+        extremes.retain(stands);
+        let (known, rules) = (with(|_| false), tower::Rules::PRINTED);
+        let is_sure = |slot: Slot| {
+            known.has(slot)
+                && known.stands_without(slot)
+                && slot.layer < self.lowest_protected_layer(&known)
+                && (!stands_without(&self.layout, slot) || extremes.iter().all(|layout| stands_without(layout, slot)))
+        };
+        rules.viable_takes(&self.layout).filter(|&slot| !is_sure(slot)).collect()
+    }
+
+    /// The top layer may be unfinished if any of its slots is not known to be filled.
+    fn lowest_protected_layer(&self, known: &Layout) -> usize {
+        let top = self.layout.height().saturating_sub(1);
+        let is_complete = known.layers().get(top) == Some(&[true; SLOTS_PER_LAYER]);
+        self.layout.first_protected_layer().min(if is_complete { top } else { top.saturating_sub(1) })
     }
 }
 
@@ -142,5 +165,8 @@ mod tests {
     fn no_advice_rests_on_an_unknown_slot() {
         let drawing: Drawing = "###\n##?".parse().unwrap();
         assert_eq!(drawing.doubtful(), [Slot::new(0, 1), Slot::new(0, 2)]);
+        let doubtful = |text: &str| text.parse::<Drawing>().unwrap().doubtful();
+        assert_eq!(doubtful("#??\n###\n###"), [0, 1, 2].map(|index| Slot::new(1, index)), "the top may be unfinished");
+        assert_eq!(doubtful("###\n###\n###"), []);
     }
 }

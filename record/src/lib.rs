@@ -23,7 +23,7 @@ pub use format::{FORMAT_VERSION, Header, Received, Tick};
 pub use narrate::Narrator;
 pub use read::{Entry, Extent, LogError, Reader};
 pub use replay::{Difference, Replay, ReplayError, Replayed, Setting};
-pub use report::report;
+pub use report::{report, video_report, video_report_destination};
 pub use share::{ShareError, Shared, share};
 pub use until::Until;
 pub use video::{SeenMove, VideoError, WatchedVideo, watch_video};

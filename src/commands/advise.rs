@@ -3,17 +3,16 @@
 use std::path::{Path, PathBuf};
 
 use perception::input::{Picture, PictureError};
-use planner::{Decision, Drawing, Job, Level, Planner, Settings};
+use perception::see::Advised;
+use planner::{Advice, Decision, Drawing, Level, Settings, advise};
 use serde_json::json;
-use tower::{BlockSet, BlockSize, Pose, Slot, Tower, files};
+use tower::{Slot, files};
 
 use super::picture_args::{Photo, PictureArgs};
 use crate::failure::Failure;
 use crate::output::say;
 
 const LARGEST_TOWER_FILE_BYTES: u64 = 64_000;
-/// There is one decision to make, so its chances can be steadier than in play: within about 2 points.
-const TOWERS: usize = 2048;
 const PICTURE_ENDINGS: [&str; 11] = ["jpg", "jpeg", "png", "webp", "bmp", "tif", "tiff", "gif", "heic", "heif", "avif"];
 
 #[derive(clap::Args)]
@@ -38,25 +37,24 @@ pub struct Args {
 }
 
 pub fn run(args: Args, json: bool) -> Result<(), Failure> {
-    let photo = picture(&args.input)?.map(|picture| args.options.look(&args.input, picture, None)).transpose()?;
+    let first = picture(&args.input)?;
+    let photo = first.map(|first| args.options.look(&args.input, first, None)).transpose()?;
     let drawing = match &photo {
         Some(Photo { seen, .. }) => Drawing { layout: seen.tower.layout(), unknown: seen.unknown_slots().collect() },
         None => read(&args)?,
     };
-    let tower = standing(&drawing, photo.as_ref().map(|photo| &photo.seen.tower), &args.input)?;
-
     let players = usize::from(args.players);
     let hand = if args.bold { Settings::ideal_hand(players) } else { Settings::default() };
-    let settings = Settings { players, level: args.level, max_risk: 1.0, towers: TOWERS, ..hand };
-    let set = BlockSet { count: tower.blocks.len(), size: BlockSize::CLASSIC };
-    let doubtful = drawing.doubtful();
-    let mut decision = Planner::new(set, settings).decide(&Job { news: vec![], tower, out_of_reach: doubtful.clone() });
-    if decision.candidates.is_empty() && !doubtful.is_empty() {
-        decision.reason = "Every move depends on a slot marked ?. A view toward a corner shows every slot.".into();
-    }
-
-    let best = decision.candidates.first().map(|candidate| candidate.slot);
-    photo.map_or(Ok(()), |photo| photo.write_overlay(best))?;
+    let advice = advise(
+        &drawing,
+        photo.as_ref().map(|photo| &photo.seen.tower),
+        Settings { players, level: args.level, ..hand },
+    )
+    .map_err(|error| {
+        Failure::not_done(format!("{}: {error} Or draw the tower in a text file.", args.input.display()))
+    })?;
+    photo.map_or(Ok(()), |photo| photo.write_overlay(Advised { take: advice.take(), place: advice.place() }))?;
+    let Advice { decision, withheld } = advice;
     if json {
         let moves = decision.candidates.iter().map(|it| {
             json!({ "layer": it.slot.layer, "slot": it.slot.index, "p_loose": it.p_loose, "p_collapse": it.p_collapse })
@@ -66,10 +64,10 @@ pub fn run(args: Args, json: bool) -> Result<(), Failure> {
             "place": decision.attempt.map(|attempt| attempt.place),
             "reason": decision.reason,
             "layers": rows(&drawing),
-            "withheld": doubtful,
+            "withheld": withheld,
         }));
     } else {
-        describe(&drawing, &decision, doubtful.len(), args.top);
+        describe(&drawing, &decision, withheld.len(), args.top);
     }
     Ok(())
 }
@@ -93,23 +91,10 @@ fn read(args: &Args) -> Result<Drawing, Failure> {
     let name = args.input.display();
     if args.options.are_given() {
         return Err(Failure::bad_input(format!(
-            "--overlay and --camera are for pictures, and {name} is text. Leave them out."
+            "--overlay, --camera and more pictures go with a picture, and {name} is text. Leave them out."
         )));
     }
     text.parse().map_err(|error| Failure::bad_input(format!("{name}: {error}")))
-}
-
-/// The tower as measured, or neatly stacked where the measurements could not stand.
-fn standing(drawing: &Drawing, measured: Option<&Tower>, path: &Path) -> Result<Tower, Failure> {
-    let measured = measured.filter(|tower| Drawing::failing_layer(tower).is_none()).cloned();
-    let tower = measured.unwrap_or_else(|| Tower::ideal(BlockSize::CLASSIC, &drawing.layout, &Pose::identity()));
-    let Some(layer) = Drawing::failing_layer(&tower) else { return Ok(tower) };
-    Err(Failure::not_done(format!(
-        "{}: the tower as read could not stand on layer {}, so the picture was probably misread. \
-         Take another toward a corner, or draw the tower in a text file.",
-        path.display(),
-        layer + 1
-    )))
 }
 
 /// Bottom first.

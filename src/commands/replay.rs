@@ -71,7 +71,9 @@ pub fn run(args: Args, json: bool) -> Result<(), Failure> {
         Kind::Log if args.against_sim => args.allow_only(&LOG_OPTIONS, "a log").and_then(|()| against_sim(&args, json)),
         Kind::Log => args.allow_only(&LOG_OPTIONS, "a log").and_then(|()| replay_log(&args, json)),
         Kind::Forces => args.allow_only(&[], "a table of forces").and_then(|()| judge_forces(&args.file, json)),
-        Kind::Video => args.allow_only(&["--until", "--camera"], "a video").and_then(|()| watch_video(&args, json)),
+        Kind::Video => {
+            args.allow_only(&["--until", "--camera", "--report"], "a video").and_then(|()| watch_video(&args, json))
+        }
     }
 }
 
@@ -244,6 +246,8 @@ fn watch_video(args: &Args, json: bool) -> Result<(), Failure> {
     // The video reader would take a missing file for an unplugged camera.
     args.file.metadata().map_err(|cause| Failure::bad_input(FileError::Read { path: args.file.clone(), cause }))?;
     let intrinsics = args.camera.as_deref().map(load_calibration).transpose().map_err(Failure::bad_input)?;
+    let report = args.report.as_deref().map(|path| record::video_report_destination(&args.file, path));
+    let report = report.transpose().map_err(Failure::bad_input)?;
     let mut told_at = Instant::now();
     let progress = |time: Duration, moves: &[SeenMove]| {
         if told_at.elapsed() > PROGRESS_PERIOD {
@@ -256,19 +260,26 @@ fn watch_video(args: &Args, json: bool) -> Result<(), Failure> {
         VideoError::NoTower(_) => Failure::not_done(format!("{}: {error}", args.file.display())),
     })?;
     let (length_s, lost_at_s) = (watched.length.as_secs_f64(), watched.lost_at.map(|time| time.as_secs_f64()));
+    if let Some((destination, path)) = report.zip(args.report.as_ref()) {
+        destination.write(record::video_report(&args.file, &watched).as_bytes()).map_err(Failure::bad_input)?;
+        tell(format!("Wrote {}.", path.display()), json);
+    }
+    let fell_at_s = watched.fell_at.map(|time| time.as_secs_f64());
     if json {
         let as_json = |made: &SeenMove| json!({ "time_s": made.time.as_secs_f64(), "from": made.from, "to": made.to });
         let moves: Vec<_> = watched.moves.iter().map(as_json).collect();
         say(
-            json!({ "moves": moves, "layers": watched.layout.rows(), "video_time_s": length_s, "lost_at_s": lost_at_s }),
+            json!({ "moves": moves, "layers": watched.layout.rows(), "video_time_s": length_s, "lost_at_s": lost_at_s, "fell_at_s": fell_at_s }),
         );
     } else {
         for (number, made) in (1..).zip(&watched.moves) {
             let from = made.from.map_or("a slot out of sight".into(), |slot| slot.to_string());
             say(format!("{:7.1} s  Move {number}: {from} to {}", made.time.as_secs_f64(), made.to));
         }
-        if let Some(lost_at_s) = lost_at_s {
-            say(format!("{lost_at_s:7.1} s  The tower is not seen again: it fell, or something hides it."));
+        if let Some(at_s) = fell_at_s {
+            let what =
+                if fell_at_s == lost_at_s { "is not seen again: it fell, or something hides it" } else { "fell" };
+            say(format!("{at_s:7.1} s  The tower {what}."));
         }
         say(format!("{}Moves seen in {length_s:.1} s: {}.", watched.layout, watched.moves.len()));
     }

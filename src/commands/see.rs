@@ -1,10 +1,10 @@
-//! `jenga see`: the tower in one picture.
+//! `jenga see`: the tower in one or more pictures.
 
 use std::path::PathBuf;
 
 use nalgebra::{Quaternion, UnitQuaternion, Vector3};
 use perception::input::Picture;
-use perception::see::{Seen, SeenBlock};
+use perception::see::{Advised, Seen, SeenBlock};
 use serde_json::json;
 use tower::Pose;
 
@@ -29,7 +29,7 @@ pub struct Args {
 pub fn run(args: Args, json: bool) -> Result<(), Failure> {
     let picture = Picture::load(&args.picture).map_err(Failure::bad_input)?;
     let photo = args.options.look(&args.picture, picture, args.camera_pose)?;
-    photo.write_overlay(None)?;
+    photo.write_overlay(Advised::default())?;
     let seen = photo.seen;
     let frame = if args.camera_pose.is_some() { "table" } else { "camera" };
     if json {
@@ -59,7 +59,9 @@ fn describe(seen: &Seen, frame: &str) {
     say(format_args!("{} layers, {} blocks seen.", seen.layers.len(), seen.blocks.len()));
     let unknown = seen.unknown_slots().count();
     if unknown > 0 {
-        say(format_args!("The picture does not show the {unknown} marked ?. A view toward a corner shows every slot."));
+        say(format_args!(
+            "The picture does not show the {unknown} marked ?. Add one toward a corner, or from the next side."
+        ));
     }
     let mut sigmas_mm: Vec<_> = seen.blocks.iter().map(|block| block.sigma_m.norm() * 1000.0).collect();
     sigmas_mm.sort_by(f64::total_cmp);

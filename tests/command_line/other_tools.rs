@@ -70,10 +70,12 @@ fn the_moves_in_a_video_are_listed() {
         scene.blocks = tower.blocks.iter().map(|block| tower.cuboid(block)).collect();
         video.extend(renderer.frame(&scene, whole).jpeg.repeat(25));
     }
+    scene.blocks.truncate(4);
+    video.extend(renderer.frame(&scene, whole).jpeg.repeat(15));
     let folder = Folder::new();
     fs::write(folder.file("game.mjpeg"), video).unwrap();
 
-    let result = folder.run("replay game.mjpeg --json").expect(0, &[]).result();
+    let result = folder.run("replay game.mjpeg --report game.html --json").expect(0, &[]).result();
     let seen = result["moves"].as_array().unwrap();
     let layers = |end: &str| seen.iter().map(|made| made[end]["layer"].as_u64()).collect::<Vec<_>>();
     assert_eq!((layers("from"), layers("to")), (vec![Some(4), Some(9)], vec![Some(18); 2]), "{result}");
@@ -81,6 +83,10 @@ fn the_moves_in_a_video_are_listed() {
         (1..).zip(seen).all(|(second, made)| made["time_s"].as_f64().unwrap().floor() == f64::from(second)),
         "{result}"
     );
+
+    assert_eq!(result["fell_at_s"].as_f64().map(f64::floor), Some(3.0));
+    let report = fs::read_to_string(folder.file("game.html")).unwrap();
+    assert_eq!((report.matches("<img").count(), report.contains("From layer 5 centre to layer 19 centre")), (3, true));
 
     fs::write(folder.file("notes.mp4"), "not a video").unwrap();
     folder.run("replay notes.mp4").expect(2, &["notes.mp4", "not a video"]);

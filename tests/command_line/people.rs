@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::common::Folder;
 
-const PEOPLE: &str = "--sim --seed 2 --players human:Ann,human:Bo --blocks 24 --no-page --json";
+const PEOPLE: &str = "--sim --seed 3 --players human:Ann,human:Bo --blocks 24 --no-page --json";
 
 #[test]
 fn people_are_refereed_until_the_clock_rings_and_the_log_replays() {

@@ -9,6 +9,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { browser, complaints, DESKTOP, open, PHONE, screenshot, sees, startJenga, step } from "./harness.js";
 
+const PHOTO = join(import.meta.dirname, "../../tests/cases/sideways.jpg");
 const folder = mkdtempSync(join(tmpdir(), "check-page-"));
 process.on("exit", () => rmSync(folder, { recursive: true }));
 const log = join(folder, "game.mcap");
@@ -114,15 +115,19 @@ await step("names and messages stay text, and a question is answered", async () 
   await mocked.close();
 });
 
-await step("a guest's phone stops the arm, and only the operator can go on", async () => {
+await step("a guest's phone gets advice and stops the arm, and only the operator can go on", async () => {
   const phone = await open(guestAddress, PHONE);
   await sees(phone, "#mode", /Guest/);
   assert.equal(await phone.evaluate(() => document.documentElement.scrollWidth), PHONE.viewport.width);
-  assert.deepEqual(await phone.getByRole("button").allInnerTexts(), ["Stop"]);
+  assert.deepEqual(await phone.locator("button:visible").allInnerTexts(), ["Stop"]);
   await screenshot(phone, "phone");
-  await phone.getByRole("button").tap();
+  await phone.locator("#photo").setInputFiles(PHOTO);
+  await sees(phone, "#advice", /ayer \d+/);
+  assert.ok(await phone.locator("#advised").isVisible());
+  await screenshot(phone, "advice");
+  await phone.locator("#stop").tap();
   await sees(phone, "#headline", /^Stopped$/);
-  assert.deepEqual(await phone.getByRole("button").allInnerTexts(), ["Stop"]);
+  assert.deepEqual(await phone.locator("button:visible").allInnerTexts(), ["Stop"]);
   await phone.close();
   await screenshot(page, "stopped");
   // A tap sends two stops, and one that the game has yet to take cancels a resume.

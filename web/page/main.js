@@ -5,6 +5,7 @@ import { drawCamera, receiveShots, shotIds } from "./camera.js";
 import { drawForces } from "./charts.js";
 import { showControls } from "./controls.js";
 import { announce, part } from "./dom.js";
+import "./photo.js";
 import { showSeat } from "./seat.js";
 import { fetchView, Refused } from "./server.js";
 import { showStory } from "./story.js";

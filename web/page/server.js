@@ -1,9 +1,10 @@
-// The three requests that the page makes.
+// The four requests that the page makes.
 
-/** @import { Order, View } from "./types.js" */
+/** @import { Advice, Order, View } from "./types.js" */
 import { announce } from "./dom.js";
 
 const PATIENCE_MS = 5000;
+const PHOTO_PATIENCE_MS = 90_000;
 const REFUSAL_SHOWN_MS = 8000;
 
 let refusalTimer = 0;
@@ -17,18 +18,27 @@ export class Refused extends Error {}
  */
 async function send(path, request) {
   const headers = { authorization: `Bearer ${location.hash.slice(1)}` };
-  const response = await fetch(path, { ...request, headers, signal: AbortSignal.timeout(PATIENCE_MS) });
+  const response = await fetch(path, { signal: AbortSignal.timeout(PATIENCE_MS), ...request, headers });
   if (!response.ok) throw new Refused(await response.text());
   return response;
 }
 
 /**
- * No request is ever left waiting at the server, so a stop always finds one of the browser's connections free.
+ * No view is ever left waiting at the server, so a stop always finds one of the browser's connections free.
  * @param {Record<string, string>} wanted
  * @returns {Promise<View>}
  */
 export async function fetchView(wanted) {
   return (await send(`api/view?${new URLSearchParams(wanted)}`, {})).json();
+}
+
+/**
+ * @param {File} photo
+ * @returns {Promise<Advice>}
+ */
+export async function fetchAdvice(photo) {
+  const signal = AbortSignal.timeout(PHOTO_PATIENCE_MS);
+  return (await send("api/advice", { method: "POST", body: photo, signal })).json();
 }
 
 export function stop() {

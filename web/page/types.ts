@@ -98,3 +98,5 @@ export type Order =
   | { correct_turn: number }
   | { hurry: boolean }
   | { wish: Wish };
+
+export type Advice = { reason: string; layers: string[]; withheld: number; png: string };

@@ -6,6 +6,7 @@
 mod board;
 mod live;
 mod orders;
+mod photo;
 mod replay;
 pub mod seat;
 mod server;

@@ -25,6 +25,9 @@ const REACH_M: f64 = 0.35;
 const PEOPLE_DEG: std::ops::Range<f64> = -110.0..130.0;
 /// An event must be reported within this many frames.
 const NOTICE_FRAMES: usize = 8;
+/// The size of a child of five, against an adult.
+const CHILD: f64 = 0.6;
+const GLOVES: [Material; 3] = [Material::Sleeve, Material::Paper, Material::Plastic];
 const UNWATCHED_FRAMES: usize = 40;
 const BUMP_RAD: std::ops::Range<f64> = 0.004..0.04;
 
@@ -48,6 +51,10 @@ pub struct Events {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Hand {
     pub heading_deg: f64,
+    pub is_childs: bool,
+    pub is_gloved: bool,
+    /// It reached for the tool, and not for the tower.
+    pub is_for_arm: bool,
     /// Reported by the frame in which it reached the tower.
     pub seen: bool,
     /// Reported in every frame while it stayed there.
@@ -63,17 +70,22 @@ struct Vigil<'a> {
     events: Events,
 }
 
-/// A hand, forearm and sleeve behind fingertips at the origin, pointing along -x.
-fn arm_parts(pose: &Pose) -> Vec<Part> {
+/// A hand, forearm and sleeve behind fingertips at the origin, pointing along -x. An adult's has a `scale` of 1.
+fn arm_parts(pose: &Pose, scale: f64, covering: Material) -> Vec<Part> {
     let piece = |from_m: f64, to_m: f64, y_m: f64, half_width_m: f64, half_height_m: f64, material| Part {
-        cuboid: rod(Point3::new(from_m, y_m, 0.0), Point3::new(to_m, y_m, 0.0), half_width_m, half_height_m)
-            .moved(pose),
+        cuboid: rod(
+            Point3::new(from_m, y_m, 0.0) * scale,
+            Point3::new(to_m, y_m, 0.0) * scale,
+            half_width_m * scale,
+            half_height_m * scale,
+        )
+        .moved(pose),
         material,
     };
     vec![
-        piece(0.0, 0.08, -0.015, 0.008, 0.008, Material::Skin),
-        piece(0.0, 0.08, 0.015, 0.008, 0.008, Material::Skin),
-        piece(0.06, 0.16, 0.0, 0.04, 0.016, Material::Skin),
+        piece(0.0, 0.08, -0.015, 0.008, 0.008, covering),
+        piece(0.0, 0.08, 0.015, 0.008, 0.008, covering),
+        piece(0.06, 0.16, 0.0, 0.04, 0.016, covering),
         piece(0.15, 0.28, 0.0, 0.028, 0.022, Material::Skin),
         piece(0.24, 0.7, 0.0, 0.04, 0.038, Material::Sleeve),
     ]
@@ -146,13 +158,18 @@ impl Vigil<'_> {
     fn hand(&mut self) -> Hand {
         let (top_m, rng) = (self.studio.tower.top_m(), &mut self.studio.rng);
         let heading_deg = rng.random_range(PEOPLE_DEG);
-        let touch = table_from_platter(heading_deg.to_radians())
-            * Pose::translation(0.045, 0.0, rng.random_range(0.02..top_m))
+        let (is_childs, is_gloved, is_for_arm) = (rng.random_bool(0.3), rng.random_bool(0.3), rng.random_bool(0.2));
+        let covering = if is_gloved { GLOVES[rng.random_range(0..GLOVES.len())] } else { Material::Skin };
+        let aim_m = if is_for_arm { PARKED_M.into() } else { Vector3::z() * rng.random_range(0.02..top_m) };
+        let touch = Pose::from(aim_m)
+            * table_from_platter(heading_deg.to_radians())
+            * Pose::translation(0.045, 0.0, 0.0)
             * Pose::rotation(Vector3::y() * -rng.random_range(0.0..0.6))
             * Pose::rotation(Vector3::x() * rng.random_range(-0.8..0.8));
         let mut reach = |frame: usize| {
             let out_m = REACH_M * (1.0 - frame as f64 / REACH_FRAMES as f64);
-            self.studio.extras = arm_parts(&(touch * Pose::translation(out_m, 0.0, 0.0)));
+            self.studio.extras =
+                arm_parts(&(touch * Pose::translation(out_m, 0.0, 0.0)), if is_childs { CHILD } else { 1.0 }, covering);
             self.watch().intruder
         };
         let mut reported =
@@ -161,7 +178,8 @@ impl Vigil<'_> {
         let held = reported(&mut std::iter::repeat_n(REACH_FRAMES, REACH_FRAMES)) == REACH_FRAMES;
         reported(&mut (0..REACH_FRAMES).rev().step_by(2));
         self.studio.extras.clear();
-        Hand { heading_deg, seen, held, cleared: !self.wait().intruder }
+        tracing::debug!(heading_deg, is_childs, is_gloved, is_for_arm, seen, self.events.spectator, "a hand");
+        Hand { heading_deg, is_childs, is_gloved, is_for_arm, seen, held, cleared: !self.wait().intruder }
     }
 
     fn rest(&mut self) -> bool {

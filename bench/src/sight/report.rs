@@ -132,6 +132,9 @@ fn counts(trials: &[Trial]) -> Rows<Count> {
         let hands = vigils().filter(|events| events.spectator == spectator).flat_map(|events| &events.hands);
         Count::of(hands.filter(|hand| BEHIND_DEG.contains(&hand.heading_deg) == behind).map(|hand| hand.seen))
     };
+    let hands_that = |chosen: fn(&Hand) -> bool| {
+        Count::of(vigils().flat_map(|e| &e.hands).filter(|hand| chosen(hand)).map(|hand| hand.seen))
+    };
     let seen_hands =
         |hit: fn(&Hand) -> bool| Count::of(vigils().flat_map(|e| &e.hands).filter(|hand| hand.seen).map(hit));
     Rows(vec![
@@ -158,12 +161,21 @@ fn counts(trials: &[Trial]) -> Rows<Count> {
         ("false_alarms", "Probes with a false alarm", Count::of(probes().map(Probe::false_alarm))),
         ("rider_seen", "Rider seen within 5 mm", rides(false)),
         ("rider_beside_seen", "  beside the block", rides(true)),
+        (
+            "rider_seen_early",
+            "  either, before 2 mm",
+            Count::of(strokes().flat_map(|stroke| &stroke.ride).map(|ride| ride.seen_early)),
+        ),
         ("false_alarms_pushing", "Whole pushes with a false alarm", false_strokes(false)),
         ("false_alarms_pulling", "Whole pulls with a false alarm", false_strokes(true)),
         ("hand_seen", "Hand seen", hands(false, false)),
         ("hand_behind_seen", "  from behind the tower", hands(false, true)),
         ("hand_spectator_seen", "  with a spectator", hands(true, false)),
         ("hand_behind_spectator_seen", "  both", hands(true, true)),
+        ("hand_any_seen", "  all of those", hands_that(|_| true)),
+        ("hand_child_seen", "  a child's", hands_that(|hand| hand.is_childs)),
+        ("hand_gloved_seen", "  in a glove", hands_that(|hand| hand.is_gloved)),
+        ("hand_at_arm_seen", "  reaching for the arm", hands_that(|hand| hand.is_for_arm)),
         ("hand_held", "  then in every frame", seen_hands(|hand| hand.held)),
         ("hand_cleared", "  and not once it had gone", seen_hands(|hand| hand.cleared)),
         ("false_intruders", "Frames with a false intruder", frames(Some(false), |events| events.false_intruders)),

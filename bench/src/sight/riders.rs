@@ -19,6 +19,7 @@ const GRIP_M: f64 = 0.008;
 const STICK_OUT_M: f64 = 0.021;
 /// A rider must be reported by the time that it has gone this far, and is followed until it would tip off.
 const NOTICE_M: f64 = 0.005;
+const EARLY_M: f64 = 0.002;
 const LONGEST_RIDE_M: f64 = 0.012;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -36,6 +37,7 @@ pub struct Ride {
     pub beside: bool,
     /// The right slot was reported in time.
     pub seen: bool,
+    pub seen_early: bool,
     pub errors_m: Vec<f64>,
 }
 
@@ -96,6 +98,7 @@ pub fn stroke(studio: &mut Studio, eye: &mut Eye, believed: &Tower, pulled: bool
         if let Some(ride) = stroke.ride.as_mut().filter(|_| ride_m != 0.0) {
             let right = riding.filter(|riding| Some(riding.slot) == rider);
             ride.seen |= right.is_some() && ride_m.abs() <= NOTICE_M;
+            ride.seen_early |= right.is_some() && ride_m.abs() <= EARLY_M;
             ride.errors_m.extend(right.map(|right| (right.travel_m - ride_m).abs()));
         } else {
             stroke.false_alarm |= riding.is_some() || motion.layers_above_m > LAYERS_MOVED_M;

@@ -22,7 +22,7 @@ pub struct Settings {
 
 impl Settings {
     pub const FULL: Self =
-        Self { tool_poses: 12, probes: 8, strokes: 8, drags: 4, moves: 4, glances: 2, watched_pushes: 5, hands: 4 };
+        Self { tool_poses: 12, probes: 8, strokes: 8, drags: 4, moves: 4, glances: 2, watched_pushes: 5, hands: 8 };
     pub const QUICK: Self =
         Self { tool_poses: 3, probes: 2, strokes: 4, drags: 1, moves: 1, glances: 1, watched_pushes: 1, hands: 1 };
 }

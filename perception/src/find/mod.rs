@@ -1,161 +1,139 @@
-//! Finds a tower in one picture with nothing known of where it stands.
+//! Finds a tower in one picture, with nothing known of where it stands or of its blocks' proportions.
 //!
-//! Lines give ladders, each ladder a few sets of axes, and each of those a few guesses. The best
-//! guesses are fitted and grown up and down, and the one that explains most of the picture wins.
+//! A network maps the tower's faces: first in the whole picture, and then close up. Layers are laid on that map from its
+//! surest cell outward.
 
-mod axes;
-mod ladder;
-mod lines;
+mod grow;
+mod map;
+mod network;
+mod panel;
 mod seed;
-#[cfg(test)]
-mod tests;
 
-use std::f64::consts::FRAC_PI_2;
-
-use nalgebra::{Point3, UnitQuaternion, Vector2, Vector3};
-use opencv::core::Mat;
+use nalgebra::Point2;
+use opencv::core::{Mat, Rect};
 use opencv::prelude::*;
-use tower::geometry::wrap_to;
-use tower::{BlockSize, Pose};
+use tower::{SLOTS_PER_LAYER, Slot};
 
 use crate::Intrinsics;
-use crate::fit::{
-    self, Expectation, FINE, FREE, Model, Prior, ROUGH, ROUGH_TOLERANCE_M, Round, Shot, Slack, SlotSet, Uncertainty,
-    adjust,
-};
-use crate::raster::{Raster, scaled};
-use lines::{OrientationField, Segment};
-use seed::{Blurred, Seed};
+use crate::fit::{FREE, Model, Prior, Slack, Uncertainty};
+use map::{Cell, Face, FaceMap};
+use panel::Panel;
 
-/// The longer side of the picture in which lines are sought.
-const SEARCH_PX: f64 = 1280.0;
-/// The fit works best where a layer is about this high: seams are sharp, and grain is averaged away.
-const LAYER_PX: f64 = 30.0;
-/// How many of each stage's results go on to the next.
-const LADDERS: usize = 6;
-const AXES: usize = 2;
-const FITTED: usize = 10;
-const GROWN: usize = 3;
-/// Once this many guesses are fitted, one with this much evidence ends the search.
-const FEWEST_FITTED: usize = 4;
-const CONVINCING: f64 = 35.0;
-/// A ladder or guess with less than this share of the best one's score is dropped.
-const CONTENDER: f64 = 0.5;
-/// Layers added at each end in a step of growth.
-const STRIDE: usize = 4;
-const MOST_STRIDES: usize = 8;
-/// A tower seen less than this far from square on is also tried at these other headings.
-const FACE_ON_RAD: f64 = 0.3;
-const SWINGS_DEG: [f64; 5] = [0.0, -5.0, 5.0, -10.0, 10.0];
-/// From a guess to a rigid tower that fits.
-const SETTLE: [Round; 4] = [Round::new(0.003, 0.05, 0.05), Round::new(0.002, 0.1, 0.05), ROUGH[0], ROUGH[1]];
+/// The longer side of each picture in which the tower is sought. The network knows blocks from 34 to 112 pixels long.
+const SEARCH_PX: [f64; 3] = [224.0, 448.0, 896.0];
+const CLOSE_UP_LENGTH_PX: f64 = 70.0;
+const LEAST_LAYER_PX: f64 = 14.0;
+/// A tower with this much support ends the search, and one with less than the second is none.
+const CONVINCING: f64 = 2.5;
+const LEAST_SUPPORT: f64 = 1.0;
+const MOST_SEEDS: usize = 4;
+/// A close-up takes in this many layers beyond each end, and this many block lengths to each side.
+const SPARE_LAYERS: usize = 4;
+const SPARE_LENGTHS: f64 = 0.35;
+const MOST_CLOSE_UPS: usize = 3;
+/// How many times as far out of line as in a tidy tower the layers may lie.
+const DISORDER: f64 = 2.0;
+/// A tower is not cut off if the picture shows this share of a layer beyond its end.
+const SLIVER: f64 = 0.12;
+/// A third of a panel counts fully once it is this many cells wide.
+const PLAIN_CELLS: f64 = 2.0;
 
-/// A fitted tower with its foot at the origin, in the picture as scaled for it.
+/// A tower with its foot at the origin and every slot filled.
 pub(crate) struct Found {
     pub model: Model,
-    pub shots: [Shot; 1],
     pub prior: Prior,
-    pub score: f64,
+    maps: Vec<FaceMap>,
 }
 
-/// The likeliest tower, however unlikely. `focal_sd` is the focal length's standard deviation, as a share.
+/// `focal_sd` is the focal length's standard deviation, as a share.
 pub(crate) fn find(bgr: &Mat, intrinsics: &Intrinsics, focal_sd: f64) -> opencv::Result<Option<Found>> {
-    let search = scaled(bgr, (SEARCH_PX / f64::from(bgr.cols().max(bgr.rows()))).min(1.0))?;
-    let mut seeds = guesses(&search, &sized_for(intrinsics, &search))?;
-    seeds.sort_by(|a, b| b.score.total_cmp(&a.score));
-    seeds.truncate(FITTED);
-
-    let mut levels: Vec<(i32, Intrinsics, [Shot; 1])> = Vec::new();
-    let mut settled: Vec<(f64, Model, Prior, usize)> = Vec::new();
-    for Seed { mut model, pitch_px, score } in seeds {
-        if settled.len() >= FEWEST_FITTED && settled.iter().any(|(evidence, ..)| *evidence > CONVINCING) {
+    let whole = Rect::new(0, 0, bgr.cols(), bgr.rows());
+    let intrinsics = &intrinsics.resized(whole.width as u32, whole.height as u32);
+    let mut best: Option<(f64, Found)> = None;
+    for side_px in SEARCH_PX {
+        let maps = [FaceMap::of(bgr, whole, side_px / f64::from(whole.width.max(whole.height)), false)?];
+        let (mut seeds, mut towers) = (seed::promising(&maps[0]), Vec::new());
+        for _ in 0..MOST_SEEDS {
+            let Some(&cell) = seeds.first() else { break };
+            let mut model = seed::guess(cell, intrinsics);
+            let (prior, first_part) = (prior(&model, focal_sd), surroundings(&model, whole, 0));
+            let support = grow::grow(&mut model, &maps, &prior);
+            tracing::debug!(side_px, support, layers = model.layers.len(), "grew a guess");
+            let part = if support.is_some() { surroundings(&model, whole, 0) | first_part } else { first_part };
+            seeds.retain(|other| !part.contains((other.pixel.x as i32, other.pixel.y as i32).into()));
+            towers.extend(support.map(|support| (support, Found { model, prior, maps: Vec::new() })));
+        }
+        best = best.into_iter().chain(towers).max_by(|a, b| a.0.total_cmp(&b.0));
+        let is_large = |found: &Found| length_px(&found.model) > 8.0 * maps[0].cell_px.x;
+        if best.as_ref().is_some_and(|(support, found)| *support > CONVINCING && is_large(found)) {
             break;
         }
-        let layer_px = pitch_px * f64::from(bgr.cols()) / f64::from(search.cols());
-        let half_octaves = (2.0 * (layer_px / LAYER_PX).log2()).round().max(0.0) as i32;
-        let level = levels.iter().position(|level| level.0 == half_octaves).unwrap_or(levels.len());
-        if level == levels.len() {
-            let picture = scaled(bgr, 0.5_f64.powf(f64::from(half_octaves) / 2.0))?;
-            levels.push((
-                half_octaves,
-                sized_for(intrinsics, &picture),
-                [Shot::new(Raster::from_bgr(&picture)?, Vec::new())],
-            ));
-        }
-        let (_, intrinsics, shots) = &mut levels[level];
-        model.camera.intrinsics = *intrinsics;
-        let prior = prior(&model, focal_sd);
-        fit::learn_grain(&model, shots);
-        if adjust(&mut model, shots, &prior, &SETTLE).is_some() {
-            let evidence = fit::evidence(&model, shots, SlotSet::MAX, |_| true) / (model.layers.len() as f64).sqrt();
-            tracing::debug!(score, evidence, pitch_px, layers = model.layers.len(), "settled a guess");
-            settled.push((evidence, model, prior, level));
-        }
     }
-    settled.sort_by(|a, b| b.0.total_cmp(&a.0));
-
-    let mut grown: Vec<(f64, Model, Prior, usize)> = Vec::new();
-    let least = settled.first().map_or(0.0, |best| CONTENDER * best.0);
-    for (_, mut model, prior, level) in settled.into_iter().take_while(|guess| guess.0 > least) {
-        if grown.len() == GROWN || grown.iter().any(|other| is_part_of(&model, &other.1)) {
-            continue;
-        }
-        let shots = &mut levels[level].2;
-        fit::learn_grain(&model, shots);
-        if let Some(score) = grow(&mut model, shots, &prior) {
-            tracing::debug!(score, layers = model.layers.len(), "grew a guess");
-            grown.push((score, model, prior, level));
-        }
-    }
-    Ok(grown.into_iter().max_by(|a, b| a.0.total_cmp(&b.0)).map(|(score, model, prior, level)| {
-        let mut shots = levels.swap_remove(level).2;
-        fit::learn_grain(&model, &mut shots);
-        Found { model, shots, prior, score }
-    }))
+    best.filter(|(support, _)| *support > LEAST_SUPPORT).map_or(Ok(None), |(_, found)| close_up(bgr, whole, found))
 }
 
-fn sized_for(intrinsics: &Intrinsics, picture: &Mat) -> Intrinsics {
-    intrinsics.resized(picture.cols() as u32, picture.rows() as u32)
-}
-
-fn guesses(bgr: &Mat, intrinsics: &Intrinsics) -> opencv::Result<Vec<Seed>> {
-    let field = OrientationField::of(bgr)?;
-    let fine = field.segments();
-    // Large or blurred towers show their seams better at half the size.
-    let doubled = |half: Segment| Segment {
-        middle: half.middle.map(|at| 2.0 * at + 0.5),
-        length_px: 2.0 * half.length_px,
-        ..half
-    };
-    let coarse: Vec<_> = OrientationField::of(&scaled(bgr, 0.5)?)?.segments().into_iter().map(doubled).collect();
-    let mut ladders = Vec::new();
-    for segments in [&fine, &coarse] {
-        ladders.extend(
-            ladder::ladders(segments, bgr.cols() as usize, LADDERS).into_iter().map(|ladder| (ladder, segments)),
-        );
-    }
-    ladders.sort_by(|a, b| b.0.score.total_cmp(&a.0.score));
-    ladders.truncate(LADDERS);
-    let least = ladders.first().map_or(0.0, |best| CONTENDER * best.0.score);
-    ladders.retain(|ladder| ladder.0.score >= least);
-
-    let fields: Vec<_> = std::iter::successors(Some(field.levelled()), |field| Some(field.halved())).take(4).collect();
-    let mut seeds = Vec::new();
-    for (ladder, segments) in ladders {
-        tracing::debug!(?ladder);
-        let level = ((ladder.pitch_px / 14.0).log2().round().max(0.0) as usize).min(fields.len() - 1);
-        let blurred = Blurred { field: &fields[level], shrink: f64::from(2 << level) };
-        for axes in axes::axes(segments, &ladder, intrinsics, AXES) {
-            seeds.extend(seed::seeds(&ladder, &axes, intrinsics, &blurred));
+fn close_up(bgr: &Mat, whole: Rect, Found { mut model, mut prior, mut maps }: Found) -> opencv::Result<Option<Found>> {
+    let mut part = Rect::default();
+    for _ in 0..MOST_CLOSE_UPS {
+        let needed = surroundings(&model, whole, SPARE_LAYERS / 2);
+        if needed.empty() || (!maps.is_empty() && (needed & part).height == needed.height) {
+            break;
         }
+        part = surroundings(&model, whole, SPARE_LAYERS);
+        maps = vec![FaceMap::of(bgr, part, CLOSE_UP_LENGTH_PX / length_px(&model), false)?];
+        prior.centre.size.thickness_m = thickness(&maps[0]) * model.size.length_m;
+        // A guess from afar may be a layer out along part of the tower, so a fresh one competes with it.
+        let fresh = seed::promising(&maps[0]).first().map(|cell| seed::guess(cell, &prior.centre.camera.intrinsics));
+        let grown = [Some(model), fresh]
+            .into_iter()
+            .flatten()
+            .filter_map(|mut model| Some((grow::grow(&mut model, &maps, &prior)?, model)));
+        let Some((support, best)) = grown.max_by(|a, b| a.0.total_cmp(&b.0)) else { return Ok(None) };
+        tracing::debug!(support, layers = best.layers.len(), ?best.size, "looked closely");
+        model = best;
     }
-    Ok(seeds)
+    if maps.is_empty() {
+        return Ok(None);
+    }
+    // A second opinion, from the mirror image, and large enough for the layers that are farthest or most foreshortened.
+    let ends = [0, model.layers.len() - 1].into_iter().flat_map(|layer| Panel::of_layer(&model, layer));
+    let least_px = ends
+        .filter_map(|panel| Some((panel.pixel(0.0, 1.0)? - panel.pixel(0.0, 0.0)?).norm()))
+        .fold(f64::MAX, f64::min);
+    let usual = CLOSE_UP_LENGTH_PX / length_px(&model);
+    maps.push(FaceMap::of(bgr, part, (LEAST_LAYER_PX / least_px).clamp(1.1 * usual, 1.5 * usual), true)?);
+    Ok(grow::grow(&mut model, &maps, &prior).map(|_| Found { model, prior, maps }))
 }
 
-/// Blocks of about the classic proportions, seen from anywhere.
+/// Of a block in the middle of the tower, if it lay across the line of sight.
+pub(crate) fn length_px(model: &Model) -> f64 {
+    let depth_m =
+        model.camera.table_from_camera.inverse_transform_point(&model.middle_m()).z - model.size.length_m / 2.0;
+    model.camera.intrinsics.focal_px[0] * model.size.length_m / depth_m.max(model.size.length_m)
+}
+
+/// As a share of the length.
+fn thickness(map: &FaceMap) -> f64 {
+    let total = |measure: fn(&Cell) -> f64| map.cells.iter().map(|cell| cell.confidence() * measure(cell)).sum::<f64>();
+    total(|cell| cell.thickness) / total(|_| 1.0).max(1e-9)
+}
+
+/// The part of the picture that shows the tower, and `spare` layers beyond each of its ends.
+fn surroundings(model: &Model, whole: Rect, spare: usize) -> Rect {
+    let tower = model.tower(&tower::Pose::identity());
+    let corners = tower.blocks.iter().flat_map(|block| tower.cuboid(block).corners());
+    let pixels = corners.filter_map(|corner| model.camera.project(&corner));
+    let (low, high) = pixels
+        .fold((Point2::new(1e6, 1e6), Point2::origin()), |(low, high), pixel| (low.inf(&pixel), high.sup(&pixel)));
+    let margin_px = nalgebra::Vector2::new(SPARE_LENGTHS, spare as f64 * model.size.thickness_m / model.size.length_m)
+        * length_px(model);
+    let [low, high] = [low - margin_px, high + margin_px].map(|pixel| pixel.map(|at| at.clamp(0.0, 1e6) as i32));
+    Rect::new(low.x, low.y, (high.x - low.x).max(0), (high.y - low.y).max(0)) & whole
+}
+
+/// Blocks of about the guessed proportions, seen from anywhere.
 fn prior(model: &Model, focal_sd: f64) -> Prior {
-    let size = BlockSize { thickness_m: 0.0148, ..BlockSize::CLASSIC };
-    let mut centre = Model::straight(model.camera, size, Vector2::zeros(), 0.0, 0);
+    let mut centre = Model { layers: Vec::new(), ..model.clone() };
     centre.spacing_m += 0.0003;
     let uncertainty = Uncertainty {
         camera_m: FREE,
@@ -166,72 +144,45 @@ fn prior(model: &Model, focal_sd: f64) -> Prior {
         spacing_m: 0.0007,
         ..Uncertainty::NONE
     };
-    Prior { centre, uncertainty, slack: Slack::PLAYED, touched: Vec::new() }
+    Prior { centre, uncertainty, slack: Slack::PLAYED.scaled(DISORDER, 1.0), touched: Vec::new() }
 }
 
-/// Adds layers above and below for as long as the picture shows them, and returns the tower's score.
-pub(crate) fn grow(model: &mut Model, shots: &[Shot], prior: &Prior) -> Option<f64> {
-    let mut score = 0.0;
-    for _ in 0..MOST_STRIDES {
-        let height = model.layers.len();
-        model.add_below(STRIDE as isize);
-        score = fit::refill(
-            model,
-            shots,
-            Expectation { open_below: true, ..Expectation::default() },
-            STRIDE,
-            ROUGH_TOLERANCE_M,
-        );
-        model.stand_at_origin();
-        if model.layers.len() < 2 {
-            return None;
-        }
-        adjust(model, shots, prior, &ROUGH)?;
-        if model.layers.len() <= height {
-            break;
-        }
+/// Each takes a model of the same picture at any size.
+impl Found {
+    fn on_map(&self, model: &Model) -> Model {
+        let (mut model, mapped) = (model.clone(), self.model.camera.intrinsics);
+        model.camera.intrinsics = model.camera.intrinsics.resized(mapped.width_px, mapped.height_px);
+        model
     }
-    Some(score)
-}
 
-/// Tries a tower that is seen face-on at other headings. Its one face hardly tells the heading; what shows
-/// through its gaps does, but only once the heading is nearly right.
-pub(crate) fn swing(model: &mut Model, shots: &[Shot], prior: &Prior) {
-    let eye_m = model.camera.table_from_camera.translation.vector;
-    let bearing_rad = eye_m.y.atan2(eye_m.x);
-    let aside_rad = wrap_to(bearing_rad, FRAC_PI_2);
-    if aside_rad.abs() > FACE_ON_RAD {
-        return;
+    /// From 0 to 1 for each layer: how well the maps agree that it is there.
+    pub fn agreements(&self, model: &Model) -> Vec<f64> {
+        let model = self.on_map(model);
+        (0..model.layers.len()).map(|layer| grow::agreement(&model, &self.maps, layer)).collect()
     }
-    let face_m =
-        Pose::rotation(Vector3::z() * (bearing_rad - aside_rad)) * Point3::new(model.size.length_m / 2.0, 0.0, 0.0);
-    let swung = SWINGS_DEG.into_iter().filter_map(|swing_deg| {
-        let mut swung = model.clone();
-        let turn = UnitQuaternion::new(Vector3::z() * f64::to_radians(swing_deg));
-        swung.camera.table_from_camera.append_rotation_wrt_point_mut(&turn, &face_m);
-        fit::refill(&mut swung, shots, Expectation::default(), 1, ROUGH_TOLERANCE_M);
-        adjust(&mut swung, shots, prior, &[ROUGH[1], FINE[0]])?;
-        let score = fit::refill(&mut swung, shots, Expectation::default(), 1, ROUGH_TOLERANCE_M);
-        tracing::debug!(swing_deg, score, "swung the tower");
-        Some((score, swung))
-    });
-    if let Some((_, best)) = swung.max_by(|a, b| a.0.total_cmp(&b.0)) {
-        *model = best;
-    }
-}
 
-/// Whether a guess's middle layer lies where one of a grown tower's does, and the same way round.
-fn is_part_of(guess: &Model, grown: &Model) -> bool {
-    let ends = |model: &Model, layer: usize| {
-        let pose = model.block_pose(tower::Slot::new(layer, 1));
-        let width_px = f64::from(model.camera.intrinsics.width_px);
-        let end = |sign: f64| model.camera.project(&(pose * Point3::new(sign * model.size.length_m / 2.0, 0.0, 0.0)));
-        Some([end(-1.0)? / width_px, end(1.0)? / width_px])
-    };
-    let middle = guess.layers.len() / 2;
-    let (Some(own), Some(below)) = (ends(guess, middle), ends(guess, middle.saturating_sub(2))) else { return false };
-    let near = 0.15 * (own[0] - below[0]).norm();
-    (0..grown.layers.len())
-        .filter_map(|layer| ends(grown, layer))
-        .any(|other| own.iter().all(|end| other.iter().any(|other| (end - other).norm() < near)))
+    /// From 0 to 1: how plainly a block shows in a layer. None if that lies outside the picture.
+    pub fn presence(&self, model: &Model, layer: usize) -> Option<f64> {
+        grow::presence(&self.on_map(model), &self.maps, layer)
+    }
+
+    /// Whether the picture shows a sliver of a layer's place, just above or below the tower, and no layer in it.
+    pub fn is_clear_of(&self, model: &Model, layer: usize, is_above: bool) -> bool {
+        let rise = if is_above { SLIVER } else { 1.0 - SLIVER };
+        grow::presence_at(&self.on_map(model), &self.maps, layer, rise).is_some_and(|chance| chance < grow::PRESENT)
+    }
+
+    /// The log odds that a slot is filled, by its end and by its side, where the picture shows them.
+    pub fn filling(&self, model: &Model, slot: Slot) -> [Option<f64>; 2] {
+        let model = &self.on_map(model);
+        [Face::Ends, Face::Side].map(|face| {
+            let panel = Panel::of_layer(model, slot.layer).find(|panel| panel.face == face)?;
+            let thirds = (0..SLOTS_PER_LAYER).filter(|&third| panel.slots[third] == slot.index);
+            let odds: Vec<_> = thirds
+                .filter_map(|third| panel.mean(&self.maps, third, |cell, _| cell.filled * cell.chances[face as usize]))
+                .collect();
+            let plainness = panel.width_px / SLOTS_PER_LAYER as f64 / (PLAIN_CELLS * self.maps[0].cell_px.x);
+            (!odds.is_empty()).then(|| plainness.min(1.0) * odds.iter().sum::<f64>() / odds.len() as f64)
+        })
+    }
 }

@@ -104,8 +104,7 @@ fn step(
     }
     let factor = normal.factor()?;
     unknowns.apply(&factor.step(), model);
-    let is_block_like = (0.1..0.4).contains(&(model.size.thickness_m / model.size.length_m));
-    is_block_like.then_some(Posterior { factor, unknowns })
+    model.is_block_like().then_some(Posterior { factor, unknowns })
 }
 
 fn add_picture(

@@ -56,10 +56,6 @@ impl Patch {
         self.spots.iter().flat_map(|spot| &spot.faces).fold(0, |slots, face| slots | face.slot)
     }
 
-    pub fn is_face_of(&self, filled: SlotSet, slot: SlotSet) -> bool {
-        self.spots.iter().filter(|spot| bit(spot.slot) == slot && spot.shows_own_face(filled | slot)).count() >= 2
-    }
-
     pub fn evidence(&self, filled: SlotSet) -> f64 {
         let mut shown = [None; ALONG_SIDE.len() * ROWS.len()];
         let (mut total, mut evenness) = (0.0, 0.0);

@@ -144,11 +144,6 @@ impl SlotLikelihoods {
         }
     }
 
-    /// Whether the slot has a face toward the camera that nothing hides.
-    pub fn is_in_view(&self, filled: SlotSet, slot: SlotSet) -> bool {
-        self.patches.iter().any(|(_, patch)| patch.is_face_of(filled, slot))
-    }
-
     pub fn support(&self, filled: SlotSet, of: SlotSet) -> Support {
         let mut support = Support::default();
         for (_, edge) in self.edges.iter().filter(|(_, edge)| edge.shows.block & of != 0) {

@@ -2,6 +2,7 @@
 //! looking at it again differ only in where the fit starts and what it believes beforehand.
 
 mod adjust;
+mod align;
 mod colour;
 mod colour_model;
 mod grain;
@@ -30,7 +31,8 @@ mod templates;
 mod tests;
 mod unknowns;
 
-pub(crate) use adjust::{Round, adjust};
+pub(crate) use adjust::{Posterior, Round, adjust};
+pub(crate) use align::{Match, align};
 pub(crate) use layout::{Expectation, LayoutSearch};
 pub(crate) use likelihoods::{SlotLikelihoods, layers_set};
 pub(crate) use model::{Block, Layer, MAX_LAYERS, Model, PlatterPose, SlotSet, bit, ordinal};
@@ -40,7 +42,7 @@ pub(crate) use refill::{FINE_TOLERANCE_M, ROUGH_TOLERANCE_M, refill, refill_clos
 pub(crate) use scene::Scene;
 pub(crate) use seek::{Shift, seek, suspects};
 pub(crate) use shot::{Shot, tolerance_px};
-pub(crate) use slide::{REACH_M as SLIDE_M, evidence, slide, slide_strays, support};
+pub(crate) use slide::{REACH_M as SLIDE_M, slide, slide_strays, support};
 pub(crate) use snap::snap;
 pub(crate) use stereo::gives_scale;
 pub(crate) use templates::AppearanceTemplates;

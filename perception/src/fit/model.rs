@@ -274,6 +274,10 @@ impl Model {
         self.camera.table_from_camera.inv_mul(&self.platter_poses[picture].table_from_platter())
     }
 
+    pub fn is_block_like(&self) -> bool {
+        (0.1..0.4).contains(&(self.size.thickness_m / self.size.length_m))
+    }
+
     /// How many times as far out of line as usual the layers lie: from 1 to 3.
     pub fn disorder(&self) -> f64 {
         let filled = self.layers.windows(2).filter(|pair| !pair[0].is_empty() && !pair[1].is_empty());

@@ -63,6 +63,18 @@ impl Readings {
         std::array::from_fn(|pattern| self.of_layer(layer).map(|reading| of(reading, pattern)).sum())
     }
 
+    /// The log odds that a slot is filled, in a layer that is not empty.
+    pub fn odds(&self, slot: Slot) -> f64 {
+        let evidence = self.evidence(slot.layer);
+        let total = |has: usize| {
+            (1..PATTERNS)
+                .filter(|pattern| pattern >> slot.index & 1 == has)
+                .map(|pattern| evidence[pattern].exp())
+                .sum::<f64>()
+        };
+        (total(1) / total(0)).ln()
+    }
+
     /// Where a slot's block is read to lie, if that is clearly not where the model has it.
     pub fn elsewhere(&self, model: &Model, slot: Slot) -> Option<Block> {
         let (mut total, mut weights, mut chance) = (Vector2::zeros(), Vector2::repeat(1e-9), 0.0_f64);

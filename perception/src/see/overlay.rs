@@ -14,11 +14,14 @@ use crate::raster::{Raster, scaled, turned};
 
 /// Overlays are drawn so that a layer is at least this high, within the limit of their longer side.
 const LAYER_PX: f64 = 30.0;
+/// Lettering is sized for blocks of the usual proportions.
+const LAYERS_TO_A_LENGTH: f64 = 5.0;
 const LONGEST_PX: f64 = 2600.0;
 /// Blue, green, red.
 const BLOCK: [f64; 3] = [60.0, 255.0, 0.0];
 const UNKNOWN: [f64; 3] = [0.0, 200.0, 255.0];
 const MARKED: [f64; 3] = [255.0, 0.0, 255.0];
+const PLACE: [f64; 3] = [255.0, 200.0, 0.0];
 const TEXT: [f64; 3] = [255.0; 3];
 /// OpenCV draws between pixels when given this many binary places.
 const PLACES: i32 = 4;
@@ -26,15 +29,21 @@ const PLACES: i32 = 4;
 const PNG_HEADER_BYTES: usize = 33;
 const PNG_CRC: crc::Crc<u32> = crc::Crc::<u32>::new(&crc::CRC_32_ISO_HDLC);
 
+#[derive(Clone, Copy, Default)]
+pub struct Advised {
+    pub take: Option<Slot>,
+    pub place: Option<Slot>,
+}
+
 impl Seen {
     /// A PNG of the picture with the blocks' edges in green, or amber for `?`, and each layer's number and slots.
-    /// The slot in `marked` is drawn in magenta, even where other blocks hide it.
-    pub fn overlay(&self, picture: &Picture, marked: Option<Slot>) -> Result<Vec<u8>, SeeError> {
+    /// The block to take is drawn in magenta and its place in blue, even where other blocks hide them.
+    pub fn overlay(&self, picture: &Picture, advised: Advised) -> Result<Vec<u8>, SeeError> {
         let mut model = self.model.clone();
         let upright = turned(&picture.bgr, self.picture_turns)?;
         let fit = |picture: &Mat| self.camera.intrinsics.resized(picture.cols() as u32, picture.rows() as u32);
         let distance_m = (model.middle_m().coords - self.camera.table_from_camera.translation.vector).norm();
-        let layer_px = fit(&upright).focal_px[0] * model.size.thickness_m / distance_m;
+        let layer_px = fit(&upright).focal_px[0] * model.size.length_m / LAYERS_TO_A_LENGTH / distance_m;
         let scale = (LAYER_PX / layer_px).max(1.0).min(LONGEST_PX / f64::from(upright.cols().max(upright.rows())));
         let mut canvas = scaled(&upright, scale)?;
         model.camera.intrinsics = fit(&canvas);
@@ -47,15 +56,22 @@ impl Seen {
             let colour = if unknown & bit(piece.slot) == 0 { BLOCK } else { UNKNOWN };
             pen.line(&mut canvas, [piece.pixel - half, piece.pixel + half], colour, 1)?;
         }
-        if let Some(slot) = marked.filter(|&slot| model.slots().any(|other| other == slot)) {
-            pen.cuboid(
-                &mut canvas,
-                &Cuboid { pose: model.block_pose(slot), half_extents_m: model.size.half_extents_m() },
-            )?;
-        }
+        model.add_above(1);
+        let marked = [(advised.take, MARKED, "take"), (advised.place, PLACE, "put")];
         for (index, layer) in model.layers.iter().enumerate() {
-            let colour = if marked.is_some_and(|slot| slot.layer == index) { MARKED } else { TEXT };
-            pen.label(&mut canvas, &layer.centre_m.into(), &format!("{} {}", index + 1, self.layers[index]), colour)?;
+            let here = marked
+                .iter()
+                .find_map(|&(slot, colour, verb)| Some((slot.filter(|slot| slot.layer == index)?, colour, verb)));
+            let row = self.layers.get(index).map_or(String::new(), |row| format!("{} {row} ", index + 1));
+            if let Some((slot, colour, _)) = here {
+                pen.cuboid(
+                    &mut canvas,
+                    &Cuboid { pose: model.block_pose(slot), half_extents_m: model.size.half_extents_m() },
+                    colour,
+                )?;
+            }
+            let (colour, verb) = here.map_or((TEXT, ""), |(_, colour, verb)| (colour, verb));
+            pen.label(&mut canvas, &layer.centre_m.into(), &(row + verb), colour)?;
         }
         let mut png = Vector::new();
         imgcodecs::imencode_def(".png", &turned(&canvas, 4 - self.picture_turns)?, &mut png)?;
@@ -96,13 +112,13 @@ impl Pen {
         imgproc::line(canvas, from, to, scalar(colour), weight * self.thickness(), imgproc::LINE_AA, PLACES)
     }
 
-    fn cuboid(&self, canvas: &mut Mat, cuboid: &Cuboid) -> opencv::Result<()> {
+    fn cuboid(&self, canvas: &mut Mat, cuboid: &Cuboid, colour: [f64; 3]) -> opencv::Result<()> {
         let corners = cuboid.corners().map(|corner| self.camera.project(&corner));
         for (from, axis) in
             (0..8).flat_map(|from| [1, 2, 4].map(|axis| (from, axis))).filter(|(from, axis)| from & axis == 0)
         {
             if let (Some(start), Some(end)) = (corners[from], corners[from | axis]) {
-                self.line(canvas, [start, end], MARKED, 2)?;
+                self.line(canvas, [start, end], colour, 3)?;
             }
         }
         Ok(())

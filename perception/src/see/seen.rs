@@ -37,7 +37,7 @@ impl Seen {
         self.model.slots().filter(|&slot| self.mark(slot) == b'?')
     }
 
-    fn mark(&self, slot: Slot) -> u8 {
+    pub(super) fn mark(&self, slot: Slot) -> u8 {
         self.layers[slot.layer].as_bytes()[slot.index]
     }
 }
@@ -55,6 +55,14 @@ pub enum SeeError {
     TooDark,
     #[error("the tower is cut off at the picture's {0}. Move the camera back, so that there is room all round it.")]
     CutOff(&'static str),
+    #[error("the tower is too small in the picture for its layers to be told apart. Take it from nearer.")]
+    TooSmall,
+    #[error(
+        "the layers cannot be counted at the tower's {0}. Clear hands and spare blocks away from it, and take it from nearer, in even light."
+    )]
+    Uncounted(&'static str),
+    #[error("this picture is not of the same tower, since {0}. Take all of them in one turn.")]
+    OtherTower(String),
     #[error(
         "by the camera's pose, the tower does not stand upright on z = 0. The pose is the camera's in the table frame, \
          in metres, with the camera's z forward, x right and y down."

@@ -3,7 +3,7 @@
 use nalgebra::{Point3, Vector3};
 use tower::Pose;
 
-use crate::find::Found;
+use super::fitted::Fitted;
 use crate::fit::{self, Expectation, FINE, FREE, ROUGH, ROUGH_TOLERANCE_M, Round, Uncertainty, adjust, layers_set};
 
 /// A given pose that leans the tower more than this, or lifts its foot by more layers, is not this picture's.
@@ -11,8 +11,8 @@ const MOST_LEAN_RAD: f64 = 0.1;
 const MOST_LAYERS_OFF: f64 = 2.5;
 
 /// Nothing where the pose and the picture disagree.
-pub(super) fn stand_on_table(found: &mut Found, table_from_camera: &Pose) -> Option<()> {
-    let Found { model, shots, prior, .. } = found;
+pub(super) fn stand_on_table(fitted: &mut Fitted, table_from_camera: &Pose) -> Option<()> {
+    let Fitted { model, shots, prior, .. } = fitted;
     let table_from_tower = table_from_camera * model.camera.table_from_camera.inverse();
     let layers_off = (table_from_tower * Point3::origin()).z / model.size.thickness_m;
     tracing::debug!(layers_off, "standing the tower on the table");
@@ -44,7 +44,7 @@ pub(super) fn stand_on_table(found: &mut Found, table_from_camera: &Pose) -> Opt
     };
     adjust(model, shots, prior, &[Round::new(0.002, 1.0, 0.5), ROUGH[1]])?;
     if missed != 0 {
-        fit::refill(model, shots, Expectation::default(), 1, ROUGH_TOLERANCE_M);
+        fit::refill(model, shots, Expectation::default(), 0, ROUGH_TOLERANCE_M);
     }
     adjust(model, shots, prior, &FINE[..2]).map(drop)
 }

@@ -20,7 +20,10 @@ fn a_known_camera_on_its_side_gives_every_block_in_the_table_frame() {
         let error_m = |seen: &SeenBlock| (seen.pose.translation.vector - block.pose.translation.vector).norm();
         assert!(seen.blocks.iter().any(|seen| error_m(seen) < 0.003), "{}", block.slot);
     }
-    let overlay = Picture::decode(&seen.overlay(&picture, Some(Slot::new(2, 1))).unwrap(), Path::new("overlay.png"));
+    let overlay = Picture::decode(
+        &seen.overlay(&picture, Advised { take: Some(Slot::new(2, 1)), place: Some(Slot::new(10, 1)) }).unwrap(),
+        Path::new("overlay.png"),
+    );
     let [width_px, height_px] = overlay.unwrap().size_px();
     assert!(width_px >= 480 && height_px < width_px);
 }

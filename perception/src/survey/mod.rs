@@ -2,6 +2,7 @@
 
 mod error;
 mod look;
+mod relocate;
 mod start;
 #[cfg(test)]
 mod tests;
@@ -68,6 +69,8 @@ pub struct Surveyor {
     templates: AppearanceTemplates,
     /// How far the next survey may find the camera from where it is thought to be.
     camera_sd_m: f64,
+    /// The bottom layer's pose, and the number of blocks.
+    last_seen: Option<(Pose, usize)>,
 }
 
 impl Surveyor {
@@ -78,6 +81,7 @@ impl Surveyor {
             surveyed: None,
             templates: AppearanceTemplates::default(),
             camera_sd_m: SURVEY_UNCERTAINTY.camera_m,
+            last_seen: None,
         }
     }
 
@@ -97,7 +101,30 @@ impl Surveyor {
     }
 
     /// Finds the tower from nothing, and corrects the camera's pose against the turntable's axis and top.
+    /// A later survey that does not find the last one's blocks also tries the camera wherever the picture says that it is.
     pub fn survey(&mut self, views: &[View]) -> Result<Sighting, SurveyError> {
+        let mut knocked = self.clone();
+        let mut found = self.survey_from_here(views);
+        let is_as_before =
+            |found: &Result<Sighting, _>, count| found.as_ref().is_ok_and(|seen| seen.tower.blocks.len() == count);
+        if let Some((foot, count)) =
+            self.last_seen.filter(|&(_, count)| !is_as_before(&found, count) && !is_as_before(&found, self.set.count))
+            && let Some(pose) = views.iter().find_map(|view| relocate::relocate(&knocked.camera, view, &foot))
+        {
+            knocked.camera.table_from_camera = pose;
+            let from_there = knocked.survey_from_here(views);
+            if is_as_before(&from_there, count) || found.is_err() {
+                (*self, found) = (knocked, from_there);
+            }
+        }
+        found.inspect(|seen| self.remember(&seen.tower))
+    }
+
+    fn remember(&mut self, tower: &Tower) {
+        self.last_seen = tower.layer_pose(0).map(|foot| (foot, tower.blocks.len()));
+    }
+
+    fn survey_from_here(&mut self, views: &[View]) -> Result<Sighting, SurveyError> {
         let mut shots = self.shots(views)?;
         let size = BlockSize { thickness_m: self.set.size.thickness_m * UNDERSIZE, ..self.set.size };
         let mut straight =
@@ -182,6 +209,7 @@ impl Surveyor {
         let mut model = self.expected_model(expected, unsure)?;
         model.platter_poses = platter_poses(views);
         fit::learn_grain(&model, &mut shots);
+        self.remember(expected);
         let Outcome { model, templates, change, moved, doubtful } =
             look::look(&model, &shots, &self.templates, unsure)?;
         self.templates = templates;

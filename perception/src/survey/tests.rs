@@ -39,6 +39,20 @@ fn a_survey_finds_the_tower_and_corrects_the_camera() {
 }
 
 #[test]
+fn a_camera_that_was_knocked_far_is_found_again() {
+    let (truth, camera) = (sketch::tower(), sketch::camera());
+    let mut surveyor = surveyor(camera);
+    surveyor.survey(&[view(&truth, 0.0, 0.0)]).unwrap();
+    let knock = Pose::new(Vector3::new(0.03, 0.01, -0.02), Vector3::new(0.06, -0.2, 0.1));
+    let knocked = Camera { table_from_camera: camera.table_from_camera * knock, ..camera };
+    let mut after = view(&truth, 0.0, 0.0);
+    after.frame.jpeg = sketch::jpeg(&knocked, &truth, &Pose::identity()).into();
+    let sighting = surveyor.survey(&[after]).unwrap();
+    assert_eq!(sighting.tower.layout(), truth.layout());
+    assert!(truth.blocks.iter().all(|block| error_m(&sighting.tower, &truth, block.slot) < 0.003));
+}
+
+#[test]
 fn a_look_measures_a_pushed_block_and_shifted_layers() {
     let (mut truth, pushed, above) = (sketch::tower(), Slot::new(2, 0), Slot::new(8, 0));
     for block in &mut truth.blocks {

@@ -1,6 +1,7 @@
 //! A game as one web page that needs nothing else and runs no script.
 
 mod html;
+mod video;
 
 use std::collections::VecDeque;
 use std::fs::File;
@@ -17,6 +18,8 @@ use tower::files::{Destination, FileError, folder_of};
 use crate::format::{items, to_json};
 use crate::narrate::clock;
 use crate::{Entry, Extent, Header, Reader, Received, Tick};
+
+pub use video::{video_report, video_report_destination};
 
 const POLICY: &str = "default-src 'none'; img-src data:; style-src 'unsafe-inline'";
 const CANDIDATES_SHOWN: usize = 6;

@@ -54,6 +54,14 @@ impl Reading {
         Self { slots, height: layers.len(), camera_m }
     }
 
+    /// Whether it shows a block above the highest complete layer of `layout` that is not in it, either way round.
+    pub fn adds_to(&self, layout: &Layout) -> bool {
+        let is_high = |slot: &Slot| slot.layer > layout.first_protected_layer();
+        let adds =
+            |reading: &Self| reading.slots.iter().any(|(slot, &filled)| filled && is_high(slot) && !layout.has(*slot));
+        adds(self) || adds(&self.half_turned())
+    }
+
     fn get(&self, slot: Slot) -> Option<bool> {
         if slot.layer >= self.height { Some(false) } else { self.slots.get(&slot).copied() }
     }

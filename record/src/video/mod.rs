@@ -3,6 +3,7 @@
 mod decoder;
 
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
 use perception::capture::{CaptureError, VideoFile};
@@ -26,6 +27,9 @@ const THUMBNAIL_CELLS: usize = 160;
 /// Grey levels by which a cell must change: well over the noise that is left in its average.
 const CHANGED_LEVELS: u8 = 12;
 const CHANGED_CELLS: usize = 4;
+/// No misreading that lasts takes this many layers off a tower.
+const FALLEN_LAYERS: usize = 3;
+const SPARE_PICTURES: usize = 20;
 
 #[derive(Debug, thiserror::Error)]
 pub enum VideoError {
@@ -42,6 +46,10 @@ pub struct WatchedVideo {
     pub length: Duration,
     /// From when the tower could no longer be found, if it stayed so to the end: it fell, or left the picture.
     pub lost_at: Option<Duration>,
+    /// When it was lost for good, or gave way to a much lower one.
+    pub fell_at: Option<Duration>,
+    /// The frames in which the tower was seen to have grown, and the first in which it had fallen.
+    pub pictures: Vec<(Duration, Arc<[u8]>)>,
     /// Why the video could not be read to its end.
     pub trouble: Option<CaptureError>,
 }
@@ -71,9 +79,11 @@ pub fn watch_video(
         }
         length = time;
     }
-    let Watcher { decoder, lost_at, last_failure, .. } = watcher;
+    let Watcher { decoder, lost_at, last_failure, fell_at, mut pictures, .. } = watcher;
+    let (moves, fell_at) = (decoder.moves(), fell_at.or(lost_at));
+    pictures.retain(|(time, _)| Some(*time) == fell_at || moves.iter().any(|made| made.time == *time));
     match (decoder.layout(), trouble) {
-        (Some(layout), trouble) => Ok(WatchedVideo { moves: decoder.moves(), layout, length, lost_at, trouble }),
+        (Some(layout), trouble) => Ok(WatchedVideo { moves, layout, length, lost_at, fell_at, pictures, trouble }),
         (None, Some(error)) => Err(error.into()),
         (None, None) => Err(VideoError::NoTower(last_failure.unwrap_or_else(|| SeeError::NoTower.to_string()))),
     }
@@ -88,6 +98,9 @@ struct Watcher {
     looked_at: Option<(Duration, Thumbnail)>,
     lost_at: Option<Duration>,
     last_failure: Option<String>,
+    fell_at: Option<Duration>,
+    /// The latest that may show a move or the fall, since only later frames tell which do.
+    pictures: Vec<(Duration, Arc<[u8]>)>,
 }
 
 impl Watcher {
@@ -101,11 +114,34 @@ impl Watcher {
         });
         if worth_a_look {
             let found = self.read(time, frame).map_err(|cause| self.last_failure = Some(cause));
+            let before = self.decoder.layout();
+            let is_news = found.as_ref().map_or(self.lost_at.is_none(), |reading| {
+                before.as_ref().is_some_and(|before| reading.adds_to(before))
+            });
             let recognised = found.is_ok_and(|reading| self.decoder.enter(time, reading, at_rest || is_last));
+            if is_news || (!recognised && self.lost_at.is_none()) {
+                self.keep(time, frame);
+            }
+            let heights = [before, self.decoder.layout()].map(|layout| layout.map_or(0, |layout| layout.height()));
+            if heights[1] + FALLEN_LAYERS <= heights[0] && !self.decoder.moves().is_empty() {
+                self.fell_at = self.fell_at.or(self.lost_at).or(Some(time));
+            }
             self.lost_at = if recognised { None } else { self.lost_at.or(Some(time)) };
             self.looked_at = Some((time, thumbnail.clone()));
         }
         self.previous = thumbnail;
+    }
+
+    fn keep(&mut self, time: Duration, frame: &Frame) {
+        let moves = self.decoder.moves();
+        let is_spare =
+            |(time, _): &(Duration, _)| Some(*time) != self.fell_at && moves.iter().all(|made| made.time != *time);
+        if self.pictures.iter().filter(|picture| is_spare(picture)).count() >= SPARE_PICTURES
+            && let Some(oldest) = self.pictures.iter().position(is_spare)
+        {
+            self.pictures.remove(oldest);
+        }
+        self.pictures.push((time, frame.jpeg.clone()));
     }
 
     fn read(&self, time: Duration, frame: &Frame) -> Result<Reading, String> {

@@ -14,6 +14,8 @@ use crate::plant::{Hand, TowerPhysics};
 
 /// The tower is going once a block that is not in hand has moved this share of a block's length.
 const FALLING_SHARE: f64 = 0.3;
+/// A block that is out by less than this share of its length can still be pushed back.
+const EASED_SHARE: f64 = 0.95;
 /// After this many taps they take the next block however it feels.
 const MOST_TAPS: u32 = 20;
 /// Of making room on top, and of setting a block down.
@@ -138,7 +140,7 @@ impl Moment<'_> {
             }
         }
         if let Touch::Easing { before } = &touch
-            && hand.travel_m(self.world).abs() < self.world.size().length_m / 2.0
+            && hand.travel_m(self.world).abs() < EASED_SHARE * self.world.size().length_m
             && sight::largest_move_m(self.world, before, Some(block)) > habits::RIDING_M * scale(self.world.size())
         {
             hand.stop();

@@ -85,11 +85,14 @@ fn they_make_room_between_blocks_that_lie_too_close_and_either_way_round() {
         let inward_m = if block.slot.layer == 6 { -0.001 * block.slot.side() } else { 0.0 };
         block.pose = block.pose * Pose::from(Vector3::y() * inward_m) * sight::half_turn();
     }
-    let mut world = TowerPhysics::stacked_typical(SET, 1, &tower);
     let slots: Vec<_> = tower.blocks.iter().map(|block| block.slot).enumerate().collect();
-    play(&mut careful(1), &mut world, &slots);
-    let (block, _) = raised(&world, &slots, 6);
-    assert!(world.pose(block).translation.vector.xy().norm() < 0.004);
+    for seed in (1..=4).rev() {
+        let mut world = TowerPhysics::stacked_typical(SET, seed, &tower);
+        play(&mut careful(seed), &mut world, &slots);
+        eprintln!("SEED {seed}"); //TMP
+        let (block, _) = raised(&world, &slots, 6);
+        assert!(world.pose(block).translation.vector.xy().norm() < 0.004);
+    }
 }
 
 #[test]

@@ -43,7 +43,7 @@ fn a_misplaced_camera_is_told_the_way_back() {
 #[test]
 fn poor_light_and_poor_focus_are_named() {
     assert_eq!(advice_for(|pose| pose, |bgr, at| bgr[at] / 4), [Advice::TooDark]);
-    assert_eq!(advice_for(|pose| pose, |bgr, at| bgr[at].saturating_mul(2)), [Advice::TooBright]);
+    assert_eq!(advice_for(|pose| pose, |bgr, at| bgr[at].saturating_mul(3)), [Advice::TooBright]);
     let blurred = |bgr: &[u8], at: usize| {
         let weighted = [1, 2, 3, 4, 3, 2, 1]
             .into_iter()

@@ -20,6 +20,7 @@ pub(super) const FILES: &[(&str, &str, &str)] = &[
     served!("dom.js", SCRIPT),
     served!("geometry.js", SCRIPT),
     served!("main.js", SCRIPT),
+    served!("photo.js", SCRIPT),
     served!("seat.js", SCRIPT),
     served!("server.js", SCRIPT),
     served!("sound.js", SCRIPT),

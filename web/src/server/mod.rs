@@ -12,11 +12,12 @@ use std::sync::Arc;
 
 use qrcode::{Color, EcLevel, QrCode};
 use serde_json::{Value, json};
-use tokio::sync::oneshot;
+use tokio::sync::{Semaphore, oneshot};
 
 use crate::view::{Role, Source};
 use connections::Connections;
 use gate::Gate;
+use routes::DoorState;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Doors {
@@ -41,15 +42,17 @@ struct Door {
 impl Server {
     pub(crate) fn open(source: Arc<dyn Source>, Doors { port, guests }: Doors) -> io::Result<Self> {
         let own = bind(SocketAddr::new(Ipv4Addr::LOCALHOST.into(), port))?;
+        let photos = Arc::new(Semaphore::new(1));
+        let state = |role, invitation| DoorState { role, source: source.clone(), invitation, photos: photos.clone() };
         let guests = guests.and_then(|ip| {
             let door = bind(SocketAddr::new(ip, port));
-            let door = door.and_then(|listener| Door::open(listener, Role::Guest, source.clone(), Value::Null));
+            let door = door.and_then(|listener| Door::open(listener, state(Role::Guest, Value::Null)));
             let warn =
                 |cause| tracing::warn!("cannot let guests in at {ip}: {cause}. Give an address of this machine.");
             door.map_err(warn).ok()
         });
         let invitation = guests.as_ref().map_or(Value::Null, |door| invitation(&door.address));
-        Ok(Self { operator: Door::open(own, Role::Operator, source, invitation)?, guests })
+        Ok(Self { operator: Door::open(own, state(Role::Operator, invitation))?, guests })
     }
 
     /// Whoever has this, on this machine, can move the arm.
@@ -63,7 +66,7 @@ impl Server {
 }
 
 impl Door {
-    fn open(listener: TcpListener, role: Role, source: Arc<dyn Source>, invitation: Value) -> io::Result<Self> {
+    fn open(listener: TcpListener, state: DoorState) -> io::Result<Self> {
         let at = listener.local_addr()?;
         let (gate, token) = Gate::new(at.ip());
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
@@ -71,7 +74,7 @@ impl Door {
             let _inside = runtime.enter();
             Connections::new(listener)?
         };
-        let router = routes::router(gate, routes::DoorState { role, source, invitation });
+        let router = routes::router(gate, state);
         let (close, closed) = oneshot::channel();
         std::thread::Builder::new().name("page server".into()).spawn(move || {
             runtime.spawn(axum::serve(connections, router).into_future());

@@ -1,6 +1,7 @@
-//! The page's files, which hold nothing of the game, and three routes behind the token.
+//! The page's files, which hold nothing of the game, and four routes behind the token.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use axum::body::Bytes;
 use axum::extract::{DefaultBodyLimit, Query, Request, State};
@@ -11,6 +12,7 @@ use axum::routing::{get, post};
 use axum::{Json, Router};
 use serde::Serialize;
 use serde_json::Value;
+use tokio::sync::{Semaphore, oneshot};
 
 use super::files::FILES;
 use super::gate::Gate;
@@ -19,6 +21,9 @@ use crate::view::{Role, Source, View, Wanted};
 
 /// The longest order, a corrected tower, is half of this.
 const MOST_BODY_BYTES: usize = 4096;
+/// Twice a JPEG of 50 megapixels.
+const MOST_PHOTO_BYTES: usize = 40_000_000;
+const PHOTO_ARRIVES_WITHIN: Duration = Duration::from_secs(60);
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; \
     base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'";
 const HEADERS: [(HeaderName, &str); 5] = [
@@ -34,6 +39,8 @@ pub(super) struct DoorState {
     pub role: Role,
     pub source: Arc<dyn Source>,
     pub invitation: Value,
+    /// One photo at a time, so that photos take neither the memory nor the cores that the robot needs.
+    pub photos: Arc<Semaphore>,
 }
 
 pub(super) fn router(gate: Gate, door: DoorState) -> Router {
@@ -42,6 +49,7 @@ pub(super) fn router(gate: Gate, door: DoorState) -> Router {
         .route("/api/view", get(view))
         .route("/api/stop", post(stop))
         .route("/api/order", post(order))
+        .route("/api/advice", post(advice))
         .route_layer(middleware::from_fn_with_state(gate.clone(), with_token))
         .with_state(Arc::new(door));
     let with_file = |router: Router, &(path, kind, text): &(&'static str, &'static str, &'static str)| {
@@ -89,11 +97,37 @@ async fn stop(State(door): State<Arc<DoorState>>) -> Response {
 
 async fn order(State(door): State<Arc<DoorState>>, body: Bytes) -> Response {
     if door.role != Role::Operator {
-        return (StatusCode::FORBIDDEN, "Guests may watch and stop, and nothing else.").into_response();
+        return (StatusCode::FORBIDDEN, "Guests may watch, stop and ask for advice, and nothing else.").into_response();
     }
     match serde_json::from_slice(&body) {
         Ok(order) => outcome(door.source.order(order)),
         Err(cause) => (StatusCode::BAD_REQUEST, format!("That is not an order: {cause}.")).into_response(),
+    }
+}
+
+async fn advice(State(door): State<Arc<DoorState>>, request: Request) -> Response {
+    let Ok(turn) = door.photos.clone().try_acquire_owned() else {
+        return (StatusCode::CONFLICT, "Another photo is being read. Try again in a moment.").into_response();
+    };
+    let arriving = axum::body::to_bytes(request.into_body(), MOST_PHOTO_BYTES);
+    let Ok(Ok(photo)) = tokio::time::timeout(PHOTO_ARRIVES_WITHIN, arriving).await else {
+        return (
+            StatusCode::PAYLOAD_TOO_LARGE,
+            "The photo is over 40 MB, or took over a minute to arrive. Send a smaller one.",
+        )
+            .into_response();
+    };
+    // On a thread of its own, since this one must stay free for a stop.
+    let (reply, replied) = oneshot::channel();
+    let reading = std::thread::Builder::new().name("page photo".into()).spawn(move || {
+        let answer = crate::photo::answer(&photo).map_err(|cause| format!("No advice: {cause}"));
+        drop(turn);
+        reply.send(answer).is_ok()
+    });
+    match (reading, replied.await) {
+        (Ok(_), Ok(Ok(answer))) => Json(answer).into_response(),
+        (Ok(_), Ok(Err(why))) => (StatusCode::UNPROCESSABLE_ENTITY, why).into_response(),
+        _ => (StatusCode::INTERNAL_SERVER_ERROR, "The photo could not be read. Try again.").into_response(),
     }
 }
 

@@ -5,7 +5,8 @@ use serde_json::json;
 
 use super::*;
 
-const ROUTES: [(&str, &str); 3] = [("GET /api/view", ""), ("POST /api/stop", ""), ("POST /api/order", "\"resume\"")];
+const ROUTES: [(&str, &str); 4] =
+    [("POST /api/advice", ""), ("GET /api/view", ""), ("POST /api/stop", ""), ("POST /api/order", "\"resume\"")];
 
 #[test]
 fn by_default_it_listens_on_loopback_alone_with_a_new_token_each_run() {
@@ -73,6 +74,18 @@ fn a_guest_may_watch_and_stop_and_nothing_else() {
     assert_eq!((guest.stop(), live.commands()), (204, vec![Command::Hold]));
     assert_eq!(own.view("")["invitation"]["address"], server.guest_address().unwrap());
     assert!(live.is_attended());
+}
+
+#[test]
+fn what_is_no_photo_is_refused_and_one_that_stalls_keeps_out_others_but_no_stop() {
+    let (live, server) = serve();
+    let (own, guest) = (Browser::at(server.address()), Browser::at(server.guest_address().unwrap()));
+    let reply = guest.send("POST /api/advice", &guest.headers(), &"x".repeat(5000));
+    assert!(reply.status == 422 && reply.body.contains("is not a picture"), "{}", reply.body);
+    let mut stalled = TcpStream::connect(&guest.host).unwrap();
+    write!(stalled, "POST /api/advice HTTP/1.1\r\n{}Content-Length: 9\r\n\r\n", guest.headers()).unwrap();
+    assert_eq!((guest.stop(), live.commands()), (204, vec![Command::Hold]));
+    assert!((0..100).any(|_| own.send("POST /api/advice", &own.headers(), "x").status == 409));
 }
 
 #[test]

@@ -17,6 +17,7 @@ use ride::Ride;
 
 /// The arm's boxes may be this far off.
 const ARM_MARGIN_M: f64 = 0.01;
+const ROD_RADIUS_M: f64 = 0.003;
 /// Nothing outruns the tool by more than this.
 const OUTRUN_M: f64 = 0.003;
 /// A rider is sought for this share of its width. Any farther, and its neighbour's end could be taken for it.
@@ -41,7 +42,7 @@ pub struct Tracker {
 
 /// Boxes sure to hold the arm. Its thin parts at the block's height can only be level with the block, so they
 /// need no margin up or down, which would hide the layer above.
-fn arm_boxes(view: &View, block: &Cuboid) -> Vec<Cuboid> {
+fn arm_boxes(parts: &[Cuboid], block: &Cuboid) -> Vec<Cuboid> {
     let (z_m, half_z_m) = (block.pose.translation.z, block.half_extents_m.z);
     let widened = |part: &Cuboid| {
         let up = part.pose.inverse_transform_vector(&Vector3::z()).abs();
@@ -52,7 +53,13 @@ fn arm_boxes(view: &View, block: &Cuboid) -> Vec<Cuboid> {
         }
         wide
     };
-    view.occluders.iter().map(widened).collect()
+    parts.iter().map(widened).collect()
+}
+
+/// A level rod hides a row or two of a face, and adds no upright edge to it, so the face can be followed behind it.
+fn bulky_boxes(view: &View, block: &Cuboid) -> Vec<Cuboid> {
+    let is_bulky = |part: &&Cuboid| part.half_extents_m.iter().filter(|&&half_m| half_m > ROD_RADIUS_M).count() > 1;
+    arm_boxes(&Vec::from_iter(view.occluders.iter().filter(is_bulky).copied()), block)
 }
 
 fn turned(view: &View, by_rad: f64) -> View {
@@ -76,8 +83,8 @@ impl Tracker {
             let near = blocks.iter().filter(|(other, _)| *other != slot && other.layer.abs_diff(slot.layer) <= 2);
             near.map(|(_, other)| *other).collect::<Vec<_>>()
         };
-        let arm = arm_boxes(view, &start);
-        let face = |slot: Slot, block: &Cuboid| Face::of(&picture, &window, block, &around(slot), &arm);
+        let (arm, bulk) = (arm_boxes(&view.occluders, &start), bulky_boxes(view, &start));
+        let face = |slot: Slot, block: &Cuboid| Face::of(&picture, &window, block, &around(slot), &bulk);
         let touching = blocks.iter().filter(|(slot, _)| *slot != pushed && slot.layer.wrapping_sub(pushed.layer) <= 1);
         let riders = touching.filter_map(|&(slot, block)| Some((slot, face(slot, &block)?, Ride::default())));
         Ok(Self {
@@ -103,13 +110,14 @@ impl Tracker {
             let advance_m = part.pose.translation.x - x_m;
             self.stroke_m = [self.stroke_m[0].min(advance_m).max(-longest_m), self.stroke_m[1].max(advance_m)];
         }
-        let ([back_m, forward_m], mut arm) = (self.stroke_m, arm_boxes(view, &self.start));
+        let ([back_m, forward_m], mut arm) = (self.stroke_m, arm_boxes(&view.occluders, &self.start));
         let tool_step_m = if arm.is_empty() { longest_m } else { forward_m - back_m - before_m };
         arm.extend(self.drawn_out());
-        let arm = Screens::new(&self.window, &arm, 0.0);
+        let bulk = Vec::from_iter(bulky_boxes(view, &self.start).into_iter().chain(self.drawn_out()));
+        let [arm, bulk] = [arm, bulk].map(|boxes| Screens::new(&self.window, &boxes, 0.0));
         Ok(Motion {
             layers_above_m: self.layers.shift_m(&picture, &arm)?,
-            rider: self.rider(&picture, &arm, tool_step_m),
+            rider: self.rider(&picture, &bulk, tool_step_m),
         })
     }
 

@@ -22,6 +22,10 @@ const STOUT_M: f64 = 0.036;
 /// A hand shows at least this much area, as a square, and is no taller than this.
 const HAND_M: f64 = 0.022;
 const HAND_HEIGHT_M: f64 = 0.07;
+/// Cables hang up to this far outside the boxes of the arm.
+const CABLES_M: f64 = 0.015;
+/// And a block that has been pushed shows this far outside the tower and its margin.
+const STICKING_OUT_M: f64 = 0.014;
 /// A level limb is at least this long.
 const LIMB_LENGTH_M: f64 = 0.04;
 /// Changes that spread further up and down than this are a standing person.
@@ -33,6 +37,8 @@ const LIMB_HEIGHT_M: f64 = 0.11;
 const LIMB_SHARE: f64 = 0.5;
 /// In a block's thicknesses: more of the tower than a moved block alters.
 const HIDING_THICKNESSES: f64 = 1.4;
+/// The same for something that lies mostly outside the tower.
+const OVERLAP_THICKNESSES: f64 = 1.0;
 /// The shares of a piece that must be recoloured, and of its outline that must be sharp and new, for it to be a thing.
 const LEAST_RECOLOURED: f64 = 0.2;
 const LEAST_OUTLINED: f64 = 0.6;
@@ -50,6 +56,10 @@ const LIMB_FRAMES: u8 = 60;
 const PATIENCE_FRAMES: u8 = 150;
 /// An intruder that no longer looks like one, as when a spectator passes behind it, is believed for this long.
 const BENEFIT_FRAMES: u8 = 45;
+/// And no longer than this many times as long as it did look like one, since a spectator's gesture does for a moment.
+const BENEFIT_PER_FRAME: u8 = 5;
+/// Changes as tall as a body are an arm that reaches in steeply, if it proves an intruder within this many frames.
+const ARRIVING_FRAMES: u16 = 15;
 /// JPEG makes some pixels of anything flicker.
 const STILL_SHARE: f64 = 0.8;
 
@@ -67,6 +77,11 @@ pub struct Things {
     /// For how long no limb or intruder has moved.
     motionless_frames: u8,
     frames_since_body: u16,
+    /// For how long it has plainly been one.
+    sure_frames: u8,
+    /// Since a tall change that has yet to prove a body or an intruder, and since the last that proved a body.
+    frames_since_tall: Option<u16>,
+    frames_since_spectator: u16,
 }
 
 /// One frame's evidence.
@@ -80,17 +95,20 @@ struct Evidence<'a> {
     thick: Mask,
     /// The middles of recoloured squares on the tower.
     hiding: Mask,
+    /// The same for smaller squares.
+    overlapping: Mask,
     /// The solid changes beside the tower and above the desk.
     upright: Mask,
     frames_since_body: u16,
+    has_spectator: bool,
     was_intruder: &'a Mask,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 enum Kind {
     /// A limb near the tower.
     Intruder,
-    /// Something in front of the tower, or alone beside it.
+    /// Something in front of the tower, or unexplained beside it or the arm.
     Hiding,
     /// Where an intruder was, and neither a block that it left nor the upright parts of a body behind it.
     Remaining,
@@ -104,7 +122,15 @@ enum Kind {
 
 impl Things {
     pub fn new(empty: Mask) -> Self {
-        Self { frames_since_body: u16::MAX, doubtful_frames: 0, motionless_frames: 0, intruder: empty }
+        Self {
+            frames_since_body: u16::MAX,
+            doubtful_frames: 0,
+            sure_frames: 0,
+            frames_since_tall: None,
+            frames_since_spectator: u16::MAX,
+            motionless_frames: 0,
+            intruder: empty,
+        }
     }
 
     pub fn saw_intruder(&self) -> bool {
@@ -131,10 +157,12 @@ impl Things {
             backdrop,
             recoloured: &difference.recoloured,
             thick: cores(solid.clone(), LIMB_THICKNESS_M).dilate(zones.px(LIMB_THICKNESS_M / 2.0)),
+            overlapping: cores(hiding.clone(), OVERLAP_THICKNESSES * zones.thickness_m),
             hiding: cores(hiding, HIDING_THICKNESSES * zones.thickness_m),
             upright: solid.clone().with(&zones.aloft, |solid, aloft| solid & aloft),
             solid,
             frames_since_body: self.frames_since_body,
+            has_spectator: self.frames_since_spectator < BODY_FRAMES,
             was_intruder: &self.intruder,
         };
         let pieces = evidence.solid.clone().dilate(2).pieces().into_iter().map(|mut piece| {
@@ -164,6 +192,8 @@ impl Things {
     fn conclude(&mut self, pieces: &[(Kind, Vec<usize>)], backdrop: &Backdrop, kept: &mut Mask) -> Detections {
         let sure = pieces.iter().any(|(kind, _)| matches!(kind, Kind::Intruder | Kind::Hiding));
         self.doubtful_frames = if sure { 0 } else { self.doubtful_frames.saturating_add(1) };
+        self.sure_frames = if self.saw_intruder() { self.sure_frames } else { 0 }.saturating_add(u8::from(sure));
+        let benefit_frames = self.sure_frames.saturating_mul(BENEFIT_PER_FRAME).min(BENEFIT_FRAMES);
         let suspects = || pieces.iter().filter(|(kind, _)| !matches!(kind, Kind::Other | Kind::FallenBlock));
         let motionless = suspects().count() > 0 && suspects().all(|(_, piece)| is_still(backdrop, piece, 1));
         self.motionless_frames = if motionless { self.motionless_frames.saturating_add(1) } else { 0 };
@@ -175,11 +205,20 @@ impl Things {
                 Kind::Intruder => (true, false),
                 Kind::Hiding => (true, self.motionless_frames > PATIENCE_FRAMES),
                 Kind::Remaining => (self.motionless_frames <= PATIENCE_FRAMES, false),
-                Kind::Lingering => (self.doubtful_frames < BENEFIT_FRAMES, false),
+                Kind::Lingering => (self.doubtful_frames < benefit_frames, false),
                 Kind::Limb => (false, self.motionless_frames > LIMB_FRAMES),
                 Kind::FallenBlock => (false, false),
                 Kind::Other => (false, is_still(backdrop, piece, SETTLE_FRAMES)),
             };
+            if intrudes {
+                let (width, first) = (kept.width, piece[0]);
+                tracing::trace!(
+                    "{kind:?}: {} pixels from column {}, row {}",
+                    piece.len(),
+                    first % width,
+                    first / width
+                );
+            }
             for &pixel in piece {
                 kept.bits[pixel] = !settled;
                 self.intruder.bits[pixel] |= intrudes;
@@ -194,6 +233,11 @@ impl Things {
         let heights_px = heights_px(&stirring.with(&zones.aloft, |stirring, aloft| stirring & aloft));
         let tall = heights_px.iter().any(|&height| height > zones.px(BODY_HEIGHT_M));
         self.frames_since_body = if tall { 0 } else { self.frames_since_body.saturating_add(1) };
+        let is_alone = self.doubtful_frames > ARRIVING_FRAMES as u8;
+        self.frames_since_tall =
+            self.frames_since_tall.map(|frames| frames + 1).or(tall.then_some(0)).filter(|_| is_alone);
+        let has_proved = self.frames_since_tall.take_if(|frames| *frames >= ARRIVING_FRAMES).is_some();
+        self.frames_since_spectator = if has_proved { 0 } else { self.frames_since_spectator.saturating_add(1) };
     }
 }
 
@@ -239,19 +283,49 @@ impl Evidence<'_> {
         let [columns, rows] = self.extent(piece);
         let is_no_body = is_apart && rows.len() < zones.px(BODY_HEIGHT_M).min(columns.len());
         let is_from_a_side = columns.start == 0 || columns.end == self.solid.width;
-        if is_no_body && is_from_a_side && share(&zones.beside, piece) > 0.0 && self.is_thing(piece) {
+        // Behind the robot's arm, the rest of a spectator is hidden.
+        let may_be_spectator = || self.has_spectator && self.touches_arm(piece, 2);
+        if is_no_body
+            && is_from_a_side
+            && !may_be_spectator()
+            && share(&zones.beside, piece) > 0.0
+            && self.is_thing(piece)
+        {
             return Kind::Intruder;
         }
         if is_no_body && stays && !hides {
             return Kind::Remaining;
         }
+        // Whatever hides the tower is nearer than any spectator, whose outline it may have merged with.
+        if outside > 0.5 && share(&zones.ground, piece) < 0.5 && share(&self.overlapping, piece) > 0.0 {
+            return Kind::Hiding;
+        }
         if (hides || stays) && self.is_thing(piece) {
             return if hides { Kind::Hiding } else { Kind::Lingering };
+        }
+        if self.is_unexplained(piece) {
+            return Kind::Hiding;
         }
         let fallen = fallen::is_placed_like_a_block(zones, piece)
             && fallen::is_wood(zones, self.arm, self.backdrop, piece)
             && (self.is_thing(piece) || fallen::has_new_edges(&self.solid, self.backdrop, piece));
         if fallen { Kind::FallenBlock } else { Kind::Other }
+    }
+
+    /// Whether a piece is a new thing by the tower or the arm, of any shape, and is neither a block nor part of a body.
+    fn is_unexplained(&self, piece: &[usize]) -> bool {
+        let zones = self.zones;
+        let is_of_a_body = self.has_spectator || self.frames_since_body < STIRRING_FRAMES;
+        if is_of_a_body || piece.len() < zones.px(HAND_M).pow(2) {
+            return false;
+        }
+        let by_the_arm = self.arm.clone().dilate(zones.px(CABLES_M));
+        let by_the_tower = zones.built.clone().dilate(zones.px(STICKING_OUT_M));
+        let is_beyond =
+            |&&pixel: &&usize| !by_the_tower.bits[pixel] && !by_the_arm.bits[pixel] && !zones.ground.bits[pixel];
+        piece.iter().filter(is_beyond).count() > zones.px(HAND_M).pow(2) / 3
+            && share(&zones.near, piece).max(share(&by_the_arm, piece)) > 0.0
+            && self.is_thing(piece)
     }
 
     /// Hands that lie level beside the tower, and whose sleeves are lost against the wall. They are sought among the
@@ -269,7 +343,7 @@ impl Evidence<'_> {
                 && share(&zones.pushed, piece).max(share(&zones.built, piece)) < 0.5
                 && is_by_the_tower(rows.start)
                 && is_free_standing(piece, &coloured)
-                && share(&self.arm.clone().dilate(2), piece) == 0.0
+                && !self.touches_arm(piece, 2)
                 && self.is_thing(piece)
         });
         pieces
@@ -289,7 +363,7 @@ impl Evidence<'_> {
         let hanging = (columns.len() as f64) < HANGING_WIDTH * rows.len() as f64;
         let stout = || share(&self.thick.clone().erode(zones.px(STOUT_M / 2.0)), piece) > 0.0;
         // What shows past the robot's arm may be any part of something larger.
-        let whole = || share(&self.arm.clone().dilate(1), piece) == 0.0;
+        let whole = || !self.touches_arm(piece, 1);
         let alone = self.upright.count_in(piece) as f64 > LONE_SHARE * self.upright.count() as f64;
         let at_a_side = columns.start == 0 || columns.end == self.solid.width;
         let entering = at_a_side && columns.len() < zones.px(LIMB_LENGTH_M);
@@ -306,11 +380,19 @@ impl Evidence<'_> {
         let zones = self.zones;
         if !(self.is_limb(piece) && self.is_thing(piece)) {
             Kind::Other
-        } else if share(&zones.near, piece) > 0.0 {
+        } else if share(&zones.near, piece) > 0.0
+            || (!self.has_spectator
+                && self.frames_since_body > STIRRING_FRAMES
+                && self.touches_arm(piece, zones.px(CABLES_M)))
+        {
             Kind::Intruder
         } else {
             Kind::Limb
         }
+    }
+
+    fn touches_arm(&self, piece: &[usize], within_px: usize) -> bool {
+        share(&self.arm.clone().dilate(within_px), piece) > 0.0
     }
 
     /// A piece's columns and rows.

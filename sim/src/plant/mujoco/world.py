@@ -115,7 +115,9 @@ def add_sprung(parent: Any, number: int, spring: Table, described: Table) -> Any
         if axis["stiffness"] < RIGID[index // 3]:
             kind = mujoco.mjtJoint.mjJNT_SLIDE if index < 3 else mujoco.mjtJoint.mjJNT_HINGE
             more = {"type": kind, "range": axis["limits"] or [0, 0]}
-            add_joint(body, f"spring {number} {index}", np.eye(3)[index % 3], axis["stiffness"], axis["damping"], **more)
+            add_joint(
+                body, f"spring {number} {index}", np.eye(3)[index % 3], axis["stiffness"], axis["damping"], **more
+            )
     add_shapes(body, described, ROBOT)
     return body
 
@@ -128,7 +130,10 @@ def build(model: Table, springs: list[Table]) -> Any:
     spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
     spec.option.enableflags |= int(mujoco.mjtEnableBit.mjENBL_SLEEP)
     links = add_arm(spec, model)
-    bodies = {0: add_body(spec.worldbody, np.eye(7)[3], 1.0, [0, 0, 0], [PLATTER_KG_M2] * 3), 1: spec.worldbody.add_body(pos=pose_of(described[1]["pose"])[:3])}
+    bodies = {
+        0: add_body(spec.worldbody, np.eye(7)[3], 1.0, [0, 0, 0], [PLATTER_KG_M2] * 3),
+        1: spec.worldbody.add_body(pos=pose_of(described[1]["pose"])[:3]),
+    }
     add_joint(bodies[0], "platter", [0, 0, 1])
     for index in (0, 1):
         add_shapes(bodies[index], described[index], FIXED)
@@ -222,7 +227,10 @@ class World:
         axes = axes.reshape(3, 3)
         stiffness, damping = np.array([[axis["stiffness"], axis["damping"]] for axis in grip["axes"]]).T
         # A free body's spin is in its own frame, which is nearly the wrist's.
-        wrench = -stiffness * [*apart[:3], *turned_rad] - damping * [*(speeds[:3] @ axes - self.wrist_m_s @ axes), *speeds[3:]]
+        wrench = -stiffness * [*apart[:3], *turned_rad] - damping * [
+            *(speeds[:3] @ axes - self.wrist_m_s @ axes),
+            *speeds[3:],
+        ]
         data.xfrc_applied[body] = [*(axes @ wrench[:3]), *(axes @ wrench[3:])]
         return wrench[:3]
 

@@ -75,15 +75,6 @@ impl Jaws {
 }
 
 impl Tool {
-    /// The finger's spring is as the rods feel it, and its travel is the carriage's.
-    pub const FINGER: Self = Self {
-        mass_kg: 0.015,
-        probe: Probe { reach_m: 0.05, half_width_m: 0.0015, spring_n_per_m: 60.0, travel_m: 0.009 },
-        marker_side_m: 0.022,
-        finger: Some(Finger::DRAWN),
-        ..Self::NONE
-    };
-
     /// The tool in `hardware/`.
     pub const DRAWN: Self = Self {
         mass_kg: 0.109,
@@ -119,6 +110,15 @@ impl Tool {
         card_half_side_m: 0.038,
         card_face_m: 0.027,
         card_thickness_m: 0.001,
+    };
+
+    /// The finger's spring is as the rods feel it, and its travel is the carriage's.
+    pub const FINGER: Self = Self {
+        mass_kg: 0.015,
+        probe: Probe { reach_m: 0.05, half_width_m: 0.0015, spring_n_per_m: 60.0, travel_m: 0.009 },
+        marker_side_m: 0.022,
+        finger: Some(Finger::DRAWN),
+        ..Self::NONE
     };
 
     /// It has no mass and no size.

@@ -11,7 +11,11 @@ async function advise(photo) {
   const { reason, withheld, png } = await fetchAdvice(photo);
   const bytes = Uint8Array.from(atob(png), (letter) => letter.charCodeAt(0));
   const picture = await createImageBitmap(new Blob([bytes], { type: "image/png" }));
-  penOf(Object.assign(canvas, { width: picture.width, height: picture.height, hidden: false })).drawImage(picture, 0, 0);
+  penOf(Object.assign(canvas, { width: picture.width, height: picture.height, hidden: false })).drawImage(
+    picture,
+    0,
+    0,
+  );
   return withheld > 0 ? `${reason} Blocks whose safety rests on a slot marked ? are left out.` : reason;
 }
 

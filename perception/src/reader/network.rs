@@ -1,4 +1,4 @@
-//! The small convolutional network that reads unfolded faces. `training/train.py` has the same stages, and makes
+//! The small convolutional network that reads unfolded faces. `training/train_slots.py` has the same stages, and makes
 //! the weights.
 
 use std::sync::LazyLock;

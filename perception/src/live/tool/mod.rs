@@ -89,7 +89,7 @@ impl ToolFinder {
 fn proven(picture: &Plane, window: &Window, markers: &[&(Pattern, Vec<Edge>)], fit: &Fit) -> Option<ToolSighting> {
     let (mut shares, mut errors_px) = (Vec::new(), Vec::new());
     for (_, edges) in markers {
-        let mut agreeing = measure(picture, window, edges, &fit);
+        let mut agreeing = measure(picture, window, edges, fit);
         agreeing.retain(|crossing| fit.error_px(window, crossing).abs() < AGREES_PX);
         let inner = agreeing.iter().filter(|crossing| crossing.edge.inner).count();
         shares.push(inner as f64 / edges.iter().filter(|edge| edge.inner).count() as f64);

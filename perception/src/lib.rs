@@ -3,6 +3,7 @@
 pub mod calibrate;
 pub mod camera;
 pub mod capture;
+mod convolution;
 mod find;
 mod fit;
 pub mod frame;

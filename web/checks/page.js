@@ -9,7 +9,6 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { browser, complaints, DESKTOP, open, PHONE, screenshot, sees, startJenga, step } from "./harness.js";
 
-const PHOTO = join(import.meta.dirname, "../../tests/cases/sideways.jpg");
 const folder = mkdtempSync(join(tmpdir(), "check-page-"));
 process.on("exit", () => rmSync(folder, { recursive: true }));
 const log = join(folder, "game.mcap");
@@ -57,10 +56,16 @@ const page = await open(address, DESKTOP);
 const tower = page.locator("#tower");
 const felt = async () => sees(page, "#chosen", /is loose|is stuck/);
 let taken = "";
+/** The game's own first picture of the tower. */
+let photo = Buffer.alloc(0);
 
 await step("a click taps a block", async () => {
   await page.getByLabel("Hurry the robot").check();
   await sees(page, "#chosen", /Click a block/);
+  const viewed = await page.request.get(new URL("/api/view", address).href, {
+    headers: { authorization: `Bearer ${token}` },
+  });
+  photo = Buffer.from((await viewed.json()).shots[0].jpeg, "base64");
   await tower.click();
   assert.match(await felt(), /^Layer \d+ \w+ is .* \d\.\d\d N/);
 });
@@ -121,7 +126,7 @@ await step("a guest's phone gets advice and stops the arm, and only the operator
   assert.equal(await phone.evaluate(() => document.documentElement.scrollWidth), PHONE.viewport.width);
   assert.deepEqual(await phone.locator("button:visible").allInnerTexts(), ["Stop"]);
   await screenshot(phone, "phone");
-  await phone.locator("#photo").setInputFiles(PHOTO);
+  await phone.locator("#photo").setInputFiles({ name: "tower.jpg", mimeType: "image/jpeg", buffer: photo });
   await sees(phone, "#advice", /ayer \d+/);
   assert.ok(await phone.locator("#advised").isVisible());
   await screenshot(phone, "advice");

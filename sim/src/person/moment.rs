@@ -191,7 +191,11 @@ impl Moment<'_> {
         self.turn.tries += 1;
         let error = self.person.habits.placing_error(self.world.size());
         let slot = self.person.guide.as_ref().and_then(Guide::wished_slot).or(self.turn.place);
-        let mut pose = match self.turn.view.place(self.world, slot, &error) {
+        let place = |slot| self.turn.view.place(self.world, slot, &error);
+        // A slot that has stayed too narrow is given up for another, unless a guide has asked for it.
+        let others = self.turn.view.layout.legal_places().into_iter().filter(|_| self.person.guide.is_none());
+        let free = slot.into_iter().chain(others).find(|&slot| matches!(place(Some(slot)), Some(Place::Free(_))));
+        let mut pose = match place(free.or(slot)) {
             Some(Place::Free(pose) | Place::TooNarrow { pose, .. }) => pose,
             None => self.world.pose(hand.block()),
         };

@@ -86,12 +86,14 @@ fn they_make_room_between_blocks_that_lie_too_close_and_either_way_round() {
         block.pose = block.pose * Pose::from(Vector3::y() * inward_m) * sight::half_turn();
     }
     let slots: Vec<_> = tower.blocks.iter().map(|block| block.slot).enumerate().collect();
-    for seed in (1..=4).rev() {
+    for seed in 1..=4 {
         let mut world = TowerPhysics::stacked_typical(SET, seed, &tower);
         play(&mut careful(seed), &mut world, &slots);
-        eprintln!("SEED {seed}"); //TMP
+
         let (block, _) = raised(&world, &slots, 6);
-        assert!(world.pose(block).translation.vector.xy().norm() < 0.004);
+        // The layers above a block that they have tried may have been dragged along.
+        let sides_m: Vector3<f64> = [18, 19].map(|side| world.pose(side).translation.vector).iter().sum();
+        assert!((world.pose(block).translation.vector - sides_m / 2.0).norm() < 0.004, "seed {seed}");
     }
 }
 

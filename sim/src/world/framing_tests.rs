@@ -45,11 +45,11 @@ fn poor_light_and_poor_focus_are_named() {
     assert_eq!(advice_for(|pose| pose, |bgr, at| bgr[at] / 4), [Advice::TooDark]);
     assert_eq!(advice_for(|pose| pose, |bgr, at| bgr[at].saturating_mul(3)), [Advice::TooBright]);
     let blurred = |bgr: &[u8], at: usize| {
-        let weighted = [1, 2, 3, 4, 3, 2, 1]
+        let weighted = [1, 2, 3, 4, 5, 4, 3, 2, 1]
             .into_iter()
             .enumerate()
             .map(|(row, weight)| weight * u32::from(bgr[(at + row * 3 * 720) % bgr.len()]));
-        (weighted.sum::<u32>() / 16) as u8
+        (weighted.sum::<u32>() / 25) as u8
     };
     assert_eq!(advice_for(|pose| pose, blurred), [Advice::Blurred]);
 }

@@ -76,6 +76,8 @@ enum BenchCommand {
     Planner(bench_planner::Args),
     /// Vision's accuracy and speed on simulated frames
     Sight(bench_sight::Args),
+    /// How well the colours and marks of simulated sets are read
+    Blocks(bench_sight::Args),
     /// Whole games by the robot alone, and what ended each
     Games(bench_robot::GamesArgs),
     /// Short games with one fault each, and whether the robot goes on
@@ -110,6 +112,7 @@ fn main() -> ExitCode {
         Command::Sim(SimCommand::Serve(args)) => serve::run(args, json),
         Command::Bench(BenchCommand::Tower(args)) => bench_tower::run(args, json),
         Command::Bench(BenchCommand::Planner(args)) => bench_planner::run(args, json),
+        Command::Bench(BenchCommand::Blocks(args)) => bench_sight::run_blocks(args, json),
         Command::Bench(BenchCommand::Sight(args)) => bench_sight::run(args, json),
     };
     done.map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)

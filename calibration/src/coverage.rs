@@ -45,11 +45,11 @@ pub struct Coverage {
 }
 
 impl Coverage {
-    /// Refuses a set that the jaws cannot hold, which no layout would play.
+    /// Refuses a set that the robot cannot push, which no layout would play.
     pub fn of(rig: &Rig) -> Result<Self, RigError> {
         rig.check_playable()?;
         let layers = layers_of(rig)?;
-        let needs_lifting = rig.jaws.is_none();
+        let needs_lifting = !rig.can_grip();
         let can_push = layers.iter().take(rig.blocks().layers()).any(|&(reached, _)| reached);
         let layers_at_start = rig.blocks().layers();
         let highest_reached = |layers: &[(bool, bool)]| {
@@ -103,7 +103,7 @@ fn layers_of(rig: &Rig) -> Result<Vec<(bool, bool)>, RigError> {
             .filter(|joints_rad| outside_workspace_m(&model.nominal, rig.floor_z_m(), joints_rad) == 0.0)
     };
     let mut stations = Vec::from(STATIONS.map(|(end, x_m)| (end, [x_m, 0.0])));
-    stations.retain(|(end, _)| *end == ToolEnd::Probe || rig.jaws.is_some());
+    stations.retain(|(end, _)| *end == ToolEnd::Probe || rig.can_grip());
     let stations = if rig.tool().finger.is_some() { arm::Finger::STATIONS.into() } else { stations };
     let layer = |layer: usize| {
         let z_m = (layer as f64 + 0.5) * size.thickness_m;
@@ -204,8 +204,10 @@ mod tests {
         assert!(Coverage::of(&rig).unwrap().to_string().contains("A set of 24 layers is too tall"));
         for size_m in [(0.05, 0.0165, 0.009), (0.18, 0.06, 0.036)] {
             (rig.blocks.length_m, rig.blocks.width_m, rig.blocks.thickness_m) = size_m;
-            assert!(Coverage::of(&rig).unwrap_err().to_string().contains("`blocks`: the jaws take"));
+            assert!(Coverage::of(&rig).unwrap_err().to_string().contains("`blocks`: the probe and the platter take"));
         }
+        (rig.blocks.length_m, rig.blocks.width_m, rig.blocks.thickness_m) = (0.051, 0.017, 0.01);
+        assert!(Coverage::of(&rig).unwrap().needs_lifting);
     }
 
     #[test]

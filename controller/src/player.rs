@@ -10,6 +10,7 @@ use std::task::{Context, Poll, Waker};
 use std::time::Duration;
 
 use rig::{Rig, RigError};
+use tower::{Seat, Variant};
 
 use crate::control::control_loop::ControlLoop;
 use crate::event::{Game, Input, Outcome, Output, Report};
@@ -27,12 +28,24 @@ pub struct Player {
 }
 
 impl Player {
-    pub fn new(rig: &Rig, game: Game) -> Result<Self, RigError> {
+    /// Refuses a game that this rig cannot play.
+    pub fn check(rig: &Rig, game: &Game) -> Result<(), RigError> {
         rig.check()?;
-        rig.check_playable()?;
         if game.devices().servos && !matches!(game.routine, Some(Routine::Park | Routine::Release)) {
+            rig.check_playable()?;
             rig.require_needed_parts()?;
         }
+        if rig.play.variant == Variant::Pass && game.players.contains(&Seat::Robot) {
+            return Err(RigError::key(
+                "play.variant",
+                "a robot cannot play `pass`. Seat only people, as in --players human,human.",
+            ));
+        }
+        Ok(())
+    }
+
+    pub fn new(rig: &Rig, game: Game) -> Result<Self, RigError> {
+        Self::check(rig, &game)?;
         let control = Rc::new(RefCell::new(ControlLoop::new(rig, rig.kinematics()?, game.devices())));
         control.borrow_mut().slow_to(game.speed.unwrap_or(1.0));
         // The other routines may be run because the camera has been moved.

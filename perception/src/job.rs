@@ -1,7 +1,7 @@
 //! What the player asks of vision, and what it is told. Towers are in the platter frame.
 
 use serde::{Deserialize, Serialize};
-use tower::{Cuboid, Pose, Slot, Tower};
+use tower::{Cuboid, Identities, Pose, Slot, Tower, Variant};
 
 use crate::Frame;
 use crate::calibrate::SeenMarker;
@@ -60,6 +60,8 @@ pub enum Job {
     Watch { view: View, watched: Watched, afresh: bool },
     /// Finds every whole marker from nothing, whatever the camera's calibration.
     FindMarkers { frame: Frame },
+    /// Reads the colours and marks of a tower's blocks in whole frames.
+    Identify { views: Vec<View>, tower: Tower, variant: Variant },
 }
 
 impl Job {
@@ -71,6 +73,7 @@ impl Job {
             Self::FindTool { .. } => "find_tool",
             Self::FindMarkers { .. } => "find_markers",
             Self::StartTracking { .. } => "start_tracking",
+            Self::Identify { .. } => "identify",
             Self::Track { .. } => "track",
             Self::Watch { .. } => "watch",
         }
@@ -99,6 +102,8 @@ pub enum Answer {
     Unable(String),
     /// To [`Job::FindMarkers`].
     Markers(Vec<SeenMarker>),
+    /// To [`Job::Identify`].
+    Blocks(Identities),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

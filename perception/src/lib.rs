@@ -8,6 +8,7 @@ mod find;
 mod fit;
 pub mod frame;
 pub mod framing;
+mod identify;
 pub mod input;
 mod job;
 mod jpeg;

@@ -103,3 +103,10 @@ pub(crate) fn scaled(picture: &Mat, scale: f64) -> opencv::Result<Mat> {
     imgproc::resize(picture, &mut scaled, Size::new(side(picture.cols()), side(picture.rows())), 0.0, 0.0, method)?;
     Ok(scaled)
 }
+
+/// A morphological opening, which leaves straight edges and dark seams where they are.
+pub fn without_pale_strokes(bgr: &Mat, stroke_px: f64) -> opencv::Result<Mat> {
+    let (side, mut opened) = (2 * (stroke_px / 2.0).clamp(1.0, 15.0) as i32 + 1, Mat::default());
+    let square = imgproc::get_structuring_element_def(imgproc::MORPH_RECT, Size::new(side, side))?;
+    imgproc::morphology_ex_def(bgr, &mut opened, imgproc::MORPH_OPEN, &square).map(|()| opened)
+}

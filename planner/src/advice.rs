@@ -26,7 +26,7 @@ pub fn advise(drawing: &Drawing, measured: Option<&Tower>, settings: Settings) -
     }
     let (set, withheld) = (BlockSet { count: tower.blocks.len(), size: tower.size }, drawing.doubtful());
     let mut planner = Planner::new(set, Settings { max_risk: 1.0, towers: TOWERS, ..settings });
-    let mut decision = planner.decide(&Job { news: vec![], tower, out_of_reach: withheld.clone() });
+    let mut decision = planner.decide(&Job { news: vec![], tower, out_of_reach: withheld.clone(), matching: None });
     if decision.candidates.is_empty() && !withheld.is_empty() {
         decision.reason = "Every move depends on a slot marked ?. A view toward a corner shows every slot.".into();
     }

@@ -73,7 +73,7 @@ pub(crate) struct Plan {
     pub blocks_above: f64,
     /// Against people: the chance of not losing, once this move has been made.
     pub outcome: Option<f64>,
-    /// Against people, while the end is too far off for that.
+    /// Against people, while the end is too far off for that or the variant has tactics of its own.
     pub liking: f64,
     pub rehearsed: Option<Rehearsed>,
 }
@@ -207,7 +207,10 @@ impl Plan {
             (true, true) => self.liking,
             (false, _) => {
                 let loaded = f64::from(self.touch != Touch::Gentle);
-                -LIGHT_TOP / self.blocks_above.max(1.0).powi(2) - CENTRE_FIRST * side - LOOSE_FIRST * loaded
+                self.liking
+                    - LIGHT_TOP / self.blocks_above.max(1.0).powi(2)
+                    - CENTRE_FIRST * side
+                    - LOOSE_FIRST * loaded
             }
         };
         if let Some(outcome) = self.outcome.filter(|_| settings.precise_hand && settings.level == Level::Hard) {

@@ -1,7 +1,9 @@
 //! What the player tells and asks the planner, and what it is told.
 
 use serde::{Deserialize, Serialize};
-use tower::{Move, Slot, Tower};
+use tower::{Colour, Move, Slot, Tower};
+
+use crate::Matching;
 
 /// Everything learned since the last question, and the question: what next?
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -12,6 +14,8 @@ pub struct Job {
     pub tower: Tower,
     /// Blocks that the arm cannot work on now.
     pub out_of_reach: Vec<Slot>,
+    /// In a game that says which blocks may be taken.
+    pub matching: Option<Matching>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -94,4 +98,7 @@ pub struct Decision {
     pub candidates: Vec<Candidate>,
     /// One line for people.
     pub reason: String,
+    /// The colour to name, if the attempt's block is a Wild.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub names: Option<Colour>,
 }

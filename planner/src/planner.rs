@@ -51,12 +51,17 @@ impl Planner {
         }
 
         let (mut candidates, mut plans, mut last_resorts) = (vec![], vec![], vec![]);
-        for prediction in predictions.iter().filter(|prediction| !job.out_of_reach.contains(&prediction.slot)) {
+        let is_allowed = |slot| job.matching.as_ref().is_none_or(|matching| matching.allows(slot));
+        let tactics = |slot| job.matching.as_ref().map(|it| it.tactics(slot, &layout, &predictions, &settings));
+        for prediction in predictions.iter().filter(|it| is_allowed(it.slot) && !job.out_of_reach.contains(&it.slot)) {
             let Some(place) = placement::best(belief, prediction.slot, &predictions, &settings) else { continue };
             let p_collapse = 1.0 - (1.0 - prediction.p_fall()) * (1.0 - place.p_topple);
             candidates.push(Candidate { slot: prediction.slot, p_loose: prediction.p_loose(), p_collapse });
             for mut plan in choice::plans(belief, &stack, prediction, place, &settings) {
-                plan.outcome = self.counts.as_mut().map(|counts| counts.value_after(prediction, plan.limit_n));
+                // Counting the moves that are left assumes that anyone may make any of them.
+                let counts = self.counts.as_mut().filter(|_| job.matching.is_none());
+                plan.outcome = counts.map(|counts| counts.value_after(prediction, plan.limit_n));
+                plan.liking = tactics(plan.slot).map_or(0.0, |(worth, _)| worth);
                 plans.push(plan);
             }
             if settings.when_no_safe_move == NoSafeMove::BestRisk {
@@ -96,7 +101,8 @@ impl Planner {
             None => why_not(slots.len(), candidates.len()),
         };
         self.is_only_feeling = plans.first().is_some_and(|plan| plan.touch == Touch::Feeling);
-        Decision { attempt, candidates, reason }
+        let names = attempt.and_then(|attempt| tactics(attempt.take)?.1);
+        Decision { attempt, candidates, reason, names }
     }
 
     /// Whether the last attempt was only to learn, so that a block that slides is best left, and the planner

@@ -20,7 +20,7 @@ fn planner(settings: Settings) -> Planner {
 }
 
 fn job(tower: &Tower, news: &[News]) -> Job {
-    Job { news: news.to_vec(), tower: tower.clone(), out_of_reach: vec![] }
+    Job { news: news.to_vec(), tower: tower.clone(), out_of_reach: vec![], matching: None }
 }
 
 fn probed(slot: Slot, verdict: Verdict, force_n: f64) -> News {
@@ -228,4 +228,30 @@ fn an_arm_that_gives_up_every_push_early_is_not_sent_back_for_ever() {
         news = vec![probed(attempt.take, Verdict::Stuck, 0.01)];
     }
     panic!("15 blocks were pushed 60 times");
+}
+
+#[test]
+fn in_uno_it_takes_only_what_matches_prefers_a_draw_two_to_a_skip_and_names_the_scarcest_colour() {
+    use tower::{Colour, Demand, Identity, Mark, TurnOrder, Variant};
+    let tower = Tower::ideal(tower::BlockSize::CLASSIC, &Layout::full(12), &tower::Pose::identity());
+    let decide = |special: [(Colour, Mark); 2]| {
+        let block = |slot: Slot| {
+            let (colour, mark) = match (slot.layer, slot.index) {
+                (4 | 5, 1) => special[slot.layer - 4],
+                (2, 1) => (Colour::Green, Mark::Number(2)),
+                (layer, _) => ([Colour::Blue, Colour::Yellow][layer % 2], Mark::Number(2)),
+            };
+            (slot, Identity { colour: Some(colour), mark: Some(mark) })
+        };
+        let order =
+            TurnOrder { demand: Demand::Either(Colour::Red, Mark::Number(1)), ..TurnOrder::new(Variant::Uno, 3, 0) };
+        let matching = Some(crate::Matching { order, blocks: tower.layout().slots().map(block).collect() });
+        let mut planner = Planner::new(tower::BlockSet::CLASSIC, Settings { players: 3, ..Settings::default() });
+        planner.decide(&Job { news: vec![], tower: tower.clone(), out_of_reach: vec![], matching })
+    };
+    for (marks, layer) in [([Mark::Skip, Mark::DrawTwo], 5), ([Mark::DrawTwo, Mark::Skip], 4)] {
+        let decision = decide(marks.map(|mark| (Colour::Red, mark)));
+        assert_eq!((decision.attempt.unwrap().take, decision.candidates.len()), (Slot::new(layer, 1), 2));
+    }
+    assert_eq!(decide([(Colour::Purple, Mark::Wild), (Colour::Blue, Mark::Skip)]).names, Some(Colour::Green));
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use controller::event::{Game, Report};
 use serde::Deserialize;
-use tower::{GameEnd, Layout, Tower};
+use tower::{Bank, GameEnd, Layout, Tower, TurnOrder};
 
 use crate::{Entry, LogError, Reader};
 
@@ -32,6 +32,9 @@ pub struct Stood {
     /// Who is to move.
     pub player: usize,
     pub fallen: usize,
+    /// In the variants that have them.
+    pub order: Option<TurnOrder>,
+    pub bank: Option<Bank>,
     /// Since the first turn began.
     pub played: Duration,
 }
@@ -41,6 +44,7 @@ pub fn how_it_stood(game: &Game, log: Reader) -> Result<Stood, BelievedError> {
     let players = game.players.len().max(1);
     let (mut layout, mut fallen) = game.resumed.clone().map_or((None, 0), |was| (Some(was.layout), was.fallen));
     let (mut player, mut began, mut now) = (game.first_player % players, None, Duration::ZERO);
+    let (mut order, mut bank) = game.resumed.clone().map_or((None, None), |was| (was.order, was.bank));
     let (mut latest, mut agreed) = (None::<Tower>, None);
     for entry in log.map_while(Result::ok) {
         let Entry::Tick(tick) = entry else { continue };
@@ -52,10 +56,14 @@ pub fn how_it_stood(game: &Game, log: Reader) -> Result<Stood, BelievedError> {
                     (player, began) = (next % players, began.or(Some(now)));
                     layout = layout.or_else(|| latest.as_ref().map(Tower::layout));
                 }
-                Report::Moved { player: mover, layout: after, .. }
-                | Report::LaidAside { player: mover, layout: after, .. } => {
-                    (player, layout) = (tower::next_player(mover, players), Some(after));
+                Report::Moved { player: mover, layout: after, block, .. }
+                | Report::LaidAside { player: mover, layout: after, block, .. } => {
+                    order = order.map(|order| TurnOrder { player: mover, players, ..order }.after(Some(block)));
+                    player = order.map_or(tower::next_player(mover, players), |order| order.player);
+                    layout = Some(after);
                 }
+                Report::Order(announced) => order = Some(announced),
+                Report::Bank(announced) => bank = Some(announced),
                 Report::Corrected { layout: after, fallen: in_all } => (layout, fallen) = (Some(after), in_all),
                 Report::Lost { .. } => return Err(BelievedError::Over),
                 Report::Ended(outcome) if outcome.end == GameEnd::Collapse => return Err(BelievedError::Over),
@@ -66,7 +74,7 @@ pub fn how_it_stood(game: &Game, log: Reader) -> Result<Stood, BelievedError> {
     }
     let tower = agreed.or(latest).ok_or(BelievedError::NoTower)?;
     let layout = layout.filter(|layout| (1..=MAX_LAYERS).contains(&layout.height())).unwrap_or_else(|| tower.layout());
-    Ok(Stood { layout, tower, player, fallen, played: now.saturating_sub(began.unwrap_or(now)) })
+    Ok(Stood { layout, tower, player, fallen, order, bank, played: now.saturating_sub(began.unwrap_or(now)) })
 }
 
 /// The tower at the start of a move, counted from 1 over all players, or by default of the last move begun.

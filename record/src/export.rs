@@ -38,7 +38,7 @@ const CSV_FILES: [(&str, &str); 11] = [
     ("pushes.csv", "attempt,layer,slot,advance_mm,force_n,tower_shift_mm,verdict"),
     ("decisions.csv", "take_layer,take_slot,place_layer,place_slot,expected_force_n,force_limit_n,reason"),
     ("candidates.csv", "layer,slot,p_loose,p_collapse"),
-    ("moves.csv", "player,from_layer,from_slot,to_layer,to_slot"),
+    ("moves.csv", "player,from_layer,from_slot,to_layer,to_slot,colour,mark"),
     ("blocks.csv", "layer,slot,x_m,y_m,z_m,qx,qy,qz,qw"),
     ("serial.csv", "link,direction,bytes"),
     ("events.csv", "kind,text"),
@@ -140,7 +140,11 @@ impl Export {
             "probed" => self.push(report),
             "moved" => {
                 let (from, to) = (&report["made"]["from"], &report["made"]["to"]);
-                self.row(CsvFile::Moves, json!([report["player"], layer(from), from["slot"], layer(to), to["slot"]]))
+                let (player, colour, mark) = (&report["player"], &report["block"]["colour"], &report["block"]["mark"]);
+                self.row(
+                    CsvFile::Moves,
+                    json!([player, layer(from), from["slot"], layer(to), to["slot"], colour, mark]),
+                )
             }
             _ => self.row(CsvFile::Events, json!([kind, report])),
         }

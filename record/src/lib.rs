@@ -9,6 +9,7 @@ mod read;
 mod replay;
 mod report;
 mod share;
+pub mod tasks;
 #[cfg(test)]
 mod tests;
 pub mod twin;

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use controller::event::{Game, Report};
 use planner::{Probed, PushSample, Verdict};
-use tower::{Layout, Move, SLOTS_PER_LAYER, Seat, Slot};
+use tower::{Identity, Layout, Move, SLOTS_PER_LAYER, Seat, Slot};
 
 const BARS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
 const CURVE_COLUMNS: usize = 16;
@@ -18,12 +18,14 @@ pub struct Narrator {
     moves: u32,
     reason: String,
     tower_shown: bool,
+    /// As last told.
+    chips: String,
 }
 
 impl Narrator {
     pub fn new(players: Vec<Seat>) -> Self {
         let game = Game { players, ..Game::default() };
-        Self { game, is_persons_turn: false, moves: 0, reason: String::new(), tower_shown: false }
+        Self { game, is_persons_turn: false, moves: 0, reason: String::new(), tower_shown: false, chips: String::new() }
     }
 
     pub fn with_names(mut self, names: Vec<String>) -> Self {
@@ -55,8 +57,21 @@ impl Narrator {
                 return None;
             }
             Report::Probed { probed, samples } => probe(probed, samples),
-            Report::Moved { player, made: Move { from, to }, layout } => self.moved(*player, *from, Some(*to), layout),
-            Report::LaidAside { player, from, layout } => self.moved(*player, *from, None, layout),
+            Report::Moved { player, made: Move { from, to }, layout, block } => {
+                self.moved(*player, *from, Some(*to), layout, *block)
+            }
+            Report::LaidAside { player, from, layout, block } => self.moved(*player, *from, None, layout, *block),
+            Report::Order(order) if !order.demand.is_pending() => {
+                format!("Take {}{}.", order.demand, if order.moves_again { ", and then move again" } else { "" })
+            }
+            Report::Bank(bank) => {
+                let worth = |player| format!("{} {}", self.game.name(player), bank.worth(player));
+                let chips = (0..bank.chips.len()).map(worth).collect::<Vec<_>>().join(", ");
+                (std::mem::replace(&mut self.chips, chips) != self.chips).then(|| format!("Chips: {}.", self.chips))?
+            }
+            Report::Called { player, call } if call.to_string().ends_with(['.', '?', '!', '”']) => {
+                format!("{}: {call}", self.game.name(*player))
+            }
             Report::Corrected { layout, .. } => format!("The tower is now:\n{}", draw(layout, None, None)),
             Report::Called { player, call } => format!("{}: {call}.", self.game.name(*player)),
             Report::Fault(cause) => format!("Fault: {cause}"),
@@ -71,14 +86,15 @@ impl Narrator {
         Some(format!("{:>5}  {text}", clock(now)))
     }
 
-    fn moved(&mut self, player: usize, from: Slot, to: Option<Slot>, layout: &Layout) -> String {
+    fn moved(&mut self, player: usize, from: Slot, to: Option<Slot>, layout: &Layout, block: Identity) -> String {
         self.moves += 1;
         let is_robot = self.game.players.get(player) == Some(&Seat::Robot);
         let why = if is_robot { format!("\n       Why: {}", self.reason) } else { String::new() };
         let is_named = self.game.names.get(player).is_some_and(|name| !name.is_empty());
         let who = if is_named { self.game.name(player) } else { self.game.name(player).to_lowercase() };
         let whither = to.map_or("and laid it aside".into(), |to| format!("to {to}"));
-        format!("Move {}: {who} took {from} {whither}.{why}\n{}", self.moves, draw(layout, Some(from), to))
+        let what = if block.is_blank() { String::new() } else { format!(" ({block})") };
+        format!("Move {}: {who} took {from}{what} {whither}.{why}\n{}", self.moves, draw(layout, Some(from), to))
     }
 }
 
@@ -142,7 +158,9 @@ mod tests {
         narrator.reason = "it is loose".into();
         let (mut layout, made) = (Layout::full(2), Move { from: Slot::new(0, 1), to: Slot::new(2, 0) });
         tower::Rules::PRINTED.play(&mut layout, made).unwrap();
-        let told = narrator.tell(Duration::from_secs(65), &Report::Moved { player: 0, made, layout }).unwrap();
+        let told = narrator
+            .tell(Duration::from_secs(65), &Report::Moved { player: 0, made, layout, block: Identity::default() })
+            .unwrap();
         let expected = [
             "1:05  Move 1: the robot took layer 1 centre to layer 3 left.",
             "Why: it is loose",
@@ -158,10 +176,12 @@ mod tests {
         let mut narrator = Narrator::new(vec![Seat::Human; 2]).with_names(vec!["Ann".into()]);
         let mut tell = |report| narrator.tell(Duration::ZERO, &report).unwrap();
         assert!(tell(Report::Turn { player: 0 }).ends_with("Ann's turn."));
-        let decision = planner::Decision { attempt: None, candidates: vec![], reason: "none is safe".into() };
+        let decision =
+            planner::Decision { attempt: None, candidates: vec![], reason: "none is safe".into(), names: None };
         assert!(tell(Report::Decided(decision)).ends_with("Hint: none is safe"));
-        let aside = Report::LaidAside { player: 0, from: Slot::new(0, 1), layout: Layout::full(2) };
-        assert!(tell(aside).contains("Move 1: Ann took layer 1 centre and laid it aside."));
+        let block = Identity { colour: Some(tower::Colour::Red), mark: None };
+        let aside = Report::LaidAside { player: 0, from: Slot::new(0, 1), layout: Layout::full(2), block };
+        assert!(tell(aside).contains("Move 1: Ann took layer 1 centre (red) and laid it aside."));
         assert!(tell(Report::Called { player: 1, call: "a block fell".into() }).ends_with("Player 2: a block fell."));
     }
 }

@@ -73,10 +73,13 @@ fn game() -> Vec<(Vec<Input>, Vec<Output>)> {
     vec![
         (vec![], vec![Output::Bytes { link: Link::Arm, bytes: vec![0xFF, 0x00] }, report(Report::Saw(before))]),
         (vec![Input::Bytes { link: Link::Force, bytes: vec![0x1E, 0x10] }], vec![report(Report::State(state))]),
-        (vec![], vec![report(Report::Decided(Decision { attempt, candidates, reason: MARKUP.into() }))]),
+        (vec![], vec![report(Report::Decided(Decision { attempt, candidates, reason: MARKUP.into(), names: None }))]),
         (vec![], vec![report(Report::Probed { probed, samples })]),
         (vec![Input::Frame { ticket, frame: frame() }], vec![find_tool, report(Report::Doing(MARKUP.into()))]),
-        (vec![], vec![report(Report::Moved { player: 0, made: MADE, layout: after.layout() })]),
+        (
+            vec![],
+            vec![report(Report::Moved { player: 0, made: MADE, layout: after.layout(), block: Default::default() })],
+        ),
         (vec![], vec![report(Report::Saw(after)), report(Report::Answered)]),
         (vec![Input::Command(Command::Stop)], vec![report(Report::Fault(MARKUP.into()))]),
     ]

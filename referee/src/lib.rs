@@ -4,6 +4,7 @@ mod question;
 mod reading;
 mod referee;
 mod ruling;
+mod tasks;
 mod terms;
 mod words;
 
@@ -11,4 +12,5 @@ pub use question::{Choice, Question};
 pub use reading::Play;
 pub use referee::{Look, Referee, Seen};
 pub use ruling::{Call, GameResult, Loss, Ruling, Status};
+pub use tasks::{Task, TaskFor};
 pub use terms::{Resumed, Terms};

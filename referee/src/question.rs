@@ -1,6 +1,6 @@
 //! What the referee asks when it is unsure, and what each answer means.
 
-use tower::{Layout, Rules, Slot};
+use tower::{Colour, Layout, Rules, Slot};
 
 use crate::reading::{Play, Reading};
 
@@ -14,6 +14,8 @@ pub enum Question {
     HadTheyTouched { name: String },
     WhichBlock { name: String },
     WhereIs(Slot),
+    WhatWasRolled { name: String },
+    WhichColour { name: String },
     WhatHappened { gone: Listed, new: Listed },
 }
 
@@ -41,6 +43,7 @@ pub enum Choice {
     BothHaveMoved { names: [String; 2] },
     HasYetToMove { name: String },
     CameraIsWrong,
+    Colour(Colour),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -57,10 +60,12 @@ pub enum Meaning {
     Collapsed {
         loser: usize,
     },
-    /// What lies on the table is no block of this terms.
+    /// What lies on the table is no block of this game.
     Litter,
     /// Ask again only when the tower looks different.
     Wait,
+    /// The colour to take, as rolled or named.
+    Called(Colour),
 }
 
 /// A question with its possible answers.
@@ -73,6 +78,15 @@ pub struct Inquiry {
 impl Inquiry {
     fn new(question: Question, options: impl IntoIterator<Item = (Choice, Meaning)>) -> Self {
         Self { question, options: options.into_iter().collect() }
+    }
+
+    pub fn for_a_colour(question: Question, colours: Vec<Colour>) -> Self {
+        Self::new(question, colours.into_iter().map(|colour| (Choice::Colour(colour), Meaning::Called(colour))))
+    }
+
+    /// Whether it is part of the game, and no doubt of the referee's.
+    pub fn is_for_a_colour(&self) -> bool {
+        matches!(self.question, Question::WhatWasRolled { .. } | Question::WhichColour { .. })
     }
 
     pub fn has_it_fallen(loser: usize) -> Self {

@@ -1,6 +1,6 @@
 //! What the difference between two layouts amounts to.
 
-use tower::{IllegalMove, Layout, Rules, SLOTS_PER_LAYER, Slot};
+use tower::{Layout, Rules, Slot};
 
 /// A block out of the tower, and where it was put back.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -10,10 +10,6 @@ pub struct Play {
 }
 
 impl Play {
-    pub fn foul(self, rules: Rules, before: &Layout) -> Option<IllegalMove> {
-        rules.check(before, self.from, self.to).err()
-    }
-
     /// The layout that it leaves, legal or not.
     pub fn after(self, before: &Layout) -> Layout {
         before.slots().filter(|&slot| slot != self.from).chain(self.to).collect()
@@ -64,5 +60,5 @@ pub fn differences<'a>(one: &'a Layout, other: &'a Layout) -> impl Iterator<Item
 
 /// The same tower, seen from its other side.
 pub fn half_turned(layout: &Layout) -> Layout {
-    layout.slots().map(|slot| Slot::new(slot.layer, SLOTS_PER_LAYER - 1 - slot.index)).collect()
+    layout.slots().map(Slot::half_turned).collect()
 }

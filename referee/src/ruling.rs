@@ -1,6 +1,6 @@
 //! What the referee decides. `words` says each to people.
 
-use tower::{GameEnd, IllegalMove, Layout, Move, Slot};
+use tower::{BadStake, Bank, Colour, GameEnd, Identities, Identity, IllegalMove, Layout, Move, Slot, TurnOrder};
 
 use crate::question::{Choice, Question};
 
@@ -14,11 +14,13 @@ pub enum Ruling {
         player: usize,
         made: Move,
         layout: Layout,
+        block: Identity,
     },
     LaidAside {
         player: usize,
         from: Slot,
         layout: Layout,
+        block: Identity,
     },
     /// The tower has changed by something other than a move. `fallen` counts the blocks lost in the whole game.
     Corrected {
@@ -38,6 +40,14 @@ pub enum Ruling {
     },
     Answered,
     Status(Status),
+    /// The move is made, and the tower must stand this much longer.
+    Standing {
+        seconds: f64,
+    },
+    /// These three are given whenever they change, in the variants that have them.
+    Identified(Identities),
+    Order(TurnOrder),
+    Bank(Bank),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,7 +56,7 @@ pub struct GameResult {
     pub loser: Option<usize>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Call {
     /// It may still be put right.
     Foul(IllegalMove),
@@ -68,6 +78,13 @@ pub enum Call {
         seconds: f64,
     },
     Lost(Loss),
+    Names(Colour),
+    /// With the robot's answer, if the block was the robot's.
+    Task {
+        text: String,
+        answer: Option<String>,
+    },
+    BadStake(BadStake),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

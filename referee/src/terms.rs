@@ -1,7 +1,9 @@
 //! Who plays, and how the game stands as it begins.
 
 use serde::{Deserialize, Serialize};
-use tower::{Layout, Seat};
+use tower::{Bank, Identities, Layout, Seat, TurnOrder, Variant};
+
+use crate::Task;
 
 #[derive(Clone, Debug, Default)]
 pub struct Terms {
@@ -12,6 +14,13 @@ pub struct Terms {
     /// When the hidden clock ends the game, from the start of the first turn.
     pub ends_after_s: Option<f64>,
     pub resumed: Option<Resumed>,
+    pub variant: Variant,
+    /// As they were read, with the slots numbered as in the surveyed tower.
+    pub blocks: Identities,
+    /// For the program's die, or none if people roll their own.
+    pub die_seed: Option<u64>,
+    /// The owner's. With none, the built-in ones are set.
+    pub tasks: Vec<Task>,
 }
 
 /// How an interrupted game stood when it was last known.
@@ -19,6 +28,10 @@ pub struct Terms {
 pub struct Resumed {
     pub layout: Layout,
     pub fallen: usize,
+    #[serde(default)]
+    pub order: Option<TurnOrder>,
+    #[serde(default)]
+    pub bank: Option<Bank>,
 }
 
 impl Terms {

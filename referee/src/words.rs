@@ -16,6 +16,10 @@ impl Display for Question {
             Self::WhichBlock { name } => {
                 write!(out, "Which block did {name} take? If it is not here, correct the tower.")
             }
+            Self::WhatWasRolled { name } => {
+                write!(out, "Roll the die for {name}, until it shows one of these. Which is it?")
+            }
+            Self::WhichColour { name } => write!(out, "Which colour does {name} name?"),
             Self::WhereIs(from) => write!(out, "Where is the block from {from}?"),
             Self::WhatHappened { gone, new } => {
                 write!(out, "This is not one move. Gone: {gone}. New: {new}. What happened?")
@@ -52,6 +56,7 @@ impl Display for Choice {
             Self::HasMoved { name } => write!(out, "{name} has moved"),
             Self::BothHaveMoved { names: [name, next] } => write!(out, "{name} and {next} have both moved"),
             Self::HasYetToMove { name } => write!(out, "{name} has yet to move"),
+            Self::Colour(colour) => write!(out, "{colour}"),
             Self::CameraIsWrong => write!(out, "The camera is wrong"),
         }
     }
@@ -69,6 +74,10 @@ impl Display for Call {
                 write!(out, "{}, which makes {in_all} of {allowed} allowed. Clear the table", Loss::BlocksFell(blocks))
             }
             Self::TimeLeft { seconds } => write!(out, "{seconds:.0} seconds are left"),
+            Self::Names(colour) => write!(out, "the colour is {colour}"),
+            Self::Task { ref text, answer: None } => write!(out, "{text}"),
+            Self::Task { ref text, answer: Some(ref answer) } => write!(out, "{text} “{answer}”"),
+            Self::BadStake(why) => write!(out, "{why}"),
             Self::Lost(why) => write!(out, "{why}, and the game is lost"),
         }
     }

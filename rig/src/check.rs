@@ -17,6 +17,11 @@ const JAWS_CLEARANCE_M: f64 = 0.004;
 const FINGER_SPEED_RAD_S: f64 = 1.2;
 /// A finger's rods reach the two outer blocks of no wider a tower.
 const FINGER_LONGEST_BLOCK_M: f64 = 0.09;
+/// The corners of a tower of longer blocks would overhang the platter.
+const PLATTER_LONGEST_BLOCK_M: f64 = 0.085;
+/// A thinner block leaves the tip's errors no room between the layers above and below.
+const FINGER_THINNEST_BLOCK_M: f64 = 0.013;
+const PROBE_THINNEST_BLOCK_M: f64 = 0.01;
 
 impl Rig {
     pub fn check(&self) -> Result<(), RigError> {
@@ -56,26 +61,30 @@ impl Rig {
         within("arm.max_speed_rad_s (with no stop button)", [self.arm.max_speed_rad_s], 0.2..=FINGER_SPEED_RAD_S)
     }
 
-    /// Refuses blocks that the tool does not fit.
-    pub fn check_playable(&self) -> Result<(), RigError> {
+    /// Whether the rig has jaws that its blocks fit. Otherwise the robot pushes them out, for a person to lift.
+    pub fn can_grip(&self) -> bool {
         let (size, jaws) = (self.blocks().size, self.tool().jaws);
-        if self.tool().finger.is_some() && size.length_m > FINGER_LONGEST_BLOCK_M {
-            let problem = format!(
-                "the finger plays blocks up to {:.0} mm long. Play with an ordinary set.",
-                FINGER_LONGEST_BLOCK_M * 1e3
-            );
-            return Err(RigError::key("blocks", problem));
+        self.jaws.is_some()
+            && size.width_m <= jaws.open_m - 2.0 * JAWS_CLEARANCE_M
+            && size.thickness_m >= 2.0 * jaws.pad_half_extents_m.z + JAWS_CLEARANCE_M
+    }
+
+    /// Refuses blocks that the robot cannot even push.
+    pub fn check_playable(&self) -> Result<(), RigError> {
+        let (size, has_finger) = (self.blocks().size, self.tool().finger.is_some());
+        let (tool, longest_m, thinnest_m) = match has_finger {
+            true => ("the finger plays", FINGER_LONGEST_BLOCK_M, FINGER_THINNEST_BLOCK_M),
+            false => ("the probe and the platter take", PLATTER_LONGEST_BLOCK_M, PROBE_THINNEST_BLOCK_M),
+        };
+        if size.length_m <= longest_m && size.thickness_m >= thinnest_m {
+            return Ok(());
         }
-        let widest_m = jaws.open_m - 2.0 * JAWS_CLEARANCE_M;
-        let thinnest_m = 2.0 * jaws.pad_half_extents_m.z + JAWS_CLEARANCE_M;
-        if size.width_m > widest_m || size.thickness_m < thinnest_m {
-            let (widest_mm, thinnest_mm) = (widest_m * 1e3, thinnest_m * 1e3);
-            let problem = format!(
-                "the jaws take blocks up to {widest_mm:.0} mm wide and at least {thinnest_mm:.0} mm thick. Play with an ordinary set."
-            );
-            return Err(RigError::key("blocks", problem));
-        }
-        Ok(())
+        let [longest_mm, thinnest_mm] = [longest_m, thinnest_m].map(|size_m| size_m * 1e3);
+        let problem = format!(
+            "{tool} blocks up to {longest_mm:.0} mm long and at least {thinnest_mm:.0} mm thick. Give the robot an ordinary \
+             set, or have it only referee, with --players human,human."
+        );
+        Err(RigError::key("blocks", problem))
     }
 
     fn check_arm(&self) -> Result<(), RigError> {

@@ -148,9 +148,10 @@ impl Rig {
     }
 
     /// What the vision thread runs.
-    pub fn vision(&self) -> Vision {
+    pub fn vision(&self, has_arm: bool) -> Vision {
         let markers = markers::on_tool(&self.tool(), &self.as_built()).collect();
         let mut vision = Vision::new(self.camera.model(), self.blocks(), markers);
+        vision.expect(self.play.variant, has_arm);
         if self.measured.is_some() {
             vision.trust_camera();
         }

@@ -2,7 +2,7 @@
 
 use planner::NoSafeMove;
 use serde::{Deserialize, Serialize};
-use tower::Rules;
+use tower::{Rules, Variant};
 
 use super::RigError;
 use super::error::within;
@@ -15,12 +15,17 @@ pub struct PlaySection {
     pub level: planner::Level,
     /// If absent it resigns alone, and takes the best risk in company, where to resign is to lose.
     pub when_no_safe_move: Option<NoSafeMove>,
-    /// This and the rest are as in [`Rules`].
+    /// This and the next four are as in [`Rules`].
     pub protected_layers: usize,
     pub restack: bool,
     pub may_fall: usize,
     pub clock_s: Option<[f64; 2]>,
     pub turn_limit_s: Option<f64>,
+    #[serde(skip_serializing_if = "Variant::is_classic")]
+    pub variant: Variant,
+    /// Whether people roll their own die, and say what it shows.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub own_die: bool,
 }
 
 impl Default for PlaySection {
@@ -29,6 +34,8 @@ impl Default for PlaySection {
         Self {
             level: planner::Level::default(),
             when_no_safe_move: None,
+            variant: Variant::Classic,
+            own_die: false,
             protected_layers,
             restack,
             may_fall,

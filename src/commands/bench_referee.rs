@@ -37,7 +37,8 @@ pub fn run(args: Args, json: bool) -> Result<(), Failure> {
     if args.bench.quick {
         rig.blocks.count = QUICK_BLOCKS;
     }
-    let settings = Settings { rig: args.house.apply(rig)?, errors: args.rig.errors, players, moved: args.moved.into() };
+    let rig = args.house.apply(rig, !players.contains(&Seat::Robot))?;
+    let settings = Settings { rig, errors: args.rig.errors, players, moved: args.moved.into() };
     let report = referee::run(&args.bench.runner(), &settings, args.bench.seeds(12, 1))?;
     say_report(&report, json)
 }

@@ -7,6 +7,7 @@ use perception::see::{Advised, Known, SeeError, Seen, is_overlay, see};
 use tower::Pose;
 use tower::files::Destination;
 
+use super::rig_args::SetArgs;
 use crate::failure::Failure;
 
 const MOST_MORE: usize = 15;
@@ -22,6 +23,8 @@ pub struct PictureArgs {
     /// Write the picture with the blocks, and any advised move, drawn over it. It replaces only an earlier overlay
     #[arg(long, value_name = "OUT.png")]
     overlay: Option<PathBuf>,
+    #[command(flatten)]
+    set: SetArgs,
 }
 
 pub struct Photo<'a> {
@@ -55,6 +58,10 @@ impl PictureArgs {
         };
         let overlay = self.overlay.as_deref().map(destination).transpose().map_err(Failure::bad_input)?;
         let intrinsics = self.camera.as_deref().map(load_calibration).transpose().map_err(Failure::bad_input)?;
+        // A picture is read as if its blocks were classic ones.
+        let scale = self.set.scale();
+        let table_from_camera =
+            table_from_camera.map(|pose| Pose::from_parts((pose.translation.vector / scale).into(), pose.rotation));
         let more = self.more.iter().map(|path| (path.as_path(), Picture::load(path)));
         let (mut best, mut refusals): (Option<(Seen, &Path, Picture)>, _) = (None, Vec::new());
         for (rank, (path, picture)) in [(path, Ok(picture))].into_iter().chain(more).enumerate() {
@@ -72,7 +79,11 @@ impl PictureArgs {
                 (Err(error), _) => refusals.push(format!("{}: {error}", path.display())),
             }
         }
-        let (seen, path, picture) = best.ok_or_else(|| Failure::not_done(refusals.join("\n")))?;
+        let (mut seen, path, picture) = best.ok_or_else(|| Failure::not_done(refusals.join("\n")))?;
+        for block in &mut seen.blocks {
+            block.pose.translation.vector *= scale;
+            block.sigma_m *= scale;
+        }
         refusals.iter().for_each(|refusal| tracing::warn!("{refusal} That picture is left out."));
         Ok(Photo { seen, path, picture, overlay })
     }

@@ -1,14 +1,17 @@
-//! The options that choose a rig to simulate.
+//! The options that choose a rig to simulate, and a set of blocks.
 
 use std::path::PathBuf;
 
-use rig::Rig;
+use rig::{BlocksSection, Rig};
 use sim::Errors;
+use tower::BlockSize;
 
 use crate::failure::Failure;
 
 pub const DEFAULT_PRESET: &str = "wx250s";
 pub const USUAL_RIG_FILE: &str = "rig.toml";
+/// An arm that does not play is then clear of the largest set.
+const MOST_ARM_GROWTH: f64 = 3.0;
 
 #[derive(clap::Args)]
 pub struct SimulatedRig {
@@ -26,5 +29,31 @@ pub struct SimulatedRig {
 impl SimulatedRig {
     pub fn load(&self) -> Result<Rig, Failure> {
         self.rig.as_deref().map_or_else(|| Rig::preset(&self.preset), Rig::load).map_err(Failure::bad_input)
+    }
+}
+
+#[derive(clap::Args)]
+pub struct SetArgs {
+    /// The size of the blocks: classic, mini, giant, xxl, or their sides, as in 150x50x30 (mm)
+    #[arg(long, value_name = "SET")]
+    set: Option<BlockSize>,
+}
+
+impl SetArgs {
+    /// How many times as long as classic blocks they are.
+    pub fn scale(&self) -> f64 {
+        self.set.map_or(1.0, |size| size.scale())
+    }
+
+    /// `moves_layout` moves the camera to frame the set as it did the rig's own, and the arm out of a larger one's way.
+    pub fn apply(&self, mut rig: Rig, moves_layout: bool) -> Rig {
+        let Some(BlockSize { length_m, width_m, thickness_m }) = self.set else { return rig };
+        let growth = length_m / rig.blocks.length_m;
+        rig.blocks = BlocksSection { length_m, width_m, thickness_m, ..rig.blocks };
+        if moves_layout {
+            rig.camera.position_m = rig.camera.position_m.map(|at_m| at_m * growth);
+            rig.arm.base_position_m[0] *= growth.clamp(1.0, MOST_ARM_GROWTH);
+        }
+        rig
     }
 }

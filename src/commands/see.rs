@@ -49,12 +49,18 @@ fn block_json(block: &SeenBlock) -> serde_json::Value {
         "position_m": block.pose.translation.vector.as_slice(),
         "orientation": block.pose.rotation.coords.as_slice(),
         "sigma_m": block.sigma_m.as_slice(),
+    "colour": block.identity.colour,
+    "mark": block.identity.mark,
     })
 }
 
 fn describe(seen: &Seen, frame: &str) {
+    let is_plain = seen.blocks.iter().all(|block| block.identity.is_blank());
     for (index, layer) in seen.layers.iter().enumerate().rev() {
-        say(format_args!("{:3}  {layer}", index + 1));
+        let known = seen.blocks.iter().filter(|block| block.slot.layer == index);
+        let name = |block: &SeenBlock| if block.identity.is_blank() { "-".into() } else { block.identity.to_string() };
+        let names = if is_plain { String::new() } else { format!("  {}", Vec::from_iter(known.map(name)).join(", ")) };
+        say(format_args!("{:3}  {layer}{names}", index + 1));
     }
     say(format_args!("{} layers, {} blocks seen.", seen.layers.len(), seen.blocks.len()));
     let unknown = seen.unknown_slots().count();

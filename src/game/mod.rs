@@ -12,4 +12,4 @@ mod wire;
 pub mod worker;
 
 pub use log::Log;
-pub use operator::{OperatorInterface, Relay};
+pub use operator::{Lines, OperatorInterface, Relay};

@@ -6,17 +6,25 @@ use std::time::Duration;
 
 use controller::event::{Command, Game, Input, Output, Report};
 use record::{Narrator, Recorder};
+use serde_json::json;
 
 use super::page::LivePage;
 use crate::failure::Failure;
 use crate::interrupt::{self, Interrupt};
-use crate::output::tell;
+use crate::output::{say, tell};
 use crate::terminal;
 
 /// With nobody there, an arm that could not park tries again after this long.
 const PARK_AGAIN_AFTER: Duration = Duration::from_secs(10);
 
 type Timed = (Duration, Report);
+
+/// What goes before the result on standard output, when that is kept for JSON.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Lines {
+    Plain,
+    WithMoves,
+}
 
 /// A thread that hears every report, and may give commands.
 pub struct Relay {
@@ -45,17 +53,22 @@ pub struct OperatorInterface<'a> {
 
 impl<'a> OperatorInterface<'a> {
     /// From here on Ctrl-C is a command. `real` says that faults and questions are for a real person.
-    pub fn open(game: &Game, real: bool, json: bool) -> Result<Self, Failure> {
+    pub fn open(game: &Game, real: bool, lines: Option<Lines>) -> Result<Self, Failure> {
+        let json = lines.is_some();
         let keyboard = real && terminal::is_attended();
         let may_resume = game.routine.is_none();
         let (reports, heard) = mpsc::channel::<Timed>();
         let mut narrator = Narrator::new(game.players.clone()).with_names(game.names.clone());
         let teller = std::thread::spawn(move || {
-            let mut is_ending = false;
+            let (mut is_ending, mut moves) = (false, 0);
             for (now, report) in heard {
                 is_ending |= report == Report::Ending;
                 if let Report::Doing(step) = &report {
                     tracing::info!("{:.2} s: {step}", now.as_secs_f64());
+                }
+                if let Some(line) = move_line(moves + 1, &report).filter(|_| lines == Some(Lines::WithMoves)) {
+                    moves += 1;
+                    say(line);
                 }
                 if let Some(text) = narrator.tell(now, &report) {
                     tell(text, json);
@@ -153,6 +166,17 @@ impl<'a> OperatorInterface<'a> {
             }
         }
     }
+}
+
+fn move_line(number: u32, report: &Report) -> Option<serde_json::Value> {
+    let (player, from, to, block) = match *report {
+        Report::Moved { player, made, block, .. } => (player, made.from, Some(made.to), block),
+        Report::LaidAside { player, from, block, .. } => (player, from, None, block),
+        _ => return None,
+    };
+    Some(
+        json!({ "move": number, "player": player, "from": from, "to": to, "colour": block.colour, "mark": block.mark }),
+    )
 }
 
 impl Drop for OperatorInterface<'_> {

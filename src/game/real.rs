@@ -62,7 +62,7 @@ impl RealGame {
                 .transpose()
                 .map_err(Failure::bad_input)?,
             whole_frame: Region::whole(&intrinsics),
-            vision: start_vision(rig.clone()),
+            vision: start_vision(rig.clone(), devices.servos),
             planner: Worker::spawn(move || {
                 let mut planner = planner_rig.planner(players);
                 move |(ticket, job)| Input::Plan { ticket, decision: planner.decide(&job) }
@@ -154,7 +154,7 @@ impl RealGame {
         let planning = self.planner.collect(&mut self.inputs).err().map(|_| "planning");
         if vision.is_some() {
             // The arm cannot park without it.
-            self.vision = start_vision(self.rig.clone());
+            self.vision = start_vision(self.rig.clone(), self.has_arm);
         }
         if let (None, Some(thread)) = (self.crashed, vision.or(planning)) {
             self.crashed = Some(thread);
@@ -186,9 +186,9 @@ impl RealGame {
     }
 }
 
-fn start_vision(rig: Rig) -> Worker<(Ticket, live::Job), Input> {
+fn start_vision(rig: Rig, has_arm: bool) -> Worker<(Ticket, live::Job), Input> {
     Worker::spawn(move || {
-        let mut vision = rig.vision();
+        let mut vision = rig.vision(has_arm);
         move |(ticket, job)| Input::Vision { ticket, answer: vision.run(&job) }
     })
 }

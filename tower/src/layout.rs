@@ -23,6 +23,11 @@ impl Slot {
         self.index == 1
     }
 
+    /// The same place, as it is numbered from the tower's other side.
+    pub fn half_turned(self) -> Self {
+        Self { index: (SLOTS_PER_LAYER - 1).saturating_sub(self.index), ..self }
+    }
+
     /// -1, 0 or 1: how many slots it lies from the centre of its layer.
     pub fn side(&self) -> f64 {
         self.index as f64 - 1.0

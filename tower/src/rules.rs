@@ -5,20 +5,16 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use crate::layout::{Layout, Move, Slot, slots_of};
+use crate::{Demand, Identity};
 
 /// A turn ends once the tower has stood this long after its move, unless the next player touches it first.
 pub const STAND_FOR: Duration = Duration::from_secs(10);
 /// More blocks than this falling together are a collapse, whatever the house rules forgive.
 const MOST_FALLING_AT_ONCE: usize = 2;
 
-/// Who plays after this player, as an index into a game's players, of whom there must be one.
+/// Who sits after this player, as an index into a game's players, of whom there must be one.
 pub fn next_player(player: usize, players: usize) -> usize {
-    player_in_turn(1, player % players, players)
-}
-
-/// Who plays this turn, counted from 0.
-pub fn player_in_turn(turn: usize, first_player: usize, players: usize) -> usize {
-    (first_player + turn) % players
+    (player % players + 1) % players
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -35,6 +31,8 @@ pub enum IllegalMove {
     PutBack(Slot),
     #[error("the block from {0} was not put on top")]
     NotPutBack(Slot),
+    #[error("the block is {block}, and should be {demand}")]
+    WrongBlock { block: Identity, demand: Demand },
 }
 
 /// What holds whatever the house rules are.
@@ -218,7 +216,6 @@ mod tests {
     #[test]
     fn turns_go_round() {
         assert_eq!([0, 1, 2].map(|player| next_player(player, 3)), [1, 2, 0]);
-        assert_eq!([0, 1, 2, 3].map(|turn| player_in_turn(turn, 2, 3)), [2, 0, 1, 2]);
     }
 
     proptest! {

@@ -124,7 +124,7 @@ await step("a guest's phone gets advice and stops the arm, and only the operator
   const phone = await open(guestAddress, PHONE);
   await sees(phone, "#mode", /Guest/);
   assert.equal(await phone.evaluate(() => document.documentElement.scrollWidth), PHONE.viewport.width);
-  assert.deepEqual(await phone.locator("button:visible").allInnerTexts(), ["Stop"]);
+  assert.deepEqual(await phone.locator("button:visible").allInnerTexts(), ["Stop", "Audience view"]);
   await screenshot(phone, "phone");
   await phone.locator("#photo").setInputFiles({ name: "tower.jpg", mimeType: "image/jpeg", buffer: photo });
   await sees(phone, "#advice", /ayer \d+/);
@@ -132,7 +132,7 @@ await step("a guest's phone gets advice and stops the arm, and only the operator
   await screenshot(phone, "advice");
   await phone.locator("#stop").tap();
   await sees(phone, "#headline", /^Stopped$/);
-  assert.deepEqual(await phone.locator("button:visible").allInnerTexts(), ["Stop"]);
+  assert.deepEqual(await phone.locator("button:visible").allInnerTexts(), ["Stop", "Audience view"]);
   await phone.close();
   await screenshot(page, "stopped");
   // A tap sends two stops, and one that the game has yet to take cancels a resume.
@@ -144,7 +144,7 @@ await step("a guest's phone gets advice and stops the arm, and only the operator
   await sees(page, "#headline", /^Stopped$/);
   await press(page, "Resign or end…");
   await press(page, "End the game");
-  const result = JSON.parse(await game.finish());
+  const result = JSON.parse((await game.finish()).trim().split("\n").at(-1) ?? "");
   assert.deepEqual([result.end, result.layers], ["stopped", 19]);
   await sees(page, "#lost", /The game is over/);
   await page.close();

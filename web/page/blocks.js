@@ -1,8 +1,13 @@
 // Blocks as faces to paint, and their colours.
 
-/** @import { Block, Size, Slot, Story, Vector } from "./types.js" */
+/** @import { Block, Point, Size, Slot, Story, Vector } from "./types.js" */
 /** @import { Viewpoint } from "./geometry.js" */
 import { axesOf, clamp, dot, plus } from "./geometry.js";
+
+/**
+ * @template B
+ * @typedef {{ block: B, normal: Vector, path: Path2D, end: { centre: Point, heightPx: number } | undefined }} Face
+ */
 
 /** From stuck to loose. It grows lighter all the way, so it reads without seeing colour. @type {Vector[]} */
 export const SCALE = [
@@ -63,7 +68,7 @@ export function faces(blocks, size, { eye, project }) {
   placed.sort((a, b) => b.layer - a.layer || Math.abs(dot(b.toEye, b.axes[1])) - Math.abs(dot(a.toEye, a.axes[1])));
 
   return placed.flatMap(({ block, axes: [x, y, z], toEye }) => {
-    /** @type {(out: Vector, outM: number, u: Vector, uM: number, v: Vector, vM: number) => { block: B, normal: Vector, path: Path2D }[]} */
+    /** @type {(out: Vector, outM: number, u: Vector, uM: number, v: Vector, vM: number) => Face<B>[]} */
     const nearer = (out, outM, u, uM, v, vM) => {
       const side = Math.sign(dot(toEye, out));
       if (Math.abs(dot(toEye, out)) <= outM) return [];
@@ -72,7 +77,9 @@ export function faces(blocks, size, { eye, project }) {
         path.lineTo(...project(plus(plus(middle, u, corner % 3 ? uM : -uM), v, corner < 2 ? vM : -vM)));
       }
       path.closePath();
-      return [{ block, normal: plus([0, 0, 0], out, side), path }];
+      const [centre, top] = [project(middle), project(plus(middle, v, vM))];
+      const end = out === x ? { centre, heightPx: 2 * Math.hypot(top[0] - centre[0], top[1] - centre[1]) } : undefined;
+      return [{ block, normal: plus([0, 0, 0], out, side), path, end }];
     };
     return [
       ...nearer(x, length, y, width, z, thickness),

@@ -3,6 +3,7 @@
 /** @import { Invitation, Question, Story, View } from "./types.js" */
 import { sameSlot } from "./blocks.js";
 import { button, fill, find, make, part, penOf, write } from "./dom.js";
+import { offerBlocks } from "./identity.js";
 import { order, stop } from "./server.js";
 import { SIDES, slotName } from "./words.js";
 
@@ -100,7 +101,11 @@ part("turn-table").addEventListener("click", () => order("turn_table"));
 part("resign").addEventListener("click", () => order("resign"));
 part("end-game").addEventListener("click", () => order("end_game"));
 hurry.addEventListener("change", () => order({ hurry: hurry.checked }));
-part("correct").addEventListener("click", () => shown && offerCorrections(shown));
+part("correct").addEventListener("click", () => {
+  if (!shown) return;
+  offerCorrections(shown);
+  offerBlocks(shown);
+});
 part("correct-tower").addEventListener("click", () => {
   order({ correct_tower: boxes.map((row) => row.map((box) => box.checked)) });
 });

@@ -1,6 +1,8 @@
 // Asks for a view, shows it, and asks again.
 
 /** @import { Story, View } from "./types.js" */
+import { showAudience } from "./audience.js";
+import { showBank } from "./bank.js";
 import { drawCamera, receiveShots, shotIds } from "./camera.js";
 import { drawForces } from "./charts.js";
 import { showControls } from "./controls.js";
@@ -35,6 +37,8 @@ function show() {
   part("panels").hidden = false;
   if (view.timeline) showTimeline(view.timeline);
   showStory(story, view, isPaused());
+  showAudience(story, view, isPaused());
+  showBank(story, connected && !view.timeline && view.role === "operator");
   showControls(story, view, connected);
   showSeat(story, view.seat, connected && view.role === "operator" && !story.ending);
   const source = [view.story_id, view.now.time_s, view.seat?.felt?.forces_n.length, shotIds()].join();

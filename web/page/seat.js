@@ -4,6 +4,7 @@
 /** @import { Drawn } from "./tower.js" */
 import { looseness, sameSlot, tint } from "./blocks.js";
 import { button, colour, fill, find, part, write } from "./dom.js";
+import { endOf, identityOf } from "./identity.js";
 import { order } from "./server.js";
 import { drawTower, handleTower } from "./tower.js";
 import { capitalised, millimetres, slotName } from "./words.js";
@@ -64,6 +65,7 @@ function show() {
   const drawn = blocks.map((block, index) => ({
     ...block,
     index,
+    ...endOf(identityOf(story, block.slot)),
     tint: story.decision ? tint(looseness(story, block.slot)) : WOOD,
     outline: index === chosen ? "white" : sameSlot(block.slot, target) ? colour("robot") : undefined,
   }));

@@ -1,6 +1,7 @@
 // The tower that can be turned, and pointed at.
 
 /** @import { Block, Size, Vector } from "./types.js" */
+/** @import { Face } from "./blocks.js" */
 /** @import { Viewpoint } from "./geometry.js" */
 import { css, faces, SCALE } from "./blocks.js";
 import { blank, colour, find, part, penOf } from "./dom.js";
@@ -8,7 +9,7 @@ import { axesOf, clamp, dot, fromOrbit, turnedAboutZ } from "./geometry.js";
 
 /**
  * `index` is its place in the list of blocks, or for a ghost in the list of free places.
- * @typedef {Block & { index: number, tint: Vector, outline?: string, ghost?: boolean }} Drawn
+ * @typedef {Block & { index: number, tint: Vector, outline?: string, ghost?: boolean, paint?: Vector, sign?: string | null }} Drawn
  */
 
 const RAD_PER_PX = 0.011;
@@ -22,7 +23,7 @@ const canvas = find("tower", HTMLCanvasElement);
 const orbit = { yawRad: 0, pitchRad: 0.27 };
 /** @type {{ blocks: Drawn[], size: Size } | undefined} */
 let scene;
-/** @type {{ block: Drawn, normal: Vector, path: Path2D }[]} */
+/** @type {Face<Drawn>[]} */
 let painted = [];
 /** What is on the canvas. */
 let paintedFrom = "";
@@ -61,9 +62,15 @@ function paint() {
 
   const lamp = turnedAboutZ([0.55, -0.45, 0.7], orbit.yawRad);
   painted = faces(blocks, size, viewpoint);
-  for (const { block, normal, path } of painted) {
-    pen.fillStyle = css(block.tint, 0.8 + 0.33 * dot(normal, lamp), block.ghost ? 0.22 : 1);
+  for (const { block, normal, path, end } of painted) {
+    const tint = (end && block.paint) ?? block.tint;
+    pen.fillStyle = css(tint, 0.8 + 0.33 * dot(normal, lamp), block.ghost ? 0.22 : 1);
     pen.fill(path);
+    if (end && block.sign) {
+      const fillStyle = tint[1] > 180 || !block.paint ? "black" : "white";
+      Object.assign(pen, { fillStyle, font: `700 ${0.7 * end.heightPx}px system-ui, sans-serif`, textAlign: "center" });
+      pen.fillText(block.sign, ...end.centre);
+    }
     if (block.outline) {
       pen.fillStyle = "#ffffff50";
       pen.fill(path);

@@ -7,6 +7,10 @@ export type Slot = { layer: number; slot: number };
 export type Block = { slot: Slot; pose: Pose };
 export type Size = { length_m: number; width_m: number; thickness_m: number };
 
+export type Identity = { colour: string | null; mark: string | null };
+export type Bet = "red" | "black" | "odd" | "even" | { number: number } | { fells: number };
+export type Stake = { player: number; on: Bet; chips: number };
+
 export type Camera = {
   table_from_camera: Pose;
   intrinsics: {
@@ -34,6 +38,16 @@ export type Story = {
   camera: Camera;
   size: Size;
   blocks: Block[];
+  variant: string;
+  colours: string[];
+  marks: string[];
+  fuse_s: number | null;
+  identities: [Slot, Identity][];
+  /** In words, and its colour. */
+  demand: [string, string | null] | null;
+  bank: { chips: number[]; open: Stake[]; riding: Stake[] } | null;
+  began_s: number | null;
+  stands_until_s: number | null;
   turn: number | null;
   turns: number;
   doing: string;
@@ -96,6 +110,8 @@ export type Order =
   | { answer: { question: number; option: number } }
   | { correct_tower: boolean[][] }
   | { correct_turn: number }
+  | { correct_block: [Slot, Identity] }
+  | { stake: Stake }
   | { hurry: boolean }
   | { wish: Wish };
 

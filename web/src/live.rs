@@ -237,7 +237,9 @@ impl Source for Shared {
             Order::Hint => Command::Hint,
             Order::CorrectTower(layers) => Command::CorrectTower(orders::layout(&layers)?),
             Order::CorrectTurn(player) if player < self.shown().board.players() => Command::CorrectTurn(player),
-            Order::CorrectTurn(_) => return Err(Refusal::NoSuchPlayer),
+            Order::CorrectBlock(slot, block) => Command::CorrectBlock(slot, block),
+            Order::Stake(stake) if stake.player < self.shown().board.players() => Command::Stake(stake),
+            Order::CorrectTurn(_) | Order::Stake(_) => return Err(Refusal::NoSuchPlayer),
             Order::Answer { question, option } => return self.answer(question, option),
             Order::Hurry(on) => {
                 self.hurry.as_ref().ok_or(Refusal::NotSimulated)?.store(on, Ordering::Relaxed);

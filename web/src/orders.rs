@@ -6,7 +6,7 @@ use std::sync::mpsc::{self, Receiver, SyncSender};
 
 use controller::event::Command;
 use serde::Deserialize;
-use tower::{Layout, SLOTS_PER_LAYER, Slot};
+use tower::{Identity, Layout, SLOTS_PER_LAYER, Slot, Stake};
 
 use crate::seat::Wish;
 
@@ -30,6 +30,8 @@ pub(crate) enum Order {
     /// Bottom layer first.
     CorrectTower(Vec<[bool; SLOTS_PER_LAYER]>),
     CorrectTurn(usize),
+    CorrectBlock(Slot, Identity),
+    Stake(Stake),
     Hurry(bool),
     Wish(Wish),
 }

@@ -8,7 +8,7 @@ use perception::Camera;
 use planner::{Decision, Probed};
 use rig::Rig;
 use serde::Serialize;
-use tower::{BlockSize, GameEnd, PlacedBlock, Seat};
+use tower::{Bank, BlockSize, Colour, GameEnd, Identities, Identity, Mark, PlacedBlock, Seat, TurnOrder, Variant};
 
 /// Several times the moves of the longest game.
 const MOST_EVENTS: usize = 300;
@@ -24,6 +24,12 @@ pub struct Setting {
     #[serde(skip)]
     pub(crate) camera_latency_s: f64,
     size: BlockSize,
+    variant: Variant,
+    /// Those that a block may be corrected to.
+    colours: &'static [Colour],
+    marks: Vec<Mark>,
+    /// The latest that the hidden clock can ring, from the first turn.
+    fuse_s: Option<f64>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -41,6 +47,10 @@ impl Setting {
             camera: rig.camera.model(),
             camera_latency_s: rig.camera.latency_s,
             size: rig.blocks().size,
+            variant: rig.play.variant,
+            colours: rig.play.variant.colours(),
+            marks: rig.play.variant.marks(rig.blocks.count),
+            fuse_s: rig.play.clock_s.map(|[_, latest_s]| latest_s),
         }
     }
 }
@@ -101,6 +111,13 @@ struct Push {
 pub(crate) struct Story {
     /// In the platter frame.
     blocks: Vec<PlacedBlock>,
+    identities: Identities,
+    /// What the move's block must be, in words, and its colour.
+    demand: Option<(String, Option<Colour>)>,
+    bank: Option<Bank>,
+    /// When the first turn began, and when the count of ten ends.
+    began_s: Option<f64>,
+    stands_until_s: Option<f64>,
     turn: Option<usize>,
     /// Counts the turns begun, since a player alone follows itself.
     turns: u32,
@@ -131,6 +148,7 @@ impl Story {
     pub fn hear(&mut self, setting: &Setting, id: u64, time_s: f64, report: Report) -> Option<&Event> {
         let name = |index: usize| setting.players.get(index).map_or("Someone", |player| &player.name);
         let event = |kind, title, text| Event { time_s, kind, number: None, title, text, why: None };
+        let named = |block: Identity| if block.is_blank() { String::new() } else { format!(" ({block})") };
         match report {
             Report::Saw(tower) => {
                 self.blocks = tower.blocks;
@@ -151,15 +169,24 @@ impl Story {
                     self.begin_turn(player);
                 }
                 self.turns_are_announced = true;
+                (self.demand, self.stands_until_s, self.began_s) = (None, None, self.began_s.or(Some(time_s)));
             }
-            Report::Moved { player, made, .. } => {
-                let moved = event(Kind::Move, name(player).into(), format!("{} to {}", made.from, made.to));
+            Report::Moved { player, made, block, .. } => {
+                let moved =
+                    event(Kind::Move, name(player).into(), format!("{}{} to {}", made.from, named(block), made.to));
                 return self.add_move(setting, player, moved);
             }
-            Report::LaidAside { player, from, .. } => {
-                let moved = event(Kind::Move, name(player).into(), format!("{from}, laid aside"));
+            Report::LaidAside { player, from, block, .. } => {
+                let moved = event(Kind::Move, name(player).into(), format!("{from}{}, laid aside", named(block)));
                 return self.add_move(setting, player, moved);
             }
+            Report::Standing { seconds } => (self.stands_until_s, self.demand) = (Some(time_s + seconds), None),
+            Report::Identified(blocks) => self.identities = blocks,
+            Report::Order(TurnOrder { demand, moves_again, .. }) => {
+                let words = format!("Take {demand}{}", if moves_again { ", and then move again" } else { "" });
+                self.demand = Some((words, demand.colour()));
+            }
+            Report::Bank(bank) => self.bank = Some(bank),
             Report::Lost { player } => self.loser = Some(player),
             Report::Called { player, call } => {
                 self.call = Some(format!("{}: {call}", name(player)));

@@ -100,7 +100,12 @@ impl Player {
         let takes: Vec<_> = tower::Rules::PRINTED.viable_takes(&layout).collect();
         let chosen = match self {
             Self::Best { planner, news, slid } => {
-                let decision = planner.decide(&Job { news: std::mem::take(news), tower: seen, out_of_reach: vec![] });
+                let decision = planner.decide(&Job {
+                    news: std::mem::take(news),
+                    tower: seen,
+                    out_of_reach: vec![],
+                    matching: None,
+                });
                 let meant = decision.attempt.filter(|_| !planner.is_only_feeling());
                 *slid = meant.map(|attempt| Move { from: attempt.take, to: attempt.place });
                 return decision.attempt.map_or(Action::Resign, |attempt| Action::Push(attempt, decision.candidates));

@@ -21,6 +21,10 @@ pub struct Tally {
     pub fouls: usize,
     pub fouls_called: usize,
     pub false_fouls: usize,
+    /// Those of the fouls that were of a block's colour or mark.
+    pub wrong_blocks: usize,
+    pub wrong_blocks_called: usize,
+    pub robot_fouls: usize,
     pub named_loser: Option<usize>,
     pub motions: usize,
     pub motions_begun_with_hand_in_view: usize,
@@ -53,7 +57,9 @@ impl Onlooker for RulingAudit {
             match report {
                 Report::Moved { player, made, .. } => self.hear_move(now, *player, made.from, Some(made.to)),
                 Report::LaidAside { player, from, .. } => self.hear_move(now, *player, *from, None),
-                Report::Asked { question, options } if options != &[Worded::Known(Choice::HasBlock)] => {
+                Report::Asked { question, options }
+                    if !options.first().and_then(Worded::known).is_some_and(is_part_of_play) =>
+                {
                     (self.had_help, self.tally.questions) = (true, self.tally.questions + 1);
                     self.note(now, format!("asked: {question}"));
                 }
@@ -88,6 +94,8 @@ impl RulingAudit {
     /// No slot is emptied twice, so a true move and its announcement are paired by the slot.
     pub fn sum_up(mut self, world: &World) -> Tally {
         let mut unpaired = std::mem::take(&mut self.heard);
+        self.tally.robot_fouls =
+            world.true_moves().filter(|made| self.players[made.player] == Seat::Robot && made.is_foul).count();
         let made: Vec<_> = world.true_moves().filter(|made| self.players[made.player] == Seat::Human).collect();
         for made in made {
             let heard = unpaired.iter().position(|heard| heard.made.from == made.from).map(|at| unpaired.remove(at));
@@ -97,6 +105,8 @@ impl RulingAudit {
             self.tally.people_moves += 1;
             self.tally.read_correctly += usize::from(is_right && heard.as_ref().is_some_and(|heard| !heard.had_help));
             self.tally.fouls += usize::from(made.is_foul);
+            self.tally.wrong_blocks += usize::from(made.is_wrong_block);
+            self.tally.wrong_blocks_called += usize::from(made.is_wrong_block && was_called);
             self.tally.fouls_called += usize::from(made.is_foul && was_called);
             self.tally.false_fouls += usize::from(!made.is_foul && was_called);
             if !is_right {
@@ -114,13 +124,22 @@ impl RulingAudit {
     fn hear_move(&mut self, at: Duration, player: usize, from: Slot, to: Option<Slot>) {
         let (had_help, is_foul) = (std::mem::take(&mut self.had_help), std::mem::take(&mut self.called_foul));
         if self.players.get(player) == Some(&Seat::Human) {
-            self.heard.push(Heard { at, made: TrueMove { player, from, to, is_foul }, had_help });
+            self.heard.push(Heard {
+                at,
+                made: TrueMove { player, from, to, is_foul, is_wrong_block: false },
+                had_help,
+            });
         }
     }
 
     fn note(&mut self, at: Duration, mistake: String) {
         self.tally.mistakes.push(format!("{:.0} s: {mistake}", at.as_secs_f64()));
     }
+}
+
+/// Of a question's first option.
+fn is_part_of_play(option: &Choice) -> bool {
+    matches!(option, Choice::HasBlock | Choice::Referee(referee::Choice::Colour(_)))
 }
 
 fn describe(TrueMove { player, from, to, .. }: &TrueMove) -> String {

@@ -55,6 +55,9 @@ pub struct Report {
     pub fouls: usize,
     pub fouls_called: usize,
     pub false_fouls: usize,
+    pub wrong_blocks: usize,
+    pub wrong_blocks_called: usize,
+    pub robot_fouls: usize,
     /// Games that had a loser or were given one.
     pub decided: usize,
     pub losers_named_correctly: usize,
@@ -68,7 +71,7 @@ pub struct Report {
 }
 
 pub fn run(runner: &Runner, settings: &Settings, seeds: Seeds) -> Result<Report, GamesError> {
-    DryRun::check(&settings.rig)?;
+    DryRun::check(&settings.rig, &settings.players)?;
     let rows = runner.run("referee", settings, seeds, |seed| settings.play(seed))?;
     let total = |of: fn(&Tally) -> usize| rows.iter().map(|row| of(&row.tally)).sum::<usize>();
     let count = |is: &dyn Fn(&Row) -> bool| rows.iter().filter(|row| is(row)).count();
@@ -87,6 +90,9 @@ pub fn run(runner: &Runner, settings: &Settings, seeds: Seeds) -> Result<Report,
         fouls: total(|tally| tally.fouls),
         fouls_called: total(|tally| tally.fouls_called),
         false_fouls: total(|tally| tally.false_fouls),
+        wrong_blocks: total(|tally| tally.wrong_blocks),
+        wrong_blocks_called: total(|tally| tally.wrong_blocks_called),
+        robot_fouls: total(|tally| tally.robot_fouls),
         decided: count(&|row| row.played.loser.or(row.tally.named_loser).is_some()),
         losers_named_correctly: count(&|row| row.played.loser.is_some() && row.played.loser == row.tally.named_loser),
         collapses: count(&|row| row.played.end == GameEnd::Collapse),
@@ -106,7 +112,13 @@ impl Settings {
         let start = (self.moved > 0).then(|| self.mid_game(&mut random));
         let ends_after_s =
             self.rig.play.clock_s.map(|[earliest_s, latest_s]| random.random_range(earliest_s..=latest_s));
-        let game = Game { players: players.clone(), first_player, ends_after_s, ..Game::default() };
+        let game = Game {
+            players: players.clone(),
+            first_player,
+            ends_after_s,
+            die_seed: (!self.rig.play.own_die).then_some(seed),
+            ..Game::default()
+        };
         let setup = Setup { seed, errors: self.errors, players, start, ..Setup::default() };
         DryRun::new(calibrated_world(&self.rig, setup.for_game(&self.rig, &game))?, game)
     }
@@ -165,12 +177,20 @@ impl fmt::Display for Report {
         )?;
         writeln!(out, "Moves that nobody made: {false_moves}. Questions: {questions}.")?;
         writeln!(out, "Fouls called: {fouls_called} of {fouls}, and {false_fouls} that were none")?;
+        if self.wrong_blocks > 0 {
+            writeln!(
+                out,
+                "Of those, blocks of the wrong colour or mark: {} of {}",
+                self.wrong_blocks_called, self.wrong_blocks
+            )?;
+        }
         let Self {
             losers_named_correctly, decided, collapses, motions, motions_begun_with_hand_in_view, games, ..
         } = self;
         write!(out, "Losers named correctly: {losers_named_correctly} of {decided}, with {collapses} by a fall")?;
         if let Some(wins) = self.robot_wins {
             writeln!(out, "\nMotions begun with a hand in view: {motions_begun_with_hand_in_view} of {motions}")?;
+            writeln!(out, "The robot's own fouls: {}", self.robot_fouls)?;
             write!(out, "The robot won {wins} of {games}{}", percent(self.win_interval))?;
         }
         Ok(())

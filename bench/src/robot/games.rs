@@ -133,7 +133,7 @@ pub struct Report {
 }
 
 pub fn run(runner: &Runner, settings: &Settings, seeds: Seeds) -> Result<Report, GamesError> {
-    DryRun::check(&settings.rig)?;
+    DryRun::check(&settings.rig, &[tower::Seat::Robot])?;
     sim::World::new(&settings.rig, Setup { engine: settings.engine, ..Setup::default() })?;
     let rows = runner.run("games", settings, seeds, |seed| play(settings, seed))?;
     let total = |of: fn(&Row) -> f64| rows.iter().map(of).sum::<f64>();

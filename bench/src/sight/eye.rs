@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use perception::Camera;
 use perception::live::{Answer, Job, Vision};
-use tower::BlockSet;
+use tower::{BlockSet, Variant};
 
 use super::studio::markers;
 use crate::cpu_timed;
@@ -26,6 +26,11 @@ pub struct Eye {
 impl Eye {
     pub fn new(camera: Camera) -> Self {
         Self { vision: Vision::new(camera, BlockSet::CLASSIC, markers()), times: Times::new() }
+    }
+
+    pub fn expecting(mut self, variant: Variant) -> Self {
+        self.vision.expect(variant, true);
+        self
     }
 
     pub fn ask(&mut self, job: &Job) -> Answer {

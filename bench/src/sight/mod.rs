@@ -4,6 +4,7 @@ mod drags;
 mod events;
 mod eye;
 mod glances;
+pub mod identities;
 mod looks;
 mod moves;
 mod pushes;

@@ -11,7 +11,7 @@ use rand_chacha::ChaCha8Rng;
 use rand_distr::{Distribution, StandardNormal, UnitSphere};
 use sim::render::{Disc, Look, Material, Part, PlacedMarker, Renderer, Scene};
 use tower::geometry::{table_from_platter, upright, yaw_rad};
-use tower::{BlockSet, BlockSize, Cuboid, Layout, Move, Pose, Slot, Tower};
+use tower::{BlockSet, BlockSize, Cuboid, Layout, Move, Pose, Slot, Tower, Variant};
 
 pub const BASEBOARD_Z_M: f64 = -0.13;
 pub const PLATTER_RADIUS_M: f64 = 0.06;
@@ -29,6 +29,7 @@ pub struct Studio {
     /// As the rig file has it.
     pub believed_camera: Camera,
     pub renderer: Renderer,
+    pub look: Look,
     /// In the platter frame. A block keeps its index, and so its grain, when it moves.
     pub tower: Tower,
     pub table_angle_rad: f64,
@@ -100,6 +101,10 @@ fn any_tower(rng: &mut impl Rng, moves: usize) -> Tower {
 
 impl Studio {
     pub fn new(seed: u64) -> Self {
+        Self::with_set(seed, Variant::Classic)
+    }
+
+    pub fn with_set(seed: u64, variant: Variant) -> Self {
         let mut rng = ChaCha8Rng::seed_from_u64(seed);
         let camera = any_camera(&mut rng);
         let believed = camera.table_from_camera * nudge(&mut rng, CAMERA_ERROR.0, CAMERA_ERROR.1);
@@ -109,12 +114,15 @@ impl Studio {
         intrinsics.focal_px = intrinsics.focal_px.map(|focal_px| focal_px * (1.0 + zoom));
         intrinsics.centre_px = [intrinsics.centre_px[0] + right, intrinsics.centre_px[1] + down];
         intrinsics.distortion[0] += bulge;
-        let look = Look { seed, noise: 1.0, light: 1.0, baseboard_z_m: BASEBOARD_Z_M, block_size: BlockSize::CLASSIC };
+        let BlockSet { count: block_count, size: block_size } = BlockSet::CLASSIC;
+        let look =
+            Look { seed, noise: 1.0, light: 1.0, baseboard_z_m: BASEBOARD_Z_M, block_size, variant, block_count };
         let moves = rng.random_range(0..25);
         let mut studio = Self {
             camera,
             believed_camera: Camera { table_from_camera: believed, intrinsics },
             renderer: Renderer::new(camera, look),
+            look,
             tower: any_tower(&mut rng, moves),
             table_angle_rad: 0.0,
             end: ToolEnd::Probe,

@@ -1,9 +1,9 @@
 //! What the player is asked to do, and how that ended.
 
-use referee::{Resumed, Terms};
+use referee::{Resumed, Task, Terms};
 use rig::Link;
 use serde::{Deserialize, Serialize};
-use tower::{GameEnd, Seat};
+use tower::{GameEnd, Identities, Seat, Variant};
 
 use crate::routine::Routine;
 
@@ -29,6 +29,12 @@ pub struct Game {
     /// Whether the game waits for a newly built tower, and then for a person to start it.
     pub checks_tower: bool,
     pub resumed: Option<Resumed>,
+    /// For the program's die, in a game that has one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub die_seed: Option<u64>,
+    /// The owner's, for truth or dare.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub tasks: Vec<Task>,
 }
 
 /// The devices that must answer.
@@ -65,10 +71,10 @@ impl Game {
         }
     }
 
-    pub(crate) fn terms(&self) -> Terms {
-        let Self { players, first_player, ends_after_s, resumed, .. } = self.clone();
+    pub(crate) fn terms(&self, variant: Variant, blocks: Identities) -> Terms {
+        let Self { players, first_player, ends_after_s, resumed, die_seed, tasks, .. } = self.clone();
         let names = (0..players.len()).map(|player| self.name(player)).collect();
-        Terms { players, names, first_player, ends_after_s, resumed }
+        Terms { players, names, first_player, ends_after_s, resumed, variant, blocks, die_seed, tasks }
     }
 
     pub fn name(&self, player: usize) -> String {

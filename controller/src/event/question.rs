@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use tower::{Colour, Mark, Slot, Variant};
+
 use super::Activity;
 use crate::routine::{Chore, Jog};
 
@@ -27,6 +29,13 @@ pub enum Question {
         tip_m: [f64; 3],
     },
     IsItAimed,
+    BlocksAreUnread {
+        unread: usize,
+        variant: Variant,
+    },
+    WhichColour(Slot),
+    /// With its colour, if that is known.
+    WhichMark(Slot, Option<Colour>),
     Referee(referee::Question),
 }
 
@@ -55,6 +64,10 @@ pub enum Choice {
     Park,
     LetGo,
     Jog(Jog),
+    AskEach,
+    Colour(Colour),
+    Mark(Mark),
+    Another,
     Referee(referee::Choice),
 }
 
@@ -86,6 +99,14 @@ impl fmt::Display for Question {
                 write!(out, "The tip is at ({x:.0}, {y:.0}, {z:.0}) mm. Which way?")
             }
             Self::IsItAimed => write!(out, "The probe should point at the middle of the block's end."),
+            Self::BlocksAreUnread { unread, variant } => write!(
+                out,
+                "The camera cannot read {unread} of the blocks. Check that this is a set for {variant}, that a corner \
+                 faces the camera, and that the light is even."
+            ),
+            Self::WhichColour(slot) => write!(out, "What colour is {slot}?"),
+            Self::WhichMark(slot, None) => write!(out, "What is on the end of {slot}?"),
+            Self::WhichMark(slot, Some(colour)) => write!(out, "What is on the end of the {colour} block at {slot}?"),
             Self::Referee(question) => question.fmt(out),
         }
     }
@@ -114,6 +135,11 @@ impl fmt::Display for Choice {
             Self::Start => "Start",
             Self::StartAnyway => "Start anyway",
             Self::PlayAnyway => "Play anyway",
+            Self::AskEach => "Ask about each",
+            Self::Colour(colour) => return colour.fmt(out),
+            Self::Another => "Something else",
+            Self::Mark(Mark::Number(number)) => return write!(out, "number {number}"),
+            Self::Mark(mark) => return mark.fmt(out),
             Self::Park => "Park: its reach is clear",
             Self::LetGo => "Let go: I am holding the arm",
             Self::Jog(Jog::Forward) => "Forward",

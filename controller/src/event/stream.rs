@@ -4,7 +4,7 @@ use perception::{Frame, Region, live};
 use referee::{Call, Ruling};
 use rig::Link;
 use serde::{Deserialize, Serialize};
-use tower::{Layout, Move, Slot, Tower};
+use tower::{Bank, Identities, Identity, Layout, Move, Slot, Stake, Tower, TurnOrder};
 
 use super::{Activity, Choice, Fault, Outcome, Question, Worded};
 use crate::routine::Finding;
@@ -61,12 +61,15 @@ pub enum Command {
     CorrectTower(Layout),
     /// It is this player's turn.
     CorrectTurn(usize),
+    /// This is the block in that slot.
+    CorrectBlock(Slot, Identity),
+    Stake(Stake),
 }
 
 impl Command {
     /// Whether the robot should hear this before it tries another block.
     pub fn interrupts_robot(&self) -> bool {
-        matches!(self, Self::Resign | Self::CorrectTower(_) | Self::CorrectTurn(_))
+        matches!(self, Self::Resign | Self::CorrectTower(_) | Self::CorrectTurn(_) | Self::CorrectBlock(..))
     }
 }
 
@@ -114,12 +117,16 @@ pub enum Report {
         player: usize,
         made: Move,
         layout: Layout,
+        #[serde(default, skip_serializing_if = "Identity::is_blank")]
+        block: Identity,
     },
     /// A move in a game whose blocks are not put back on top.
     LaidAside {
         player: usize,
         from: Slot,
         layout: Layout,
+        #[serde(default, skip_serializing_if = "Identity::is_blank")]
+        block: Identity,
     },
     /// The tower has changed by something other than a move. `fallen` counts the blocks lost in the whole game.
     Corrected {
@@ -154,6 +161,14 @@ pub enum Report {
     Ended(Outcome),
     /// The game is over, but the arm is still powered. Every question from now on has parking it as its first option.
     Ending,
+    /// The move is made, and the tower must stand this much longer.
+    Standing {
+        seconds: f64,
+    },
+    /// Which block is which. This and the next two come whenever they change, in the variants that have them.
+    Identified(Identities),
+    Order(TurnOrder),
+    Bank(Bank),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -186,8 +201,12 @@ impl From<Ruling> for Report {
     fn from(ruling: Ruling) -> Self {
         match ruling {
             Ruling::Turn { player } => Self::Turn { player },
-            Ruling::Moved { player, made, layout } => Self::Moved { player, made, layout },
-            Ruling::LaidAside { player, from, layout } => Self::LaidAside { player, from, layout },
+            Ruling::Moved { player, made, layout, block } => Self::Moved { player, made, layout, block },
+            Ruling::LaidAside { player, from, layout, block } => Self::LaidAside { player, from, layout, block },
+            Ruling::Standing { seconds } => Self::Standing { seconds },
+            Ruling::Identified(blocks) => Self::Identified(blocks),
+            Ruling::Order(order) => Self::Order(order),
+            Ruling::Bank(bank) => Self::Bank(bank),
             Ruling::Corrected { layout, fallen } => Self::Corrected { layout, fallen },
             Ruling::Called { player, call } => Self::Called { player, call: Worded::Known(call) },
             Ruling::Lost { player } => Self::Lost { player },

@@ -11,6 +11,7 @@ use crate::robot::{Robot, Step};
 use crate::routines::perform;
 use crate::skills::count::{accepts_count, recount};
 use crate::skills::ending::shut_down;
+use crate::skills::identify::{identify, read_blocks};
 use crate::skills::look::survey;
 use crate::skills::park::{park, wake};
 use crate::skills::recover::despite_faults;
@@ -107,8 +108,9 @@ async fn take_turns(robot: &mut Robot, game: &Game, clock: &GameClock) -> Step<G
     if game.players.is_empty() || has_played_enough(robot) {
         return Ok(out_of_moves);
     }
-    let judge =
-        Referee::new(&game.terms(), robot.motion.rig.play.rules(), robot.belief.tower().layout(), clock.now.get());
+    let variant = robot.motion.rig.play.variant;
+    let terms = game.terms(variant, identify(robot, game.devices().servos).await?);
+    let judge = Referee::new(&terms, robot.motion.rig.play.rules(), robot.belief.tower().layout(), clock.now.get());
     let mut referee = Refereeing::new(judge, clock, game.devices().servos, robot.motion.can_turn_table());
     if referee.judge.is_persons_turn() && referee.must_stand_back {
         // Nobody is told to begin while the table still turns.
@@ -117,13 +119,19 @@ async fn take_turns(robot: &mut Robot, game: &Game, clock: &GameClock) -> Step<G
     }
     loop {
         publish(&robot.cx, &mut robot.eyes, &mut robot.belief, &mut referee);
-        if let Some(verdict) = referee.judge.result() {
+        let is_cut_short = has_played_enough(robot) && !referee.judge.is_move_open();
+        if let Some(verdict) = referee.judge.result().or(is_cut_short.then_some(out_of_moves)) {
+            referee.judge.close_bank();
+            publish(&robot.cx, &mut robot.eyes, &mut robot.belief, &mut referee);
             return Ok(verdict);
         }
-        if has_played_enough(robot) && !referee.judge.is_move_open() {
-            return Ok(out_of_moves);
-        }
         referee.judge.tick(clock.now.get());
+        if !robot.eyes.sees_hand() && referee.judge.take_wish_to_read() {
+            let read = async |robot: &mut Robot| {
+                read_blocks(&robot.eyes, &robot.belief, vec![robot.eyes.view(robot.eyes.whole()).await?], variant).await
+            };
+            referee.judge.see_blocks(&despite_faults(robot, read).await?);
+        }
         let played = if referee.judge.robot_may_start() {
             play_own_turn(robot, game, &mut referee).await
         } else {
@@ -148,9 +156,11 @@ async fn play_own_turn(robot: &mut Robot, game: &Game, referee: &mut Refereeing<
     let is_late = clock.interrupt_at.take() != deadline;
     let (now, judge) = (clock.now.get(), &mut referee.judge);
     let mut requests = std::mem::take(&mut *robot.cx.requests());
+    let stakes: Vec<_> = requests.iter().filter(|request| matches!(request, Command::Stake(_))).cloned().collect();
     requests.retain(|request| request.interrupts_robot() && !(is_late && *request == Command::Resign));
     match taken? {
         Some(taken) => {
+            judge.hear_robots_colour(robot.belief.names);
             judge.robot_played(now, Play { from: taken.from, to: taken.to }, robot.belief.tower().layout());
             // Whoever took a block from the jaws is at the tower, so the arm keeps still.
             referee.must_stand_back = taken.to.is_some() && robot.motion.has_jaws();
@@ -162,6 +172,6 @@ async fn play_own_turn(robot: &mut Robot, game: &Game, referee: &mut Refereeing<
         None if requests.is_empty() => judge.robot_gave_up(now),
         None => referee.must_stand_back = true,
     }
-    requests.into_iter().for_each(|request| referee.hear(request));
+    requests.into_iter().chain(stakes).for_each(|request| referee.hear(request));
     Ok(())
 }

@@ -63,6 +63,8 @@ impl<'a> Refereeing<'a> {
             Command::Answer(option) => self.judge.answer(now, option),
             Command::CorrectTower(layout) => self.judge.correct_tower(now, layout),
             Command::CorrectTurn(player) => self.judge.correct_turn(now, player),
+            Command::CorrectBlock(slot, block) => self.judge.correct_block(slot, block),
+            Command::Stake(stake) => self.judge.stake(stake),
             Command::TurnTable => self.wants_table_turned = self.can_turn_table,
             Command::Hint | Command::Stop | Command::Hold | Command::Resume => {}
         }
@@ -151,6 +153,11 @@ async fn hear_people(cx: &Context, eyes: &mut Eyes, belief: &mut Belief, referee
 /// Passes the judge's rulings on to people, the planner and the robot's own belief.
 pub fn publish(cx: &Context, eyes: &mut Eyes, belief: &mut Belief, referee: &mut Refereeing<'_>) {
     for ruling in referee.judge.take_rulings().into_iter().map(Report::from) {
+        match &ruling {
+            Report::Identified(blocks) => belief.blocks = blocks.clone(),
+            Report::Order(order) => belief.order = Some(*order),
+            _ => {}
+        }
         let (news, layout) = match &ruling {
             Report::Moved { made, layout, .. } => (News::Moved(*made), layout),
             Report::LaidAside { from, layout, .. } => (News::LaidAside(*from), layout),

@@ -5,10 +5,10 @@ use std::cell::RefMut;
 use arm::{Tool, ToolEnd};
 use nalgebra::{Translation3, Vector3};
 use perception::live::Sighting;
-use planner::{Decision, Job, News};
+use planner::{Decision, Job, Matching, News};
 use rig::Rig;
 use tower::geometry::{table_from_platter, wrap};
-use tower::{BlockSize, Cuboid, PlacedBlock, Pose, Slot, Tower};
+use tower::{BlockSize, Colour, Cuboid, Identities, PlacedBlock, Pose, Slot, Tower, TurnOrder};
 
 use super::{ApproachAxis, Context, PosedAxis, Step};
 use crate::event::Report;
@@ -34,6 +34,11 @@ pub struct Belief {
     pub grasp: Option<Grasp>,
     /// How many blocks people have agreed that the tower has.
     pub blocks_in_play: usize,
+    /// In a game that says which blocks may be taken: what the referee last announced of them, and of the turn.
+    pub blocks: Identities,
+    pub order: Option<TurnOrder>,
+    /// The colour that the planner would name for the block that it last chose.
+    pub names: Option<Colour>,
     pub moves: u32,
     pub probes: u32,
 }
@@ -79,6 +84,9 @@ impl Belief {
             to_restore: Vec::new(),
             grasp: None,
             blocks_in_play: rig.blocks.count,
+            blocks: Identities::default(),
+            order: None,
+            names: None,
             moves: 0,
             probes: 0,
         }
@@ -138,9 +146,11 @@ impl Belief {
 
     /// Tells the planner the news, and reports what it makes of the tower.
     pub async fn plan(&mut self, out_of_reach: Vec<Slot>) -> Step<Decision> {
-        let job = Job { news: std::mem::take(&mut self.news), tower: self.tower(), out_of_reach };
+        let matching = self.order.map(|order| Matching { order, blocks: self.blocks.clone() });
+        let job = Job { news: std::mem::take(&mut self.news), tower: self.tower(), out_of_reach, matching };
         let ticket = self.cx.control_mut().mail.ask_planner(job);
         let decision = self.cx.until(|| self.cx.control_mut().mail.decisions.remove(&ticket)).await?;
+        self.names = decision.names;
         self.cx.report(Report::Decided(decision.clone()));
         Ok(decision)
     }

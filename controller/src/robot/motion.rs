@@ -57,8 +57,9 @@ impl Motion {
         self.rig.tool()
     }
 
+    /// Jaws that the blocks do not fit count as none.
     pub fn has_jaws(&self) -> bool {
-        self.rig.jaws.is_some()
+        self.rig.can_grip()
     }
 
     pub fn can_turn_table(&self) -> bool {

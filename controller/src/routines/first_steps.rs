@@ -53,7 +53,7 @@ pub async fn jog(cx: &Context, motion: &mut Motion, belief: &Belief, step_m: f64
     wake(cx, motion, belief).await?;
     motion.keep_off_m = if motion.rig.measured.is_none() { UNCALIBRATED_M } else { 0.0 };
     let is_possible = |jog: &Jog| match jog {
-        Jog::Swap | Jog::Jaws => motion.has_jaws(),
+        Jog::Swap | Jog::Jaws => motion.rig.jaws.is_some(),
         Jog::Anticlockwise | Jog::Clockwise => motion.can_turn_table(),
         _ => true,
     };

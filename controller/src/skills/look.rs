@@ -213,7 +213,7 @@ async fn ask_tower(eyes: &Eyes, job: Job) -> Step<Sighting> {
 }
 
 /// Four views a quarter turn apart, starting from the nearer end of the table's travel; or the only one that there is.
-async fn views_all_round(motion: &Motion, eyes: &Eyes, belief: &Belief) -> Step<Vec<View>> {
+pub async fn views_all_round(motion: &Motion, eyes: &Eyes, belief: &Belief) -> Step<Vec<View>> {
     if !motion.can_turn_table() {
         return Ok(vec![whole_view(motion, eyes).await?]);
     }

@@ -4,6 +4,7 @@ pub mod count;
 mod draw;
 pub mod ending;
 pub mod grasp;
+pub mod identify;
 mod lift;
 pub mod line_up;
 pub mod look;

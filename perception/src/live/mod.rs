@@ -1,11 +1,12 @@
 //! Vision during a game. [`Vision`] answers [`Job`]s in order; the same jobs always give the same answers.
 
+mod classic;
 mod patch;
 mod tool;
 mod track;
 mod watch;
 
-use tower::{BlockSet, BlockSize};
+use tower::{BlockSet, BlockSize, Variant};
 
 use crate::Camera;
 pub use crate::job::{
@@ -15,6 +16,7 @@ pub use crate::job::{
 pub use crate::jpeg::{decode_bgr, decode_grey, encode_jpeg};
 pub use crate::marker::{MARKER_CELLS, marker_cells};
 use crate::survey::Surveyor;
+use classic::Scaled;
 use tool::ToolFinder;
 use track::Tracker;
 use watch::Watcher;
@@ -25,12 +27,14 @@ pub struct Vision {
     tracker: Option<Tracker>,
     watcher: Option<Watcher>,
     block_size: BlockSize,
+    follows_tower: bool,
 }
 
 impl Vision {
     pub fn new(camera: Camera, set: BlockSet, markers: Vec<Marker>) -> Self {
-        let (surveyor, tool) = (Surveyor::new(camera, set), ToolFinder::new(&markers));
-        Self { surveyor, tool, tracker: None, watcher: None, block_size: set.size }
+        let shrink = set.size.scale().recip();
+        let (surveyor, tool) = (Surveyor::new(camera.scaled(shrink), set.scaled(shrink)), ToolFinder::new(&markers));
+        Self { surveyor, tool, tracker: None, watcher: None, block_size: set.size, follows_tower: false }
     }
 
     /// See [`Surveyor::trust_camera`].
@@ -38,22 +42,39 @@ impl Vision {
         self.surveyor.trust_camera();
     }
 
+    /// A tower that people hold is found afresh in each look, and nothing is watched for, since all of it moves. So that is
+    /// only done with no arm in use.
+    pub fn expect(&mut self, variant: Variant, has_arm: bool) {
+        self.follows_tower = variant == Variant::Pass && !has_arm;
+        if variant == Variant::Casino {
+            self.surveyor.expect_pale_print();
+        }
+    }
+
     pub fn run(&mut self, job: &Job) -> Answer {
         self.answer(job).unwrap_or_else(Answer::Unable)
     }
 
     fn answer(&mut self, job: &Job) -> Result<Answer, String> {
-        let camera = *self.surveyor.camera();
+        let (scale, shrink) = (self.block_size.scale(), self.block_size.scale().recip());
+        let camera = self.surveyor.camera().scaled(scale);
         match job {
             Job::Survey { views } => {
-                let sighting = self.surveyor.survey(views).map_err(|error| error.to_string())?;
+                let sighting = self.surveyor.survey(&views.scaled(shrink)).map_err(|error| error.to_string())?;
                 self.tracker = None;
                 // A new watcher would take a hand that came during the survey for part of the room.
                 self.watcher = self.watcher.take().and_then(Watcher::after_survey);
-                Ok(Answer::Tower(sighting))
+                Ok(Answer::Tower(sighting.scaled(scale)))
             }
+            Job::Identify { views, tower, variant } => {
+                let read = self.surveyor.identify(&views.scaled(shrink), &tower.scaled(shrink), *variant);
+                read.map(Answer::Blocks).map_err(|error| error.to_string())
+            }
+            Job::Watch { .. } if self.follows_tower => Ok(Answer::Scene(SceneState::default())),
             Job::Look { views, expected, unsure } => {
-                self.surveyor.look(views, expected, unsure).map(Answer::Tower).map_err(|error| error.to_string())
+                let look = if self.follows_tower { Surveyor::follow } else { Surveyor::look };
+                let seen = look(&mut self.surveyor, &views.scaled(shrink), &expected.scaled(shrink), unsure);
+                seen.map(|seen| Answer::Tower(seen.scaled(scale))).map_err(|error| error.to_string())
             }
             Job::FindTool { frame, expected } => self.tool.find(&camera, frame, expected).map(Answer::Tool),
             Job::FindMarkers { frame } => crate::calibrate::find_markers(frame).map(Answer::Markers),

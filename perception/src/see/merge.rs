@@ -1,7 +1,7 @@
 //! Joins what several pictures show of one tower.
 
 use nalgebra::Vector3;
-use tower::{Pose, SLOTS_PER_LAYER, Slot};
+use tower::{Identities, Identity, Pose, SLOTS_PER_LAYER, Slot};
 
 use super::seen::{SeeError, Seen, SeenBlock};
 
@@ -23,7 +23,12 @@ impl Seen {
             match (mark, known) {
                 (b'#', None) => {
                     let pose = frame_from_tower * self.model.block_pose(slot);
-                    self.blocks.push(SeenBlock { slot, pose, sigma_m: Vector3::repeat(UNSEEN_SD_M) });
+                    self.blocks.push(SeenBlock {
+                        slot,
+                        pose,
+                        sigma_m: Vector3::repeat(UNSEEN_SD_M),
+                        identity: Identity::default(),
+                    });
                 }
                 (b'.' | b'?', Some(known)) => drop(self.blocks.remove(known)),
                 _ => {}
@@ -32,8 +37,20 @@ impl Seen {
             block.present = mark == b'#' || (mark == b'?' && block.present);
         }
         self.blocks.sort_by_key(|block| block.slot);
+        self.merge_identities(other);
         self.tower = self.model.tower(&Pose::identity());
         Ok(())
+    }
+
+    /// Only where the colours and marks that both pictures show say which way round the other is.
+    fn merge_identities(&mut self, other: &Self) {
+        let [own, other] =
+            [&*self, other].map(|seen| Identities::from_iter(seen.blocks.iter().map(|it| (it.slot, it.identity))));
+        let mut ways = [other.half_turned(), other].map(|way| (way.disputes(&own), way));
+        ways.sort_by_key(|&(disputes, _)| disputes);
+        if ways[0].0 <= MOST_DISPUTED && ways[1].0 > 2 * MOST_DISPUTED {
+            self.blocks.iter_mut().for_each(|block| block.identity = block.identity.or(ways[0].1.of(block.slot)));
+        }
     }
 }
 

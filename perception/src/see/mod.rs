@@ -13,10 +13,11 @@ mod tests;
 use nalgebra::Vector3;
 use opencv::core::Mat;
 use opencv::prelude::*;
-use tower::{Pose, SLOTS_PER_LAYER, Slot};
+use tower::{Colour, Mark, Pose, SLOTS_PER_LAYER, Slot};
 
 use crate::find::{Found, find};
 use crate::fit::{FIXED, Model};
+use crate::identify::{Sight, identify};
 use crate::input::Picture;
 use crate::raster::turned;
 use crate::{Camera, Intrinsics};
@@ -125,11 +126,16 @@ fn conclude(mut fitted: Fitted, in_camera: bool, turns: usize) -> Option<Seen> {
     let mut layers = marks::settle(&mut fitted);
     let posterior = fitted.finish()?;
     let (mut model, floor_m) = (fitted.model, if fitted.has_edges { SIGMA_FLOOR_M } else { SIGMA_WITHOUT_EDGES_M });
+    let standing = model.tower(&Pose::identity());
+    let blocks = standing.blocks.iter().map(|block| (block.slot, standing.cuboid(block))).collect();
+    let sight = Sight { raster: &fitted.shots[0].raster, camera: model.camera, blocks, occluders: &[] };
+    let identities = identify(&[sight], &Colour::ALL, &Vec::from_iter(Mark::all()));
     model.camera = model.camera.turned(4 - turns % 4);
     let frame_from_tower = if in_camera { model.camera.table_from_camera.inverse() } else { Pose::identity() };
     let block = |slot: Slot| SeenBlock {
         slot,
         pose: frame_from_tower * model.block_pose(slot),
+        identity: identities.of(slot),
         sigma_m: posterior.position_sd_m(&model, slot, in_camera).map(|sd_m| (SIGMA_FACTOR * sd_m).hypot(floor_m)),
     };
     let mut blocks: Vec<_> =

@@ -1,7 +1,7 @@
 //! What a picture showed, or why it showed no tower.
 
 use nalgebra::Vector3;
-use tower::{Pose, Slot, Tower};
+use tower::{Identity, Pose, Slot, Tower};
 
 use crate::Camera;
 use crate::fit::Model;
@@ -13,6 +13,7 @@ pub struct SeenBlock {
     pub pose: Pose,
     /// Standard deviations of the position, along the same frame's axes.
     pub sigma_m: Vector3<f64>,
+    pub identity: Identity,
 }
 
 #[derive(Clone, Debug)]

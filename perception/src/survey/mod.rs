@@ -1,5 +1,6 @@
 //! Measures the tower on the turntable during a game: from nothing at first, and then again after every touch.
 
+mod carried;
 mod error;
 mod look;
 mod relocate;
@@ -10,15 +11,16 @@ mod tests;
 use nalgebra::Vector2;
 use opencv::imgcodecs;
 use tower::geometry::table_from_platter;
-use tower::{BlockSet, BlockSize, Pose, Slot, Tower};
+use tower::{BlockSet, BlockSize, Identities, PlacedBlock, Pose, Slot, Tower, Variant};
 
 use crate::fit::{
     self, AppearanceTemplates, Expectation, FINE, FREE, MAX_LAYERS, Model, PlatterPose, Prior, ROUGH,
     ROUGH_TOLERANCE_M, Round, Shot, Slack, SlotSet, Uncertainty, adjust, bit,
 };
+use crate::identify::{Sight, identify};
 use crate::job::{Change, Sighting, View};
 use crate::plane::inflated;
-use crate::raster::Raster;
+use crate::raster::{Raster, without_pale_strokes};
 use crate::{Camera, Region};
 use error::MOST_VIEWS;
 pub use error::SurveyError;
@@ -41,6 +43,9 @@ const MISCOUNT: f64 = 8.0;
 const FEW_GAPS: usize = 6;
 /// The uncertainty of the blocks' rounding, where the tower's size does not hang on it.
 const ANY_BEVEL_M: f64 = 0.0004;
+
+/// No stroke of a number is wider, with the lens's blur.
+const STROKE_M: f64 = 0.003;
 
 /// Stiffer than calibration is good, since the many edges of a survey err together.
 const CALIBRATED_CAMERA_M: f64 = 0.000_1;
@@ -71,6 +76,9 @@ pub struct Surveyor {
     camera_sd_m: f64,
     /// The bottom layer's pose, and the number of blocks.
     last_seen: Option<(Pose, usize)>,
+    /// For a tower that is being carried.
+    best_support: f64,
+    has_pale_print: bool,
 }
 
 impl Surveyor {
@@ -82,12 +90,19 @@ impl Surveyor {
             templates: AppearanceTemplates::default(),
             camera_sd_m: SURVEY_UNCERTAINTY.camera_m,
             last_seen: None,
+            best_support: 0.0,
+            has_pale_print: false,
         }
     }
 
     /// For a camera whose place has been measured. Real blocks are too unequal in size to tell its distance as well.
     pub fn trust_camera(&mut self) {
         self.camera_sd_m = CALIBRATED_CAMERA_M;
+    }
+
+    /// For white numbers on black blocks, which would outshine the seams. They are wiped from the pictures that are fitted.
+    pub fn expect_pale_print(&mut self) {
+        self.has_pale_print = true;
     }
 
     /// By a turn in its own frame.
@@ -217,6 +232,42 @@ impl Surveyor {
         Ok(if seen.change == Change::Collapsed { Sighting { tower: expected.clone(), ..seen } } else { seen })
     }
 
+    /// Each view is fitted by itself, which takes out the turntable's backlash.
+    pub fn identify(&self, views: &[View], tower: &Tower, variant: Variant) -> Result<Identities, SurveyError> {
+        let (shots, mut sights) = (Self { has_pale_print: false, ..self.clone() }.shots(views)?, Vec::new());
+        for (view, shot) in views.iter().zip(&shots) {
+            let seen = self.clone().look(std::slice::from_ref(view), tower, &[])?;
+            let posed = |block: &PlacedBlock| {
+                let block = seen.tower.block(block.slot).unwrap_or(block);
+                (block.slot, tower.cuboid(block).moved(&table_from_platter(seen.table_angle_rad)))
+            };
+            let blocks = tower.blocks.iter().map(posed).collect();
+            sights.push(Sight { raster: &shot.raster, camera: self.camera, blocks, occluders: &shot.occluders });
+        }
+        let read = identify(&sights, variant.colours(), &variant.marks(self.set.count));
+        Ok(read.iter().map(|(slot, block)| (slot, variant.completed(block))).collect())
+    }
+
+    /// A look at a tower that is being carried. It stays where it was in the table frame, and the camera is moved instead.
+    pub fn follow(&mut self, views: &[View], expected: &Tower, unsure: &[Slot]) -> Result<Sighting, SurveyError> {
+        let (mut shots, mut model) = (self.shots(views)?, self.expected_model(expected, unsure)?);
+        model.platter_poses = platter_poses(views);
+        fit::learn_grain(&model, &mut shots);
+        let mut found = carried::fit_camera(&model, &shots);
+        if found.is_none_or(|(support, _)| support < carried::HELD_SHARE * self.best_support)
+            && let Some(pose) =
+                expected.layer_pose(0).and_then(|foot| relocate::relocate(&self.camera, &views[0], &foot))
+        {
+            model.camera.table_from_camera = pose;
+            found = found.into_iter().chain(carried::fit_camera(&model, &shots)).max_by(|a, b| a.0.total_cmp(&b.0));
+        }
+        if let Some((support, pose)) = found.filter(|&(support, _)| support > LEAST_SUPPORT) {
+            (self.camera.table_from_camera, self.best_support) =
+                (pose, support.max(carried::FADING * self.best_support));
+        }
+        self.look(views, expected, unsure)
+    }
+
     fn expected_model(&self, expected: &Tower, unsure: &[Slot]) -> Result<Model, SurveyError> {
         let is_sound = expected.blocks.iter().all(|block| {
             let is_finite = block.pose.to_homogeneous().iter().all(|value| value.is_finite());
@@ -237,6 +288,8 @@ impl Surveyor {
             return Err(SurveyError::Views(views.len()));
         }
         let whole = Region::whole(&self.camera.intrinsics);
+        let stroke_px = STROKE_M * self.camera.intrinsics.focal_px[0]
+            / self.camera.table_from_camera.translation.vector.xy().norm();
         let shot = |view: &View| {
             let size = imagesize::blob_size(&view.frame.jpeg).ok()?;
             let is_whole = (size.width, size.height) == (whole.width_px as usize, whole.height_px as usize);
@@ -245,6 +298,7 @@ impl Surveyor {
             }
             let flags = imgcodecs::IMREAD_COLOR | imgcodecs::IMREAD_IGNORE_ORIENTATION;
             let bgr = imgcodecs::imdecode(&&view.frame.jpeg[..], flags).ok()?;
+            let bgr = if self.has_pale_print { without_pale_strokes(&bgr, stroke_px).ok()? } else { bgr };
             let occluders = view.occluders.iter().map(|cuboid| inflated(cuboid, OCCLUDER_MARGIN_M));
             Some(Shot::new(Raster::from_bgr(&bgr).ok()?, occluders.collect()))
         };

@@ -22,6 +22,8 @@ impl Platter {
     /// Wide enough for the corners of a tower of these blocks that stands a little off centre.
     pub fn for_blocks(size: BlockSize) -> Self {
         let scale = size.length_m.max(3.0 * size.slot_pitch_m()) / BlockSize::CLASSIC.length_m;
+        // A small set stands on the ordinary one.
+        let scale = scale.max(1.0);
         Self { radius_m: 0.06 * scale, thickness_m: 0.008, pedestal_radius_m: 0.025 * scale, height_m: 0.13 }
     }
 

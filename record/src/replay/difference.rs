@@ -34,7 +34,7 @@ impl Difference {
 
     /// Whether it is in what the robot measured, and not in what it decided or commanded.
     pub fn is_estimate(&self) -> bool {
-        ["state", "saw", "survey", "look", "find_tool", "find_markers", "start_tracking", "track", "watch"]
+        ["state", "saw", "survey", "look", "find_tool", "find_markers", "start_tracking", "track", "watch", "identify"]
             .contains(&&*self.what)
     }
 

@@ -87,7 +87,7 @@ impl Replay {
             player: start(&rig)?,
             player_on_course: true,
             guide: (!stop_at_difference).then(|| start(&recorded_rig)).transpose()?,
-            vision: rig.vision(),
+            vision: rig.vision(game.devices().servos),
             planner: rig.planner(game.players.len()),
             answers: BTreeMap::new(),
             decisions: BTreeMap::new(),

@@ -13,6 +13,7 @@ use std::time::Duration;
 use controller::event::Game;
 use serde::Deserialize;
 use serde_json::{Value, json};
+use tower::Identity;
 use tower::files::{Destination, FileError, folder_of};
 
 use crate::format::{items, to_json};
@@ -149,6 +150,7 @@ impl<'a> Page<'a> {
                     "player": report["player"],
                     "made": { "from": report["from"] },
                     "layout": report["layout"],
+                "block": report["block"],
                 }))?,
                 "called" => self.alarm(&self.name(&report["player"]), &html::value(&report["call"]))?,
                 "asked" => self.alarm("Question", &html::value(&report["question"]))?,
@@ -211,7 +213,9 @@ impl<'a> Page<'a> {
         self.enter(Section::Move)?;
         let (who, from, to) = (self.name(&moved["player"]), html::slot(&moved["made"]["from"]), &moved["made"]["to"]);
         let whither = if to.is_null() { "and laid it aside".into() } else { format!("to {}", html::slot(to)) };
-        writeln!(self.body, "<h3><time>{}</time> {who} took {from} {whither}</h3>", clock(self.now))?;
+        let block = Identity::deserialize(&moved["block"]).ok().filter(|block| !block.is_blank());
+        let what = block.map(|block| format!(" ({block})")).unwrap_or_default();
+        writeln!(self.body, "<h3><time>{}</time> {who} took {from}{what} {whither}</h3>", clock(self.now))?;
         let picture = self.take_picture();
         writeln!(self.body, "<div class=row>{picture}{}</div></section>", html::tower(moved))?;
         self.moves += 1;
@@ -281,6 +285,7 @@ impl<'a> Page<'a> {
         let players = items(&game["players"]).map(html::value).collect::<Vec<_>>().join(", ");
         let mut rows = vec![("Rig", rig), ("Players", players), ("Game time", clock(self.now))];
         let facts = [
+            ("Variant", "variant"),
             ("End", "end"),
             ("Fault", "fault"),
             ("Robot moves", "robot_moves"),

@@ -14,7 +14,9 @@ impl Names {
         let players = (1..)
             .zip(items(&game["names"]))
             .filter_map(|(number, name)| Some((name.as_str()?.to_owned(), format!("Player {number}"))));
-        let mut names: Vec<_> = players.collect();
+        // An owner's tasks are about the people at their table.
+        let tasks = items(&game["tasks"]).flat_map(|task| [&task["text"], &task["answer"]]).filter_map(Value::as_str);
+        let mut names: Vec<_> = players.chain(tasks.map(|text| (text.to_owned(), "a task".into()))).collect();
         for link in Vec::from_iter(rig.ports().iter().map(|port| port.link)) {
             let stand_in = format!("port-{link:?}").to_lowercase();
             names.extend(rig.port_mut(link).map(|port| (std::mem::replace(port, stand_in.clone()), stand_in)));

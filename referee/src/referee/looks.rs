@@ -35,7 +35,7 @@ impl Referee {
     /// Whether the table should be turned now, to see the tower from four sides.
     pub fn wants_all_round(&self, now: Duration) -> bool {
         let (Some(observed), Some(reading)) = (&self.observed, self.reading()) else { return false };
-        if !self.can_turn() || self.question.is_some() || observed.is_excused {
+        if !self.can_turn() || self.is_in_doubt() || observed.is_excused {
             return false;
         }
         let quiet = now.saturating_sub(self.left_alone_at());
@@ -56,7 +56,7 @@ impl Referee {
     /// Whether a ruling may hang on the next look.
     pub fn is_deciding(&self, now: Duration) -> bool {
         let is_due = matches!(self.stage, Stage::Placed { at } if now >= at + STAND_FOR);
-        is_due || (self.question.is_none() && self.reading().is_none_or(|reading| !reading.is_empty()))
+        is_due || (!self.is_in_doubt() && self.reading().is_none_or(|reading| !reading.is_empty()))
     }
 
     pub fn see(&mut self, now: Duration, mut look: Look) {
@@ -96,7 +96,7 @@ impl Referee {
     /// The missing blocks fell.
     pub(super) fn rule_fallen(&mut self, now: Duration, seen: Layout) {
         let lost = Reading::between(&self.layout, &seen).lost(self.rules);
-        let at_fault = self.observed.as_ref().map_or(self.turn, |observed| self.turn_at(observed.since));
+        let at_fault = self.observed.as_ref().map_or(self.order.player, |observed| self.turn_at(observed.since));
         if !self.rules.forgives(self.fallen, lost) {
             return self.lose(at_fault, Loss::BlocksFell(lost));
         }
@@ -110,6 +110,7 @@ impl Referee {
     pub(super) fn accept(&mut self, play: Play, after: Layout, at: Duration, is_certain: bool) {
         self.withdraw_question();
         self.announce_unchecked();
+        self.taken = Some(self.extras.blocks.of(play.from));
         let before = std::mem::replace(&mut self.layout, after);
         self.stage = Stage::Placed { at };
         if is_certain || self.is_person(self.next()) {
@@ -132,8 +133,8 @@ impl Referee {
             && let Some(FirstPlay { play, placed_at, is_followed }) = self.history.first_play(&self.layout)
             && (is_followed || (with_hand && now >= placed_at + STAND_FOR))
         {
-            if let Some(foul) = play.foul(self.rules, &self.layout) {
-                self.call(self.turn, Call::LateFoul(foul));
+            if let Some(foul) = self.foul(play) {
+                self.call(self.order.player, Call::LateFoul(foul));
             }
             self.observed = None;
             self.accept(play, play.after(&self.layout), placed_at, true);
@@ -172,11 +173,13 @@ impl Referee {
         // A heap of blocks can pass for a hand that never leaves.
         let is_lasting = observed.look.seen == Seen::Collapsed && now >= since + STAND_FOR;
         if (is_plain && now >= since + LOSS_SHOWN) || is_lasting {
-            let between_people = self.is_between_people();
+            let between_people = self.is_between_people() && self.next() != self.order.player;
             match self.stage {
-                Stage::Placed { at } if between_people && (at + STOOD..at + STAND_FOR).contains(&since) => self.ask(
-                    Inquiry::who_felled_it([self.turn, self.next()].map(|player| (player, self.terms.name(player)))),
-                ),
+                Stage::Placed { at } if between_people && (at + STOOD..at + STAND_FOR).contains(&since) => {
+                    self.ask(Inquiry::who_felled_it(
+                        [self.order.player, self.next()].map(|player| (player, self.terms.name(player))),
+                    ))
+                }
                 _ => self.collapse(since),
             }
         } else if now >= since + PATIENCE {
@@ -195,7 +198,7 @@ impl Referee {
         }
         if let Some((_, before)) = self.unchecked.take() {
             // The move was misread, or has been changed since.
-            (self.layout, self.stage) = (before, Stage::Playing);
+            (self.layout, self.stage, self.taken) = (before, Stage::Playing, None);
             reading = Reading::between(&self.layout, &seen);
         }
         let top = self.layout.height().saturating_sub(1);
@@ -216,7 +219,7 @@ impl Referee {
         let is_littered = self.observed.as_ref().is_some_and(|observed| observed.look.block_on_table);
         let would_lose = self.is_persons_turn() && self.rules.restack && !self.rules.forgives(self.fallen, 1);
         if is_littered && self.table_was_clear && would_lose {
-            let (since, player) = *self.lying_since.get_or_insert((now, self.turn));
+            let (since, player) = *self.lying_since.get_or_insert((now, self.order.player));
             if now >= since + STAND_FOR {
                 self.ask(Inquiry::is_that_a_block(player));
             }
@@ -246,7 +249,7 @@ impl Referee {
     }
 
     fn rule_on_play(&mut self, now: Duration, play: Play, seen: Layout) {
-        let (rules, left_alone_at) = (self.rules, self.left_alone_at());
+        let left_alone_at = self.left_alone_at();
         let Some(observed) = &self.observed else { return };
         let (quiet, all_round) = (now.saturating_sub(left_alone_at), observed.look.all_round);
         let is_last_word = all_round || (!self.can_turn() && quiet >= LOSS_SHOWN);
@@ -255,7 +258,7 @@ impl Referee {
         }
         let suspects = self.chief_suspects();
         let is_in_doubt = suspects.len() > 1 && suspects.contains(&play.from);
-        match (play.foul(rules, &self.layout), observed.foul_called_at) {
+        match (self.foul(play), observed.foul_called_at) {
             // The robot's own look comes soon enough to settle it.
             (None, _) if !is_in_doubt || (!self.is_person(self.next()) && !all_round) => {
                 self.accept(play, seen, left_alone_at, all_round)
@@ -269,7 +272,7 @@ impl Referee {
             (Some(foul), None) => {
                 self.withdraw_question();
                 self.observed.iter_mut().for_each(|observed| observed.foul_called_at = Some(now));
-                self.call(self.turn, Call::Foul(foul));
+                self.call(self.order.player, Call::Foul(foul));
             }
             (Some(_), Some(called_at)) if now >= called_at.max(left_alone_at) + FOUL_STANDS_AFTER => {
                 self.accept(play, seen, left_alone_at, true)
@@ -295,7 +298,7 @@ impl Referee {
         // The new block came from somewhere, and one view can all but miss a gap in the middle of a layer.
         if let (true, &[from], Stage::Playing) = (is_sourceless, &self.chief_suspects()[..], self.stage) {
             let play = Play { from, to: Some(reading.filled[0]) };
-            if play.foul(rules, &self.layout).is_none() {
+            if self.foul(play).is_none() {
                 let (after, at) = (play.after(&self.layout), self.left_alone_at());
                 self.overrule(&after);
                 return self.accept(play, after, at, true);
@@ -306,14 +309,14 @@ impl Referee {
             (&[from], []) => Inquiry::where_is(from, rules, &self.layout),
             ([], &[to]) if !suspects.is_empty() => Inquiry::which_block(self.name(), &suspects, Some(to)),
             _ => {
-                let next = Some(self.next()).filter(|&next| self.is_person(next) && next != self.turn);
+                let next = Some(self.next()).filter(|&next| self.is_person(next) && next != self.order.player);
                 Inquiry::what_happened(reading, rules, self.name(), next.map(|next| self.terms.name(next)))
             }
         };
         if let (&[from], [], true) =
             (&reading.emptied[..], &reading.filled[..], self.question.as_ref() != Some(&question))
         {
-            self.call(self.turn, Call::NotPutBack(from));
+            self.call(self.order.player, Call::NotPutBack(from));
         }
         self.ask(question);
     }

@@ -1,6 +1,7 @@
 //! The rules of a game between people, with no sensor and no clock: what was seen goes in, and rulings come out.
 //!
-//! This file keeps the turns, `looks` rules on what the camera saw, and `people` on what people say.
+//! This file keeps the turns, `looks` rules on what the camera saw, `people` on what people say, and
+//! `variants` adds what other games than the classic one have.
 
 mod history;
 mod looks;
@@ -8,10 +9,11 @@ mod observation;
 mod people;
 #[cfg(test)]
 mod tests;
+mod variants;
 
 use std::time::Duration;
 
-use tower::{GameEnd, Layout, Move, Rules, STAND_FOR, Seat, Slot, next_player};
+use tower::{Bank, GameEnd, Identity, Layout, Move, Rules, STAND_FOR, Seat, Slot, TurnOrder};
 
 use crate::question::Inquiry;
 use crate::reading::{Play, Reading, differences, half_turned};
@@ -20,10 +22,13 @@ use crate::terms::Terms;
 use history::ChangeHistory;
 use observation::Observation;
 pub use observation::{Look, Seen};
+use variants::Extras;
 
 const WARNING_BEFORE_LIMIT: Duration = Duration::from_secs(20);
 /// Past the turn limit, a player who is at the tower has this long to finish.
 const GRACE: Duration = Duration::from_secs(30);
+/// A hand that stays at the tower begins the count of ten again all the time, which is announced this often.
+const RECOUNTED_AFTER: Duration = Duration::from_secs(1);
 /// A hand that was seen this lately is still at the tower.
 const HAND_LINGERS: Duration = Duration::from_secs(2);
 
@@ -44,7 +49,12 @@ pub struct Referee {
     layout: Layout,
     /// A move that is not announced until it has been seen from all round, and the layout before it.
     unchecked: Option<(Play, Layout)>,
-    turn: usize,
+    order: TurnOrder,
+    /// The block of this turn's move, once that is made.
+    taken: Option<Identity>,
+    extras: Extras,
+    /// When the count of ten that was last announced began.
+    counted_from: Option<Duration>,
     stage: Stage,
     turn_began: Duration,
     was_warned: bool,
@@ -76,12 +86,20 @@ impl Referee {
         // Alone, the robot has nobody to settle a difference with, and takes the tower as it finds it.
         let resumed = terms.resumed.as_ref().filter(|_| has_person);
         let rings_after = terms.ends_after_s.and_then(|after_s| Duration::try_from_secs_f64(after_s).ok());
+        let first = TurnOrder::new(terms.variant, terms.players.len(), terms.first_player);
+        let is_this_games = |kept: &TurnOrder| {
+            (kept.variant, kept.players, kept.player) == (first.variant, first.players, first.player)
+        };
+        let order = terms.resumed.as_ref().and_then(|resumed| resumed.order).filter(is_this_games).unwrap_or(first);
         let mut referee = Self {
             terms: terms.clone(),
             rules,
             layout: resumed.map_or(&surveyed, |resumed| &resumed.layout).clone(),
             unchecked: None,
-            turn: 0,
+            order,
+            taken: None,
+            extras: Extras::new(terms),
+            counted_from: None,
             stage: Stage::Waiting,
             turn_began: now,
             was_warned: false,
@@ -102,11 +120,14 @@ impl Referee {
         };
         referee.face_like(&surveyed);
         referee.touched = referee.layout != surveyed;
-        referee.begin_turn(terms.first_player % terms.players.len(), now);
+        referee.extras.blocks = terms.blocks.clone();
+        referee.begin_turn(order, now);
         referee
     }
 
     pub fn take_rulings(&mut self) -> Vec<Ruling> {
+        self.ask_for_colour();
+        self.announce_changes();
         std::mem::take(&mut self.rulings)
     }
 
@@ -121,16 +142,16 @@ impl Referee {
 
     /// Whose turn it is.
     pub fn player(&self) -> usize {
-        self.turn
+        self.order.player
     }
 
     pub fn is_persons_turn(&self) -> bool {
-        self.is_person(self.turn)
+        self.is_person(self.order.player)
     }
 
     /// Whether the next hand at the tower may be the next player's.
     pub fn is_between_people(&self) -> bool {
-        self.is_persons_turn() && self.is_person(self.next()) && self.next() != self.turn
+        self.is_persons_turn() && self.is_person(self.next()) && self.terms.players.len() > 1
     }
 
     /// Whether a block that is out of the tower has yet to be ruled on.
@@ -139,7 +160,8 @@ impl Referee {
     }
 
     pub fn robot_may_start(&self) -> bool {
-        let is_settled = !self.touched && self.question.is_none() && self.result.is_none();
+        let is_settled =
+            !self.touched && self.question.is_none() && !self.order.demand.is_pending() && self.result.is_none();
         is_settled && !self.is_persons_turn() && self.stage == Stage::Waiting
     }
 
@@ -154,17 +176,22 @@ impl Referee {
         if self.unchecked.is_none() && differences(&turned, found).count() < differences(&self.layout, found).count() {
             (self.layout, self.observed, self.history) = (turned, None, ChangeHistory::default());
             self.overruled.clear();
+            self.extras.blocks = self.extras.blocks.half_turned();
         }
     }
 
     /// Call every tick.
     pub fn tick(&mut self, now: Duration) {
         if self.clock_rings.is_some_and(|rings| now >= rings) {
-            return self.lose(self.turn, Loss::ClockRang);
+            return self.lose(self.order.player, Loss::ClockRang);
         }
         match self.stage {
             _ if self.result.is_some() => {}
             Stage::Placed { .. } if !self.touched && !self.is_person(self.next()) => self.pass_turn(now),
+            Stage::Placed { at } if self.counted_from.is_none_or(|from| at >= from + RECOUNTED_AFTER) => {
+                self.counted_from = Some(at);
+                self.rulings.push(Ruling::Standing { seconds: (at + STAND_FOR).saturating_sub(now).as_secs_f64() });
+            }
             Stage::Placed { .. } => {}
             Stage::Waiting | Stage::Playing => self.keep_turn_limit(now),
         }
@@ -190,6 +217,7 @@ impl Referee {
             (self.stage, self.touched, self.turn_began) = (Stage::Playing, true, now);
             return self.say(Status::AwaitingBlock { from: play.from });
         }
+        self.taken = Some(self.extras.blocks.of(play.from));
         let expected = play.after(&self.layout);
         let is_whole = believed.slots().count() == expected.slots().count();
         let is_alone = !self.terms.players.contains(&Seat::Human);
@@ -206,9 +234,9 @@ impl Referee {
         if self.clock_rings.is_some_and(|rings| now >= rings) {
             self.tick(now);
         } else if self.turn_ends().is_some_and(|ends| now >= ends) {
-            self.lose(self.turn, Loss::OutOfTime);
+            self.lose(self.order.player, Loss::OutOfTime);
         } else {
-            self.lose(self.turn, Loss::NoSafeMove);
+            self.lose(self.order.player, Loss::NoSafeMove);
         }
     }
 
@@ -218,22 +246,22 @@ impl Referee {
     }
 
     fn next(&self) -> usize {
-        next_player(self.turn, self.terms.players.len())
+        self.order.after(self.taken).player
     }
 
     fn is_person(&self, player: usize) -> bool {
-        self.terms.players[player] == Seat::Human
+        self.terms.players.get(player) == Some(&Seat::Human)
     }
 
     fn name(&self) -> String {
-        self.terms.name(self.turn)
+        self.terms.name(self.order.player)
     }
 
     /// Whose turn it was by the rules, which do not wait for the referee's next look.
     fn turn_at(&self, time: Duration) -> usize {
         match self.stage {
             Stage::Placed { at } if time >= at + STAND_FOR => self.next(),
-            _ => self.turn,
+            _ => self.order.player,
         }
     }
 
@@ -247,24 +275,28 @@ impl Referee {
         let is_busy = !reading.is_empty() || self.hand_at.is_some_and(|at| now < at + HAND_LINGERS);
         let has_moved = reading.play(self.rules).is_some();
         if now >= ends + if is_busy { GRACE } else { Duration::ZERO } && !has_moved {
-            self.lose(self.turn, Loss::OutOfTime);
+            self.lose(self.order.player, Loss::OutOfTime);
         } else if now + WARNING_BEFORE_LIMIT >= ends && !has_moved && !std::mem::replace(&mut self.was_warned, true) {
-            self.call(self.turn, Call::TimeLeft { seconds: ends.saturating_sub(now).as_secs_f64() });
+            self.call(self.order.player, Call::TimeLeft { seconds: ends.saturating_sub(now).as_secs_f64() });
         }
     }
 
     fn note_begun(&mut self) {
         if self.stage == Stage::Waiting && self.is_persons_turn() {
             self.stage = Stage::Playing;
+            self.extras.bank.iter_mut().for_each(Bank::close);
             self.say(Status::Begun { name: self.name() });
         }
     }
 
-    fn begin_turn(&mut self, player: usize, now: Duration) {
+    fn begin_turn(&mut self, order: TurnOrder, now: Duration) {
         self.announce_unchecked();
-        (self.turn, self.stage, self.turn_began, self.was_warned) = (player, Stage::Waiting, now, false);
+        let player = order.player;
+        (self.taken, self.counted_from) = (None, None);
+        (self.order, self.stage, self.turn_began, self.was_warned) = (order, Stage::Waiting, now, false);
         self.topped_at = None;
         self.rulings.push(Ruling::Turn { player });
+        self.open_turn();
         if self.is_person(player) {
             self.touched = true;
             self.say(Status::AwaitingPlayer { name: self.name() });
@@ -272,15 +304,16 @@ impl Referee {
     }
 
     fn pass_turn(&mut self, now: Duration) {
-        self.begin_turn(self.next(), now);
+        self.begin_turn(self.order.after(self.taken), now);
     }
 
-    fn announce(&mut self, Play { from, to }: Play) {
-        let (player, layout) = (self.turn, self.layout.clone());
+    fn announce(&mut self, play @ Play { from, to }: Play) {
+        let (player, layout, block) = (self.order.player, self.layout.clone(), self.extras.blocks.of(from));
         self.rulings.push(match to {
-            Some(to) => Ruling::Moved { player, made: Move { from, to }, layout },
-            None => Ruling::LaidAside { player, from, layout },
+            Some(to) => Ruling::Moved { player, made: Move { from, to }, layout, block },
+            None => Ruling::LaidAside { player, from, layout, block },
         });
+        self.settle(play);
     }
 
     fn announce_unchecked(&mut self) {
@@ -292,6 +325,8 @@ impl Referee {
     /// Takes a layout that no move leads to.
     fn rewrite(&mut self, layout: Layout) {
         self.announce_unchecked();
+        self.extras.blocks.follow_change(&self.layout, &layout);
+        self.extras.wants_reading = true;
         self.layout = layout.clone();
         self.rulings.push(Ruling::Corrected { layout, fallen: self.fallen });
     }
@@ -320,13 +355,25 @@ impl Referee {
         if self.question.as_ref().is_some_and(|open| open.question == question.question) {
             return;
         }
-        self.withdraw_question();
+        self.close_question();
         let options = question.options.iter().map(|(choice, _)| choice.clone()).collect();
         self.rulings.push(Ruling::Asked { question: question.question.clone(), options });
         self.question = Some(question);
     }
 
+    /// Whether a question is open that is not merely for a colour.
+    fn is_in_doubt(&self) -> bool {
+        self.question.as_ref().is_some_and(|open| !open.is_for_a_colour())
+    }
+
+    /// The tower has answered a doubt.
     fn withdraw_question(&mut self) {
+        if self.is_in_doubt() {
+            self.close_question();
+        }
+    }
+
+    fn close_question(&mut self) {
         if self.question.take().is_some() {
             self.rulings.push(Ruling::Answered);
         }

@@ -5,7 +5,7 @@ use std::path::Path;
 use calibration::Calibration;
 use controller::routine::Routine;
 use rig::{Rig, RigError};
-use tower::{Tower, files};
+use tower::{Seat, Tower, files};
 
 use super::owner::{Performed, perform};
 use crate::{Setup, World};
@@ -24,6 +24,10 @@ pub fn calibrated_world(rig: &Rig, setup: Setup) -> Result<World, RigError> {
 pub fn calibrated_world_in(cache: Option<&Path>, rig: &Rig, setup: Setup) -> Result<World, RigError> {
     if rig.measured.is_some() {
         return World::twin(rig, setup);
+    }
+    // An arm that does not play cannot calibrate a camera that stands where a set of another size needs it.
+    if !setup.seats().contains(&Seat::Robot) && rig.blocks().size.scale() != 1.0 {
+        return World::new(rig, setup);
     }
     let mut world = World::as_assembled(rig, setup.clone(), &[])?;
     let file = cache.and_then(|folder| Some(folder.join(file_name(rig, &setup)?)));

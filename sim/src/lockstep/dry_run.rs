@@ -9,7 +9,7 @@ use perception::live::{Job, Vision};
 use perception::{Frame, Region};
 use planner::Planner;
 use rig::{Link, Rig, RigError, TICK};
-use tower::{GameEnd, Summary};
+use tower::{GameEnd, Seat, Summary};
 
 use crate::render::{Exposure, Renderer};
 use crate::{FaultKind, World};
@@ -36,6 +36,7 @@ fn vision_delay(job: &Job) -> Duration {
     Duration::from_millis(match job {
         Job::Survey { views } => 500 * views.len() as u64,
         Job::Look { views, .. } => 150 * views.len() as u64,
+        Job::Identify { views, .. } => 300 * views.len() as u64,
         Job::StartTracking { .. } | Job::FindMarkers { .. } => 30,
         Job::FindTool { .. } => 20,
         Job::Track { .. } | Job::Watch { .. } => 10,
@@ -120,9 +121,9 @@ impl DryRun {
         Ok(Self {
             links,
             planner: world.rig().planner(game.players.len()),
+            vision: world.rig().vision(game.devices().servos),
             player: Player::new(world.rig(), game)?,
             renderer: world.renderer(),
-            vision: world.rig().vision(),
             world,
             wanted_frames: Vec::new(),
             frozen: None,
@@ -137,8 +138,8 @@ impl DryRun {
     }
 
     /// Refuses a rig that no seed could play on.
-    pub fn check(rig: &Rig) -> Result<(), RigError> {
-        Player::new(rig, Game::default()).map(drop)
+    pub fn check(rig: &Rig, players: &[Seat]) -> Result<(), RigError> {
+        Player::check(rig, &Game { players: players.into(), ..Game::default() })
     }
 
     pub fn play(&mut self, onlooker: &mut impl Onlooker) -> Summary {

@@ -16,7 +16,7 @@ const LAP_HEIGHT_M: f64 = -0.35;
 const CLEAR_SIDE_RAD: f64 = 25.0_f64.to_radians();
 const SPEED_M_S: f64 = 0.5;
 const SHORTEST_REACH_S: f64 = 0.4;
-/// A hand swings this far out on its way, to pass the tower's corners.
+/// A hand swings this far out on its way, to pass a classic tower's corners.
 const SWING_M: f64 = 0.03;
 
 /// Opposite corners, from the fingertips, with x toward the wrist: finger, thumb, curled fingers, palm.
@@ -72,12 +72,16 @@ pub(super) struct Reach {
 pub(super) struct Body {
     lap: Spot,
     hand: Spot,
+    swing_m: f64,
 }
 
 impl Body {
-    pub fn seated_at(bearing_rad: f64) -> Self {
-        let lap = Spot { bearing_rad, radius_m: LAP_RADIUS_M, height_m: LAP_HEIGHT_M, heading_rad: bearing_rad };
-        Self { lap, hand: lap }
+    pub fn seated_at(bearing_rad: f64, size: BlockSize) -> Self {
+        let (swing_m, room_m) =
+            (SWING_M * size.scale().max(1.0), (size.length_m - BlockSize::CLASSIC.length_m).max(0.0));
+        let lap =
+            Spot { bearing_rad, radius_m: LAP_RADIUS_M + room_m, height_m: LAP_HEIGHT_M, heading_rad: bearing_rad };
+        Self { lap, hand: lap, swing_m }
     }
 
     pub fn is_in_lap(&self) -> bool {
@@ -99,7 +103,7 @@ impl Body {
 
     /// To hover by a tower of this height.
     pub fn reach_beside(&self, top_m: f64, size: BlockSize) -> Reach {
-        self.reach(Spot { radius_m: size.length_m + SWING_M, height_m: 0.7 * top_m, ..self.lap })
+        self.reach(Spot { radius_m: size.length_m + self.swing_m, height_m: 0.7 * top_m, ..self.lap })
     }
 
     pub fn reach_lap(&self) -> Reach {
@@ -124,7 +128,7 @@ impl Body {
         let rise = if to.height_m > from.height_m { 1.0 - (1.0 - share).powi(3) } else { share.powi(3) };
         self.hand = Spot {
             bearing_rad: from.bearing_rad + share * wrap(to.bearing_rad - from.bearing_rad),
-            radius_m: from.radius_m + share * (to.radius_m - from.radius_m) + SWING_M * (PI * share).sin(),
+            radius_m: from.radius_m + share * (to.radius_m - from.radius_m) + self.swing_m * (PI * share).sin(),
             height_m: from.height_m + rise * (to.height_m - from.height_m),
             heading_rad: from.heading_rad + share * wrap(to.heading_rad - from.heading_rad),
         };

@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use controller::event::{Choice, Command, Game, Report, Worded};
+use controller::event::{Choice, Command, Game, Question, Report, Worded};
 use referee::Choice as Ruling;
-use tower::Layout;
+use tower::{Bank, Bet, Identities, Layout, Seat, Slot, Stake};
 
 const ANSWERS_AFTER: Duration = Duration::from_secs(3);
 /// They speak up once the referee has overlooked a move for this long, which is after it would have asked.
@@ -14,6 +14,7 @@ const OBJECTS_AFTER: Duration = Duration::from_secs(60);
 pub struct Facts {
     /// Numbered as the referee numbers it.
     pub layout: Layout,
+    pub blocks: Identities,
     pub to_move: usize,
     pub loser: Option<usize>,
     pub has_block_out: bool,
@@ -34,6 +35,11 @@ pub struct Ears {
     pub is_mirrored: bool,
     fallen: usize,
     options: Option<Vec<Choice>>,
+    /// The block that the open question is about.
+    asked_about: Option<Slot>,
+    /// The casino's, and the move in which they last staked.
+    bank: Option<Bank>,
+    staked_in: Option<usize>,
     /// When the open question was asked, or they last spoke.
     quiet_since: Duration,
 }
@@ -42,7 +48,12 @@ impl Ears {
     pub fn hear(&mut self, now: Duration, report: &Report) {
         match report {
             Report::Turn { player } => self.turn = Some(*player),
-            Report::Asked { options, .. } => {
+            Report::Bank(bank) => self.bank = Some(bank.clone()),
+            Report::Asked { question, options } => {
+                self.asked_about = match question.known() {
+                    Some(Question::WhichColour(slot) | Question::WhichMark(slot, _)) => Some(*slot),
+                    _ => None,
+                };
                 self.options = Some(options.iter().filter_map(Worded::known).cloned().collect());
                 self.quiet_since = now;
             }
@@ -77,8 +88,24 @@ impl Ears {
             _ if facts.loser.is_some() => Vec::new(),
             Some(None) => vec![Command::CorrectTower(facts.layout)],
             None if is_overlooked => vec![Command::CorrectTower(facts.layout), Command::CorrectTurn(facts.to_move)],
-            None => Vec::new(),
+            None => self.stakes(facts.to_move),
         }
+    }
+
+    /// Once a move, each person who is not to make it stakes a chip or two, on one thing after another.
+    fn stakes(&mut self, mover: usize) -> Vec<Command> {
+        let Some(bank) = self.bank.as_ref().filter(|bank| self.staked_in.replace(bank.moves) != Some(bank.moves))
+        else {
+            return Vec::new();
+        };
+        let bets = [Bet::Red, Bet::Odd, Bet::Number(7), Bet::Black, Bet::Even];
+        let stake = |player: usize| {
+            let on = if bank.moves < 2 { Bet::Fells(mover) } else { bets[(bank.moves + player) % bets.len()] };
+            Stake { player, on, chips: bank.chips[player].min(2) }
+        };
+        let people = (0..bank.chips.len())
+            .filter(|&player| player != mover && self.game.players.get(player) == Some(&Seat::Human));
+        people.map(stake).filter(|stake| stake.chips > 0).map(Command::Stake).collect()
     }
 
     /// None if it is simpler to show the referee the tower.
@@ -87,7 +114,18 @@ impl Ears {
             options.iter().position(|option| matches!(option, Choice::Referee(ruling) if is_it(ruling)))
         };
         let fell = ruling(&|it| matches!(it, Ruling::Fell | Ruling::BlocksFell));
+        let block = self.asked_about.map(|slot| facts.blocks.of(slot)).unwrap_or_default();
+        let is_told = |option: &Choice| match *option {
+            Choice::Colour(colour) => block.colour == Some(colour),
+            Choice::Mark(mark) => block.mark == Some(mark),
+            _ => matches!(option, Choice::AskEach | Choice::Another),
+        };
         match facts.loser {
+            _ if options.iter().any(is_told) => options.iter().position(is_told),
+            // Neither a die nor a whim follows any rule.
+            _ if ruling(&|it| matches!(it, Ruling::Colour(_))).is_some() => {
+                Some(self.quiet_since.as_millis() as usize / 10 % 97 % options.len())
+            }
             _ if options.len() == 1 => Some(0),
             Some(loser) => ruling(&|it| matches!(it, Ruling::Loses { player, .. } if *player == loser))
                 .or(fell)
@@ -115,6 +153,7 @@ mod tests {
         let (layout, since_persons_move) = (Layout::full(3), Some(Duration::from_secs(since_move_s)));
         ears.speak(ANSWERS_AFTER, || Facts {
             layout,
+            blocks: Identities::default(),
             to_move: 1,
             loser,
             has_block_out: false,

@@ -24,6 +24,8 @@ const MANNERS_STREAM: u64 = 202;
 const EAGER_CHANCE: f64 = 0.3;
 /// For each tap: that they overlook the rule about the top of the tower.
 const FOUL_CHANCE: f64 = 0.02;
+/// For each turn: that they take no notice of which colour or mark they must take.
+const FORGETS_DEMAND_CHANCE: f64 = 0.15;
 /// That they put their block in any free slot, where a careful player fills the centre first.
 const ANY_SLOT_CHANCE: f64 = 0.6;
 /// For each of the two waits of a turn: before reaching in, and with the hand in the air.
@@ -96,6 +98,10 @@ impl Habits {
         self.random.random_range(0.1..0.7)
     }
 
+    pub fn forgets_demand(&mut self) -> bool {
+        self.manners.random_bool(FORGETS_DEMAND_CHANCE)
+    }
+
     pub fn is_eager(&mut self) -> bool {
         self.manners.random_bool(EAGER_CHANCE)
     }
@@ -127,7 +133,14 @@ impl Habits {
     }
 
     /// The next block to tap, unless the rules allow none.
-    pub fn pick(&mut self, view: &View, rules: Rules, tapped: &[usize], felt_stuck: &[usize]) -> Option<usize> {
+    pub fn pick(
+        &mut self,
+        view: &View,
+        rules: Rules,
+        wrong: &[usize],
+        tapped: &[usize],
+        felt_stuck: &[usize],
+    ) -> Option<usize> {
         let forbidden = Slot::new(rules.first_protected_layer(&view.layout), 1);
         let is_tempting = forbidden.layer + 1 < view.layout.height() && view.layout.stands_without(forbidden);
         if let Some(block) =
@@ -135,8 +148,11 @@ impl Habits {
         {
             return Some(block);
         }
-        let takes: Vec<(usize, Slot)> =
-            rules.legal_takes(&view.layout).filter_map(|slot| Some((view.block_in(slot)?, slot))).collect();
+        let takes: Vec<(usize, Slot)> = rules
+            .legal_takes(&view.layout)
+            .filter_map(|slot| Some((view.block_in(slot)?, slot)))
+            .filter(|(block, _)| !wrong.contains(block))
+            .collect();
         let appeal = |(block, slot): &(usize, Slot)| {
             let dislikes = [
                 (!view.layout.stands_without(*slot), 1e-9),
@@ -155,10 +171,10 @@ impl Habits {
         let boldness = IMPATIENCE.powi(taps_so_far.saturating_sub(PATIENT_TAPS) as i32);
         let shift_m = Vector3::new(-end.sign() * self.random.random_range(0.002..0.005), 0.0008 * self.normal(), 0.0);
         Tap {
-            shift: upright(shift_m * scale(size), 2.0_f64.to_radians() * self.normal()),
-            seconds: self.random.random_range(0.5..0.9) * scale(size).sqrt(),
+            shift: upright(shift_m * size.scale(), 2.0_f64.to_radians() * self.normal()),
+            seconds: self.random.random_range(0.5..0.9) * size.scale().sqrt(),
             limit_n: STUCK_WEIGHTS * Block::nominal(size).weight_n() * boldness * (0.35 * self.normal()).exp(),
-            tolerance_m: TOLERANCE_M * scale(size) * boldness * (0.35 * self.normal()).exp(),
+            tolerance_m: TOLERANCE_M * size.scale() * boldness * (0.35 * self.normal()).exp(),
         }
     }
 
@@ -174,24 +190,24 @@ impl Habits {
 
     fn pull_with(&mut self, blunder_chance: f64, hand: &mut Hand, from: &Pose, size: BlockSize, end: End) -> bool {
         let off_m = Vector3::new(0.0, 0.0007 * self.normal(), 0.0005 * self.normal());
-        let start = from * upright(off_m * scale(size), 0.7_f64.to_radians() * self.normal());
+        let start = from * upright(off_m * size.scale(), 0.7_f64.to_radians() * self.normal());
         hand.move_to(&start, NUDGE_S);
         let blunders = self.random.random_bool(blunder_chance);
         if blunders {
             let part_out = start * Pose::translation(end.sign() * size.length_m / 3.0, 0.0, 0.0);
             let jerk_m = Vector3::new(0.0, self.either_way(), 0.5) * self.random.random_range(0.03..0.07);
             hand.move_to(&part_out, NUDGE_S);
-            hand.move_to(&(part_out * Pose::from(jerk_m * scale(size))), 0.2);
+            hand.move_to(&(part_out * Pose::from(jerk_m * size.scale())), 0.2);
             hand.move_to(&part_out, NUDGE_S);
         }
-        hand.pull_out_at(end, self.random.random_range(0.03..0.07) * scale(size).sqrt());
+        hand.pull_out_at(end, self.random.random_range(0.03..0.07) * size.scale().sqrt());
         blunders
     }
 
     /// 1–3 mm in any direction, in the slot's frame.
     pub fn placing_error(&mut self, size: BlockSize) -> Pose {
         let (sin, cos) = self.random.random_range(0.0..TAU).sin_cos();
-        let off_m = Vector3::new(cos, sin, 0.0) * self.random.random_range(0.001..0.003) * scale(size);
+        let off_m = Vector3::new(cos, sin, 0.0) * self.random.random_range(0.001..0.003) * size.scale();
         upright(off_m, 1.2_f64.to_radians() * self.normal())
     }
 
@@ -202,8 +218,4 @@ impl Habits {
     fn either_way(&mut self) -> f64 {
         if self.random.random() { 1.0 } else { -1.0 }
     }
-}
-
-pub(super) fn scale(size: BlockSize) -> f64 {
-    size.length_m / BlockSize::CLASSIC.length_m
 }

@@ -6,7 +6,7 @@ use tower::Pose;
 
 use super::body::Body;
 use super::guided::{Felt, Guide};
-use super::habits::{self, STUCK_WEIGHTS, TOLERANCE_M, scale};
+use super::habits::{self, STUCK_WEIGHTS, TOLERANCE_M};
 use super::sight::{self, Place};
 use super::state::Person;
 use super::turn::{Doing, Errand, Touch, Turn};
@@ -81,7 +81,7 @@ impl Moment<'_> {
             let reach = self.person.body.reach_beside(self.turn.view.tower(self.world).top_m(), self.world.size());
             return Doing::Reaching { reach, then: None };
         }
-        let Person { guide, habits, felt_stuck, rules, .. } = self.person;
+        let Person { guide, habits, felt_stuck, rules, forbidden, .. } = self.person;
         let makes_room = rules.restack
             && self.turn.tries < MOST_TRIES
             && (self.turn.to_lift.is_some() || guide.as_ref().is_none_or(Guide::wants_to_take));
@@ -90,7 +90,7 @@ impl Moment<'_> {
             (Some(Place::TooNarrow { neighbour, shift_to, .. }), _) if makes_room => (Some(neighbour), Some(shift_to)),
             _ if self.turn.to_lift.is_some() => (self.turn.to_lift, None),
             (_, Some(guide)) => (guide.wished_block(), None),
-            (_, None) => (habits.pick(&self.turn.view, *rules, &self.turn.tapped, felt_stuck), None),
+            (_, None) => (habits.pick(&self.turn.view, *rules, forbidden, &self.turn.tapped, felt_stuck), None),
         };
         let Some(block) = block else { return self.leave() };
         let end = Body::nearer_end(&(self.table_from_platter * self.world.pose(block)));
@@ -141,7 +141,7 @@ impl Moment<'_> {
         }
         if let Touch::Easing { before } = &touch
             && hand.travel_m(self.world).abs() < EASED_SHARE * self.world.size().length_m
-            && sight::largest_move_m(self.world, before, Some(block)) > habits::RIDING_M * scale(self.world.size())
+            && sight::largest_move_m(self.world, before, Some(block)) > habits::RIDING_M * self.world.size().scale()
         {
             hand.stop();
             hand.move_to(&before[block], 2.0 * habits::NUDGE_S);
@@ -245,7 +245,7 @@ impl Moment<'_> {
         if let Some(guide) = self.person.guide.as_mut().filter(|guide| !guide.wants_to_take()) {
             guide.felt = Some(Felt { block, forces_n: Vec::new(), travel_m: 0.0, others_moved_m: 0.0, loose: None });
             let away = if end == End::Plus { End::Minus } else { End::Plus };
-            hand.slide(away, TAP_M * scale(size), TAP_SPEED_M_S * scale(size));
+            hand.slide(away, TAP_M * size.scale(), TAP_SPEED_M_S * size.scale());
             return Touch::Feeling { before: self.world.poses() };
         }
         self.turn.tries = 0;
@@ -261,7 +261,7 @@ impl Moment<'_> {
         felt.travel_m = hand.travel_m(self.world).abs();
         felt.others_moved_m = sight::largest_move_m(self.world, before, Some(felt.block));
         let lately_n = felt.forces_n.iter().rev().take(FELT_TICKS).sum::<f64>() / FELT_TICKS as f64;
-        lately_n > STUCK_WEIGHTS * Block::nominal(size).weight_n() || felt.others_moved_m > TOLERANCE_M * scale(size)
+        lately_n > STUCK_WEIGHTS * Block::nominal(size).weight_n() || felt.others_moved_m > TOLERANCE_M * size.scale()
     }
 
     fn end_tap(&mut self, hand: Hand, loose: bool) -> Doing {

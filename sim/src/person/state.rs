@@ -1,6 +1,6 @@
 //! A person between ticks: what they remember, how a turn begins, and what a guide may ask of them.
 
-use tower::{Rules, Slot};
+use tower::{BlockSize, Rules, Slot};
 
 use super::body::Body;
 use super::ears::Ears;
@@ -20,6 +20,8 @@ pub struct Person {
     /// Present once a real person makes the choices.
     pub(super) guide: Option<Guide>,
     pub(crate) rules: Rules,
+    /// Blocks of the wrong colour or mark for this turn.
+    pub(crate) forbidden: Vec<usize>,
     pub(crate) ears: Ears,
     /// Whether whoever plays next begins without waiting out the ten seconds.
     pub(crate) is_eager: bool,
@@ -28,15 +30,16 @@ pub struct Person {
 }
 
 impl Person {
-    pub fn new(seed: u64) -> Self {
+    pub fn new(seed: u64, size: BlockSize) -> Self {
         let mut habits = Habits::new(seed);
         Self {
-            body: Body::seated_at(habits.seat_rad()),
+            body: Body::seated_at(habits.seat_rad(), size),
             habits,
             turn: None,
             felt_stuck: Vec::new(),
             guide: None,
             rules: Rules::default(),
+            forbidden: Vec::new(),
             ears: Ears::default(),
             is_eager: false,
             laid_aside: None,
@@ -48,6 +51,9 @@ impl Person {
         if self.turn.is_none() && self.guide.as_ref().is_none_or(Guide::has_wish) {
             self.felt_stuck.retain(|_| self.habits.remembers());
             self.is_eager = self.habits.is_eager();
+            if !self.forbidden.is_empty() && self.habits.forgets_demand() {
+                self.forbidden.clear();
+            }
             self.set_out(world, slots, None);
         }
     }

@@ -27,7 +27,7 @@ fn play(person: &mut Person, world: &mut TowerPhysics, slots: &[(usize, Slot)]) 
 }
 
 fn careful(seed: u64) -> Person {
-    let mut person = Person::new(seed);
+    let mut person = Person::new(seed, SET.size);
     (person.habits.blunder_chance, person.habits.foul_chance, person.habits.any_slot_chance) = (0.0, 0.0, 0.0);
     person
 }
@@ -109,7 +109,8 @@ fn without_restacking_they_carry_a_block_away() {
 #[test]
 fn a_blunder_can_fell_the_tower_and_the_hand_still_lets_go() {
     let fells = |seed| {
-        let (mut world, mut person) = (TowerPhysics::build(SET, seed, Sloppiness::TYPICAL), Person::new(seed));
+        let (mut world, mut person) =
+            (TowerPhysics::build(SET, seed, Sloppiness::TYPICAL), Person::new(seed, SET.size));
         let before = world.poses();
         person.habits.blunder_chance = 1.0;
         play(&mut person, &mut world, &first_slots());
@@ -136,7 +137,7 @@ fn carry_out(person: &mut Person, world: &mut TowerPhysics, wish: Wish) -> Offer
 }
 
 fn guided(seed: u64) -> (Person, TowerPhysics) {
-    let mut person = Person::new(seed);
+    let mut person = Person::new(seed, SET.size);
     person.take_guide();
     (person, TowerPhysics::build(SET, seed, Sloppiness::TYPICAL))
 }

@@ -1,5 +1,6 @@
 //! The mechanics: the moving parts of the rig, and the tower. The electronics reach them only as `Motors`.
 
+mod carrier;
 mod engine;
 mod gearmotor;
 mod grade;
@@ -14,6 +15,7 @@ mod true_arm;
 mod true_tool;
 mod turntable;
 
+pub use carrier::Carrier;
 pub use engine::{Hand, TowerPhysics};
 pub use hand_bodies::HandBodies;
 pub use machine::Machine;

@@ -15,6 +15,7 @@ mod optics;
 mod outline;
 mod paint;
 mod palette;
+mod print;
 mod raster;
 mod rays;
 mod room;
@@ -81,10 +82,10 @@ impl Renderer {
             camera,
             lens: Lens::new(rng, camera.intrinsics, look.noise),
             sensor: Sensor::new(rng, camera.intrinsics.width_px, look.noise),
-            palette: Palette::new(rng, look.block_size),
+            palette: Palette::new(rng, &look),
             room: Room::new(rng, &look, &camera_m),
             lamp: Lamp::new(rng, &camera_m),
-            textures: Arc::new(Textures::new(rng)),
+            textures: Arc::new(Textures::new(rng, &look.identities())),
             daylight: Daylight::new(rng, look.light),
             raster: Raster::new(),
             canvases: Vec::new(),

@@ -1,11 +1,16 @@
 //! Surface colours, as reflectances in red, green and blue.
 
 use rand::Rng;
+use tower::{Identity, Mark};
 
 use super::lanes::{Lanes, on_grid};
 use super::mesh::{Facet, Vec3};
+use super::print::{self, Print};
 
 const SIDE: usize = 64;
+/// The height of a mark in its texture.
+const CELLS_TO_A_MARK: f32 = 30.0;
+const MIDDLE_CELL: f32 = (SIDE / 2) as f32;
 const INK: f32 = 0.045;
 /// How much darker a bevel is than the face beside it, since it lies in a groove.
 const SEAM_DARKNESS: f32 = 0.4;
@@ -44,13 +49,22 @@ pub struct Textures {
     /// Smooth, between -1 and 1, with features one unit across.
     noise: Texture,
     brand: Texture,
+    /// For each mark of the set, the distance to its strokes.
+    marks: Vec<(Mark, Texture)>,
 }
 
 impl Textures {
-    pub fn new(rng: &mut impl Rng) -> Self {
+    pub fn new(rng: &mut impl Rng, blocks: &[Identity]) -> Self {
+        let lettering = |mark| {
+            let (strokes, place) = (print::strokes(mark), |cell: usize| (cell as f32 - MIDDLE_CELL) / CELLS_TO_A_MARK);
+            (mark, Texture::new(|column, row| print::distance(&strokes, [place(column), place(row)])))
+        };
+        let marks =
+            Mark::all().filter(|&mark| blocks.iter().any(|block| block.mark == Some(mark))).map(lettering).collect();
         let noise: Vec<f32> = (0..SIDE * SIDE).map(|_| rng.random_range(-1.0..1.0)).collect();
         let is_burnt = |column: usize, row: usize| BRAND.get(row).and_then(|dots| dots.get(column)) == Some(&b'#');
         Self {
+            marks,
             noise: Texture::new(|column, row| noise[row * SIDE + column]),
             brand: Texture::new(|column, row| f32::from(is_burnt(column, row))),
         }
@@ -80,6 +94,7 @@ pub struct Wood {
     pub brand_dot_m: Option<f32>,
     /// A bevel that is too narrow to be drawn as facets, and only darkens the edges.
     pub seam_m: f32,
+    pub print: Option<Print>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -136,7 +151,11 @@ fn resolved(pixel_m: Lanes, waves_per_m: f32) -> Lanes {
 
 impl Wood {
     #[inline(always)]
-    fn at(&self, &Spots { facet, place_m, pixel_m }: &Spots, Textures { noise, brand }: &Textures) -> [Lanes; 3] {
+    fn at(
+        &self,
+        &Spots { facet, place_m, pixel_m }: &Spots,
+        Textures { noise, brand, marks }: &Textures,
+    ) -> [Lanes; 3] {
         const FIBRES_PER_M: f32 = 1000.0;
         let [along_m, aside_m, up_m] = on_grid(&[facet.origin, facet.axes[0], facet.axes[1]], place_m[0], place_m[1]);
         let (y, z) =
@@ -168,6 +187,20 @@ impl Wood {
             }
         }
         let colour = self.colour;
-        [(1.0 - 0.8 * dark) * shade * colour.x, (1.0 - dark) * shade * colour.y, (1.0 - 1.2 * dark) * shade * colour.z]
+        let bare = [
+            (1.0 - 0.8 * dark) * shade * colour.x,
+            (1.0 - dark) * shade * colour.y,
+            (1.0 - 1.2 * dark) * shade * colour.z,
+        ];
+        let printed =
+            self.print.filter(|_| is_end).and_then(|print| Some((print, marks.iter().find(|it| it.0 == print.mark)?)));
+        let Some((print, (_, distances))) = printed else { return bare };
+        let cell = |place: Lanes, offset: f32| {
+            ((place + offset) * CELLS_TO_A_MARK + MIDDLE_CELL).clamp(0.0, (SIDE - 2) as f32)
+        };
+        let right = aside_m * (facet.normal.x.signum() / (print.height_m * print.widening));
+        let distance = distances.at(cell(right, print.offset[0]), cell(up_m * print.height_m.recip(), print.offset[1]));
+        let inked = ((print.half_stroke - distance) * print.height_m.abs() * (1.0 / pixel_m) + 0.5).clamp(0.0, 1.0);
+        [0, 1, 2].map(|channel| bare[channel].lerp(Lanes::all(print.ink[channel]), inked))
     }
 }

@@ -8,7 +8,8 @@ use tower::{BlockSize, Cuboid, Pose};
 
 use super::mesh::Vec3;
 use super::paint::{Paint, Wood};
-use super::scene::{Material, Scene};
+use super::print::Print;
+use super::scene::{Look, Material, Scene};
 use super::solid::{Form, Shadows, Solid};
 
 /// Pine, birch, alder and a stained hardwood.
@@ -26,6 +27,7 @@ pub struct Palette {
     bevel_m: f32,
     /// Drawn as they are first needed.
     blocks: Vec<Wood>,
+    finishes: Vec<(Option<Vec3>, Option<Print>)>,
     platter: Vec3,
     plastic: Vec3,
     skin: Vec3,
@@ -44,7 +46,8 @@ pub fn any_skin(rng: &mut impl Rng) -> Vec3 {
 }
 
 impl Palette {
-    pub fn new(rng: &mut ChaCha8Rng, size: BlockSize) -> Self {
+    pub fn new(rng: &mut ChaCha8Rng, look: &Look) -> Self {
+        let size = look.block_size;
         let [a, b] = [(); 2].map(|()| Vec3::from(WOODS[rng.random_range(0..WOODS.len())]));
         Self {
             size,
@@ -54,6 +57,7 @@ impl Palette {
             branded: rng.random_bool(0.35),
             bevel_m: rng.random_range(0.015..0.05) * size.thickness_m as f32,
             blocks: Vec::new(),
+            finishes: look.finishes(),
             platter: any_colour(rng) * 0.6,
             plastic: any_colour(rng) * 0.08 + Vec3::repeat(0.02),
             skin: any_skin(rng),
@@ -76,13 +80,17 @@ impl Palette {
             end_shade: 0.82 + 1.5 * self.variety * rng.random_range(-1.0..0.6),
             brand_dot_m: self.branded.then_some(way_up * self.size.thickness_m as f32 / 11.0),
             seam_m: 0.0,
+            print: None,
         }
     }
 
     pub fn solids(&mut self, scene: &Scene) -> Vec<Solid> {
         while self.blocks.len() < scene.blocks.len() {
             let block = self.next_block();
-            self.blocks.push(block);
+            let (paint, print) = self.finishes.get(self.blocks.len()).copied().unwrap_or_default();
+            // Paint all but hides the grain.
+            let painted = |colour| Wood { colour, ring_depth: 0.02, end_shade: 0.95, brand_dot_m: None, ..block };
+            self.blocks.push(Wood { print, ..paint.map_or(block, painted) });
         }
         let mut solids = Vec::from_iter(scene.platter.map(|disc| Solid {
             bounds: Cuboid {

@@ -1,6 +1,6 @@
 //! What the simulated camera is shown. Everything is in the table frame.
 
-use tower::{BlockSize, Cuboid, Pose};
+use tower::{BlockSize, Cuboid, Pose, Variant};
 
 /// All that moves. The renderer adds the baseboard, the room and the light.
 #[derive(Clone, Debug, PartialEq)]
@@ -60,4 +60,7 @@ pub struct Look {
     pub light: f64,
     pub baseboard_z_m: f64,
     pub block_size: BlockSize,
+    /// Which kind of set it is.
+    pub variant: Variant,
+    pub block_count: usize,
 }

@@ -16,7 +16,18 @@ fn camera() -> Camera {
 }
 
 fn renderer(seed: u64, noise: f64) -> Renderer {
-    Renderer::new(camera(), Look { seed, noise, light: noise, baseboard_z_m: -0.13, block_size: BlockSize::CLASSIC })
+    Renderer::new(
+        camera(),
+        Look {
+            seed,
+            noise,
+            light: noise,
+            baseboard_z_m: -0.13,
+            block_size: BlockSize::CLASSIC,
+            variant: Default::default(),
+            block_count: 54,
+        },
+    )
 }
 
 fn scene() -> Scene {

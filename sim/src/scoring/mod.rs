@@ -9,7 +9,7 @@ mod trace;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use tower::{PlacedBlock, Pose, Rules, STAND_FOR, Seat, Slot, Tower};
+use tower::{PlacedBlock, Pose, Rules, STAND_FOR, Seat, Slot, Tower, TurnOrder};
 
 use placed::{facing_like, tilt_deg};
 use state::Turn;
@@ -41,8 +41,8 @@ pub struct Score {
 
 impl Scorer {
     /// Before the game.
-    pub fn agree(&mut self, rules: Rules, first_player: usize) {
-        (self.rules, self.first_player) = (rules, first_player % self.players.len());
+    pub fn agree(&mut self, rules: Rules, first: TurnOrder) {
+        (self.rules, self.orders[0]) = (rules, first);
     }
 
     /// Says whose the next touch is.
@@ -132,7 +132,7 @@ impl Scorer {
         cleared.iter().for_each(|&block| self.homes[block] = None);
         self.fallen += cleared.len();
         if self.turn_at_stake == self.turns.len() && self.seat(self.turn_at_stake) == Seat::Human {
-            self.turns.push(Turn { placed_at: self.now, counts_for_robot: false });
+            self.end_turn(None, false);
         }
         cleared
     }
@@ -155,12 +155,13 @@ impl Scorer {
     fn record(&mut self, block: usize, home: Option<PlacedBlock>) {
         let Some(from) = self.homes[block].map(|home| home.slot) else { return };
         let to = home.map(|home| home.slot);
-        let played = self.rules.check(&self.layout(), from, to);
+        let is_wrong_block = self.forbidden().contains(&block);
+        let is_foul = is_wrong_block || self.rules.check(&self.layout(), from, to).is_err();
         let is_own_work =
             self.lifted.take().map_or(!self.person_had_it || to.is_none(), |lifted| lifted == (block, true));
-        let counts_for_robot = self.seat(self.turns.len()) == Seat::Robot && is_own_work && played.is_ok();
-        self.moves.push(TrueMove { player: self.player(), from, to, is_foul: played.is_err() });
-        self.turns.push(Turn { placed_at: self.now, counts_for_robot });
+        let counts_for_robot = self.seat(self.turns.len()) == Seat::Robot && is_own_work && !is_foul;
+        self.moves.push(TrueMove { player: self.player(), from, to, is_foul, is_wrong_block });
+        self.end_turn(Some(block), counts_for_robot);
         self.homes[block] = home;
         (self.taken, self.forgives_drop, self.person_had_it) = (None, false, false);
     }

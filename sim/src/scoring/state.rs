@@ -3,7 +3,10 @@
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use tower::{BlockSize, Layout, PlacedBlock, Pose, Rules, STAND_FOR, Seat, Slot, Tower};
+use tower::{
+    BlockSize, Demand, Identities, Identity, Layout, PlacedBlock, Pose, Rules, STAND_FOR, Seat, Slot, Tower, TurnOrder,
+    Variant,
+};
 
 use super::placed::is_backward;
 
@@ -14,6 +17,8 @@ pub struct TrueMove {
     pub from: Slot,
     pub to: Option<Slot>,
     pub is_foul: bool,
+    /// The foul is of its colour or mark.
+    pub is_wrong_block: bool,
 }
 
 pub(super) struct Turn {
@@ -24,7 +29,10 @@ pub(super) struct Turn {
 pub struct Scorer {
     pub(super) size: BlockSize,
     pub(super) players: Vec<Seat>,
-    pub(super) first_player: usize,
+    /// How each turn began, the one that is open included.
+    pub(super) orders: Vec<TurnOrder>,
+    /// Empty for a plain set.
+    pub blocks: Vec<Identity>,
     pub(super) rules: Rules,
     /// Each block's slot, and its pose when it was put there. None once it has left the game.
     pub(super) homes: Vec<Option<PlacedBlock>>,
@@ -56,8 +64,9 @@ impl Scorer {
     pub fn new(size: BlockSize, players: Vec<Seat>, homes: Vec<PlacedBlock>) -> Self {
         Self {
             size,
+            orders: vec![TurnOrder::new(Variant::Classic, players.len(), 0)],
+            blocks: Vec::new(),
             players,
-            first_player: 0,
             rules: Rules::PRINTED,
             homes: homes.into_iter().map(Some).collect(),
             turns: Vec::new(),
@@ -78,7 +87,44 @@ impl Scorer {
     }
 
     pub(super) fn player_in(&self, turn: usize) -> usize {
-        tower::player_in_turn(turn, self.first_player, self.players.len())
+        self.orders[turn].player
+    }
+
+    /// Of the next move.
+    pub fn order(&self) -> TurnOrder {
+        self.orders[self.turns.len()]
+    }
+
+    /// A colour that is rolled or named is whatever was announced. All else follows from the true blocks.
+    pub fn hear(&mut self, announced: &TurnOrder) {
+        let open = &mut self.orders[self.turns.len()];
+        let is_called = open.demand.is_pending() || open.variant == Variant::Dice;
+        if announced.player == open.player
+            && is_called
+            && !self.person_is_playing
+            && !matches!(announced.demand, Demand::Either(..))
+        {
+            open.demand = announced.demand;
+        }
+    }
+
+    pub(super) fn end_turn(&mut self, block: Option<usize>, counts_for_robot: bool) {
+        self.orders.push(self.order().after(block.map(|block| self.identity(block))));
+        self.turns.push(Turn { placed_at: self.now, counts_for_robot });
+    }
+
+    pub(super) fn identity(&self, block: usize) -> Identity {
+        self.blocks.get(block).copied().unwrap_or_default()
+    }
+
+    pub fn identities(&self) -> Identities {
+        self.slots().into_iter().map(|(block, slot)| (slot, self.identity(block))).collect()
+    }
+
+    /// The blocks that the next move may not take, for what they are.
+    pub fn forbidden(&self) -> Vec<usize> {
+        let demand = self.order().demand.in_tower(self.rules, &self.layout(), &self.identities());
+        (0..self.homes.len()).filter(|&block| demand.check(self.identity(block)).is_err()).collect()
     }
 
     pub(super) fn seat(&self, turn: usize) -> Seat {

@@ -17,7 +17,7 @@ fn carried_in(players: &[Seat], house: Rules, block: usize, pose: Pose) -> (Scor
     let tower = Tower::ideal(SIZE, &Layout::full(6), &Pose::identity());
     let mut poses: Vec<_> = tower.blocks.iter().map(|block| block.pose).collect();
     let mut scorer = Scorer::new(SIZE, players.into(), tower.blocks);
-    scorer.agree(house, 0);
+    scorer.agree(house, scorer.order());
     poses[block] *= Pose::translation(0.08, 0.0, 0.0);
     scorer.watch(Duration::from_secs(1), &poses, true);
     poses[block] = pose;

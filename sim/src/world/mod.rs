@@ -78,13 +78,16 @@ impl World {
         let (mut tower, homes) = build_tower(&rig, &setup);
         let (platter_from_table, arm) = (machine.turntable.pose().inverse(), machine.arm.pose());
         let bodies = ToolBodies::new(&mut tower, &platter_from_table, arm, machine.gap_m(), &assembly.tool);
-        let person = Person::new(seed);
+        let person = Person::new(seed, tower.size());
         let hand_bodies = HandBodies::new(&mut tower, &platter_from_table, &person.hard_parts());
         let [noise, light] = [Part::Camera, Part::Light].map(|part| errors.scale(part));
         let players = setup.seats();
+        let (block_size, block_count, variant) = (tower.size(), tower.count(), rig.play.variant);
+        let look = Look { seed, noise, light, baseboard_z_m: rig.floor_z_m(), block_size, variant, block_count };
         let mut world = Self {
             camera,
-            look: Look { seed, noise, light, baseboard_z_m: rig.floor_z_m(), block_size: tower.size() },
+            look,
+            carrier: None,
             now: Duration::ZERO,
             ports: ServoPorts::new(&assembly.built, machine.servos(), seed, errors),
             force_board: assembly.built.force.as_ref().map(|force| ForceBoard::new(force, errors, seed)),
@@ -143,7 +146,11 @@ impl World {
             let moment_nm = self.platter_pose() * self.bodies.probe_moment_nm(&self.tower);
             self.machine.turntable.lean(&moment_nm);
         }
-        self.tower.set_platter_motion(self.machine.step_servos(&mut self.ports));
+        let mut motion = self.machine.step_servos(&mut self.ports);
+        if let Some(carrier) = &mut self.carrier {
+            motion.tilt = self.machine.turntable.pose().inverse_transform_vector(&carrier.step());
+        }
+        self.tower.set_platter_motion(motion);
         let (platter_from_table, gap_m) = (self.platter_pose().inverse(), self.gap_m());
         self.bodies.follow(&mut self.tower, &platter_from_table, self.machine.arm.pose(), gap_m);
         self.step_person();

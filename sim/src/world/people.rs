@@ -5,10 +5,11 @@ use rig::TICK;
 use std::time::Duration;
 
 use controller::event::{Command, Game, Report};
-use tower::{Pose, Rules, SLOTS_PER_LAYER, Seat, Slot};
+use tower::{Pose, Rules, Seat, Slot, TurnOrder, Variant};
 
 use super::state::World;
 use crate::person::{Facts, Offer, TrueMove, Wish};
+use crate::plant::Carrier;
 
 /// A person waits for the table to have been still this long.
 const PERSON_WAITS: Duration = Duration::from_secs(2);
@@ -28,7 +29,13 @@ impl World {
         let fallen = game.resumed.as_ref().map_or(0, |resumed| resumed.fallen);
         let may_fall = self.rig.play.may_fall.saturating_sub(fallen);
         self.person.rules = Rules { may_fall, ..self.rig.play.rules() };
-        self.scorer.agree(self.person.rules, game.first_player);
+        let (variant, players) = (self.rig.play.variant, self.assembly.setup.seats().len());
+        let first = TurnOrder::new(variant, players, game.first_player);
+        let kept = game.resumed.as_ref().and_then(|resumed| resumed.order).filter(|kept| kept.players == players);
+        self.scorer.agree(self.person.rules, kept.map_or(first, |kept| TurnOrder { player: first.player, ..kept }));
+        self.scorer.blocks = self.look.identities();
+        self.carrier =
+            (variant == Variant::Pass && !game.devices().servos).then(|| Carrier::new(self.look.seed, players));
         self.person.ears.game = game.clone();
     }
 
@@ -39,6 +46,9 @@ impl World {
             let knows_angle = self.person.ears.game.devices().servos;
             let platter_from_seen = if knows_angle { Pose::identity() } else { self.platter_pose().inverse() };
             self.person.ears.is_mirrored = self.scorer.is_mirrored_in(tower, &platter_from_seen);
+        }
+        if let Report::Order(order) = report {
+            self.scorer.hear(order);
         }
         self.person.ears.hear(self.now, report);
     }
@@ -51,6 +61,7 @@ impl World {
         let (scorer, is_mirrored) = (&self.scorer, self.person.ears.is_mirrored);
         self.person.ears.speak(self.now, || Facts {
             layout: scorer.layout().slots().map(|slot| numbered(slot, is_mirrored)).collect(),
+            blocks: if is_mirrored { scorer.identities().half_turned() } else { scorer.identities() },
             to_move: scorer.player(),
             loser: scorer.score().loser,
             has_block_out: scorer.has_block_out(),
@@ -100,6 +111,9 @@ impl World {
             self.table_turned_at = self.now;
         }
         if self.person.is_done() {
+            let holder =
+                self.person.ears.turn.map(|_| self.scorer.player()).filter(|_| self.scorer.next_to_touch().is_some());
+            self.carrier.iter_mut().zip(holder).for_each(|(carrier, holder)| carrier.hand_to(holder));
             self.set_person_going();
         }
         self.person.step(&mut self.tower, &self.machine.turntable.pose());
@@ -156,6 +170,7 @@ impl World {
             Some(block) if ears.is_offered_a_block() => self.person.help(&self.tower, &self.scorer.slots(), block),
             Some(_) if is_announced => self.scorer.play_on(),
             _ if self.is_person_up() && !ears.is_asked() => {
+                self.person.forbidden = self.scorer.forbidden();
                 self.person.begin_turn(&self.tower, &self.scorer.slots());
             }
             _ => {}
@@ -164,10 +179,12 @@ impl World {
 
     fn is_person_up(&self) -> bool {
         let is_called = self.person.ears.turn == Some(self.scorer.player()) && self.scorer.next_up().is_some();
-        let cannot_wait = self.person.is_eager && self.scorer.since_persons_move() > Some(EAGER_AFTER);
+        let knows_demand = !self.scorer.order().demand.is_pending();
+        let has_platform = self.carrier.as_ref().is_none_or(|carrier| carrier.is_held_by(self.scorer.player()));
+        let cannot_wait = self.person.is_eager && knows_demand && self.scorer.since_persons_move() > Some(EAGER_AFTER);
         let is_next = self.scorer.next_to_touch() == Some(Seat::Human) && !self.person.ears.is_over;
         let is_still = self.now > self.table_turned_at + PERSON_WAITS;
-        is_next && is_still && (is_called || cannot_wait || !self.person.is_done())
+        is_next && is_still && has_platform && (is_called || cannot_wait || !self.person.is_done())
     }
 
     fn stow(&mut self, block: usize) {
@@ -177,5 +194,5 @@ impl World {
 }
 
 fn numbered(slot: Slot, is_mirrored: bool) -> Slot {
-    if is_mirrored { Slot::new(slot.layer, SLOTS_PER_LAYER - 1 - slot.index) } else { slot }
+    if is_mirrored { slot.half_turned() } else { slot }
 }

@@ -42,6 +42,16 @@ impl World {
         let pedestal = stand(Vector3::z() * -platter.thickness_m, platter.pedestal_radius_m);
         let riser = stand(self.assembly.built.arm.base_position_m.into(), RISER_HALF_WIDTH_M);
 
+        // A platform that people hold stands on a forearm.
+        let is_held = self.carrier.is_some();
+        let forearm = Cuboid::between([-0.03, -0.03, -0.045], [0.4, 0.04, -platter.thickness_m]);
+        let held = self
+            .person
+            .parts()
+            .into_iter()
+            .chain(is_held.then_some(Part { cuboid: forearm, material: Material::Skin }));
+        let held = held.map(|part| Part { cuboid: part.cuboid.moved(&self.carried()), ..part });
+
         let mut parts = Vec::new();
         let mut add = |material, cuboids: &mut dyn Iterator<Item = Cuboid>| {
             parts.extend(cuboids.map(|cuboid| Part { cuboid, material }))
@@ -52,17 +62,17 @@ impl World {
             Material::Plastic,
             &mut [pedestal, riser]
                 .into_iter()
-                .filter(|_| has_platter)
+                .filter(|_| has_platter && !is_held)
                 .chain(drawn.body().map(|part| part.moved(&tool))),
         );
         add(Material::Metal, &mut arm.links.iter().copied());
         add(Material::Paper, &mut [fixed_card, sliding_card.moved(&slide)].into_iter().map(|card| card.moved(&tool)));
         add(Material::Plastic, &mut self.bodies.sprung_parts(&self.tower).map(|part| part.moved(&table_from_platter)));
-        parts.extend(self.person.parts().into_iter().chain(self.stray_hand()));
+        parts.extend(held.chain(self.stray_hand()));
         let scene = Scene {
             blocks: self.blocks(),
             platter: has_platter.then_some(Disc {
-                pose: table_from_platter,
+                pose: self.carried() * table_from_platter,
                 radius_m: platter.radius_m,
                 thickness_m: platter.thickness_m,
             }),

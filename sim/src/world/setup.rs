@@ -32,7 +32,7 @@ pub struct Setup {
 }
 
 impl Setup {
-    pub(super) fn seats(&self) -> Vec<Seat> {
+    pub(crate) fn seats(&self) -> Vec<Seat> {
         if self.players.is_empty() { vec![Seat::Robot] } else { self.players.clone() }
     }
 

@@ -14,7 +14,7 @@ use super::shutter::Shutter;
 use crate::emulators::{ForceBoard, ServoPorts};
 use crate::faults::{Faults, NoisyLine};
 use crate::person::Person;
-use crate::plant::{HandBodies, Machine, ToolBodies, TowerPhysics};
+use crate::plant::{Carrier, HandBodies, Machine, ToolBodies, TowerPhysics};
 use crate::render::{Exposure, Look, Renderer, Scene};
 use crate::scoring::{Score, Scorer};
 
@@ -33,6 +33,8 @@ pub struct World {
     pub(super) hand_bodies: HandBodies,
     pub(super) ports: ServoPorts,
     pub(super) force_board: Option<ForceBoard>,
+    /// In a game whose platform people hold.
+    pub(super) carrier: Option<Carrier>,
     pub(super) person: Person,
     pub(super) table_turned_at: Duration,
     pub(super) tool_moved_at: Duration,
@@ -107,8 +109,13 @@ impl World {
 
     /// The true blocks, in the table frame.
     pub fn blocks(&self) -> Vec<Cuboid> {
-        let table_from_platter = self.machine.turntable.pose();
+        let table_from_platter = self.carried() * self.machine.turntable.pose();
         (0..self.tower.count()).map(|block| self.tower.cuboid(block).moved(&table_from_platter)).collect()
+    }
+
+    /// How people have moved the platform, and all that goes on at it.
+    pub(super) fn carried(&self) -> Pose {
+        self.carrier.as_ref().map_or_else(Pose::identity, Carrier::pose)
     }
 
     pub fn platter_pose(&self) -> Pose {

@@ -40,7 +40,7 @@ impl Earlier {
             ends_after_s: game.ends_after_s.map(|after_s| (after_s - stood.played.as_secs_f64()).max(0.0)),
             max_moves: None,
             checks_tower: false,
-            resumed: Some(Resumed { layout: stood.layout, fallen: stood.fallen }),
+            resumed: Some(Resumed { layout: stood.layout, fallen: stood.fallen, order: stood.order, bank: stood.bank }),
             ..game
         };
         tell(format!("Resuming {}. {} is to move.", path.display(), rest.name(stood.player)), json);

@@ -4,7 +4,9 @@ use planner::Level;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rig::{PlaySection, Rig};
+use tower::{BlockSet, Variant};
 
+use crate::commands::rig_args::SetArgs;
 use crate::failure::Failure;
 
 /// Keeps the clock's draw apart from other uses of a simulator's seed.
@@ -14,6 +16,14 @@ const CLOCK_STREAM: u64 = 301;
 #[group(id = "house")]
 #[command(next_help_heading = "House rules [default: the rig file's]")]
 pub struct Args {
+    /// The game: classic, dice, uno, truth-or-dare, casino, boom or pass
+    #[arg(long, value_name = "NAME")]
+    variant: Option<Variant>,
+    /// In dice: people roll their own die, and say what it shows
+    #[arg(long)]
+    own_die: bool,
+    #[command(flatten)]
+    set: SetArgs,
     /// How hard the robot tries to beat people: easy, medium or hard
     #[arg(long)]
     level: Option<Level>,
@@ -44,18 +54,24 @@ fn span(text: &str) -> Result<[f64; 2], &'static str> {
 }
 
 impl Args {
-    pub fn apply(&self, mut rig: Rig) -> Result<Rig, Failure> {
-        let file = rig.play;
+    /// `is_staged` says that nothing stands where the rig has it for a reason: people play alone, in the simulator or
+    /// before a camera that was placed by the tower. The layout then grows with the set.
+    pub fn apply(&self, rig: Rig, is_staged: bool) -> Result<Rig, Failure> {
+        let mut rig = self.set.apply(rig, is_staged);
+        let (variant, file) = (self.variant.unwrap_or(rig.play.variant), rig.play);
         rig.play = PlaySection {
             level: self.level.unwrap_or(file.level),
             protected_layers: self.protected_layers.unwrap_or(file.protected_layers),
             may_fall: self.may_fall.unwrap_or(file.may_fall),
-            clock_s: self.clock.or(file.clock_s),
+            clock_s: self.clock.or(file.clock_s).or((variant == Variant::Boom).then_some(Variant::BOOM_CLOCK_S)),
             turn_limit_s: self.turn_limit.or(file.turn_limit_s),
-            restack: file.restack && !self.no_restack,
+            restack: file.restack && !self.no_restack && variant != Variant::Dice,
+            variant,
+            own_die: file.own_die || self.own_die,
             ..file
         };
-        rig.blocks.count = self.blocks.unwrap_or(rig.blocks.count);
+        let is_passed = variant == Variant::Pass && rig.blocks.count == BlockSet::CLASSIC.count;
+        rig.blocks.count = self.blocks.unwrap_or(if is_passed { Variant::PASS_BLOCKS } else { rig.blocks.count });
         let (layers, protected) = (rig.blocks().layers(), rig.play.protected_layers);
         let refused = |cause: String| Failure::bad_input(format!("these house rules cannot be played: {cause}"));
         // A rig file's numbers are whole in 63 bits.
@@ -63,6 +79,9 @@ impl Args {
             return Err(refused("a count is far too large. docs/playing.md gives the range of each.".into()));
         }
         let rig = Rig::from_toml(&rig.to_toml()).map_err(|error| refused(error.to_string()))?;
+        if self.own_die && variant != Variant::Dice {
+            return Err(refused("--own-die is for the game with a die. Add --variant dice.".into()));
+        }
         if protected >= layers {
             return Err(refused(format!("all {layers} layers are protected. Protect fewer, or use more blocks.")));
         }

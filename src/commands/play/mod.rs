@@ -49,7 +49,7 @@ pub fn run(args: Args, json: bool, trace: &TraceTap) -> Result<(), Failure> {
         (_, Some(log)) => Some(Earlier::interrupted(log, json)?),
         (None, None) => None,
     };
-    let session = args.options.session(earlier, json)?;
+    let session = session::Session { lists_moves: true, ..args.options.session(earlier, json)? };
     let mut page = LivePage::start(&args.options.page, &session.rig, &session.game, session.setup.is_some(), json)?;
     let played = session.play(&args.log, !args.yes, &mut page, json, trace)?;
     played.print(&session.game, json);

@@ -7,7 +7,7 @@ use rig::Rig;
 use serde::Deserialize;
 use serde_json::Value;
 use sim::{Engine, Errors, Fault, FaultKind, Setup};
-use tower::Seat;
+use tower::{Seat, Variant};
 
 use super::earlier::Earlier;
 use super::first_game::{Record, require_calibration};
@@ -53,6 +53,9 @@ pub struct Args {
     /// Move at this share of the usual speed, from 0.1 to 1. Torque falls with it, down to 0.6 [default: 0.5 in a rig's first game]
     #[arg(long, value_name = "SHARE", value_parser = speed)]
     speed: Option<f64>,
+    /// In truth-or-dare: your own tasks, as lines of text or a spreadsheet
+    #[arg(long, value_name = "FILE")]
+    tasks: Option<PathBuf>,
     /// Ask before each step of a move
     #[arg(long)]
     step: bool,
@@ -103,7 +106,15 @@ impl Args {
             let Rig { play, blocks, .. } = earlier.rig()?;
             (rig.play, rig.blocks.count) = (play, blocks.count);
         }
-        let rig = self.house.apply(rig)?;
+        let rig = self.house.apply(rig, !game.devices().servos && (is_simulated || self.camera.camera.is_some()))?;
+        if let Some(path) = &self.tasks {
+            if rig.play.variant != Variant::TruthOrDare {
+                return Err(Failure::bad_input("--tasks is for truth or dare. Add --variant truth-or-dare."));
+            }
+            game.tasks = record::tasks::load(path).map_err(Failure::bad_input)?;
+        }
+        // The simulator would calibrate first, and the refusal would be of that.
+        controller::Player::check(&rig, &game).map_err(Failure::bad_input)?;
         if self.faults.iter().any(|fault| fault.kind == FaultKind::StopButton) && !rig.has_stop_button() {
             return Err(Failure::bad_input(
                 "this rig has no stop button. Give a --rig whose `force.board` is \"nano\".",
@@ -131,7 +142,7 @@ impl Args {
             start: earlier.map(|earlier| earlier.tower),
             faults: self.faults.clone(),
         };
-        Ok(Session { rig, game, record, setup: is_simulated.then_some(setup) })
+        Ok(Session { rig, game, record, lists_moves: false, setup: is_simulated.then_some(setup) })
     }
 
     fn choose_rig(&self, game: &Game, earlier: Option<&Earlier>, json: bool) -> Result<Rig, Failure> {

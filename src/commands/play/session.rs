@@ -9,14 +9,14 @@ use rig::Rig;
 use serde_json::{Value, json};
 use sim::Setup;
 use sim::lockstep::{DryRun, calibrated_world};
-use tower::{GameEnd, Summary};
+use tower::{GameEnd, Summary, Variant};
 
 use super::first_game::Record;
 use super::house::hidden_moment_s;
 use crate::failure::Failure;
 use crate::game::page::LivePage;
 use crate::game::real::RealGame;
-use crate::game::{Log, OperatorInterface, simulated};
+use crate::game::{Lines, Log, OperatorInterface, simulated};
 use crate::output::{say, tell};
 use crate::terminal::confirm_motion;
 
@@ -28,6 +28,8 @@ pub struct Session {
     pub record: Option<Record>,
     /// Present if it is simulated.
     pub setup: Option<Setup>,
+    /// Whether `--json` gives each move a line.
+    pub lists_moves: bool,
 }
 
 pub struct Played {
@@ -46,7 +48,7 @@ impl Session {
         json: bool,
         trace: &TraceTap,
     ) -> Result<Played, Failure> {
-        let game = self.game_with_clock();
+        let (game, lines) = (self.game_with_chance(), if self.lists_moves { Lines::WithMoves } else { Lines::Plain });
         let mut started = Instant::now();
         let (summary, control_loop, log) = if let Some(setup) = &self.setup {
             let setup = setup.clone().for_game(&self.rig, &game);
@@ -54,7 +56,7 @@ impl Session {
             let simulation = json!({ "seed": seed, "errors": errors, "world": setup.engine, "start": setup.start, "faults": setup.faults });
             let world = calibrated_world(&self.rig, setup).map_err(Failure::bad_input)?;
             let mut dry_run = DryRun::new(world, game.clone()).map_err(Failure::bad_input)?;
-            let operator = OperatorInterface::open(&game, game.step, json)?;
+            let operator = OperatorInterface::open(&game, game.step, json.then_some(lines))?;
             let log = log.start(dry_run.world.rig(), &game, simulation, trace)?;
             tell(format!("Simulated game, seed {seed}, errors {errors}. Ctrl-C stops it."), json);
             (simulated::play(&mut dry_run, operator.with(log.as_ref(), Some(page))), Value::Null, log)
@@ -64,7 +66,7 @@ impl Session {
                 confirm_motion(&self.rig)?;
             }
             started = Instant::now();
-            let operator = OperatorInterface::open(&game, true, json)?;
+            let operator = OperatorInterface::open(&game, true, json.then_some(lines))?;
             let log = log.start(&self.rig, &game, Value::Null, trace)?;
             let playing = "Playing. Ctrl-C holds the arm still and ends the game.";
             tell(if has_arm { playing } else { "Refereeing. Ctrl-C ends the game." }, json);
@@ -77,6 +79,7 @@ impl Session {
         page.show_result(&summary);
         let mut result = json!(summary);
         result["wall_time_s"] = json!(started.elapsed().as_secs_f64());
+        result["variant"] = json!(self.rig.play.variant);
         result["control_loop"] = control_loop;
         let path = log.as_ref().map(|log| log.path().to_owned());
         if let Some(log) = log {
@@ -87,10 +90,12 @@ impl Session {
     }
 
     /// A resumed game keeps the moment that was drawn for it.
-    fn game_with_clock(&self) -> Game {
+    fn game_with_chance(&self) -> Game {
         let unforeseeable = || SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_nanos() as u64);
         let seed = self.setup.as_ref().map_or_else(unforeseeable, |setup| setup.seed);
-        Game { ends_after_s: self.game.ends_after_s.or(hidden_moment_s(&self.rig.play, seed)), ..self.game.clone() }
+        let play = &self.rig.play;
+        let die_seed = (play.variant == Variant::Dice && !play.own_die).then_some(seed);
+        Game { ends_after_s: self.game.ends_after_s.or(hidden_moment_s(play, seed)), die_seed, ..self.game.clone() }
     }
 }
 

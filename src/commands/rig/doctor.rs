@@ -11,6 +11,7 @@ use rig::{Check, Health, Rig};
 use serde_json::json;
 
 use super::runner::{Manner, RoutineRunner};
+use crate::commands::rig_args::SetArgs;
 use crate::failure::Failure;
 use crate::game::priority::Priority;
 use crate::game::timing::Punctuality;
@@ -35,13 +36,16 @@ pub struct Args {
     #[arg(long, conflicts_with = "rig")]
     preset: Option<String>,
     #[command(flatten)]
+    set: SetArgs,
+    #[command(flatten)]
     manner: Manner,
 }
 
-pub fn run(Args { rig, plan, preset, manner }: Args, json: bool, trace: &TraceTap) -> Result<(), Failure> {
+pub fn run(Args { rig, plan, preset, set, manner }: Args, json: bool, trace: &TraceTap) -> Result<(), Failure> {
     let plan = plan || preset.is_some();
     let rig = rig.map_or_else(|| Rig::preset(&preset.unwrap_or_default()), |path| Rig::load(&path));
-    let rig = rig.map_err(Failure::bad_input)?;
+    let rig = set.apply(rig.map_err(Failure::bad_input)?, false);
+    rig.check().map_err(Failure::bad_input)?;
     let coverage = Coverage::of(&rig).map_err(Failure::bad_input)?;
     let (health, excuse) = match coverage.is_playable() {
         true => (Health::Sound, ""),

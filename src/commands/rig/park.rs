@@ -1,5 +1,6 @@
 //! `jenga park` and `jenga release`
 
+use crate::game::Lines;
 use std::path::PathBuf;
 
 use controller::event::Game;
@@ -49,7 +50,7 @@ fn run(Args { rig, yes }: Args, routine: Routine, warning: &str, done: &str, jso
     if !yes {
         confirm(warning)?;
     }
-    let (summary, _) = real.play(OperatorInterface::open(&game, true, json)?);
+    let (summary, _) = real.play(OperatorInterface::open(&game, true, json.then_some(Lines::Plain))?);
     match summary.end {
         GameEnd::Done if json => say(json!({ "torque": false })),
         GameEnd::Done => say(done),

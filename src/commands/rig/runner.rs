@@ -1,5 +1,6 @@
 //! Runs a routine on real devices, with its findings shown and a log kept.
 
+use crate::game::Lines;
 use std::io::{IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, Receiver, Sender};
@@ -78,7 +79,8 @@ impl RoutineRunner<'_> {
         let log = self.manner.log.start(self.rig, &game, Value::Null, self.trace)?;
         let owner = SimulatedOwner::of(self.rig).filter(|_| has_chores);
         let ((reports, heard), (answers, commands)) = (mpsc::channel(), mpsc::channel());
-        let mut operator = OperatorInterface::open(&game, true, self.json)?.with(log.as_ref(), None);
+        let mut operator =
+            OperatorInterface::open(&game, true, self.json.then_some(Lines::Plain))?.with(log.as_ref(), None);
         operator.relay = Some(Relay { reports, commands, answers: owner.is_some() });
         let json = self.json;
         let listener = std::thread::spawn(move || listen(heard, answers, owner, json));

@@ -40,7 +40,12 @@ fn report(live: &Live, report: Report) {
 }
 
 fn moved(player: usize) -> Report {
-    Report::Moved { player, made: Move { from: Slot::new(0, 1), to: Slot::new(3, 0) }, layout: Layout::full(3) }
+    Report::Moved {
+        player,
+        made: Move { from: Slot::new(0, 1), to: Slot::new(3, 0) },
+        layout: Layout::full(3),
+        block: Default::default(),
+    }
 }
 
 #[derive(Clone)]

@@ -315,7 +315,10 @@ impl Evidence<'_> {
     /// Whether a piece is a new thing by the tower or the arm, of any shape, and is neither a block nor part of a body.
     fn is_unexplained(&self, piece: &[usize]) -> bool {
         let zones = self.zones;
-        let is_of_a_body = self.has_spectator || self.frames_since_body < STIRRING_FRAMES;
+        let [columns, rows] = self.extent(piece);
+        // An arm that reaches down comes in at the top of the picture.
+        let is_upright = rows.start > 0 && rows.len() > columns.len().max(zones.px(LIMB_HEIGHT_M));
+        let is_of_a_body = is_upright || self.has_spectator || self.frames_since_body < STIRRING_FRAMES;
         if is_of_a_body || piece.len() < zones.px(HAND_M).pow(2) {
             return false;
         }

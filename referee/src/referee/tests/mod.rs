@@ -5,6 +5,8 @@ use tower::Seat::{Human, Robot};
 use super::*;
 use crate::Resumed;
 
+mod variants;
+
 const LAYERS: usize = 8;
 const SECOND: Duration = Duration::from_secs(1);
 
@@ -88,6 +90,9 @@ impl Fixture {
                 self.said.push(status.to_string());
                 None
             }
+            Ruling::Order(order) => Some(format!("take {}", order.demand)),
+            Ruling::Bank(bank) => Some(format!("chips {:?}", bank.chips)),
+            Ruling::Standing { .. } | Ruling::Identified(_) => None,
         };
         self.referee.take_rulings().into_iter().filter_map(word).collect()
     }
@@ -545,7 +550,7 @@ fn a_resumed_game_counts_the_move_made_meanwhile_even_from_the_other_side() {
             .iter()
             .fold(Layout::full(LAYERS), |layout, &(from, to)| Play { from, to: Some(to) }.after(&layout))
     };
-    let resumed = Some(Resumed { layout: after(2), fallen: 0 });
+    let resumed = Some(Resumed { layout: after(2), fallen: 0, order: None, bank: None });
     let terms = Terms { players: vec![Robot, Human], first_player: 1, resumed, ..Terms::default() };
     let mut table = table_at(terms, Rules::default(), half_turned(&after(3)));
     assert_eq!(table.wait(15), ["turn 1", "1 moved layer 3 right to layer 9 left", "turn 0"]);

@@ -42,6 +42,8 @@ pub enum Job {
     /// Measures the tower again from one or more views. `expected` may be wrong about any block;
     /// those in `unsure` have been touched since they were last seen and may be 30 mm along or 5 mm aside.
     Look { views: Vec<View>, expected: Tower, unsure: Vec<Slot> },
+    /// The same for a tower that a look could make no sense of. It takes several times as long.
+    LookAfresh { views: Vec<View>, expected: Tower },
     /// Finds the tool by its markers, within about 20 mm and 5° of `expected` (table frame).
     FindTool { frame: Frame, expected: Pose },
     /// Takes the reference for [`Job::Track`], before `pushed` is pushed or pulled. `tower` must still hold it.
@@ -69,7 +71,7 @@ impl Job {
     pub fn name(&self) -> &'static str {
         match self {
             Self::Survey { .. } => "survey",
-            Self::Look { .. } => "look",
+            Self::Look { .. } | Self::LookAfresh { .. } => "look",
             Self::FindTool { .. } => "find_tool",
             Self::FindMarkers { .. } => "find_markers",
             Self::StartTracking { .. } => "start_tracking",
@@ -132,6 +134,22 @@ pub enum Change {
         filled: Vec<Slot>,
     },
     Collapsed,
+}
+
+impl Change {
+    /// How many slots differ.
+    pub fn size(&self) -> usize {
+        match self {
+            Self::None => 0,
+            Self::Blocks { emptied, filled } => emptied.len() + filled.len(),
+            Self::Collapsed => usize::MAX,
+        }
+    }
+
+    /// Whether it is more than one move, or the start of one, can do.
+    pub fn exceeds_a_move(&self) -> bool {
+        self.size() > 2 || matches!(self, Self::Blocks { emptied, .. } if emptied.len() > 1)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

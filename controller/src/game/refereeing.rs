@@ -19,6 +19,8 @@ const KEEN_PERIOD: Duration = Duration::from_secs(1);
 const IDLE_PERIOD: Duration = Duration::from_secs(4);
 /// Between looks past a hand, when one person may follow another at once.
 const TRAILING_PERIOD: Duration = Duration::from_secs(2);
+/// Between the slow looks that find every layer again.
+const AFRESH_PERIOD: Duration = Duration::from_secs(4);
 /// Nothing starts to move until no hand has been seen for this long, and the tower has been still for this long.
 const HANDS_OFF_FOR: Duration = Duration::from_secs(2);
 const STILL_FOR: Duration = Duration::from_secs(1);
@@ -37,6 +39,7 @@ pub struct Refereeing<'a> {
     pub must_stand_back: bool,
     wants_table_turned: bool,
     looked_at: Duration,
+    looked_afresh_at: Option<Duration>,
     /// The latest look that found a tower, until it is believed.
     sighting: Option<Sighting>,
 }
@@ -52,6 +55,7 @@ impl<'a> Refereeing<'a> {
             can_turn_table: has_robot && has_turntable,
             wants_table_turned: false,
             looked_at,
+            looked_afresh_at: None,
             sighting: None,
         }
     }
@@ -214,8 +218,24 @@ async fn view_now(eyes: &Eyes) -> Step<View> {
 async fn look_from_one_side(cx: &Context, eyes: &mut Eyes, belief: &mut Belief, referee: &mut Refereeing<'_>) -> Step {
     let (began, hand) = (referee.clock.now.get(), eyes.sees_hand());
     let views = vec![view_now(eyes).await?];
-    let answer = eyes.ask(Job::Look { views, expected: belief.tower(), unsure: Vec::new() }).await?;
-    let sighting = if let Answer::Tower(sighting) = answer { Some(sighting) } else { None };
+    let look =
+        async |job| eyes.ask(job).await.map(|answer| if let Answer::Tower(seen) = answer { Some(seen) } else { None });
+    let mut sighting = look(Job::Look { views: views.clone(), expected: belief.tower(), unsure: Vec::new() }).await?;
+    let is_alone = !hand && referee.clock.hand_at.get() < Some(began);
+    // People drag and twist the upper layers, which then seem to have lost blocks.
+    if let Some(change) = sighting.as_ref().map(|seen| seen.change.clone()).filter(|it| is_alone && it.exceeds_a_move())
+        && (change == Change::Collapsed || referee.looked_afresh_at.is_none_or(|at| began >= at + AFRESH_PERIOD))
+    {
+        referee.looked_afresh_at = Some(began);
+        match look(Job::LookAfresh { views, expected: belief.tower() }).await? {
+            Some(seen) if seen.change.size() < change.size() => {
+                belief.replace_tower(conformed(seen.tower.clone(), &belief.tower().layout()));
+                sighting = Some(seen);
+            }
+            None if change == Change::Collapsed => sighting = None,
+            _ => {}
+        }
+    }
     show_judge(cx, eyes, belief, referee, Observation { began, sighting, hand, all_round: false });
     Ok(())
 }

@@ -76,6 +76,10 @@ impl Vision {
                 let seen = look(&mut self.surveyor, &views.scaled(shrink), &expected.scaled(shrink), unsure);
                 seen.map(|seen| Answer::Tower(seen.scaled(scale))).map_err(|error| error.to_string())
             }
+            Job::LookAfresh { views, expected } => {
+                let seen = self.surveyor.look_afresh(&views.scaled(shrink), &expected.scaled(shrink));
+                seen.map(|seen| Answer::Tower(seen.scaled(scale))).map_err(|error| error.to_string())
+            }
             Job::FindTool { frame, expected } => self.tool.find(&camera, frame, expected).map(Answer::Tool),
             Job::FindMarkers { frame } => crate::calibrate::find_markers(frame).map(Answer::Markers),
             Job::StartTracking { view, tower, pushed, heading_rad } => {

@@ -85,16 +85,6 @@ struct BestLayout {
     score: f64,
 }
 
-impl Outcome {
-    fn changed_slots(&self) -> usize {
-        match &self.change {
-            Change::None => 0,
-            Change::Blocks { emptied, filled } => emptied.len() + filled.len(),
-            Change::Collapsed => usize::MAX,
-        }
-    }
-}
-
 /// More change than one move may be a tower that has only shifted, so it is then sought farther afield.
 pub(super) fn look(
     expected: &Model,
@@ -103,11 +93,11 @@ pub(super) fn look(
     unsure: &[Slot],
 ) -> Result<Outcome, SurveyError> {
     let near = look_after(&[], expected, shots, templates, unsure)?;
-    if near.changed_slots() <= SLOTS_OF_A_MOVE {
+    if near.change.size() <= SLOTS_OF_A_MOVE {
         return Ok(near);
     }
     let far = look_after(&KNOCKED, expected, shots, templates, unsure).ok();
-    Ok(far.filter(|far| far.changed_slots() <= SLOTS_OF_A_MOVE).unwrap_or(near))
+    Ok(far.filter(|far| far.change.size() <= SLOTS_OF_A_MOVE).unwrap_or(near))
 }
 
 fn look_after(

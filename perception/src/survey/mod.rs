@@ -232,6 +232,14 @@ impl Surveyor {
         Ok(if seen.change == Change::Collapsed { Sighting { tower: expected.clone(), ..seen } } else { seen })
     }
 
+    /// A look at a tower whose layers may have been knocked far from where they were. One that is seen to stand is never
+    /// said to have collapsed.
+    pub fn look_afresh(&mut self, views: &[View], expected: &Tower) -> Result<Sighting, SurveyError> {
+        let reposed = views.first().and_then(|view| relocate::repose(&self.camera, view, expected));
+        let seen = self.look(views, reposed.as_ref().unwrap_or(expected), &[])?;
+        if reposed.is_some() && seen.change == Change::Collapsed { Err(SurveyError::Hidden) } else { Ok(seen) }
+    }
+
     /// Each view is fitted by itself, which takes out the turntable's backlash.
     pub fn identify(&self, views: &[View], tower: &Tower, variant: Variant) -> Result<Identities, SurveyError> {
         let (shots, mut sights) = (Self { has_pale_print: false, ..self.clone() }.shots(views)?, Vec::new());

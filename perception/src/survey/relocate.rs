@@ -1,11 +1,11 @@
-//! Finds a camera that has been knocked, by a tower that has stayed where it was.
+//! Finds a camera that has been knocked, by a tower that has stayed where it was, and the other way about.
 
 use std::f64::consts::PI;
 use std::path::Path;
 
 use nalgebra::Vector3;
-use tower::Pose;
-use tower::geometry::table_from_platter;
+use tower::geometry::{table_from_platter, upright, wrap_to, yaw_rad};
+use tower::{Pose, Tower};
 
 use crate::Camera;
 use crate::input::Picture;
@@ -22,4 +22,32 @@ pub(super) fn relocate(camera: &Camera, view: &View, platter_from_foot: &Pose) -
     let poses = [0.0, PI].map(|turn_rad| table_from_foot * Pose::rotation(Vector3::z() * turn_rad) * foot_from_camera);
     let moved_m = |pose: &Pose| (pose.translation.vector - camera.table_from_camera.translation.vector).norm();
     poses.into_iter().min_by(|a, b| moved_m(a).total_cmp(&moved_m(b)))
+}
+
+/// The expected tower with each layer where the picture has it. None unless it shows a tower that is as high.
+pub(super) fn repose(camera: &Camera, view: &View, expected: &Tower) -> Option<Tower> {
+    let picture = Picture::decode(&view.frame.jpeg, Path::new("a frame")).ok()?;
+    let platter_from_camera = table_from_platter(-view.table_angle_rad) * camera.table_from_camera;
+    let known = Known { intrinsics: Some(camera.intrinsics), table_from_camera: Some(platter_from_camera) };
+    let seen = see(&picture, &known).inspect_err(|error| tracing::debug!("{error}")).ok()?;
+    let (mut tower, height) = (expected.clone(), expected.layout().height());
+    tracing::debug!("found afresh: {:?}", seen.layers);
+    for layer in 0..height {
+        // A lone block on top may have been missed, and then goes with the layer under it.
+        let known = if layer + 1 == height {
+            layer.min(seen.layers.len().saturating_sub(1)).max(layer.saturating_sub(1))
+        } else {
+            layer
+        };
+        let (was, is) = (expected.layer_pose(known)?, seen.tower.layer_pose(known)?);
+        let turn_rad = wrap_to(yaw_rad(&is) - yaw_rad(&was), PI);
+        let shift =
+            upright(is.translation.vector.xy().push(was.translation.z), yaw_rad(&was) + turn_rad) * was.inverse();
+        tower
+            .blocks
+            .iter_mut()
+            .filter(|block| block.slot.layer == layer)
+            .for_each(|block| block.pose = shift * block.pose);
+    }
+    Some(tower)
 }

@@ -189,6 +189,7 @@ impl Referee {
 
     fn rule_on_tower(&mut self, now: Duration, seen: Layout, all_round: bool) {
         let quiet = now.saturating_sub(self.left_alone_at());
+        self.is_handing_over = false;
         let mut reading = Reading::between(&self.layout, &seen);
         if reading.is_empty() {
             return self.rule_on_same_tower(now, seen, all_round);

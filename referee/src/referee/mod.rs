@@ -65,6 +65,8 @@ pub struct Referee {
     hand_at: Option<Duration>,
     /// Whether people may have touched the tower since it was seen from all round.
     touched: bool,
+    /// Whether a person has taken the robot's block from it, and the tower has not been seen alone since.
+    is_handing_over: bool,
     seen_all_round_at: Duration,
     /// When one view first showed a new block that has been neither announced nor looked at from all round.
     topped_at: Option<Duration>,
@@ -109,6 +111,7 @@ impl Referee {
             history: ChangeHistory::default(),
             hand_at: None,
             touched: false,
+            is_handing_over: false,
             seen_all_round_at: now,
             topped_at: None,
             table_was_clear: true,
@@ -201,8 +204,10 @@ impl Referee {
     pub fn see_hand(&mut self, now: Duration) {
         (self.hand_at, self.touched) = (Some(now), true);
         match self.stage {
-            // It can only be the mover, setting the block straight.
-            Stage::Placed { .. } if !self.is_person(self.next()) => self.stage = Stage::Placed { at: now },
+            // It can only be the mover, setting the block straight, or the robot's helper.
+            Stage::Placed { .. } if !self.is_person(self.next()) || self.is_handing_over => {
+                self.stage = Stage::Placed { at: now }
+            }
             Stage::Placed { .. } => self.pass_turn(now),
             Stage::Waiting | Stage::Playing => {}
         }
@@ -218,6 +223,7 @@ impl Referee {
             return self.say(Status::AwaitingBlock { from: play.from });
         }
         self.taken = Some(self.extras.blocks.of(play.from));
+        self.is_handing_over = play.to.is_none();
         let expected = play.after(&self.layout);
         let is_whole = believed.slots().count() == expected.slots().count();
         let is_alone = !self.terms.players.contains(&Seat::Human);
@@ -292,7 +298,7 @@ impl Referee {
     fn begin_turn(&mut self, order: TurnOrder, now: Duration) {
         self.announce_unchecked();
         let player = order.player;
-        (self.taken, self.counted_from) = (None, None);
+        (self.taken, self.counted_from, self.is_handing_over) = (None, None, false);
         (self.order, self.stage, self.turn_began, self.was_warned) = (order, Stage::Waiting, now, false);
         self.topped_at = None;
         self.rulings.push(Ruling::Turn { player });

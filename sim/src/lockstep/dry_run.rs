@@ -36,6 +36,7 @@ fn vision_delay(job: &Job) -> Duration {
     Duration::from_millis(match job {
         Job::Survey { views } => 500 * views.len() as u64,
         Job::Look { views, .. } => 150 * views.len() as u64,
+        Job::LookAfresh { .. } => 1000,
         Job::Identify { views, .. } => 300 * views.len() as u64,
         Job::StartTracking { .. } | Job::FindMarkers { .. } => 30,
         Job::FindTool { .. } => 20,

@@ -1,8 +1,11 @@
 //! What a person does in one tick of a turn.
 
+use std::f64::consts::FRAC_PI_2;
+
 use nalgebra::Vector3;
 use physics::{Block, End, STEP_S};
 use tower::Pose;
+use tower::geometry::upright;
 
 use super::body::Body;
 use super::guided::{Felt, Guide};
@@ -23,6 +26,8 @@ const MOST_TRIES: u32 = 4;
 /// A block is drawn out of the robot's jaws by this share of its length.
 const FROM_JAWS_SHARE: f64 = 0.37;
 const FROM_JAWS_SPEED_M_S: f64 = 0.04;
+/// The middle of a block on top is within this many widths of the axis.
+const OVER_TOWER_WIDTHS: f64 = 1.3;
 /// A block that is not put back is carried this far, in this time, and is then out of the world.
 const ASIDE_M: f64 = 0.25;
 const ASIDE_S: f64 = 1.2;
@@ -234,6 +239,12 @@ impl Moment<'_> {
 
     /// The middle of a block's end in the table frame, with x pointing out of it.
     fn fingertip(&self, block: usize, end: End) -> Pose {
+        // A block that the robot holds out is taken from the side, since the tower stands at its free end.
+        let (centre_m, size) =
+            ((self.table_from_platter * self.world.pose(block)).translation.vector, self.world.size());
+        if self.turn.offered == Some(block) && centre_m.xy().norm() > OVER_TOWER_WIDTHS * size.width_m {
+            return upright(centre_m + Vector3::y() * size.width_m / 2.0, FRAC_PI_2);
+        }
         let outward = if end == End::Plus { Pose::identity() } else { sight::half_turn() };
         let half_m = self.world.cuboid(block).half_extents_m.x;
         self.table_from_platter * self.world.pose(block) * outward * Pose::translation(half_m, 0.0, 0.0)

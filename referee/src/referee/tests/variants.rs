@@ -82,3 +82,13 @@ fn a_reading_from_the_other_side_turns_what_is_known_and_otherwise_only_fills_it
     table.referee.see_blocks(&known.half_turned());
     assert_eq!(table.referee.extras.blocks, known.half_turned());
 }
+
+#[test]
+fn a_fall_while_the_robots_block_is_taken_from_it_is_the_robots() {
+    let (mut table, _) = game(Variant::Dice, &[Robot, Human], &[(Red, Mark::Number(1))], Some(1));
+    let play = Play { from: slot(0, 1), to: None };
+    table.referee.robot_played(table.now, play, play.after(&Layout::full(LAYERS)));
+    table.shown.seen = Seen::Collapsed;
+    let rulings = [table.reach_in(2), table.wait(5)].concat();
+    assert_eq!(rulings.last().unwrap(), "0 lost", "{rulings:?}");
+}

@@ -20,7 +20,15 @@ WIDTH, HEIGHT = 40, 24
 # After the numbers 0 to 99.
 REVERSE, SKIP, DRAW_TWO, WILD, BLANK = range(100, 105)
 # Inputs, outputs, side and stride. The last two take the whole picture as one place.
-STAGES = [(3, 16, 3, 2), (16, 24, 3, 1), (24, 32, 3, 2), (32, 48, 3, 1), (48, 64, 3, 2), (960, 128, 1, 1), (128, 25, 1, 1)]
+STAGES = [
+    (3, 16, 3, 2),
+    (16, 24, 3, 1),
+    (24, 32, 3, 2),
+    (32, 48, 3, 1),
+    (48, 64, 3, 2),
+    (960, 128, 1, 1),
+    (128, 25, 1, 1),
+]
 BATCH, STENCILS, SIDE, RATE = 96, 9000, 64, 0.004
 # Keeps the noise on a plain end from being blown up into strokes. It follows `mark.rs`.
 LEAST_SPREAD = 0.03

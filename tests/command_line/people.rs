@@ -82,3 +82,37 @@ fn a_shared_log_is_small_names_nobody_and_replays() {
     );
     assert!(all.contains("waiting for Player 1") && !all.contains("Zelda") && !all.contains("/dev/"));
 }
+
+#[test]
+fn a_game_of_uno_lists_its_blocks_replays_and_keeps_its_demand_when_resumed() {
+    let folder = Folder::new();
+    let run = folder
+        .run(&format!("play {PEOPLE} --variant uno --clock 50..60 --log game.mcap"))
+        .expect(0, &["Take any block"]);
+    let first: Value = serde_json::from_str(run.stdout.lines().next().unwrap()).unwrap();
+    let (colour, mark) = (first["colour"].as_str().unwrap(), first["mark"].as_str().unwrap());
+    assert!(
+        run.stderr.contains(&format!("Take {colour} or {mark}")) && run.result()["variant"] == "uno",
+        "{}",
+        run.stderr
+    );
+
+    folder.run("replay game.mcap --check --report game.html").expect(0, &[]);
+    assert!(fs::read_to_string(folder.file("game.html")).unwrap().contains(&format!("({colour} {mark})")));
+    let log = fs::read(folder.file("game.mcap")).unwrap();
+    fs::write(folder.file("cut.mcap"), &log[..log.len() * 3 / 4]).unwrap();
+    let resumed = folder.run("play --resume cut.mcap --no-page --no-log --json").expect(0, &[" or "]);
+    assert!(resumed.result()["variant"] == "uno" && !resumed.stderr.contains("Take any block"), "{}", resumed.stderr);
+}
+
+#[test]
+fn a_giant_set_is_refereed_and_what_a_robot_cannot_play_is_refused() {
+    let folder = Folder::new();
+    folder
+        .run(&format!("play {PEOPLE} --set giant --clock 45 --no-log"))
+        .expect(0, &["Found 24 blocks", "Move 1: Ann took"]);
+    folder.run("play --sim --set giant").expect(2, &["up to 85 mm long", "only referee"]);
+    folder.run("play --sim --variant pass").expect(2, &["a robot cannot play `pass`"]);
+    folder.run("play --sim --tasks list.txt").expect(2, &["Add --variant truth-or-dare"]);
+    folder.run("doctor --preset wx250s --set mini --json").expect(0, &["a person lifts"]);
+}

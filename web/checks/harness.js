@@ -88,3 +88,9 @@ export async function step(name, body) {
   await body();
   console.log(`check-page: [${process.uptime().toFixed(0)} s] ${name}`);
 }
+
+/**
+ * @param {Page} page
+ * @param {string | RegExp} name
+ */
+export const press = (page, name) => page.getByRole("button", { name, exact: true }).click();

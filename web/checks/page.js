@@ -1,13 +1,12 @@
 // One simulated game, played and refused from the page, and then its replay.
 
-/** @import { Page } from "playwright-core" */
 /** @import { Story } from "../page/types.js" */
 import assert from "node:assert/strict";
 import { mkdtempSync, rmSync } from "node:fs";
 import { request } from "node:http";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { browser, complaints, DESKTOP, open, PHONE, screenshot, sees, startJenga, step } from "./harness.js";
+import { browser, complaints, DESKTOP, open, PHONE, press, screenshot, sees, startJenga, step } from "./harness.js";
 
 const folder = mkdtempSync(join(tmpdir(), "check-page-"));
 process.on("exit", () => rmSync(folder, { recursive: true }));
@@ -29,12 +28,6 @@ const statusOfOrder = (door, headers) =>
     );
     sent.on("error", reject).end('"end_game"');
   });
-
-/**
- * @param {Page} page
- * @param {string | RegExp} name
- */
-const press = (page, name) => page.getByRole("button", { name, exact: true }).click();
 
 await step("strangers, other sites and guests' orders are refused", async () => {
   const authorization = `Bearer ${token}`;
@@ -166,5 +159,6 @@ await step("the replay jumps to the move and the stop, and scrubs back", async (
   await replay.finish();
 });
 
+await import("./variants.js");
 await browser.close();
 assert.deepEqual(complaints, []);

@@ -41,8 +41,8 @@ export function showAudience(story, { now }, silent) {
   const speaks = !silent && (document.body.classList.contains("audience") || story.variant === "truth-or-dare");
   const calls = { call: story.call, turn: part("headline").textContent, words, question: story.questions[0]?.text };
   for (const [kind, text] of Object.entries(calls)) {
-    if (text && text !== said.get(kind) && speaks) say(text);
-    said.set(kind, text ?? "");
+    if (speaks && text && text !== said.get(kind)) say(text);
+    said.set(kind, (speaks && text) || "");
   }
   if (isOn && !silent && !story.fault) burnFuse(story, now.time_s);
 }

@@ -54,5 +54,6 @@ export function tick() {
 
 /** @param {string} text */
 export function say(text) {
-  if (wanted.checked) globalThis.speechSynthesis?.speak(Object.assign(new SpeechSynthesisUtterance(text), { lang: "en" }));
+  if (wanted.checked)
+    globalThis.speechSynthesis?.speak(Object.assign(new SpeechSynthesisUtterance(text), { lang: "en" }));
 }

@@ -173,7 +173,8 @@ fn odd_regions_and_poses_do_no_harm() {
 
 #[test]
 fn an_uno_set_is_read_and_a_numbered_one_of_bare_wood_gets_no_colours() {
-    let [uno, numbered] = [tower::Variant::Uno, tower::Variant::TruthOrDare].map(|set| identities::trial(1, set));
+    let [uno, numbered] =
+        [tower::Variant::Uno, tower::Variant::TruthOrDare].map(|set| super::identities::trial(1, set));
     for count in uno.colours.iter().chain(&uno.marks).chain(&numbered.marks) {
         assert!(count.right >= 50 && count.wrong == 0, "{uno:?} {numbered:?}");
     }

@@ -119,7 +119,7 @@ mod tests {
     use super::*;
 
     fn names(paints: &[[f32; 3]], light: [f32; 3], possible: &[Colour]) -> Vec<Colour> {
-        let lit = |block: usize| Vector3::from(paints[block % paints.len()]).component_mul(&light.into());
+        let lit = |block: usize| Vector3::from(paints[block % paints.len()]).component_mul(&Vector3::from(light));
         let tints: Vec<_> =
             (0..18).map(|block| (Slot::new(block, 0), tint(lit(block) * (1.0 - 0.02 * block as f32)))).collect();
         name(&tints, possible).into_iter().map(|(_, colour)| colour).collect()

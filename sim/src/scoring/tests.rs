@@ -93,7 +93,8 @@ fn a_foul_stands_for_a_person_and_never_counts_for_the_robot() {
     let (robots, _) = carried_in(&[Seat::Robot], three, 10, on_top());
     assert!(robots.moves().is_empty());
     let (persons, _) = carried_in(&[Seat::Human], three, 10, on_top());
-    let foul = TrueMove { player: 0, from: Slot::new(3, 1), to: Some(Slot::new(6, 0)), is_foul: true };
+    let foul =
+        TrueMove { player: 0, from: Slot::new(3, 1), to: Some(Slot::new(6, 0)), is_foul: true, is_wrong_block: false };
     assert_eq!(persons.moves(), [foul]);
 }
 

@@ -1,12 +1,12 @@
 // A turn of each variant, played from the page.
 
 /** @import { Page } from "playwright-core" */
-/** @import { Story, View } from "../page/types.js" */
+/** @import { Slot, Story, View } from "../page/types.js" */
 import assert from "node:assert/strict";
 import { DESKTOP, open, press, screenshot, sees, startJenga, step } from "./harness.js";
 
 /**
- * Plays the first turn on a small tower, with the centre block of a layer that the game allows.
+ * Plays the first turn on a small tower, with the lowest loose block that the game allows.
  * @param {string} variant With any other options.
  * @param {{ before?: (page: Page) => Promise<unknown>, after: (page: Page) => Promise<unknown> }} checks
  */
@@ -21,7 +21,7 @@ async function playTurn(variant, { before, after }) {
     };
   });
   await page.getByLabel("Hurry the robot").check();
-  while (!(await sees(page, "#headline, #questions p", /Ann’s turn|end of/)).includes("turn")) {
+  while (!(await sees(page, "#doing, #questions p", /waiting for Ann|end of/)).includes("Ann")) {
     await page.locator("#questions button").first().click();
     await page.waitForTimeout(300);
   }
@@ -31,27 +31,29 @@ async function playTurn(variant, { before, after }) {
   /** @type {View & { story: Story }} */
   const { story } = await (await page.request.get(new URL("/api/view", address).href, { headers })).json();
   const colour = story.demand?.[1];
-  const allowed = story.identities.filter(([{ slot, layer }, block]) => {
-    return slot === 1 && layer < 7 && (!colour || block.colour === colour) && block.mark !== "wild";
-  });
+  /** @param {Slot} wanted */
+  const blockIn = (wanted) =>
+    story.identities.find(([{ layer, slot }]) => layer === wanted.layer && slot === wanted.slot)?.[1];
   const tower = page.locator("#tower");
-  let layer = -1;
-  for (const wanted of allowed.length ? allowed.map(([slot]) => slot.layer) : [0, 1, 2, 3, 4, 5, 6]) {
-    for (; layer < wanted; layer++) await tower.press("ArrowUp");
-    await tower.press("Space");
-    if ((await sees(page, "#chosen", new RegExp(`Layer ${layer + 1} centre is (loose|stuck)`))).includes("loose"))
-      break;
+  let [chosen, name] = [{ layer: -1, slot: 1 }, ""];
+  for (const { slot } of story.blocks) {
+    if ((colour && blockIn(slot)?.colour !== colour) || blockIn(slot)?.mark === "wild") continue;
+    for (let layer = chosen.layer; layer < slot.layer; layer++) await tower.press("ArrowUp");
+    for (const key of [String(slot.slot + 1), "Space"]) await tower.press(key);
+    [chosen, name] = [slot, `layer ${slot.layer + 1} ${["left", "centre", "right"][slot.slot]}`];
+    const felt = await sees(page, "#chosen", new RegExp(`${name} is (loose|stuck)`, "i"));
+    await sees(page, "#take:enabled", /Take it/);
+    if (felt.includes("is loose")) break;
   }
-  await sees(page, "#take:enabled", /Take it/);
   await tower.press("Enter");
   if (story.variant !== "dice") await press(page, /^2\. Layer 9/);
-  await sees(page, "#events", new RegExp(`1\\. Ann\\s*layer ${layer + 1} centre`));
+  await sees(page, "#events", new RegExp(`1\\. Ann\\s*${name}`));
   await after(page);
   await screenshot(page, story.variant);
   game.interrupt();
   const lines = (await game.finish()).trim().split("\n");
   const [move, result] = [lines[0], lines.at(-1)].map((line) => JSON.parse(line ?? ""));
-  const block = story.identities.find(([slot]) => slot.layer === layer && slot.slot === 1)?.[1];
+  const block = blockIn(chosen);
   assert.deepEqual([move.colour, move.mark], [block?.colour ?? null, block?.mark ?? null]);
   assert.equal(result.variant, variant.split(" ")[0]);
   await page.close();

@@ -1,6 +1,6 @@
 // Choosing a block: to read the robot's opinion of it, or in a seat at the simulator, to tap, take and place it.
 
-/** @import { Block, Felt, Seat, Slot, Story, Wish } from "./types.js" */
+/** @import { Felt, Seat, Slot, Story, Wish } from "./types.js" */
 /** @import { Drawn } from "./tower.js" */
 import { looseness, sameSlot, tint } from "./blocks.js";
 import { button, colour, fill, find, part, write } from "./dom.js";
@@ -42,20 +42,8 @@ export function showSeat(story, table, plays) {
 const seat = () => (shown?.plays ? shown.table : null);
 const mayTouch = () => chosen !== undefined && seat()?.takes.includes(chosen) === true;
 
-/** The blocks and the free places, each in the slot that the robot would call it. */
-function named() {
-  if (!shown?.table) return { blocks: shown?.story.blocks ?? [], places: [] };
-  const { story, table } = shown;
-  // A tower looks the same after half a turn, so the robot may count its slots from the other side.
-  let agreement = 0;
-  for (const { slot, pose } of story.blocks) {
-    const [x, y] = table.blocks.find((block) => sameSlot(block.slot, slot))?.pose.translation ?? [0, 0];
-    agreement += x * pose.translation[0] + y * pose.translation[1];
-  }
-  /** @type {(block: Block) => Block} */
-  const renamed = ({ slot, pose }) => ({ pose, slot: agreement < 0 ? { ...slot, slot: 2 - slot.slot } : slot });
-  return { blocks: table.blocks.map(renamed), places: table.places.map(renamed) };
-}
+/** The blocks and the free places. */
+const named = () => shown?.table ?? { blocks: shown?.story.blocks ?? [], places: [] };
 
 function show() {
   if (!shown) return;

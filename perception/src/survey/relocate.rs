@@ -34,11 +34,9 @@ pub(super) fn repose(camera: &Camera, view: &View, expected: &Tower) -> Option<T
     tracing::debug!("found afresh: {:?}", seen.layers);
     for layer in 0..height {
         // A lone block on top may have been missed, and then goes with the layer under it.
-        let known = if layer + 1 == height {
-            layer.min(seen.layers.len().saturating_sub(1)).max(layer.saturating_sub(1))
-        } else {
-            layer
-        };
+        let is_missed =
+            layer > 0 && layer + 1 == height && layer == seen.layers.len() && expected.layer(layer).count() == 1;
+        let known = layer - usize::from(is_missed);
         let (was, is) = (expected.layer_pose(known)?, seen.tower.layer_pose(known)?);
         let turn_rad = wrap_to(yaw_rad(&is) - yaw_rad(&was), PI);
         let shift =

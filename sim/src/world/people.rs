@@ -96,14 +96,25 @@ impl World {
         self.person.take_guide();
     }
 
-    /// What the guide sees, and may do now. This is the truth, so it is not for the player.
+    /// What the guide sees, and may do now, with slots numbered as the player numbers them. This is the truth, so it is
+    /// not for the player.
     pub fn offer(&self) -> Offer {
+        let mut offer = self.true_offer();
+        for (slot, _) in offer.blocks.iter_mut().chain(&mut offer.places) {
+            *slot = numbered(*slot, self.person.ears.is_mirrored);
+        }
+        offer
+    }
+
+    fn true_offer(&self) -> Offer {
         self.person.offer(&self.tower, &self.scorer.slots(), self.is_person_up())
     }
 
     /// False if that is not on offer.
     pub fn wish(&mut self, wish: Wish) -> bool {
-        self.person.grant(wish, &self.offer())
+        let wish =
+            if let Wish::Place(slot) = wish { Wish::Place(numbered(slot, self.person.ears.is_mirrored)) } else { wish };
+        self.person.grant(wish, &self.true_offer())
     }
 
     pub(super) fn step_person(&mut self) {

@@ -35,6 +35,8 @@ const FIRST_LAYERS: usize = 8;
 /// Starts fitted to the lowest layers, and how many of them may be followed to the top.
 const STARTS: usize = 6;
 const MOST_FINISHED: usize = 3;
+/// Views that are read as photos if none of those has the whole set.
+const MOST_MAPPED: usize = 2;
 /// Below this evidence for each piece of edge, what was fitted is not in the picture.
 const LEAST_SUPPORT: f64 = 0.15;
 /// The cost of a survey that finds another number of blocks than the set has.
@@ -156,15 +158,27 @@ impl Surveyor {
         };
         let mut settled: Vec<_> = start::starts(&straight, &shots, STARTS).into_iter().filter_map(settle).collect();
         settled.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let is_whole_set = |model: &Model| model.filled().count_ones() as usize == self.set.count;
         let mut finished = Vec::new();
         for (score, model) in
             settled.into_iter().take(MOST_FINISHED).filter_map(|(_, model)| self.finish(model, &shots, &prior))
         {
-            let is_whole_set = model.filled().count_ones() as usize == self.set.count;
+            let is_whole = is_whole_set(&model);
             finished.push((score, model));
-            if is_whole_set {
+            if is_whole {
                 break;
             }
+        }
+        // Paint and print can stop the climb short, or start it a layer off. The map of faces is slower, and minds neither.
+        for view in views.iter().take(MOST_MAPPED) {
+            if finished.iter().any(|(_, model)| is_whole_set(model)) {
+                break;
+            }
+            let Some(seen) = relocate::on_platter(&self.camera, view) else { continue };
+            let mut model = Model::of_tower(self.camera, &Tower { size, ..seen.tower }, &[]);
+            model.platter_poses = platter_poses(views);
+            let fitted = adjust(&mut model, &shots, &prior, &[Round::new(0.003, 0.1, 0.1), ROUGH[0], ROUGH[1]]);
+            finished.extend(fitted.and_then(|_| self.refit(model, &shots, &prior)));
         }
         let (score, mut model) = finished.into_iter().max_by(|a, b| a.0.total_cmp(&b.0)).ok_or(SurveyError::NoTower)?;
         // With no gaps to show which way each layer lies, the letters of a brand can pass for seams.

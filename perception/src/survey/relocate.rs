@@ -10,7 +10,7 @@ use tower::{Pose, Tower};
 use crate::Camera;
 use crate::input::Picture;
 use crate::job::View;
-use crate::see::{Known, see};
+use crate::see::{Known, Seen, see};
 
 /// `platter_from_foot` is the pose of the bottom layer.
 pub(super) fn relocate(camera: &Camera, view: &View, platter_from_foot: &Pose) -> Option<Pose> {
@@ -24,14 +24,20 @@ pub(super) fn relocate(camera: &Camera, view: &View, platter_from_foot: &Pose) -
     poses.into_iter().min_by(|a, b| moved_m(a).total_cmp(&moved_m(b)))
 }
 
-/// The expected tower with each layer where the picture has it. None unless it shows a tower that is as high.
-pub(super) fn repose(camera: &Camera, view: &View, expected: &Tower) -> Option<Tower> {
+/// The tower as a photo would be read, in the platter frame.
+pub(super) fn on_platter(camera: &Camera, view: &View) -> Option<Seen> {
     let picture = Picture::decode(&view.frame.jpeg, Path::new("a frame")).ok()?;
     let platter_from_camera = table_from_platter(-view.table_angle_rad) * camera.table_from_camera;
-    let known = Known { intrinsics: Some(camera.intrinsics), table_from_camera: Some(platter_from_camera) };
-    let seen = see(&picture, &known).inspect_err(|error| tracing::debug!("{error}")).ok()?;
+    let seen =
+        see(&picture, &Known { intrinsics: Some(camera.intrinsics), table_from_camera: Some(platter_from_camera) });
+    tracing::debug!("found afresh: {:?}", seen.as_ref().map(|seen| &seen.layers));
+    seen.ok()
+}
+
+/// The expected tower with each layer where the picture has it. None unless it shows a tower that is as high.
+pub(super) fn repose(camera: &Camera, view: &View, expected: &Tower) -> Option<Tower> {
+    let seen = on_platter(camera, view)?;
     let (mut tower, height) = (expected.clone(), expected.layout().height());
-    tracing::debug!("found afresh: {:?}", seen.layers);
     for layer in 0..height {
         // A lone block on top may have been missed, and then goes with the layer under it.
         let is_missed =

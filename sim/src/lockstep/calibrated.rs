@@ -25,8 +25,8 @@ pub fn calibrated_world_in(cache: Option<&Path>, rig: &Rig, setup: Setup) -> Res
     if rig.measured.is_some() {
         return World::twin(rig, setup);
     }
-    // An arm that does not play cannot calibrate a camera that stands where a set of another size needs it.
-    if !setup.seats().contains(&Seat::Robot) && rig.blocks().size.scale() != 1.0 {
+    // People who play alone have no arm to calibrate their camera with.
+    if !setup.seats().contains(&Seat::Robot) {
         return World::new(rig, setup);
     }
     let mut world = World::as_assembled(rig, setup.clone(), &[])?;

@@ -1,9 +1,7 @@
 //! What the player tells and asks the planner, and what it is told.
 
 use serde::{Deserialize, Serialize};
-use tower::{Colour, Move, Slot, Tower};
-
-use crate::Matching;
+use tower::{Colour, Identities, Move, Slot, Tower, TurnOrder};
 
 /// Everything learned since the last question, and the question: what next?
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -16,6 +14,12 @@ pub struct Job {
     pub out_of_reach: Vec<Slot>,
     /// In a game that says which blocks may be taken.
     pub matching: Option<Matching>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Matching {
+    pub order: TurnOrder,
+    pub blocks: Identities,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

@@ -23,7 +23,6 @@ mod tower_file;
 pub use advice::{Advice, CannotStand, advise};
 pub use job::*;
 pub use judge::{PushJudge, RECORDED_SAMPLES, RecordedSample, judge_recorded};
-pub use matching::Matching;
 pub use planner::Planner;
 pub use settings::{Level, NoSafeMove, Settings};
 pub use tower_file::{Drawing, DrawingError};

@@ -1,20 +1,13 @@
 //! Games in which only some blocks may be taken, and a block's symbol falls on the next player.
 
-use serde::{Deserialize, Serialize};
-use tower::{Colour, Demand, Identities, Layout, Slot, TurnOrder, Variant};
+use tower::{Colour, Demand, Layout, Slot, Variant};
 
 use crate::prediction::Prediction;
-use crate::{Level, Settings};
+use crate::{Level, Matching, Settings};
 
 /// On the scale of a plan's worth: leaving the next mover no loose block, and each move that others must make first.
 const CORNERING: f64 = 3.0;
 const RESPITE: f64 = 0.4;
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Matching {
-    pub order: TurnOrder,
-    pub blocks: Identities,
-}
 
 impl Matching {
     pub(crate) fn allows(&self, slot: Slot) -> bool {

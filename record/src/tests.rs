@@ -294,7 +294,7 @@ fn the_export_holds_the_numbers_and_no_formula() {
     assert_eq!(rows("servos.csv"), ["0.010,waist,31.0,", "0.010,elbow,32.0,", "0.010,jaws,33.0,"]);
     assert_eq!(rows("joints.csv"), ["0.010,waist,0.1,0.11", "0.010,elbow,-0.2,-0.21"]);
     assert_eq!(rows("serial.csv"), ["0.000,arm,out,0xff00", "0.010,force,in,0x1e10"]);
-    assert_eq!(rows("moves.csv"), ["0.050,0,1,1,4,0"]);
+    assert_eq!(rows("moves.csv"), ["0.050,0,1,1,4,0,,"]);
     assert_eq!(rows("decisions.csv"), ["0.020,1,1,4,0,0.1,0.4,'=1+1;'@x <script>alert('a')</script>"]);
     assert_eq!(rows("blocks.csv").len(), 18);
     assert_eq!(fs::read(out.join("frames/000001.jpg")).unwrap(), PICTURE);

@@ -10,6 +10,7 @@ use crate::failure::Failure;
 
 pub const DEFAULT_PRESET: &str = "wx250s";
 pub const USUAL_RIG_FILE: &str = "rig.toml";
+pub const SET_HELP: &str = "The size of the blocks: classic, mini, giant, xxl, or their sides, as in 150x50x30 (mm)";
 /// An arm that does not play is then clear of the largest set.
 const MOST_ARM_GROWTH: f64 = 3.0;
 
@@ -34,9 +35,8 @@ impl SimulatedRig {
 
 #[derive(clap::Args)]
 pub struct SetArgs {
-    /// The size of the blocks: classic, mini, giant, xxl, or their sides, as in 150x50x30 (mm)
-    #[arg(long, value_name = "SET")]
-    set: Option<BlockSize>,
+    #[arg(long, value_name = "SET", help = SET_HELP)]
+    pub set: Option<BlockSize>,
 }
 
 impl SetArgs {

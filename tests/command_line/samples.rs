@@ -57,6 +57,8 @@ fn every_kind_of_event_in_a_version_1_log_is_understood() {
     }
     for table in ["sensors", "servos", "pushes", "decisions", "candidates", "moves", "blocks", "serial"] {
         let text = fs::read_to_string(folder.file(&format!("out/{table}.csv"))).unwrap();
+        // Its blocks have no colour or mark.
+        let text = if table == "moves" { text.replace(",,\n", "\n") } else { text };
         assert!(text.lines().count() > 1 && !text.contains(",,") && !text.contains(",\n"), "{table}");
     }
     let table = |name: &str| fs::read_to_string(folder.file(&format!("out/{name}.csv"))).unwrap();

@@ -6,6 +6,7 @@
 
 mod bank;
 mod block;
+mod demand;
 pub mod files;
 mod game;
 pub mod geometry;
@@ -20,11 +21,12 @@ pub mod vectorised;
 
 pub use bank::{BadStake, Bank, Bet, Stake};
 pub use block::{BlockSet, BlockSize};
+pub use demand::Demand;
 pub use game::{GameEnd, Seat};
 pub use geometry::{Cuboid, Pose};
 pub use identity::{Colour, Identities, Identity, Mark};
 pub use layout::{Layout, Move, SLOTS_PER_LAYER, Slot};
-pub use order::{Demand, TurnOrder};
+pub use order::TurnOrder;
 pub use rules::{IllegalMove, Rules, STAND_FOR, next_player};
 pub use standing::{PlacedBlock, Tower};
 pub use summary::Summary;

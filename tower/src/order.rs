@@ -1,74 +1,8 @@
-//! Whose move it is, and which blocks it may take, in every variant.
-
-use std::fmt;
+//! Whose move it is, and what is demanded of it, in every variant.
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Colour, Identities, Identity, IllegalMove, Layout, Mark, Rules, Slot, Variant};
-
-/// What a move's block must be.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Demand {
-    #[default]
-    Any,
-    /// A die has yet to be rolled.
-    Unrolled,
-    /// This player has taken a Wild, and has yet to name a colour.
-    Unnamed {
-        by: usize,
-    },
-    Colour(Colour),
-    Either(Colour, Mark),
-}
-
-impl Demand {
-    pub fn is_pending(self) -> bool {
-        matches!(self, Self::Unrolled | Self::Unnamed { .. })
-    }
-
-    pub fn colour(self) -> Option<Colour> {
-        if let Self::Colour(colour) | Self::Either(colour, _) = self { Some(colour) } else { None }
-    }
-
-    /// `None` if too little is known of the block to say.
-    pub fn is_met_by(self, block: Identity) -> Option<bool> {
-        match self {
-            Self::Any | Self::Unrolled | Self::Unnamed { .. } => Some(true),
-            _ if block.mark == Some(Mark::Wild) => Some(true),
-            Self::Colour(colour) => Some(block.colour? == colour),
-            Self::Either(colour, mark) if block.colour == Some(colour) || block.mark == Some(mark) => Some(true),
-            Self::Either(..) => block.colour.and(block.mark).map(|_| false),
-        }
-    }
-
-    /// The blocks that are known to meet it, and that the tower can stand without.
-    pub fn takes(self, rules: Rules, layout: &Layout, blocks: &Identities) -> Vec<Slot> {
-        rules.viable_takes(layout).filter(|&slot| self.is_met_by(blocks.of(slot)) == Some(true)).collect()
-    }
-
-    /// Nobody is made to fell the tower for want of a block: where none will do, any may be taken.
-    pub fn in_tower(self, rules: Rules, layout: &Layout, blocks: &Identities) -> Self {
-        if self.takes(rules, layout, blocks).is_empty() { Self::Any } else { self }
-    }
-
-    /// A block that is not known is given the benefit of the doubt.
-    pub fn check(self, block: Identity) -> Result<(), IllegalMove> {
-        if self.is_met_by(block) == Some(false) { Err(IllegalMove::WrongBlock { block, demand: self }) } else { Ok(()) }
-    }
-}
-
-impl fmt::Display for Demand {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Any => write!(out, "any block"),
-            Self::Unrolled => write!(out, "what the die shows"),
-            Self::Unnamed { .. } => write!(out, "the colour that is named"),
-            Self::Colour(colour) => colour.fmt(out),
-            Self::Either(colour, mark) => write!(out, "{colour} or {mark}"),
-        }
-    }
-}
+use crate::{Demand, Identity, Mark, Variant};
 
 /// How a game stands as a move begins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -117,7 +51,8 @@ mod tests {
     use proptest::test_runner::RngSeed;
 
     use super::*;
-    use crate::Colour::{Blue, Red};
+    use crate::Colour::{self, Blue, Red};
+    use crate::{Identities, Layout, Rules};
 
     fn block(colour: Colour, mark: Mark) -> Identity {
         Identity { colour: Some(colour), mark: Some(mark) }

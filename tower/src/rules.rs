@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use crate::layout::{Layout, Move, Slot, slots_of};
-use crate::{Demand, Identity};
+use crate::{Demand, Identities, Identity};
 
 /// A turn ends once the tower has stood this long after its move, unless the next player touches it first.
 pub const STAND_FOR: Duration = Duration::from_secs(10);
@@ -141,6 +141,23 @@ impl Rules {
 
     pub fn turn_limit(&self) -> Option<Duration> {
         Duration::try_from_secs_f64(self.turn_limit_s?).ok()
+    }
+}
+
+impl Demand {
+    /// The blocks that are known to meet it, and that the tower can stand without.
+    pub fn takes(self, rules: Rules, layout: &Layout, blocks: &Identities) -> Vec<Slot> {
+        rules.viable_takes(layout).filter(|&slot| self.is_met_by(blocks.of(slot)) == Some(true)).collect()
+    }
+
+    /// Nobody is made to fell the tower for want of a block: where none will do, any may be taken.
+    pub fn in_tower(self, rules: Rules, layout: &Layout, blocks: &Identities) -> Self {
+        if self.takes(rules, layout, blocks).is_empty() { Self::Any } else { self }
+    }
+
+    /// A block that is not known is given the benefit of the doubt.
+    pub fn check(self, block: Identity) -> Result<(), IllegalMove> {
+        if self.is_met_by(block) == Some(false) { Err(IllegalMove::WrongBlock { block, demand: self }) } else { Ok(()) }
     }
 }
 

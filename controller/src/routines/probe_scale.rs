@@ -46,9 +46,8 @@ pub async fn measure_probe(
     weight_kg: f64,
     level_force_n: f64,
 ) -> Step {
-    let Some((x_m, over_rad)) =
-        TOUCH_XS_M.into_iter().find_map(|x_m| Some((x_m, pose_over_platter(&robot.motion, x_m)?)))
-    else {
+    let touching = TOUCH_XS_M.into_iter().find_map(|x_m| Some((x_m, pose_over_platter(&robot.motion, x_m)?)));
+    let Some(over_rad) = touching.map(|(_, over_rad)| over_rad).or_else(|| pose_from_riser(&robot.motion)) else {
         return refuse(Diagnosis::PlatterOutOfReach);
     };
     if !swing_to(&robot.cx, &robot.motion, tour, &over_rad, Care::FITTED).await? {
@@ -58,6 +57,13 @@ pub async fn measure_probe(
     robot.touch.expect_contact(true);
     let (zero_n, gain) = weigh(robot, weight_kg).await?;
     calibration.newtons_per_unit *= gain;
+    let Some((x_m, _)) = touching else {
+        tracing::warn!(
+            "from so high a riser the probe cannot touch the platter, so its length and its spring are taken as drawn."
+        );
+        robot.touch.expect_contact(false);
+        return Ok(());
+    };
 
     let presses =
         press_platter(&robot.motion, &robot.eyes, &robot.touch, fit, x_m, |reading_n| (reading_n - zero_n) * gain)
@@ -91,6 +97,18 @@ fn pose_over_platter(motion: &Motion, x_m: f64) -> Option<Joints> {
     };
     let has_room = [-SEARCH_M, SEARCH_M, WEIGHING_Z_M].into_iter().all(|z_m| allowed(x_m + PRESS_M, z_m).is_some());
     allowed(x_m, WEIGHING_Z_M).filter(|_| has_room)
+}
+
+/// The lowest pose for weighing, for an arm that stands too high to work on the bottom layer.
+fn pose_from_riser(motion: &Motion) -> Option<Joints> {
+    let over = |z_m: f64| {
+        let jaws_m = jaws_for_probe_at(&motion.tool(), TOUCH_XS_M[3], z_m);
+        motion
+            .solve(ToolEnd::Jaws, &motion.rig.park_rad(), &jaws_m)
+            .filter(|over_rad| motion.crowding_rig_m(over_rad) == 0.0)
+    };
+    let stands_high = !motion.reaches_layer(motion.rig.blocks.thickness_m / 2.0);
+    [1.0, 1.5, 2.0].into_iter().find_map(|times| over(times * WEIGHING_Z_M)).filter(|_| stands_high)
 }
 
 /// The cell's reading with nothing on it, and what its readings must be multiplied by.

@@ -5,6 +5,7 @@ use tower::{Colour, Slot};
 
 use super::face::Faces;
 use crate::plane::median;
+use crate::raster;
 
 /// Saturation as a vector in the direction of the hue, and then the weighted logarithm of the brightness against the
 /// bright blocks of the same face of the tower.
@@ -36,6 +37,8 @@ const LEAST_SHARE: f32 = 0.06;
 const PAINTS_APART: f32 = 0.4;
 /// A block is in doubt unless every other colour is this many times as far from it as its own.
 const CLEAR_RATIO: f32 = 1.5;
+/// The same for a cluster, against the usual looks.
+const NAMED_RATIO: f32 = 1.25;
 /// An end that is narrower than this is mixed with its neighbours.
 const LEAST_WIDTH_PX: f64 = 4.0;
 
@@ -45,8 +48,7 @@ pub(super) fn tints(faces: &Faces) -> Vec<(Slot, Tint)> {
         let shown =
             |axis| Some((axis, faces.samples(block, axis).filter(|&(_, width_px)| width_px > LEAST_WIDTH_PX)?.0));
         let (axis, samples) = shown(0).or_else(|| shown(1))?;
-        // A median leaves out what is printed.
-        let [blue, green, red] = [0, 1, 2].map(|channel| median(samples.iter().map(|sample| sample[channel])));
+        let [blue, green, red] = commonest(&samples).into();
         Some((slot, (slot.layer + axis) % 2, Vector3::new(red, green, blue)))
     };
     let colours: Vec<_> = faces.sight.blocks.iter().filter_map(colour_of).collect();
@@ -56,6 +58,16 @@ pub(super) fn tints(faces: &Faces) -> Vec<(Slot, Tint)> {
         levels.get(levels.len() * 4 / 5).map_or(1.0, |level| level.max(1.0))
     });
     colours.into_iter().map(|(slot, side, rgb)| (slot, tint(rgb / bright[side]))).collect()
+}
+
+/// Paint is even, while print is blurred into every shade between it and the ink, and may cover most of an end.
+fn commonest(samples: &[raster::Colour]) -> Vector3<f32> {
+    let spread = |middle: &raster::Colour| {
+        let mut distances: Vec<_> = samples.iter().map(|sample| (sample - middle).norm()).collect();
+        *distances.select_nth_unstable_by(samples.len() / 4, f32::total_cmp).1
+    };
+    let densest = samples.iter().map(|sample| (spread(sample), sample)).min_by(|a, b| a.0.total_cmp(&b.0));
+    densest.map_or_else(Vector3::zeros, |(_, sample)| sample.xyz())
 }
 
 fn tint(rgb: Vector3<f32>) -> Tint {
@@ -83,22 +95,23 @@ pub(super) fn name(tints: &[(Slot, Tint)], possible: &[Colour]) -> Vec<(Slot, Co
     // Where the game says which paints there are, no block is bare.
     let is_possible =
         |name: &Option<Colour>| name.map_or(possible.len() == Colour::ALL.len(), |it| possible.contains(&it));
-    let name_of = |tint: Tint| {
-        let distance = |usual: [f32; 3]| (from_hue(usual) - tint).norm();
-        USUAL.iter().filter(|it| is_possible(&it.0)).min_by(|a, b| distance(a.1).total_cmp(&distance(b.1)))?.0
-    };
-    let paints: Vec<_> = clusters.iter().filter(|(_, count)| *count >= 2.0).map(|it| (name_of(it.0), it.0)).collect();
+    let usual = || USUAL.iter().filter(|it| is_possible(&it.0)).map(|it| (it.0, from_hue(it.1)));
+    // A cluster that lies between two names, as black does under a warm lamp, is no paint of its own.
+    let paint = |&(mean, _): &(Tint, f32)| Some((nearest(usual(), mean, NAMED_RATIO)?, mean));
+    let paints: Vec<_> = clusters.iter().filter(|(_, count)| *count >= 2.0).filter_map(paint).collect();
     let named = |&(slot, tint): &(Slot, Tint)| {
         // A paint that only one block has is known by its usual look.
-        let lone = USUAL.iter().filter(|it| is_possible(&it.0) && paints.iter().all(|paint| paint.0 != it.0));
-        let all = paints.iter().copied().chain(lone.map(|it| (it.0, from_hue(it.1))));
-        let mut distances: Vec<_> = all.map(|(name, paint)| (name, (paint - tint).norm())).collect();
-        distances.sort_by(|a, b| a.1.total_cmp(&b.1));
-        let &(nearest, own) = distances.first()?;
-        let is_clear = distances.iter().all(|&(name, other)| name == nearest || other > CLEAR_RATIO * own);
-        Some((slot, nearest.filter(|_| is_clear)?))
+        let lone = usual().filter(|it| paints.iter().all(|paint| paint.0 != it.0));
+        Some((slot, nearest(paints.iter().copied().chain(lone), tint, CLEAR_RATIO)??))
     };
     blocks.iter().filter_map(named).collect()
+}
+
+/// The nearest example's name, if those of every other name are this many times as far.
+fn nearest(examples: impl Iterator<Item = (Option<Colour>, Tint)>, tint: Tint, ratio: f32) -> Option<Option<Colour>> {
+    let distances: Vec<_> = examples.map(|(name, example)| (name, (example - tint).norm())).collect();
+    let &(nearest, own) = distances.iter().min_by(|a, b| a.1.total_cmp(&b.1))?;
+    distances.iter().all(|&(name, other)| name == nearest || other > ratio * own).then_some(nearest)
 }
 
 /// Each cluster's mean and size.

@@ -41,9 +41,11 @@ pub(super) fn read(ends: &[(Slot, Vec<Colour>)], possible: &[Mark]) -> Vec<(Slot
         (is_sure && views.iter().any(|view| view[class] > LEAST_CHANCE)).then_some((slot, mark))
     };
     let mut marks: Vec<_> = slots.iter().filter_map(mark_of).collect();
-    // Symbols come only with single digits.
+    // A set that counts past nine has no symbols, and each number once. One that is read twice may have lost a digit.
     if 2 * marks.iter().filter(|(_, mark)| matches!(mark, Mark::Number(10..))).count() > marks.len() {
-        marks.retain(|(_, mark)| matches!(mark, Mark::Number(_)));
+        let read = marks.clone();
+        marks
+            .retain(|&(_, mark)| matches!(mark, Mark::Number(_)) && read.iter().filter(|it| it.1 == mark).count() == 1);
     }
     if (marks.len() as f32) < LEAST_MARKED * slots.len() as f32 { Vec::new() } else { marks }
 }

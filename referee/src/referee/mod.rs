@@ -1,8 +1,9 @@
 //! The rules of a game between people, with no sensor and no clock: what was seen goes in, and rulings come out.
 //!
 //! This file keeps the turns, `looks` rules on what the camera saw, `people` on what people say, and
-//! `variants` adds what other games than the classic one have.
+//! `extras` keeps what other games than the classic one add.
 
+mod extras;
 mod history;
 mod looks;
 mod observation;
@@ -13,16 +14,16 @@ mod variants;
 
 use std::time::Duration;
 
-use tower::{Bank, GameEnd, Identity, Layout, Move, Rules, STAND_FOR, Seat, Slot, TurnOrder};
+use tower::{Bank, Demand, GameEnd, Identity, Layout, Move, Rules, STAND_FOR, Seat, Slot, TurnOrder};
 
-use crate::question::Inquiry;
+use crate::question::{Inquiry, Question};
 use crate::reading::{Play, Reading, differences, half_turned};
 use crate::ruling::{Call, GameResult, Loss, Ruling, Status};
 use crate::terms::Terms;
+use extras::Extras;
 use history::ChangeHistory;
 use observation::Observation;
 pub use observation::{Look, Seen};
-use variants::Extras;
 
 const WARNING_BEFORE_LIMIT: Duration = Duration::from_secs(20);
 /// Past the turn limit, a player who is at the tower has this long to finish.
@@ -100,7 +101,7 @@ impl Referee {
             unchecked: None,
             order,
             taken: None,
-            extras: Extras::new(terms),
+            extras: Extras::new(terms, rules),
             counted_from: None,
             stage: Stage::Waiting,
             turn_began: now,
@@ -130,7 +131,9 @@ impl Referee {
 
     pub fn take_rulings(&mut self) -> Vec<Ruling> {
         self.ask_for_colour();
-        self.announce_changes();
+        let (order, layout) =
+            (Some(self.order).filter(|_| !matches!(self.stage, Stage::Placed { .. })), self.layout().clone());
+        self.rulings.extend(self.extras.changes(order, &layout));
         std::mem::take(&mut self.rulings)
     }
 
@@ -302,7 +305,7 @@ impl Referee {
         (self.order, self.stage, self.turn_began, self.was_warned) = (order, Stage::Waiting, now, false);
         self.topped_at = None;
         self.rulings.push(Ruling::Turn { player });
-        self.open_turn();
+        self.rulings.extend(self.extras.open_turn(&mut self.order, &self.layout));
         if self.is_person(player) {
             self.touched = true;
             self.say(Status::AwaitingPlayer { name: self.name() });
@@ -319,7 +322,7 @@ impl Referee {
             Some(to) => Ruling::Moved { player, made: Move { from, to }, layout, block },
             None => Ruling::LaidAside { player, from, layout, block },
         });
-        self.settle(play);
+        self.rulings.extend(self.extras.settle(player, play, &self.layout));
     }
 
     fn announce_unchecked(&mut self) {
@@ -365,6 +368,21 @@ impl Referee {
         let options = question.options.iter().map(|(choice, _)| choice.clone()).collect();
         self.rulings.push(Ruling::Asked { question: question.question.clone(), options });
         self.question = Some(question);
+    }
+
+    /// The question for a colour stays open until the move is made, except while the referee has a doubt to settle.
+    fn ask_for_colour(&mut self) {
+        let question = match self.order.demand {
+            _ if self.result.is_some() || matches!(self.stage, Stage::Placed { .. }) => None,
+            Demand::Unrolled => Some(Question::WhatWasRolled { name: self.name() }),
+            Demand::Unnamed { by } => Some(Question::WhichColour { name: self.terms.name(by) }),
+            _ => None,
+        };
+        match question {
+            _ if self.is_in_doubt() => {}
+            Some(question) => self.ask(Inquiry::for_a_colour(question, self.extras.callable_colours(self.layout()))),
+            None => self.close_question(),
+        }
     }
 
     /// Whether a question is open that is not merely for a colour.

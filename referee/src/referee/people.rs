@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use tower::{IllegalMove, Layout, SLOTS_PER_LAYER, TurnOrder};
 
+use super::extras::call_colour;
 use super::{Referee, Stage};
 use crate::question::Meaning;
 use crate::reading::{Play, Reading};
@@ -81,7 +82,7 @@ impl Referee {
             Meaning::Misread => self.overrule(&self.layout.clone()),
             Meaning::Fell => self.rule_fallen(now, seen),
             Meaning::Collapsed { loser } => self.lose(loser, Loss::TowerFell),
-            Meaning::Called(colour) => self.call_colour(colour),
+            Meaning::Called(colour) => self.rulings.extend(call_colour(&mut self.order, colour)),
             Meaning::Litter => self.table_was_clear = false,
             Meaning::Wait => self.observed.iter_mut().for_each(|observed| observed.is_excused = true),
         }

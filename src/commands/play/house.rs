@@ -4,9 +4,9 @@ use planner::Level;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rig::{PlaySection, Rig};
-use tower::{BlockSet, Variant};
+use tower::{BlockSet, BlockSize, Variant};
 
-use crate::commands::rig_args::SetArgs;
+use crate::commands::rig_args::{SET_HELP, SetArgs};
 use crate::failure::Failure;
 
 /// Keeps the clock's draw apart from other uses of a simulator's seed.
@@ -22,8 +22,9 @@ pub struct Args {
     /// In dice: people roll their own die, and say what it shows
     #[arg(long)]
     own_die: bool,
-    #[command(flatten)]
-    set: SetArgs,
+    // Flattening `SetArgs` would leave the group empty, and `--resume` with nothing to conflict with.
+    #[arg(long, value_name = "SET", help = SET_HELP)]
+    set: Option<BlockSize>,
     /// How hard the robot tries to beat people: easy, medium or hard
     #[arg(long)]
     level: Option<Level>,
@@ -57,7 +58,7 @@ impl Args {
     /// `is_staged` says that nothing stands where the rig has it for a reason: people play alone, in the simulator or
     /// before a camera that was placed by the tower. The layout then grows with the set.
     pub fn apply(&self, rig: Rig, is_staged: bool) -> Result<Rig, Failure> {
-        let mut rig = self.set.apply(rig, is_staged);
+        let mut rig = SetArgs { set: self.set }.apply(rig, is_staged);
         let (variant, file) = (self.variant.unwrap_or(rig.play.variant), rig.play);
         rig.play = PlaySection {
             level: self.level.unwrap_or(file.level),

@@ -19,6 +19,8 @@ const LIMB_THICKNESS_M: f64 = 0.026;
 /// A piece less wide than this share of its height could be a spectator's hanging arm, unless it is this stout.
 const HANGING_WIDTH: f64 = 0.65;
 const STOUT_M: f64 = 0.036;
+/// One that is less wide than this could be the same arm, raised in a gesture.
+const UPRIGHT_WIDTH: f64 = 0.8;
 /// A hand shows at least this much area, as a square, and is no taller than this.
 const HAND_M: f64 = 0.022;
 const HAND_HEIGHT_M: f64 = 0.07;
@@ -317,7 +319,7 @@ impl Evidence<'_> {
         let zones = self.zones;
         let [columns, rows] = self.extent(piece);
         // An arm that reaches down comes in at the top of the picture.
-        let is_upright = rows.start > 0 && rows.len() > columns.len().max(zones.px(LIMB_HEIGHT_M));
+        let is_upright = rows.start > 0 && columns.len() as f64 <= UPRIGHT_WIDTH * rows.len() as f64;
         let is_of_a_body = is_upright || self.has_spectator || self.frames_since_body < STIRRING_FRAMES;
         if is_of_a_body || piece.len() < zones.px(HAND_M).pow(2) {
             return false;

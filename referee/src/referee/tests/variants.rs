@@ -39,8 +39,8 @@ fn uno_turns_follow_the_symbols_and_a_block_that_does_not_match_is_a_foul() {
     assert_eq!(opening, ["turn 0", "take any block"]);
     assert_eq!(take(&mut table, 0, 14), ["turn 2", "take red or reverse"]);
     assert_eq!(take(&mut table, 1, 14), ["turn 1", "take red or draw-two"]);
-    assert_eq!(take(&mut table, 2, 14)[..2], ["turn 1", "Which colour does Player 2 name? red|yellow|green|blue"]);
-    table.referee.answer(table.now, 2);
+    assert_eq!(take(&mut table, 2, 14)[..2], ["turn 1", "Which colour does Player 2 name? green|blue"]);
+    table.referee.answer(table.now, 0);
     assert_eq!(table.wait(1), ["answered", "1: the colour is green", "take green"]);
     assert_eq!(take(&mut table, 4, 6), ["1: the block is blue 1, and should be green. Put it right, or it stands"]);
 }

@@ -23,7 +23,9 @@ export const complaints = [];
 /** @param {string[]} words */
 export function startJenga(...words) {
   const child = spawn(process.env.JENGA ?? "jenga", [...words, "--json"], { stdio: ["ignore", "pipe", "pipe"] });
-  process.on("exit", () => child.kill("SIGKILL"));
+  const kill = () => child.kill("SIGKILL");
+  process.on("exit", kill);
+  child.on("close", () => process.off("exit", kill));
   const [printed, closed] = [{ stdout: "", stderr: "" }, once(child, "close")];
   child.stdout.on("data", (text) => (printed.stdout += text));
   child.stderr.on("data", (text) => (printed.stderr += text));

@@ -46,6 +46,8 @@ enum Command {
     Replay(replay::Args),
     /// Pack a log into one small file for a bug report, with no names and little of the room
     Share(commands::share::Args),
+    /// Rebuild what a rig has learnt of its blocks, from the logs of its games
+    Learn(commands::learn::Args),
     /// Run an evening of games against people
     Event(event::Args),
     #[command(flatten)]
@@ -97,6 +99,7 @@ fn main() -> ExitCode {
         Command::Play(args) => play::run(args, json, &trace),
         Command::Start(args) => commands::start::run(args, json, &trace),
         Command::Share(args) => commands::share::run(args, json),
+        Command::Learn(args) => commands::learn::run(args, json),
         Command::Manual(args) => manual::run(args, Cli::command()),
         Command::Event(args) => event::run(args, json, &trace),
         Command::Rig(command) => rig::run(command, json, &trace),

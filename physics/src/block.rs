@@ -18,6 +18,8 @@ pub struct Block {
     pub taper_across_m: f64,
     /// How far the middle of the bottom face, and of the top, lies below the line between its ends.
     pub bows_m: [f64; 2],
+    /// As in [`BlockSet`].
+    pub slant_m: f64,
     pub mass_kg: f64,
     /// Two blocks rub with the mean of their coefficients.
     pub friction: f64,
@@ -27,7 +29,8 @@ impl Block {
     /// A block of exactly this size, of a typical wood and finish.
     pub fn nominal(size: BlockSize) -> Self {
         let mass_kg = mean(CLASSIC_MASS_KG) * volume_ratio(size);
-        Self { size, taper_along_m: 0.0, taper_across_m: 0.0, bows_m: [0.0; 2], mass_kg, friction: mean(FRICTION) }
+        let friction = mean(FRICTION);
+        Self { size, taper_along_m: 0.0, taper_across_m: 0.0, bows_m: [0.0; 2], slant_m: 0.0, mass_kg, friction }
     }
 
     /// The thickness at a point of the block's own frame. Each face lies half of it from z = 0.
@@ -42,13 +45,18 @@ impl Block {
         std::array::from_fn(|corner| {
             let half = Vector3::from_fn(|axis, _| if corner >> axis & 1 == 0 { -0.5 } else { 0.5 });
             let (x_m, y_m) = (half.x * self.size.length_m, half.y * self.size.width_m);
-            Point3::new(x_m, y_m, half.z * self.thickness_at_m(x_m, y_m))
+            Point3::new(x_m, y_m + half.z * self.slant_m, half.z * self.thickness_at_m(x_m, y_m))
         })
     }
 
     pub fn weight_n(&self) -> f64 {
         self.mass_kg * GRAVITY_M_S2
     }
+}
+
+/// How far a face rises for a unit of bow, at this share of the way from its middle to its end. The mean height stays.
+pub(crate) fn bend(along: f64) -> f64 {
+    along.clamp(-1.0, 1.0).powi(2) - 1.0 / 3.0
 }
 
 /// What the blocks of one box have in common, and how much they differ.
@@ -112,6 +120,7 @@ impl Variation {
             taper_along_m: self.taper_sd_m * bounded_normal(random),
             taper_across_m: self.taper_sd_m * size.width_m / size.length_m * bounded_normal(random),
             bows_m: [-1.0, 1.0].map(|outward| outward * self.hollow_m + self.bow_sd_m * bounded_normal(random)),
+            slant_m: 0.0,
             mass_kg: self.mass_kg * (1.0 + MASS_SD_SHARE * bounded_normal(random)),
             friction: self.friction * (1.0 + FRICTION_SPREAD_SHARE * random.random_range(-1.0..1.0)),
         }
@@ -134,10 +143,15 @@ impl Variation {
     }
 }
 
-/// The true blocks of one box.
+/// The true blocks of one box. Slanted ones nest in threes, and each three lie either way round.
 pub fn draw_set(set: BlockSet, variation: Variation, seed: u64) -> Vec<Block> {
-    let random = &mut stream(seed, Stream::Blocks);
-    (0..set.count).map(|_| variation.draw_block(set.size, random)).collect()
+    let (random, leaning) = (&mut stream(seed, Stream::Blocks), &mut stream(seed, Stream::Leaning));
+    let mut blocks: Vec<_> = (0..set.count).map(|_| variation.draw_block(set.size, random)).collect();
+    for layer in blocks.chunks_mut(tower::SLOTS_PER_LAYER) {
+        let slant_m = if leaning.random() { set.slant_m } else { -set.slant_m };
+        layer.iter_mut().for_each(|block| block.slant_m = slant_m);
+    }
+    blocks
 }
 
 /// Separate random numbers for each use of one seed.
@@ -145,6 +159,7 @@ pub(crate) enum Stream {
     Variation = 101,
     Blocks,
     Building,
+    Leaning,
 }
 
 pub(crate) fn stream(seed: u64, stream: Stream) -> ChaCha8Rng {

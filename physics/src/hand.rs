@@ -26,6 +26,8 @@ const DAMPING_RATIO: [f64; 3] = [0.2, 1.0, 1.0];
 /// The force on a stuck block then grows by 0.06 N a tick.
 const PROBE_SPEED_M_S: f64 = 0.003;
 const PULL_SPEED_M_S: f64 = 0.06;
+/// The block is then out in a tenth of a second, before a tower has time to tip or to follow it.
+const FLICK_SPEED_M_S: f64 = 0.6;
 const CARRY_SPEED_M_S: f64 = 0.25;
 const LOWER_SPEED_M_S: f64 = 0.04;
 /// Between a carried block and the tower.
@@ -161,6 +163,11 @@ impl Hand {
     /// Adds a move that draws the block clear of the tower, by one of its ends.
     pub fn pull_out(&mut self, by: End) {
         self.pull_out_at(by, PULL_SPEED_M_S * self.scale().sqrt());
+    }
+
+    /// The same in one brisk stroke, as good players take a block that bears load.
+    pub fn flick_out(&mut self, by: End) {
+        self.pull_out_at(by, FLICK_SPEED_M_S * self.scale().sqrt());
     }
 
     /// The hand takes the block's weight over the first half, before the block would tip.

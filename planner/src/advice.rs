@@ -24,7 +24,7 @@ pub fn advise(drawing: &Drawing, measured: Option<&Tower>, settings: Settings) -
     if let Some(layer) = Drawing::failing_layer(&tower) {
         return Err(CannotStand(layer));
     }
-    let (set, withheld) = (BlockSet { count: tower.blocks.len(), size: tower.size }, drawing.doubtful());
+    let (set, withheld) = (BlockSet { count: tower.blocks.len(), size: tower.size, slant_m: 0.0 }, drawing.doubtful());
     let mut planner = Planner::new(set, Settings { max_risk: 1.0, towers: TOWERS, ..settings });
     let mut decision = planner.decide(&Job { news: vec![], tower, out_of_reach: withheld.clone(), matching: None });
     if decision.candidates.is_empty() && !withheld.is_empty() {

@@ -79,6 +79,11 @@ pub struct Attempt {
 }
 
 impl Attempt {
+    /// Whether the block is to come out whatever else moves, since the other choice is to lose.
+    pub fn is_forced(&self, size: tower::BlockSize) -> bool {
+        self.shift_limit_m >= size.length_m
+    }
+
     /// Where the block goes on top, or none if it is laid aside.
     pub fn destination(&self) -> Option<Slot> {
         (self.place != self.take).then_some(self.place)
@@ -92,6 +97,13 @@ pub struct Candidate {
     pub p_loose: f64,
     /// The chance that the tower falls if it is taken now, loose or not.
     pub p_collapse: f64,
+}
+
+impl Candidate {
+    /// Whether it would be bold to take it.
+    pub fn seems_stuck(&self) -> bool {
+        self.p_loose < crate::experience::BOLD_BELOW_P_LOOSE
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

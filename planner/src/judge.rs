@@ -25,7 +25,9 @@ const SMOOTHING_S: f64 = 0.05;
 /// each newton from this layer up, and no farther than this.
 const ROCKING_M_PER_N: f64 = 6e-3;
 const ROCKING_LAYER: f64 = 10.0;
-const MOST_ROCKING_M: f64 = 1.5e-3;
+const MOST_ROCKING_M: f64 = 2.5e-3;
+/// Above the height of the real ones, both the lever of the push and the sway for a given tilt go on growing.
+const MEASURED_LAYERS: f64 = 18.0;
 /// Smoothed noise seldom passes this many of the raw readings' standard deviations.
 const NOISE_SDS: f64 = 2.0;
 
@@ -38,6 +40,8 @@ pub struct PushJudge {
     smooth_n: f64,
     peak_n: f64,
     shift_m: f64,
+    /// How far the layers above have gone, rocking included. That much of the slip is not the block's own.
+    moved_m: f64,
     last_advance_m: Option<f64>,
     last_time_s: Option<f64>,
     /// Advance made in contact since the force last set a peak that explains all of it.
@@ -56,6 +60,7 @@ impl PushJudge {
             smooth_n: 0.0,
             peak_n: 0.0,
             shift_m: 0.0,
+            moved_m: 0.0,
             last_advance_m: None,
             last_time_s: None,
             slip_m: 0.0,
@@ -71,8 +76,9 @@ impl PushJudge {
 
     /// How much of a shift of the layers above is more than rocking.
     pub fn dragged_m(&self, shift_m: f64) -> f64 {
-        let height_share = ((self.attempt.take.layer + 1) as f64 / ROCKING_LAYER).min(1.0);
-        (shift_m.abs() - (ROCKING_M_PER_N * self.peak_n).min(MOST_ROCKING_M) * height_share).max(0.0)
+        let layers = (self.attempt.take.layer + 1) as f64;
+        let rocking_m = ROCKING_M_PER_N * self.peak_n * (layers / MEASURED_LAYERS).max(1.0).powi(2);
+        (shift_m.abs() - rocking_m.min(MOST_ROCKING_M) * (layers / ROCKING_LAYER).min(1.0)).max(0.0)
     }
 
     /// Answers as soon as the push is clear, and the same from then on. A sample that is not finite is skipped.
@@ -100,13 +106,14 @@ impl PushJudge {
         }
         // Before the first touch, whatever the camera sees is not this push's doing.
         if self.peak_n > contact_n {
+            self.moved_m = layers_above_moved_m.abs();
             self.shift_m = self.shift_m.max(self.dragged_m(layers_above_moved_m));
         }
         let found =
             |verdict, force_n| Probed { slot: self.attempt.take, verdict, force_n, layers_above_moved_m: self.shift_m };
         if self.smooth_n > self.attempt.force_limit_n || self.shift_m >= self.attempt.shift_limit_m {
             self.verdict = Some(found(Verdict::Stuck, self.peak_n));
-        } else if self.slip_m > (SLIP_PER_SHIFT * self.shift_m).clamp(PROVEN_SLIP_M, LONGEST_SLIP_M) {
+        } else if self.slip_m - self.moved_m > (SLIP_PER_SHIFT * self.shift_m).clamp(PROVEN_SLIP_M, LONGEST_SLIP_M) {
             self.verdict = Some(found(Verdict::Loose, self.slip_forces.0 / self.slip_forces.1));
         }
         self.verdict
@@ -205,6 +212,21 @@ mod tests {
             let (probed, slid_m) = push(seed, 0.07, true);
             assert!(probed.verdict == Verdict::Stuck && slid_m < 0.002, "seed {seed}: {probed:?} after {slid_m}");
         }
+    }
+
+    #[test]
+    fn a_loaded_block_that_takes_the_tower_along_is_never_loose_however_far_that_may_rock() {
+        let attempt = Attempt { take: Slot::new(15, 1), force_limit_n: 0.9, shift_limit_m: 0.001, ..ATTEMPT };
+        let verdict = |drags: bool| {
+            let mut judge = PushJudge::new(&attempt, SPRING_N_PER_M);
+            (0..200).find_map(|step| {
+                let advance_m = f64::from(step) * 1e-4;
+                let force_n = (advance_m * SPRING_N_PER_M).min(0.5);
+                let layers_above_moved_m = f64::from(drags) * (advance_m - force_n / SPRING_N_PER_M);
+                judge.add(PushSample { time_s: None, advance_m, force_n, layers_above_moved_m }).map(|it| it.verdict)
+            })
+        };
+        assert_eq!([verdict(true), verdict(false)], [Some(Verdict::Stuck), Some(Verdict::Loose)]);
     }
 
     #[test]

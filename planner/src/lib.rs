@@ -6,6 +6,7 @@
 mod advice;
 mod belief;
 mod choice;
+mod experience;
 mod job;
 mod judge;
 mod matching;
@@ -16,13 +17,15 @@ mod rehearsal;
 pub mod risk;
 mod settings;
 mod strategy;
+mod style;
 #[cfg(test)]
 mod tests;
 mod tower_file;
 
 pub use advice::{Advice, CannotStand, advise};
+pub use experience::{Experience, Tally};
 pub use job::*;
 pub use judge::{PushJudge, RECORDED_SAMPLES, RecordedSample, judge_recorded};
 pub use planner::Planner;
-pub use settings::{Level, NoSafeMove, Settings};
+pub use settings::{Level, NoSafeMove, Settings, Skill};
 pub use tower_file::{Drawing, DrawingError};

@@ -5,7 +5,7 @@ use tower::{Layout, Move, Slot, Tower};
 
 use crate::belief::{Belief, after};
 use crate::prediction::Prediction;
-use crate::{Level, Settings, risk};
+use crate::{Level, Settings, Skill, risk};
 
 /// Loose blocks are thin ones: this is the thickness, in standard deviations, of a typical block to come.
 const USUAL_THICKNESS_SCORE: f64 = -0.5;
@@ -39,7 +39,8 @@ pub(crate) fn best(belief: &Belief, from: Slot, predictions: &[Prediction], sett
     let thickness_moves = MOVES_PER_THICKNESS_SCORE * (belief.thickness_score(from) - USUAL_THICKNESS_SCORE);
     // In company, a freed block is the next player's to enjoy.
     let (freeing, steadying) = match (settings.players > 1, settings.level) {
-        _ if !settings.precise_hand => (0.0, STEADYING_MOVES),
+        (false, _) if settings.skill == Skill::Pressing => (FREEING_MOVES, 0.0),
+        _ if !settings.is_precise() => (0.0, STEADYING_MOVES),
         (false, _) | (true, Level::Easy) => (FREEING_MOVES, 0.0),
         (true, _) => (0.0, STEADYING_MOVES),
     };
@@ -71,7 +72,7 @@ fn aside(tower: &Tower, from: Slot) -> Place {
 /// The free slots that this hand can fill.
 pub(crate) fn open_slots(layout: &Layout, settings: &Settings) -> Vec<Slot> {
     let mut slots = layout.legal_places();
-    let centre_is_due = settings.centre_first || (!settings.precise_hand && slots.len() == 2);
+    let centre_is_due = settings.centre_first || (!settings.is_precise() && slots.len() == 2);
     if centre_is_due && slots.iter().any(Slot::is_centre) {
         slots.retain(Slot::is_centre);
     }

@@ -1,5 +1,6 @@
 //! What the belief says of each block that the rules allow.
 
+use crate::Skill;
 use physics::statics::Stack;
 use physics::{Block, End};
 use tower::Slot;
@@ -16,19 +17,17 @@ pub(crate) struct Case {
     pub weight: f64,
     pub loose: bool,
     pub force_n: f64,
+    /// How much thicker it is than its set's mean, in standard deviations.
+    pub thickness_score: f64,
     /// The chance that it slides before the layers above move too far, and those of a fall if it does and if it does not.
     pub p_clean: f64,
     pub risk_if_clean: f64,
     pub risk_if_dragging: f64,
-    /// The same for a slide that comes only once the tower has swayed farther.
-    pub p_sways: f64,
-    pub risk_if_swaying: f64,
 }
 
 impl Case {
     fn p_fall(&self) -> f64 {
-        let p_drags = 1.0 - self.p_clean - self.p_sways;
-        self.p_clean * self.risk_if_clean + self.p_sways * self.risk_if_swaying + p_drags * self.risk_if_dragging
+        self.p_clean * self.risk_if_clean + (1.0 - self.p_clean) * self.risk_if_dragging
     }
 
     /// The chance that it slides cleanly before the force reaches `limit_n`.
@@ -46,11 +45,19 @@ pub(crate) struct Prediction {
 
 impl Prediction {
     /// Also gives the blocks of the possible tower that best explains the pushes.
-    pub fn of_all(belief: &mut Belief, stack: &Stack, slots: &[Slot], precise_hand: bool) -> (Vec<Self>, Vec<Block>) {
+    /// `loaded_risk` is a coarse hand's own chance of felling the tower with a loaded block.
+    pub fn of_all(
+        belief: &mut Belief,
+        stack: &Stack,
+        slots: &[Slot],
+        skill: Skill,
+        loaded_risk: f64,
+    ) -> (Vec<Self>, Vec<Block>) {
+        let precise_hand = skill == Skill::Precise;
         let pulled: Vec<_> = slots.iter().filter_map(|&slot| stack.find(slot)).collect();
         let mut predictions: Vec<_> =
             pulled.iter().map(|&at| Self { slot: stack.slots()[at], cases: vec![] }).collect();
-        let sliding = belief.sliding;
+        let (sliding, thickness_m) = (belief.sliding, belief.tower().size.thickness_m);
         let (mut best_fit, mut likeliest) = (0.0, vec![]);
         belief.solve_each(stack, |tower| {
             let fit: f64 = tower.weights.iter().product();
@@ -68,15 +75,17 @@ impl Prediction {
                     weight: tower.weights[prediction.slot.layer],
                     loose,
                     force_n: strain.force_n,
+                    thickness_score: (tower.blocks[at].size.thickness_m - thickness_m) / tower.thickness_sd_m,
                     p_clean,
                     risk_if_clean,
                     risk_if_dragging: risk::p_fall(&strain, Slide::Dragging),
-                    p_sways: (risk::p_clean_or_swaying(&strain) - p_clean).max(0.0),
-                    risk_if_swaying: risk::p_fall(&strain, Slide::Swaying),
                 };
-                if !precise_hand && !loose {
-                    case.p_clean *= risk::p_unseen(&strain);
-                    case.risk_if_clean += (1.0 - risk_if_clean) * risk::COARSE_PULL;
+                if precise_hand && !loose {
+                    case.risk_if_clean = risk::p_fall_if_flicked(&strain, stack.blocks_above(prediction.slot.layer));
+                    case.risk_if_dragging = case.risk_if_clean;
+                } else if !loose {
+                    case.p_clean *= risk::p_steady(&strain, skill);
+                    case.risk_if_clean += (1.0 - risk_if_clean) * loaded_risk;
                 }
                 if !precise_hand {
                     case.risk_if_clean += (1.0 - case.risk_if_clean) * p_rider_falls(stack, &tower, at);
@@ -106,19 +115,8 @@ impl Prediction {
 
     /// The same, for a block that has been seen to drag others.
     pub fn p_fall_if_dragging(&self) -> f64 {
-        let p_drags = |case: &Case| (1.0 - case.p_clean - case.p_sways).max(f64::EPSILON);
+        let p_drags = |case: &Case| (1.0 - case.p_clean).max(f64::EPSILON);
         1.0 - self.mean(|case| p_drags(case) * (1.0 - case.risk_if_dragging)) / self.mean(p_drags).max(f64::EPSILON)
-    }
-
-    /// What a second push would bring, on a block whose first was given up because the layers above moved.
-    pub fn push_on(&self) -> Prospect {
-        let p_sways = self.mean(|case| case.p_sways).max(f64::EPSILON);
-        Prospect {
-            p_slides: p_sways / self.mean(|case| 1.0 - case.p_clean).max(p_sways),
-            p_free: 0.0,
-            risk: self.mean(|case| case.p_sways * case.risk_if_swaying) / p_sways,
-            force_n: self.mean(|case| case.p_sways * case.force_n) / p_sways,
-        }
     }
 
     /// What a push that gives up at `limit_n`, or when the layers above move, would bring.
@@ -132,6 +130,12 @@ impl Prediction {
             force_n += p * case.force_n;
         }
         Prospect { p_slides, p_free: p_free / p_slides, risk: p_falls / p_slides, force_n: force_n / p_slides }
+    }
+
+    /// How thick it is likely to be, if it slides within this force.
+    pub fn thickness_score(&self, limit_n: f64) -> f64 {
+        let p_slides = |case: &Case| case.p_slides(limit_n) + f64::EPSILON;
+        self.mean(|case| p_slides(case) * case.thickness_score) / self.mean(p_slides).max(f64::MIN_POSITIVE)
     }
 
     /// The force below which lie nine in ten of the loaded cases that would slide cleanly.

@@ -6,7 +6,7 @@ use tower::{Slot, Tower};
 /// Steps times blocks that one decision may spend on pulls: about three pulls in a new tower.
 const BUDGET_BLOCK_STEPS: usize = 26_000;
 /// How long the tower is watched after the block is out.
-const WATCH_S: f64 = 0.25;
+const WATCH_S: f64 = 0.6;
 /// The pull starts as a push does: it stops if the layers above move before the block has gone this far.
 const TRIAL_WIDTHS: f64 = 0.2;
 
@@ -37,12 +37,16 @@ impl ForwardModel {
     }
 
     /// Pulls a block out of a copy of the tower. None once the budget is spent.
-    pub fn pull(&mut self, slot: Slot, shift_limit_m: f64) -> Option<Rehearsed> {
+    pub fn pull(&mut self, slot: Slot, shift_limit_m: f64, flicks: bool) -> Option<Rehearsed> {
         let block = self.slots.binary_search(&slot).ok()?;
         let mut world = self.world.clone();
         let (before, size) = (world.poses(), world.size());
         let mut hand = Hand::grip(&mut world, block);
-        hand.pull_out(End::Plus);
+        if flicks {
+            hand.flick_out(End::Plus)
+        } else {
+            hand.pull_out(End::Plus)
+        }
         let mut watch_steps = (WATCH_S / STEP_S) as usize;
         while watch_steps > 0 {
             watch_steps -= usize::from(!hand.tick(&mut world));

@@ -5,16 +5,19 @@
 
 use physics::statics::Strain;
 
-/// How far a precise hand lets the layers above move, in widths of a block: 1.5 mm for a classic one.
-/// A tower rocks that far and comes back.
+use crate::Skill;
+
+/// How far a tower rocks and comes back, in widths of a block: 1.5 mm for a classic one.
 pub const ROCKING_WIDTHS: f64 = 0.06;
-/// How far it lets them move in a second push, when that has been too little.
+/// How far it may sway and still stand.
 pub const SWAYING_WIDTHS: f64 = 0.14;
 /// Past either of these, the curves leave a pull under 1% of hope.
 const HOPELESS_SHARE: f64 = 0.71;
 const HOPELESS_TIP: f64 = 1.4;
-/// An assumption: the added chance of a fall when a coarse gripper pulls a block that is under load.
-pub(crate) const COARSE_PULL: f64 = 0.1;
+/// The added chance of a fall when a coarse hand pulls a block that is under load, until experience says otherwise:
+/// for one that cannot put it back, which is an assumption, and for one that can.
+pub(crate) const GENTLE_PULL: f64 = 0.1;
+pub(crate) const PRESSING_PULL: f64 = 0.01;
 /// Assumptions: the chance that a coarse gripper carries out an unloaded side block of the layer above, if that rests
 /// mainly on the pulled block, and if it does not but may be met as the jaws rise. Only the one at the jaws' end can fall.
 const RIDES_OUT_RESTING: f64 = 0.4;
@@ -53,9 +56,10 @@ pub(crate) fn p_clean_or_swaying(strain: &Strain) -> f64 {
     bears(strain, [0.47, 0.049], [0.946, 0.053]) * (1.0 - step(strain.rock, 1.94, 0.44))
 }
 
-/// The chance that the layers above do not even move as far as a camera can see.
-pub(crate) fn p_unseen(strain: &Strain) -> f64 {
-    1.0 - step(strain.rock, 0.42, 0.12)
+/// The chance that the layers above rock no farther than a coarse hand allows. One that cannot put them right allows
+/// no more than a camera can just see.
+pub(crate) fn p_steady(strain: &Strain, skill: Skill) -> f64 {
+    1.0 - step(strain.rock, if skill == Skill::Gentle { 0.42 } else { 0.9 }, 0.12)
 }
 
 /// The chance of a fall if a block that slides in this way is pulled out.
@@ -65,6 +69,13 @@ pub(crate) fn p_fall(strain: &Strain, slide: Slide) -> f64 {
         Slide::Swaying => bears(strain, [0.53, 0.054], [0.99, 0.05]),
         Slide::Dragging => bears(strain, [0.495, 0.046], [0.935, 0.097]),
     }
+}
+
+/// The chance of a fall if a block is flicked out. The tower has no time to follow, so it bears far more, unless so few
+/// blocks lie above that nothing holds them down. This curve was set by eye, from the falls in fifty games.
+pub fn p_fall_if_flicked(strain: &Strain, blocks_above: f64) -> f64 {
+    let held = step(blocks_above, 4.5, 0.5);
+    1.0 - bears(strain, [0.6 + 0.12 * held, 0.05], [2.4, 0.35])
 }
 
 /// How a block slides, for an even draw from 0 to 1, and the chance of a fall if it is pulled out.

@@ -6,7 +6,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 use tower::Rules;
 
-/// The default suits a hobby arm playing alone.
+/// The default suits a cautious player who is alone.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
@@ -17,9 +17,7 @@ pub struct Settings {
     pub max_risk: f64,
     /// The hardest push, in weights of one block.
     pub max_push_weights: f64,
-    /// Whether the hand pulls straight and can lower a block between two others. One that cannot
-    /// leaves loaded blocks until no loose one is left, and never fills a layer's centre last.
-    pub precise_hand: bool,
+    pub skill: Skill,
     /// How many possible towers stand for the belief. Time grows in proportion.
     pub towers: usize,
     /// How many pulls may be rehearsed for one decision.
@@ -37,7 +35,7 @@ impl Default for Settings {
             level: Level::default(),
             max_risk: 0.25,
             max_push_weights: 4.0,
-            precise_hand: false,
+            skill: Skill::Gentle,
             towers: 256,
             rehearsals: 3,
             rules: Rules::default(),
@@ -48,17 +46,43 @@ impl Default for Settings {
 }
 
 impl Settings {
+    /// For an arm that has jaws, a load cell and a turntable.
+    pub fn pressing(players: usize) -> Self {
+        Self { players, max_push_weights: 5.4, skill: Skill::Pressing, ..Self::default() }
+    }
+
+    /// Whether it plays endings out, which gains a coarse hand nothing over counting the moves that are left.
+    pub(crate) fn duels(&self) -> bool {
+        self.players > 1 && self.is_precise() && self.level == Level::Hard
+    }
+
+    pub(crate) fn is_precise(&self) -> bool {
+        self.skill == Skill::Precise
+    }
+
     /// For a hand that makes no mistakes and plays on until the tower falls.
     pub fn ideal_hand(players: usize) -> Self {
         Self {
             players,
             max_risk: 1.0,
             max_push_weights: 60.0,
-            precise_hand: true,
+            skill: Skill::Precise,
             centre_first: false,
             ..Self::default()
         }
     }
+}
+
+/// What the hand can do with a block that bears load.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Skill {
+    /// It leaves such blocks until no loose one is left.
+    Gentle,
+    /// It eases them out under the camera's eye, and pushes back any that drag others.
+    Pressing,
+    /// It flicks them out. Unlike the others, it can also lower a block between two neighbours.
+    Precise,
 }
 
 /// What the planner does once no block is likely to slide or, playing alone, none is within `max_risk`.
@@ -76,7 +100,7 @@ pub enum NoSafeMove {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Level {
-    /// Plays so that the safe moves run out on its own turn, and does not rehearse.
+    /// Plays so that the safe moves run out on its own turn, and gives up after a few stuck blocks.
     Easy,
     /// Takes the safest block, with no thought for whose turn comes last.
     Medium,

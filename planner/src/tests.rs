@@ -39,7 +39,8 @@ fn a_stuck_centre_speaks_for_its_sides_and_no_others() {
     assert!((0.25..0.5).contains(&candidate(&before, 4, 0).p_loose));
     assert!(candidate(&decision, 4, 0).p_loose > 0.6 && candidate(&decision, 4, 1).p_loose < 0.08);
     assert!((candidate(&decision, 1, 0).p_loose - candidate(&before, 1, 0).p_loose).abs() < 0.03);
-    assert_eq!(decision.attempt.unwrap().take.layer, 4);
+    let decision = planner.decide(&job(&tower, &[probed(Slot::new(4, 0), Verdict::Stuck, 0.16)]));
+    assert!(candidate(&decision, 4, 2).p_loose > 0.5 && candidate(&decision, 4, 0).p_loose < 0.08);
 }
 
 #[test]
@@ -133,19 +134,21 @@ fn nonsense_from_the_rig_is_survived() {
 fn a_giant_set_is_pushed_in_proportion_to_its_weight() {
     let size = BlockSize { length_m: 0.45, width_m: 0.15, thickness_m: 0.09 };
     let tower = Tower::ideal(size, &Layout::full(9), &Pose::identity());
-    let attempt =
-        Planner::new(BlockSet { count: 27, size }, Settings::default()).decide(&job(&tower, &[])).attempt.unwrap();
+    let attempt = Planner::new(BlockSet { count: 27, size, slant_m: 0.0 }, Settings::default())
+        .decide(&job(&tower, &[]))
+        .attempt
+        .unwrap();
     assert!((0.3..0.6).contains(&(attempt.expected_force_n / Block::nominal(size).weight_n())), "{attempt:?}");
 }
 
 #[test]
 fn rehearsal_tells_a_free_block_from_the_one_that_bears_the_tower() {
-    let mut blocks = draw_set(BlockSet { count: 12, size: SIZE }, Variation::typical(SIZE), 1);
+    let mut blocks = draw_set(BlockSet { count: 12, ..BlockSet::CLASSIC }, Variation::typical(SIZE), 1);
     blocks[4].size.thickness_m += 0.8e-3;
     let mut model = ForwardModel::new(&full(4), blocks).unwrap();
-    assert_eq!(model.pull(Slot::new(1, 0), 0.0015), Some(Rehearsed::Stood));
-    assert_eq!(model.pull(Slot::new(1, 1), 0.0015), Some(Rehearsed::Dragged));
-    assert_eq!(model.pull(Slot::new(1, 1), 1.0), Some(Rehearsed::Fell));
+    assert_eq!(model.pull(Slot::new(1, 0), 0.0015, false), Some(Rehearsed::Stood));
+    assert_eq!(model.pull(Slot::new(1, 1), 0.0015, false), Some(Rehearsed::Dragged));
+    assert_eq!(model.pull(Slot::new(1, 1), 1.0, false), Some(Rehearsed::Fell));
 }
 
 #[test]
@@ -221,7 +224,7 @@ fn in_an_ending_a_precise_hand_feels_first_and_then_leaves_the_last_side_loaded(
 
 #[test]
 fn an_arm_that_gives_up_every_push_early_is_not_sent_back_for_ever() {
-    let (mut planner, tower) = (planner(Settings { towers: 32, precise_hand: false, ..Settings::default() }), full(6));
+    let (mut planner, tower) = (planner(Settings { towers: 32, ..Settings::default() }), full(6));
     let mut news = vec![];
     for _ in 0..60 {
         let Some(attempt) = planner.decide(&job(&tower, &news)).attempt else { return };
@@ -254,4 +257,50 @@ fn in_uno_it_takes_only_what_matches_prefers_a_draw_two_to_a_skip_and_names_the_
         assert_eq!((decision.attempt.unwrap().take, decision.candidates.len()), (Slot::new(layer, 1), 2));
     }
     assert_eq!(decide([(Colour::Purple, Mark::Wild), (Colour::Blue, Mark::Skip)]).names, Some(Colour::Green));
+}
+
+#[test]
+fn a_pressing_hand_goes_for_a_last_side_once_the_load_has_shifted_off_it() {
+    let attempt = |top: &str| {
+        let decision = planner(Settings::pressing(1)).decide(&job(&drawn(&format!("{top} ### .## #.# #.#")), &[]));
+        (decision.attempt, candidate(&decision, 2, 2).p_collapse)
+    };
+    let [(pressed, lightened), (_, burdened)] = ["##.", ".##"].map(attempt);
+    assert!(lightened < burdened / 2.0, "{lightened} and {burdened}");
+    assert!(pressed.is_some_and(|it| it.take == Slot::new(2, 2) && it.force_limit_n > 0.2), "{pressed:?}");
+}
+
+#[test]
+fn a_hand_whose_loaded_blocks_have_felled_towers_thinks_them_riskier() {
+    let risk = |fell| {
+        let experience = Experience { loaded: Tally { stood: 10, fell }, ..Experience::default() };
+        let mut planner = planner(Settings::pressing(1)).with_experience(&experience);
+        let news = [probed(Slot::new(2, 2), Verdict::Loose, 0.17)];
+        candidate(&planner.decide(&job(&drawn("##. ### .## #.# #.#"), &news)), 2, 2).p_collapse
+    };
+    assert!(risk(10) > risk(0) + 0.1, "{} and {}", risk(10), risk(0));
+}
+
+#[test]
+fn an_easy_player_gives_up_after_a_few_stuck_blocks_but_not_in_its_first_moves() {
+    let tries = |level, moves| {
+        let (mut planner, mut tower) = (planner(Settings { level, towers: 32, ..Settings::pressing(2) }), full(18));
+        let mut news = vec![];
+        planner.decide(&job(&tower, &news));
+        for layer in 0..moves {
+            let made = Move { from: Slot::new(layer, 1), to: tower.layout().legal_places()[0] };
+            news.extend([probed(made.from, Verdict::Loose, 0.05), News::Moved(made)]);
+            tower = after(&tower, made);
+        }
+        let mut try_one = || {
+            let attempt = planner.decide(&job(&tower, &news)).attempt?;
+            news = vec![probed(attempt.take, Verdict::Stuck, attempt.force_limit_n)];
+            Some(())
+        };
+        (0..6).map_while(|_| try_one()).count()
+    };
+    assert_eq!(
+        [tries(Level::Easy, 2), tries(Level::Easy, 4), tries(Level::Easy, 7), tries(Level::Hard, 7)],
+        [6, 3, 2, 6]
+    );
 }

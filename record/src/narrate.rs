@@ -61,9 +61,7 @@ impl Narrator {
                 self.moved(*player, *from, Some(*to), layout, *block)
             }
             Report::LaidAside { player, from, layout, block } => self.moved(*player, *from, None, layout, *block),
-            Report::Order(order) if !order.demand.is_pending() => {
-                format!("Take {}{}.", order.demand, if order.moves_again { ", and then move again" } else { "" })
-            }
+            Report::Order(order) if !order.demand.is_pending() => format!("{}.", instruction(order)),
             Report::Bank(bank) => {
                 let worth = |player| format!("{} {}", self.game.name(player), bank.worth(player));
                 let chips = (0..bank.chips.len()).map(worth).collect::<Vec<_>>().join(", ");
@@ -136,6 +134,11 @@ fn draw(layout: &Layout, from: Option<Slot>, to: Option<Slot>) -> String {
         format!("{:>9} {}{note}\n", layer + 1, (0..SLOTS_PER_LAYER).map(cell).collect::<String>())
     };
     (0..layout.height()).rev().map(row).collect()
+}
+
+/// What the player whose turn it is must do.
+pub fn instruction(order: &tower::TurnOrder) -> String {
+    format!("Take {}{}", order.demand, if order.moves_again { ", and then move again" } else { "" })
 }
 
 #[cfg(test)]

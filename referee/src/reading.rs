@@ -25,12 +25,7 @@ pub struct Reading {
 
 impl Reading {
     pub fn between(before: &Layout, after: &Layout) -> Self {
-        let mut filled: Vec<_> = after.slots().filter(|&slot| !before.has(slot)).collect();
-        let mut has_slid = |from: Slot| {
-            let beside = filled.iter().position(|to| to.layer == from.layer && to.index.abs_diff(from.index) == 1);
-            beside.map(|to| filled.remove(to)).is_some()
-        };
-        let emptied = before.slots().filter(|&slot| !after.has(slot) && !has_slid(slot)).collect();
+        let tower::Changes { emptied, filled, .. } = before.changes_to(after);
         Self { emptied, filled }
     }
 

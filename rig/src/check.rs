@@ -10,9 +10,6 @@ use tower::SLOTS_PER_LAYER;
 use super::error::within;
 use super::{ForceSection, Rig, RigError, Role};
 
-/// To each side of a block, between the open pads and it.
-const JAWS_CLEARANCE_M: f64 = 0.004;
-
 /// A finger then moves at under 0.4 m/s, which leaves time to reach the supply's switch.
 const FINGER_SPEED_RAD_S: f64 = 1.2;
 /// A finger's rods reach the two outer blocks of no wider a tower.
@@ -59,14 +56,6 @@ impl Rig {
             return Err(RigError::key("arm.tool", problem));
         }
         within("arm.max_speed_rad_s (with no stop button)", [self.arm.max_speed_rad_s], 0.2..=FINGER_SPEED_RAD_S)
-    }
-
-    /// Whether the rig has jaws that its blocks fit. Otherwise the robot pushes them out, for a person to lift.
-    pub fn can_grip(&self) -> bool {
-        let (size, jaws) = (self.blocks().size, self.tool().jaws);
-        self.jaws.is_some()
-            && size.width_m <= jaws.open_m - 2.0 * JAWS_CLEARANCE_M
-            && size.thickness_m >= 2.0 * jaws.pad_half_extents_m.z + JAWS_CLEARANCE_M
     }
 
     /// Refuses blocks that the robot cannot even push.
@@ -150,6 +139,7 @@ impl Rig {
         }
         within("blocks.length_m", [blocks.length_m], 0.04..=0.46)?;
         within("blocks.width_m", [blocks.width_m], blocks.length_m / 4.0..=blocks.length_m / 2.8)?;
+        within("blocks.slant_m", [blocks.slant_m], 0.0..=blocks.width_m / 5.0)?;
         within("blocks.thickness_m", [blocks.thickness_m], blocks.width_m / 3.0..=blocks.width_m)
     }
 }

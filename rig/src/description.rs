@@ -12,6 +12,9 @@ use crate::{
     MeasuredSection, PlaySection, Protocol, RigError, Role, Servo, TurntableSection, markers,
 };
 
+/// To each side of a block, between the open pads and it.
+const JAWS_CLEARANCE_M: f64 = 0.004;
+
 /// Paths keep this far from a servo's own limits, which are its stops: a loaded joint droops past its goal.
 const INSIDE_STOPS_RAD: f64 = 0.03;
 
@@ -36,8 +39,8 @@ pub struct Rig {
 
 impl Rig {
     pub fn blocks(&self) -> BlockSet {
-        let BlocksSection { count, length_m, width_m, thickness_m } = self.blocks;
-        BlockSet { count, size: BlockSize { length_m, width_m, thickness_m } }
+        let BlocksSection { count, length_m, width_m, thickness_m, slant_m } = self.blocks;
+        BlockSet { count, size: BlockSize { length_m, width_m, thickness_m }, slant_m }
     }
 
     pub fn tool(&self) -> Tool {
@@ -147,6 +150,15 @@ impl Rig {
         roles.filter_map(|role| Some((role, self.servo_name(role), self.servo(role)?)))
     }
 
+    /// Whether the rig has jaws that its blocks fit. Otherwise the robot pushes them out, for a person to lift.
+    pub fn can_grip(&self) -> bool {
+        let (size, jaws) = (self.blocks().size, self.tool().jaws);
+        self.jaws.is_some()
+            && self.blocks.slant_m == 0.0
+            && size.width_m <= jaws.open_m - 2.0 * JAWS_CLEARANCE_M
+            && size.thickness_m >= 2.0 * jaws.pad_half_extents_m.z + JAWS_CLEARANCE_M
+    }
+
     /// What the vision thread runs.
     pub fn vision(&self, has_arm: bool) -> Vision {
         let markers = markers::on_tool(&self.tool(), &self.as_built()).collect();
@@ -159,7 +171,11 @@ impl Rig {
     }
 
     /// What the planning thread runs in a game of this many players.
-    pub fn planner(&self, players: usize) -> Planner {
-        Planner::new(self.blocks(), self.play.planner_settings(players))
+    pub fn planner(&self, players: usize, experience: &planner::Experience) -> Planner {
+        let hand = match self.can_grip() && self.turntable.is_some() && self.force.is_some() {
+            true => planner::Settings::pressing(players),
+            false => planner::Settings { players, ..Default::default() },
+        };
+        Planner::new(self.blocks(), self.play.planner_settings(hand)).with_experience(experience)
     }
 }

@@ -51,11 +51,12 @@ impl PlaySection {
         Rules { protected_layers, restack, may_fall, clock_s, turn_limit_s }
     }
 
-    pub fn planner_settings(&self, players: usize) -> planner::Settings {
+    /// `hand` has the settings that follow from the rig and the number of players.
+    pub fn planner_settings(&self, hand: planner::Settings) -> planner::Settings {
         let Self { level, when_no_safe_move, .. } = *self;
         let when_no_safe_move =
-            when_no_safe_move.unwrap_or(if players > 1 { NoSafeMove::BestRisk } else { NoSafeMove::Resign });
-        planner::Settings { players, level, when_no_safe_move, rules: self.rules(), ..Default::default() }
+            when_no_safe_move.unwrap_or(if hand.players > 1 { NoSafeMove::BestRisk } else { NoSafeMove::Resign });
+        planner::Settings { level, when_no_safe_move, rules: self.rules(), ..hand }
     }
 
     pub(super) fn check(&self) -> Result<(), RigError> {

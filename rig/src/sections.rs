@@ -131,4 +131,11 @@ pub struct BlocksSection {
     pub length_m: f64,
     pub width_m: f64,
     pub thickness_m: f64,
+    /// As in [`tower::BlockSet`].
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub slant_m: f64,
+}
+
+fn is_zero(value: &f64) -> bool {
+    *value == 0.0
 }

@@ -14,6 +14,7 @@ mod world;
 
 pub use errors::{Errors, Part};
 pub use faults::{Fault, FaultKind};
+pub use person::Opponent;
 pub use plant::Engine;
 pub use scoring::Score;
 pub use world::{EXAMPLE_LEROBOT, Mistake, Setup, World};

@@ -28,7 +28,7 @@ pub struct Args {
     /// How hard to try in company: easy, medium or hard
     #[arg(long, default_value_t)]
     level: Level,
-    /// Advise a very steady hand, which also slides out blocks that bear a light load
+    /// Advise a very steady hand, which also flicks out blocks that bear a load
     #[arg(long)]
     bold: bool,
     /// How many moves to print; --json gives all

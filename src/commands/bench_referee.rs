@@ -22,6 +22,9 @@ pub struct Args {
     /// Who plays. Each seed lets the next of them begin
     #[arg(long, value_delimiter = ',', default_value = "human,robot", value_parser = players::parse)]
     players: Vec<players::Player>,
+    /// How well the simulated people play: ordinary or expert
+    #[arg(long, default_value_t)]
+    opponent: sim::Opponent,
     /// Begin with this many blocks already moved, at random and by nobody
     #[arg(long, value_name = "N", default_value_t = 0)]
     moved: u8,
@@ -38,7 +41,8 @@ pub fn run(args: Args, json: bool) -> Result<(), Failure> {
         rig.blocks.count = QUICK_BLOCKS;
     }
     let rig = args.house.apply(rig, !players.contains(&Seat::Robot))?;
-    let settings = Settings { rig, errors: args.rig.errors, players, moved: args.moved.into() };
+    let settings =
+        Settings { rig, errors: args.rig.errors, players, opponent: args.opponent, moved: args.moved.into() };
     let report = referee::run(&args.bench.runner(), &settings, args.bench.seeds(12, 1))?;
     say_report(&report, json)
 }

@@ -46,7 +46,7 @@ pub fn run(args: Args, json: bool) -> Result<(), Failure> {
         None => {
             let length_m = args.length_mm / 1000.0;
             let size = BlockSize { length_m, width_m: args.length_mm / 3000.0, thickness_m: args.length_mm / 5000.0 };
-            BlockSet { count: args.blocks, size }
+            BlockSet { count: args.blocks, size, slant_m: 0.0 }
         }
     };
     let is_export = |bytes: &[u8]| serde_json::from_slice::<Vec<Trial>>(bytes).is_ok_and(|trials| !trials.is_empty());

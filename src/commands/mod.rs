@@ -10,6 +10,7 @@ pub mod bench_sight;
 pub mod bench_speed;
 pub mod bench_tower;
 pub mod event;
+pub mod learn;
 pub mod manual;
 mod picture_args;
 pub mod play;

@@ -4,13 +4,14 @@ use std::path::PathBuf;
 
 use rig::{BlocksSection, Rig};
 use sim::Errors;
-use tower::BlockSize;
+use tower::{BlockSet, BlockSize};
 
 use crate::failure::Failure;
 
 pub const DEFAULT_PRESET: &str = "wx250s";
 pub const USUAL_RIG_FILE: &str = "rig.toml";
-pub const SET_HELP: &str = "The size of the blocks: classic, mini, giant, xxl, or their sides, as in 150x50x30 (mm)";
+pub const SET_HELP: &str =
+    "The size of the blocks: classic, mini, giant, xxl, xtreme, or their sides, as in 150x50x30 (mm)";
 /// An arm that does not play is then clear of the largest set.
 const MOST_ARM_GROWTH: f64 = 3.0;
 
@@ -36,20 +37,21 @@ impl SimulatedRig {
 #[derive(clap::Args)]
 pub struct SetArgs {
     #[arg(long, value_name = "SET", help = SET_HELP)]
-    pub set: Option<BlockSize>,
+    pub set: Option<BlockSet>,
 }
 
 impl SetArgs {
     /// How many times as long as classic blocks they are.
     pub fn scale(&self) -> f64 {
-        self.set.map_or(1.0, |size| size.scale())
+        self.set.map_or(1.0, |set| set.size.scale())
     }
 
     /// `moves_layout` moves the camera to frame the set as it did the rig's own, and the arm out of a larger one's way.
     pub fn apply(&self, mut rig: Rig, moves_layout: bool) -> Rig {
-        let Some(BlockSize { length_m, width_m, thickness_m }) = self.set else { return rig };
+        let Some(BlockSet { size, slant_m, .. }) = self.set else { return rig };
+        let BlockSize { length_m, width_m, thickness_m } = size;
         let growth = length_m / rig.blocks.length_m;
-        rig.blocks = BlocksSection { length_m, width_m, thickness_m, ..rig.blocks };
+        rig.blocks = BlocksSection { length_m, width_m, thickness_m, slant_m, ..rig.blocks };
         if moves_layout {
             rig.camera.position_m = rig.camera.position_m.map(|at_m| at_m * growth);
             rig.arm.base_position_m[0] *= growth.clamp(1.0, MOST_ARM_GROWTH);

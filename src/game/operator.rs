@@ -38,6 +38,7 @@ pub struct OperatorInterface<'a> {
     pub log: Option<&'a Recorder>,
     pub page: Option<&'a mut LivePage>,
     pub relay: Option<Relay>,
+    pub learner: Option<&'a mut record::Learner>,
     /// The cause and the remedy of the fault that now holds the arm, or that ended the game.
     pub fault: Option<String>,
     /// How many options the open question has.
@@ -82,6 +83,7 @@ impl<'a> OperatorInterface<'a> {
             log: None,
             page: None,
             relay: None,
+            learner: None,
             fault: None,
             options: None,
             parks_at: None,
@@ -93,6 +95,11 @@ impl<'a> OperatorInterface<'a> {
 
     pub fn with(mut self, log: Option<&'a Recorder>, page: Option<&'a mut LivePage>) -> Self {
         (self.log, self.page) = (log, page);
+        self
+    }
+
+    pub fn teaching(mut self, learner: &'a mut record::Learner) -> Self {
+        self.learner = Some(learner);
         self
     }
 
@@ -143,6 +150,7 @@ impl<'a> OperatorInterface<'a> {
         }
         for output in outputs {
             let Output::Report(report) = output else { continue };
+            self.learner.iter_mut().for_each(|learner| learner.hear(report));
             if let Some(relay) = &self.relay {
                 let _ = relay.reports.send(report.clone());
             }

@@ -51,6 +51,7 @@ impl RealGame {
             opened => Some(opened),
         };
         let (planner_rig, players) = (rig.clone(), game.players.len());
+        let experience = game.experience.clone();
         Ok(Self {
             rig: rig.clone(),
             has_arm: devices.servos,
@@ -64,7 +65,7 @@ impl RealGame {
             whole_frame: Region::whole(&intrinsics),
             vision: start_vision(rig.clone(), devices.servos),
             planner: Worker::spawn(move || {
-                let mut planner = planner_rig.planner(players);
+                let mut planner = planner_rig.planner(players, &experience);
                 move |(ticket, job)| Input::Plan { ticket, decision: planner.decide(&job) }
             }),
             last_seconds: LastSeconds::default(),

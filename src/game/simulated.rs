@@ -6,26 +6,33 @@ use controller::event::{Command, Input, Output, Report};
 use perception::Region;
 use record::LastSeconds;
 use sim::World;
+use sim::lockstep::audit::Audit;
 use sim::lockstep::{DryRun, Onlooker, is_truth_due};
 use sim::render::Scene;
 use tower::{GameEnd, Summary};
 
 use super::operator::OperatorInterface;
 
-pub fn play(game: &mut DryRun, operator: OperatorInterface) -> Summary {
-    let mut audience = Audience { operator, last_seconds: LastSeconds::default(), has_faulted: false };
+/// Also gives whatever the robot truly did that was unsafe.
+pub fn play(game: &mut DryRun, operator: OperatorInterface) -> (Summary, Vec<String>) {
+    let (last_seconds, audit) = (LastSeconds::default(), Audit::default());
+    let mut audience = Audience { operator, last_seconds, audit, has_faulted: false };
     let summary = game.play(&mut audience);
     audience.record_truth(&game.world);
     if matches!(summary.end, GameEnd::Collapse | GameEnd::Fault) {
         audience.record_last_seconds(&game.world);
     }
-    summary
+    for finding in &audience.audit.findings {
+        tracing::warn!("the simulated robot was unsafe: {finding}. This is a fault in the program.");
+    }
+    (summary, audience.audit.findings)
 }
 
 struct Audience<'a> {
     operator: OperatorInterface<'a>,
     /// Scenes are only drawn if something goes wrong.
     last_seconds: LastSeconds<Scene>,
+    audit: Audit,
     /// In this tick.
     has_faulted: bool,
 }
@@ -41,6 +48,7 @@ impl Onlooker for Audience<'_> {
     }
 
     fn attend(&mut self, world: &mut World) {
+        self.audit.watch(world);
         if self.has_faulted {
             self.record_last_seconds(world);
         }

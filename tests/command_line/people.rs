@@ -116,3 +116,13 @@ fn a_giant_set_is_refereed_and_what_a_robot_cannot_play_is_refused() {
     folder.run("play --sim --tasks list.txt").expect(2, &["Add --variant truth-or-dare"]);
     folder.run("doctor --preset wx250s --set mini --json").expect(0, &["a person lifts"]);
 }
+
+#[test]
+fn experts_play_until_the_hours_of_an_evening_are_up_and_its_log_teaches_no_real_rig() {
+    let folder = Folder::new();
+    let run = folder.run(&format!("event {PEOPLE} --opponent expert --clock 80 --hours 0.01"));
+    assert_eq!(run.expect(0, &["Move 1: Ann took"]).result()["games"].as_array().unwrap().len(), 1);
+    fs::write(folder.file("rig.toml"), rig::Rig::preset("wx250s").unwrap().to_toml()).unwrap();
+    folder.run("learn event/game-001.mcap").expect(1, &["it is simulated", "nothing was changed"]);
+    assert!(!folder.file("rig.learnt.json").exists());
+}

@@ -153,12 +153,10 @@ impl Identities {
     /// Follows any change of the tower. A block that has slid within its layer, or is the only one to have moved, is
     /// still known.
     pub fn follow_change(&mut self, before: &Layout, after: &Layout) {
-        let mut emptied: Vec<_> = before.slots().filter(|&slot| !after.has(slot)).collect();
-        let mut filled: Vec<_> = after.slots().filter(|&slot| !before.has(slot)).collect();
-        emptied.retain(|&from| {
-            let beside = filled.iter().position(|to| to.layer == from.layer && to.index.abs_diff(from.index) == 1);
-            beside.map(|to| self.follow(from, Some(filled.remove(to)))).is_none()
-        });
+        let crate::Changes { emptied, filled, slid } = before.changes_to(after);
+        for made in slid {
+            self.follow(made.from, Some(made.to));
+        }
         if let (&[from], &[to]) = (&emptied[..], &filled[..]) {
             self.follow(from, Some(to));
         }

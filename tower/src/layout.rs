@@ -48,6 +48,13 @@ pub struct Move {
     pub to: Slot,
 }
 
+/// A block that has only slid into the next slot of its layer has neither emptied a slot nor filled one.
+pub struct Changes {
+    pub emptied: Vec<Slot>,
+    pub filled: Vec<Slot>,
+    pub slid: Vec<Move>,
+}
+
 /// The filled slots of every layer, bottom first. The top layer is never empty.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Layout {
@@ -92,6 +99,19 @@ impl Layout {
     pub fn stands_without(&self, slot: Slot) -> bool {
         let stays = |index| index != slot.index && self.has(Slot::new(slot.layer, index));
         stays(1) || (stays(0) && stays(2))
+    }
+
+    /// How another layout differs from this one.
+    pub fn changes_to(&self, after: &Self) -> Changes {
+        let mut filled: Vec<_> = after.slots().filter(|&slot| !self.has(slot)).collect();
+        let (mut emptied, mut slid) = (Vec::new(), Vec::new());
+        for from in self.slots().filter(|&slot| !after.has(slot)) {
+            match filled.iter().position(|to| to.layer == from.layer && to.index.abs_diff(from.index) == 1) {
+                Some(beside) => slid.push(Move { from, to: filled.remove(beside) }),
+                None => emptied.push(from),
+            }
+        }
+        Changes { emptied, filled, slid }
     }
 
     /// Each layer as `#.#`, bottom first.

@@ -25,7 +25,7 @@ pub use demand::Demand;
 pub use game::{GameEnd, Seat};
 pub use geometry::{Cuboid, Pose};
 pub use identity::{Colour, Identities, Identity, Mark};
-pub use layout::{Layout, Move, SLOTS_PER_LAYER, Slot};
+pub use layout::{Changes, Layout, Move, SLOTS_PER_LAYER, Slot};
 pub use order::TurnOrder;
 pub use rules::{IllegalMove, Rules, STAND_FOR, next_player};
 pub use standing::{PlacedBlock, Tower};

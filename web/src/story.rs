@@ -8,7 +8,7 @@ use perception::Camera;
 use planner::{Decision, Probed};
 use rig::Rig;
 use serde::Serialize;
-use tower::{Bank, BlockSize, Colour, GameEnd, Identities, Identity, Mark, PlacedBlock, Seat, TurnOrder, Variant};
+use tower::{Bank, BlockSize, Colour, GameEnd, Identities, Identity, Mark, PlacedBlock, Seat, Variant};
 
 /// Several times the moves of the longest game.
 const MOST_EVENTS: usize = 300;
@@ -182,10 +182,7 @@ impl Story {
             }
             Report::Standing { seconds } => (self.stands_until_s, self.demand) = (Some(time_s + seconds), None),
             Report::Identified(blocks) => self.identities = blocks,
-            Report::Order(TurnOrder { demand, moves_again, .. }) => {
-                let words = format!("Take {demand}{}", if moves_again { ", and then move again" } else { "" });
-                self.demand = Some((words, demand.colour()));
-            }
+            Report::Order(order) => self.demand = Some((record::instruction(&order), order.demand.colour())),
             Report::Bank(bank) => self.bank = Some(bank),
             Report::Lost { player } => self.loser = Some(player),
             Report::Called { player, call } => {

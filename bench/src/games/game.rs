@@ -71,8 +71,7 @@ const LISTED_EVERY: usize = 10;
 impl Match {
     pub fn play(&self, seed: u64) -> Game {
         let players = 1 + usize::from(self.against.is_some());
-        let settings =
-            if self.careful { Settings { players, ..Settings::default() } } else { Settings::ideal_hand(players) };
+        let settings = if self.careful { Settings::pressing(players) } else { Settings::ideal_hand(players) };
         let settings = Settings { level: self.level, towers: self.towers, ..settings };
         if self.statics {
             self.play_on(&mut StaticEnvironment::build(seed), Settings { rehearsals: 0, ..settings }, seed)
@@ -109,14 +108,14 @@ fn take_turn(
 ) -> Result<Move, Ending> {
     for _ in 0..MOST_PUSHES_A_TURN {
         if let Some(made) = player.committed() {
-            return make(made, environment, game);
+            return make(made, player, environment, game);
         }
         let seen = look(environment, random);
         let (action, took_s) = cpu_timed(|| player.act(seen, environment, random));
         game.decisions_ms.push(1e3 * took_s);
         match action {
             Action::Resign => break,
-            Action::Take(made) => return make(made, environment, game),
+            Action::Take(made) => return make(made, player, environment, game),
             Action::Push(attempt, candidates) => {
                 let forecasts =
                     candidates.iter().map(|it| (it.p_loose, environment.load_weights(it.slot) < LOOSE_BELOW_WEIGHTS));
@@ -125,7 +124,7 @@ fn take_turn(
                     game.listed.extend(forecasts);
                 }
                 game.probes += 1;
-                let is_forced = attempt.shift_limit_m >= BlockSize::CLASSIC.length_m;
+                let is_forced = attempt.is_forced(BlockSize::CLASSIC);
                 let probed = environment.push(&attempt).ok_or(if is_forced {
                     Ending::FellInAGamble
                 } else {
@@ -141,7 +140,7 @@ fn take_turn(
     Err(Ending::Resigned)
 }
 
-fn make(made: Move, environment: &mut dyn Environment, game: &Game) -> Result<Move, Ending> {
+fn make(made: Move, player: &Player, environment: &mut dyn Environment, game: &Game) -> Result<Move, Ending> {
     let ending = if game.slid.contains(&made.from) { Ending::FellAfterACleanSlide } else { Ending::FellInAGamble };
-    environment.make(made).then_some(made).ok_or(ending)
+    environment.make(made, player.flicks()).then_some(made).ok_or(ending)
 }

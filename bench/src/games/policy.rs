@@ -58,7 +58,7 @@ pub(super) enum Action {
 }
 
 pub(super) enum Player {
-    Best { planner: Box<Planner>, news: Vec<News>, slid: Option<Move> },
+    Best { planner: Box<Planner>, news: Vec<News>, slid: Option<Move>, flicks: bool },
     Random,
     Threshold { felt: BTreeMap<Slot, Probed> },
     Oracle,
@@ -68,7 +68,8 @@ impl Player {
     pub fn new(policy: Policy, settings: Settings) -> Self {
         match policy {
             Policy::Best => {
-                Self::Best { planner: Planner::new(BlockSet::CLASSIC, settings).into(), news: vec![], slid: None }
+                let planner = Planner::new(BlockSet::CLASSIC, settings).into();
+                Self::Best { planner, news: vec![], slid: None, flicks: settings.skill == planner::Skill::Precise }
             }
             Policy::Random => Self::Random,
             Policy::Threshold => Self::Threshold { felt: BTreeMap::new() },
@@ -90,6 +91,11 @@ impl Player {
         }
     }
 
+    /// Whether it flicks loaded blocks out, where others draw them slowly.
+    pub fn flicks(&self) -> bool {
+        matches!(self, Self::Best { flicks: true, .. })
+    }
+
     /// The move that follows from the last push without further thought.
     pub fn committed(&mut self) -> Option<Move> {
         if let Self::Best { slid, .. } = self { slid.take() } else { None }
@@ -99,7 +105,7 @@ impl Player {
         let layout = seen.layout();
         let takes: Vec<_> = tower::Rules::PRINTED.viable_takes(&layout).collect();
         let chosen = match self {
-            Self::Best { planner, news, slid } => {
+            Self::Best { planner, news, slid, .. } => {
                 let decision = planner.decide(&Job {
                     news: std::mem::take(news),
                     tower: seen,
@@ -108,6 +114,9 @@ impl Player {
                 });
                 let meant = decision.attempt.filter(|_| !planner.is_only_feeling());
                 *slid = meant.map(|attempt| Move { from: attempt.take, to: attempt.place });
+                if let Some(made) = slid.take_if(|_| planner.is_flicking()) {
+                    return Action::Take(made);
+                }
                 return decision.attempt.map_or(Action::Resign, |attempt| Action::Push(attempt, decision.candidates));
             }
             Self::Random => takes.choose(random).copied(),

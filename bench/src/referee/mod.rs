@@ -28,6 +28,7 @@ pub struct Settings {
     pub rig: Rig,
     pub errors: Errors,
     pub players: Vec<Seat>,
+    pub opponent: sim::Opponent,
     /// Moves made before the game begins.
     pub moved: usize,
 }
@@ -119,7 +120,7 @@ impl Settings {
             die_seed: (!self.rig.play.own_die).then_some(seed),
             ..Game::default()
         };
-        let setup = Setup { seed, errors: self.errors, players, start, ..Setup::default() };
+        let setup = Setup { seed, errors: self.errors, players, start, opponent: self.opponent, ..Setup::default() };
         DryRun::new(calibrated_world(&self.rig, setup.for_game(&self.rig, &game))?, game)
     }
 
@@ -160,7 +161,7 @@ impl fmt::Display for Report {
         };
         writeln!(
             out,
-            "Simulated games against the simulated person\n\n seed  robot  read   asked  end         loser    named"
+            "Simulated games against simulated people\n\n seed  robot  read   asked  end         loser    named"
         )?;
         for Row { seed, played, tally, .. } in &self.seeds {
             let (read, end) = (format!("{}/{}", tally.read_correctly, tally.people_moves), format!("{:?}", played.end));

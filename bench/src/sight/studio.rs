@@ -114,7 +114,7 @@ impl Studio {
         intrinsics.focal_px = intrinsics.focal_px.map(|focal_px| focal_px * (1.0 + zoom));
         intrinsics.centre_px = [intrinsics.centre_px[0] + right, intrinsics.centre_px[1] + down];
         intrinsics.distortion[0] += bulge;
-        let BlockSet { count: block_count, size: block_size } = BlockSet::CLASSIC;
+        let BlockSet { count: block_count, size: block_size, .. } = BlockSet::CLASSIC;
         let look =
             Look { seed, noise: 1.0, light: 1.0, baseboard_z_m: BASEBOARD_Z_M, block_size, variant, block_count };
         let moves = rng.random_range(0..25);
@@ -195,6 +195,7 @@ impl Studio {
             table_from_marker: tool * tool_from_marker,
         };
         Scene {
+            slants_m: Vec::new(),
             blocks: self.tower.blocks.iter().map(|block| self.tower.cuboid(block).moved(&platter)).collect(),
             platter: Some(Disc { pose: platter, radius_m: PLATTER_RADIUS_M, thickness_m: 0.008 }),
             parts,

@@ -104,7 +104,8 @@ fn overhanging(seed: u64, layers: usize, pivot: usize, margin_m: f64) -> Option<
     let mut layout = Layout::full(layers);
     [0, 2].into_iter().for_each(|side| layout.set(Slot::new(pivot, side), false));
     let mut tower = Tower::ideal(SIZE, &layout, &Pose::identity());
-    let blocks = draw_set(BlockSet { count: tower.blocks.len(), size: SIZE }, Variation::draw(SIZE, seed), seed);
+    let blocks =
+        draw_set(BlockSet { count: tower.blocks.len(), size: SIZE, slant_m: 0.0 }, Variation::draw(SIZE, seed), seed);
     let first_above = SLOTS_PER_LAYER * pivot + 1;
     let above = || blocks.iter().zip(&tower.blocks).skip(first_above);
     let centre_m = above().map(|(block, placed)| block.mass_kg * placed.pose.translation.y).sum::<f64>()

@@ -35,6 +35,8 @@ pub struct Game {
     /// The owner's, for truth or dare.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub tasks: Vec<Task>,
+    #[serde(skip_serializing_if = "planner::Experience::is_empty")]
+    pub experience: planner::Experience,
 }
 
 /// The devices that must answer.

@@ -292,7 +292,7 @@ fn show_judge(
 }
 
 async fn give_hint(belief: &mut Belief) -> Step {
-    belief.plan(Vec::new()).await.map(drop)
+    belief.plan(Vec::new()).await.map(|decision| belief.announce(&decision))
 }
 
 /// At the end of the table's travel, three quarters back come to the same.

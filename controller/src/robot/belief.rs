@@ -22,10 +22,16 @@ pub struct Belief {
     depth: DepthError,
     /// How far to the left of its aim the jaws set a block down, since their pads were glued and their float leans.
     pub placing_error_m: f64,
+    /// And how far anticlockwise.
+    pub placing_error_rad: f64,
     /// What the planner has yet to be told.
     pub news: Vec<News>,
     /// Blocks that the arm failed on, which it leaves alone.
     pub given_up: Vec<Slot>,
+    /// Blocks that it failed on once, with how many moves it had made by then.
+    postponed: Vec<(Slot, u32)>,
+    /// What the last probe took.
+    pub effort: Effort,
     /// Blocks that may have been moved since they were last seen.
     pub touched: Vec<Slot>,
     /// Where blocks that the robot has disturbed belong.
@@ -41,6 +47,17 @@ pub struct Belief {
     pub names: Option<Colour>,
     pub moves: u32,
     pub probes: u32,
+}
+
+/// Two more layers then hold down whatever a block dragged.
+const POSTPONED_MOVES: u32 = 6;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Effort {
+    pub force_n: f64,
+    /// How far the layers above moved.
+    pub rocking_m: f64,
+    pub is_forced: bool,
 }
 
 /// How a block lies in the jaws while they carry none of its weight.
@@ -78,8 +95,11 @@ impl Belief {
             line_of_sight: line_of_sight(&rig.camera.model().table_from_camera),
             depth: DepthError::default(),
             placing_error_m: 0.0,
+            placing_error_rad: 0.0,
             news: Vec::new(),
             given_up: Vec::new(),
+            postponed: Vec::new(),
+            effort: Effort::default(),
             touched: Vec::new(),
             to_restore: Vec::new(),
             grasp: None,
@@ -90,6 +110,20 @@ impl Belief {
             moves: 0,
             probes: 0,
         }
+    }
+
+    /// Leaves a block for later, or for good if it has been left before.
+    pub fn postpone(&mut self, slot: Slot) {
+        if self.postponed.iter().any(|&(old, _)| old == slot) {
+            self.given_up.push(slot);
+        } else {
+            self.postponed.push((slot, self.moves));
+        }
+    }
+
+    /// The blocks that it is too soon to try again, unless there is nothing else.
+    pub fn postponed(&self) -> impl Iterator<Item = Slot> {
+        self.postponed.iter().filter(|&&(_, moves)| self.moves < moves + POSTPONED_MOVES).map(|&(slot, _)| slot)
     }
 
     /// A copy, in the platter frame.
@@ -144,15 +178,17 @@ impl Belief {
         self.posed_at(axis, self.cx.control().table.at.x)
     }
 
-    /// Tells the planner the news, and reports what it makes of the tower.
+    /// Tells the planner the news, and asks what it makes of the tower.
     pub async fn plan(&mut self, out_of_reach: Vec<Slot>) -> Step<Decision> {
         let matching = self.order.map(|order| Matching { order, blocks: self.blocks.clone() });
         let job = Job { news: std::mem::take(&mut self.news), tower: self.tower(), out_of_reach, matching };
         let ticket = self.cx.control_mut().mail.ask_planner(job);
-        let decision = self.cx.until(|| self.cx.control_mut().mail.decisions.remove(&ticket)).await?;
+        self.cx.until(|| self.cx.control_mut().mail.decisions.remove(&ticket)).await
+    }
+
+    pub fn announce(&mut self, decision: &Decision) {
         self.names = decision.names;
         self.cx.report(Report::Decided(decision.clone()));
-        Ok(decision)
     }
 }
 

@@ -15,7 +15,7 @@ mod touch;
 mod travel;
 
 pub use approach::{ApproachAxis, PosedAxis};
-pub use belief::{Belief, Grasp, Grip};
+pub use belief::{Belief, Effort, Grasp, Grip};
 pub use context::{Context, Step};
 pub use eyes::{Eyes, Tracker};
 pub use feeler::{Feeler, Felt};

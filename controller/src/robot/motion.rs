@@ -1,6 +1,6 @@
 //! Where the arm, the jaws and the table are, and the plainest ways to move them.
 
-use std::cell::Ref;
+use std::cell::{Cell, Ref};
 use std::time::Duration;
 
 use arm::{Joints, MAX_AXES, Tool, ToolEnd, solve_level};
@@ -16,6 +16,8 @@ use crate::control::trajectory::{Pace, Segment};
 
 /// Of what the arm can do, and so of what the guard allows.
 const SHARE_OF_LIMITS: f64 = 2.0 / 3.0;
+/// Steppers go exactly where they are sent, and so need less in reserve.
+const STEPPERS_SHARE_OF_LIMITS: f64 = 0.85;
 const JAWS_PACE: Pace = Pace { speed: 2.0, acceleration: 20.0 };
 /// A Feetech servo has only a fifth of its voltage at the jaws, which limits its speed as well as its torque.
 const FEETECH_JAWS_PACE: Pace = Pace { speed: 0.55, ..JAWS_PACE };
@@ -44,13 +46,16 @@ pub struct Motion {
     pub is_awake: bool,
     /// Beyond the usual clearance from the tower, for an arm that is not known to be where it is thought to be.
     pub keep_off_m: f64,
+    /// Where the joints stood when their backlash was last taken up.
+    pub(super) taken_up_rad: Cell<Option<Joints>>,
 }
 
 impl Motion {
     pub(super) fn new(cx: Context, rig: &Rig) -> Self {
         let rest = rig.rest_shape(&cx.control().estimator.nominal);
         let (end, jaws_tilt) = (ToolEnd::Probe, Tilt::LEVEL);
-        Self { cx, rig: rig.clone(), rest, end, jaws_tilt, is_spreading: false, is_awake: false, keep_off_m: 0.0 }
+        let (rig, taken_up_rad) = (rig.clone(), Cell::new(None));
+        Self { cx, rig, rest, end, jaws_tilt, is_spreading: false, is_awake: false, keep_off_m: 0.0, taken_up_rad }
     }
 
     pub fn tool(&self) -> Tool {
@@ -142,10 +147,8 @@ impl Motion {
 
     pub fn joint_pace(&self) -> Pace {
         let arm = &self.rig.arm;
-        Pace {
-            speed: arm.max_speed_rad_s * SHARE_OF_LIMITS,
-            acceleration: arm.max_acceleration_rad_s2 * SHARE_OF_LIMITS,
-        }
+        let share = if arm.protocol == rig::Protocol::Ar4 { STEPPERS_SHARE_OF_LIMITS } else { SHARE_OF_LIMITS };
+        Pace { speed: arm.max_speed_rad_s * share, acceleration: arm.max_acceleration_rad_s2 * share }
     }
 
     pub fn follow(&self, path: Segment<MAX_AXES>) {
@@ -154,6 +157,7 @@ impl Motion {
 
     /// Adds a straight move of the joints.
     pub fn go_to(&self, goal_rad: Joints, pace: Pace) {
+        self.taken_up_rad.set(None);
         self.cx.control_mut().arm.go_to(goal_rad, pace);
     }
 

@@ -24,6 +24,9 @@ const POINT_SPACING_M: f64 = 0.004;
 /// Sideways moves are ramped over a fifth more than that.
 const SWING_RAMP_S: f64 = 0.41;
 const LADEN_SWING_RAMP_S: f64 = 0.62;
+/// As shares of a joint's take-up: a move that leaves it where it is, and one too short for its link to coast.
+const STILL_SHARE: f64 = 0.15;
+const GENTLE_SHARE: f64 = 2.0;
 /// A slower stroke does not set the arm ringing.
 const CREEPING_M_S: f64 = 0.02;
 /// Hobby servos have been identified at 0.012 to 0.032.
@@ -200,21 +203,36 @@ impl Motion {
 
     /// Follows a path so that joints which gravity does not load finish with their backlash taken up.
     fn follow_from_one_side(&self, mut path: Segment<MAX_AXES>) {
-        let (goal_rad, mut undershoot_rad) = (path.end(), self.rig.per_joint(|joint| joint.take_up_rad));
+        let (start_rad, goal_rad) = (path.points[0], path.end());
+        let mut undershoot_rad = self.rig.per_joint(|joint| joint.take_up_rad);
+        let is_still = |joint: usize, from_rad: &Joints, to_rad: &Joints| {
+            (to_rad[joint] - from_rad[joint]).abs() <= STILL_SHARE * undershoot_rad[joint]
+        };
+        // A joint that is taken up stays so if it keeps still, or goes gently on the same way.
+        let taken_up_rad = self.taken_up_rad.replace(Some(goal_rad)).filter(|_| self.tool().finger.is_none());
+        let stays_taken_up = Joints::from_fn(|joint, _| {
+            let goes_on = (0.0..GENTLE_SHARE * undershoot_rad[joint]).contains(&(goal_rad[joint] - start_rad[joint]));
+            let is_taken_up = taken_up_rad.is_some_and(|taken_up_rad| is_still(joint, &taken_up_rad, &start_rad));
+            f64::from(is_taken_up && (goes_on || is_still(joint, &start_rad, &goal_rad)))
+        });
+        let is_straight_on = stays_taken_up.x > 0.0 && is_still(0, &start_rad, &goal_rad);
+        undershoot_rad -= undershoot_rad.component_mul(&stays_taken_up);
         undershoot_rad.x *= self.waist_direction();
         let steps = (path.points.len() - 1) as f64;
         for (step, point) in path.points.iter_mut().enumerate() {
             *point -= undershoot_rad * (step as f64 / steps);
         }
-        let take_up = Segment::through(vec![path.end(), goal_rad], TAKE_UP_PACE);
-        let ramp_s = match self.end {
+        let swing_ramp_s = match self.end {
             ToolEnd::Probe | ToolEnd::LeftRod | ToolEnd::RightRod => 0.0,
             ToolEnd::Jaws if self.held().is_some() => LADEN_SWING_RAMP_S,
             ToolEnd::Jaws => SWING_RAMP_S,
         };
-        for mut segment in [path, take_up] {
-            segment.timing = segment.timing.ramped_over(ramp_s);
-            self.follow(segment);
+        let mut take_up = Segment::through(vec![path.end(), goal_rad], TAKE_UP_PACE);
+        path.timing = path.timing.ramped_over(if is_straight_on { 0.0 } else { swing_ramp_s });
+        take_up.timing = take_up.timing.ramped_over(if undershoot_rad.x == 0.0 { 0.0 } else { swing_ramp_s });
+        self.follow(path);
+        if undershoot_rad != Joints::zeros() {
+            self.follow(take_up);
         }
     }
 

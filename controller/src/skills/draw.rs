@@ -8,15 +8,17 @@ use nalgebra::Vector3;
 use perception::live::{self, RIDING_M};
 use tower::Pose;
 
+use super::faces::far_face_m;
 use super::grasp::let_go;
 use super::look::look;
-use super::probe::far_face_m;
-use super::push::{is_riding, start_tracking};
+use super::push::{ride_m, start_tracking};
 use crate::control::trajectory::Pace;
 use crate::event::Activity;
 use crate::robot::{Belief, Context, Grasp, Motion, PosedAxis, Robot, Step, Tilt, Tracker};
 
 const PULL_PACE: Pace = Pace { speed: 0.035, acceleration: 0.15 };
+/// Once the block is out. Until then the stroke is throttled to the speed of a pull.
+const CLEARING_PACE: Pace = Pace { speed: 0.07, acceleration: 0.3 };
 /// The jaws rise as the pull starts, because pulling downward tips a tower. Twice this would bear
 /// over half of a light block, which by its end is enough to lift it against the layer above.
 const RISE_M: f64 = 0.001;
@@ -69,7 +71,14 @@ impl Depth {
 
     fn throttle(&self, jaws: &Pose) -> f64 {
         let is_wary = !self.may_go_back(jaws) && self.inside_m(jaws) > self.width_m - WARY_PAST_M;
-        if is_wary { WARY_THROTTLE } else { 1.0 }
+        let pulling = PULL_PACE.speed / CLEARING_PACE.speed;
+        if is_wary {
+            WARY_THROTTLE * pulling
+        } else if self.inside_m(jaws) > 0.0 {
+            pulling
+        } else {
+            1.0
+        }
     }
 }
 
@@ -77,17 +86,22 @@ impl Depth {
 struct Drag {
     ride_m: f64,
     layers_m: f64,
+    rocking_m: f64,
 }
 
 impl Drag {
-    const NONE: Self = Self { ride_m: 0.0, layers_m: 0.0 };
-    const UNKNOWN: Self = Self { ride_m: f64::INFINITY, layers_m: f64::INFINITY };
+    const UNKNOWN: Self = Self { ride_m: f64::INFINITY, layers_m: f64::INFINITY, rocking_m: 0.0 };
+
+    /// For the first stroke, on a block whose push rocked the tower this far.
+    fn none(rocking_m: f64) -> Self {
+        Self { ride_m: 0.0, layers_m: 0.0, rocking_m: rocking_m.min(DRAGGING_M) }
+    }
 
     /// Whether they have surely come along since.
     fn has_grown(&mut self, motion: &live::Motion) -> bool {
-        let ride_m = motion.rider.map_or(0.0, |rider| rider.travel_m.abs());
+        let ride_m = ride_m(motion);
         (self.ride_m, self.layers_m) = (self.ride_m.min(ride_m), self.layers_m.min(motion.layers_above_m));
-        ride_m - self.ride_m > RIDING_M || motion.layers_above_m - self.layers_m > DRAGGING_M
+        ride_m - self.ride_m > RIDING_M || motion.layers_above_m - self.layers_m > DRAGGING_M + self.rocking_m
     }
 }
 
@@ -107,8 +121,9 @@ pub async fn draw_out(robot: &mut Robot, grasp: &Grasp) -> Step<bool> {
     }
     let tip_inside_m = grip.ahead_m + tower.size.length_m / 2.0 + far_face_m(&tower, &axis.reversed());
     let depth = Depth { run, tip_inside_m, width_m: tower.size.width_m };
-    let drags = draw_until_drag(&robot.motion, &mut robot.belief, depth, Some(&mut tracker), Drag::NONE).await?;
-    let must_go_back = drags && depth.may_go_back(&robot.motion.planned_tip());
+    let drag = Drag::none(robot.belief.effort.rocking_m);
+    let drags = draw_until_drag(&robot.motion, &mut robot.belief, depth, Some(&mut tracker), drag).await?;
+    let must_go_back = drags && depth.may_go_back(&robot.motion.planned_tip()) && !robot.belief.effort.is_forced;
     if drags && !must_go_back {
         ease_out(&robot.cx, &mut robot.motion, &mut robot.belief, grasp, depth, &mut tracker).await?;
     }
@@ -151,8 +166,10 @@ async fn draw_until_drag(
     mut drag: Drag,
 ) -> Step<bool> {
     let (start_m, back) = (motion.planned_tip().translation.vector, depth.run.at(-1.0, 0.0) - depth.run.at(0.0, 0.0));
-    motion
-        .start_stroke(start_m + back * ((motion.clear_x_m(ToolEnd::Jaws) - start_m.x) / back.x).max(0.0), PULL_PACE)?;
+    motion.start_stroke(
+        start_m + back * ((motion.clear_x_m(ToolEnd::Jaws) - start_m.x) / back.x).max(0.0),
+        CLEARING_PACE,
+    )?;
     let mut stopped_by: Option<live::Motion> = None;
     let watch = || {
         let jaws = motion.tip_at(&motion.joints_rad(), ToolEnd::Jaws);
@@ -166,7 +183,7 @@ async fn draw_until_drag(
         }
     };
     motion.steer(watch).await?;
-    let rider = stopped_by.filter(is_riding).and_then(|seen| seen.rider);
+    let rider = stopped_by.filter(|seen| ride_m(seen) > RIDING_M).and_then(|seen| seen.rider);
     belief.touched.extend(rider.map(|rider| rider.slot));
     Ok(stopped_by.is_some())
 }
@@ -193,7 +210,7 @@ mod tests {
         let depth = Depth { run: PosedAxis { table_from_axis: Pose::identity() }, tip_inside_m: 0.1, width_m: 0.025 };
         let jaws = [0.04, 0.028, 0.018, 0.012].map(|inside_m: f64| Pose::translation(inside_m - 0.1, 0.0, 0.0));
         assert_eq!(jaws.map(|jaws| depth.may_go_back(&jaws)), [true, false, false, false]);
-        assert_eq!(jaws.map(|jaws| depth.throttle(&jaws)), [1.0, WARY_THROTTLE, WARY_THROTTLE, 1.0]);
+        assert_eq!(jaws.map(|jaws| depth.throttle(&jaws)), [0.5, WARY_THROTTLE / 2.0, WARY_THROTTLE / 2.0, 0.5]);
         let back_to_mm =
             |stopped: usize, now: usize| (depth.back_toward_m(&jaws[stopped], &jaws[now]).x * 1e3 + 100.0).round();
         assert_eq!([back_to_mm(1, 1), back_to_mm(1, 3), back_to_mm(2, 3)], [28.0, 20.0, 18.0]);
@@ -208,7 +225,7 @@ mod tests {
 
     #[test]
     fn a_rider_that_stays_where_an_earlier_try_left_it_is_shed() {
-        assert_eq!(first_alarm(Drag::NONE, &[0.2, 1.4, 2.0]), Some(2));
+        assert_eq!(first_alarm(Drag::none(0.0), &[0.2, 1.4, 2.0]), Some(2));
         assert_eq!(first_alarm(Drag::UNKNOWN, &[4.0, 4.2, 4.1, 4.6]), None);
         // The first frame is from before the jaws carried it back.
         assert_eq!(first_alarm(Drag::UNKNOWN, &[8.0, 4.0, 4.8, 5.6]), Some(3));

@@ -6,8 +6,8 @@ use perception::live::{Change, Sighting};
 use referee::Call;
 use tower::{Layout, Slot};
 
+use super::faces::middle_m;
 use super::look::{believe, glance, look};
-use super::probe::middle_m;
 use crate::event::{Activity, Command, Report, Worded};
 use crate::robot::{ApproachAxis, Robot, Step};
 

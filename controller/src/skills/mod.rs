@@ -3,6 +3,7 @@
 pub mod count;
 mod draw;
 pub mod ending;
+mod faces;
 pub mod grasp;
 pub mod identify;
 mod lift;

@@ -1,8 +1,10 @@
 //! Setting the block on top. The jaws would hit its neighbours, so it goes down overhanging and is nudged home.
 
+use std::f64::consts::PI;
+
 use arm::{Tool, ToolEnd};
 use nalgebra::{Translation3, Vector3};
-use tower::geometry::yaw_rad;
+use tower::geometry::{wrap_to, yaw_rad};
 use tower::{PlacedBlock, Pose, Slot, Tower};
 
 use super::grasp::let_go;
@@ -38,9 +40,10 @@ const NUDGE_RUN_UP_M: f64 = 0.005;
 const NUDGE_HEIGHT_M: f64 = 0.002;
 /// Beyond its overhang: no block that was set down lies farther than this from its place.
 const ASTRAY_M: f64 = 0.005;
-/// This share of each block's sideways miss is taken for the jaws' own, and the rest for chance.
+/// This share of each block's miss, sideways and in heading, is taken for the jaws' own, and the rest for chance.
 const PLACING_GAIN: f64 = 0.35;
 const MOST_PLACING_ERROR_M: f64 = 0.004;
+const MOST_PLACING_ERROR_RAD: f64 = 0.05;
 /// Each new layer goes this share of the way back to the middle of the tower, so that errors do not add up to a lean.
 const CENTRING_SHARE: f64 = 0.4;
 /// But no farther than this from the layer below.
@@ -85,7 +88,7 @@ pub async fn set_on_top(robot: &mut Robot, &Place { axis, block, grip, overhang_
         robot.belief.posed_at(&axis, radial_angle_rad(&robot.motion, &robot.belief, &axis)).at(along_m, hover_m);
     let now_rad = robot.motion.joints_rad();
     let there_rad = robot.motion.solve(ToolEnd::Jaws, &now_rad, &over_slot_m).unwrap_or(now_rad);
-    let heading_rad = yaw_rad(&robot.motion.estimator().table_from_tool(&there_rad));
+    let heading_rad = yaw_rad(&robot.motion.estimator().table_from_tool(&there_rad)) + robot.belief.placing_error_rad;
     let table_rad = angle_for_heading(&robot.motion, &robot.belief, &axis, heading_rad);
     let aim = Pose::translation(0.0, -robot.belief.placing_error_m, 0.0);
     let run = PosedAxis { table_from_axis: robot.belief.posed_at(&axis, table_rad).table_from_axis * aim };
@@ -158,6 +161,11 @@ fn learn_placing_error(belief: &mut Belief, axis: &ApproachAxis) {
         let error_m = belief.placing_error_m + PLACING_GAIN * aside_m;
         belief.placing_error_m = error_m.clamp(-MOST_PLACING_ERROR_M, MOST_PLACING_ERROR_M);
     }
+    let turn_rad = belief.tower().block(axis.slot).map(|block| wrap_to(yaw_rad(&block.pose) - yaw_rad(&axis.pose), PI));
+    if let Some(turn_rad) = turn_rad.filter(|turn_rad| turn_rad.abs() < 2.0 * MOST_PLACING_ERROR_RAD) {
+        let error_rad = belief.placing_error_rad + PLACING_GAIN * turn_rad;
+        belief.placing_error_rad = error_rad.clamp(-MOST_PLACING_ERROR_RAD, MOST_PLACING_ERROR_RAD);
+    }
 }
 
 /// The slot in which the block has come to lie, if it is on top at all.
@@ -203,6 +211,12 @@ fn place_for(tower: &Tower, wished: Slot) -> Option<(Slot, Pose)> {
     let middles: Vec<_> = (0..slot.layer).filter_map(|layer| tower.layer_pose(layer)).collect();
     let middle = middles.iter().map(|layer| layer.translation.vector).sum::<Vector3<f64>>() / middles.len() as f64;
     pose.translation.vector += ((middle - on_centre).xy() * CENTRING_SHARE).cap_magnitude(MAX_CENTRING_M).push(0.0);
+
+    // A side is turned halfway to its centre, so that neither their gap nor their ends stand out.
+    if let Some(centre) = tower.block(Slot::new(slot.layer, 1)) {
+        let turn_rad = wrap_to(yaw_rad(&centre.pose) - yaw_rad(&pose), PI) / 2.0;
+        pose.append_rotation_wrt_center_mut(&nalgebra::UnitQuaternion::new(Vector3::z() * turn_rad));
+    }
 
     let across_m = |index: usize| {
         let neighbour = tower.block(Slot::new(slot.layer, index))?;

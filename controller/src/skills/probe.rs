@@ -1,31 +1,28 @@
 //! Feeling a block, and pushing it part-way through if it is loose.
 
+use super::faces::{far_face_m, middle_m, sunk_m};
 use super::line_up::pushing_angle_rad;
 use super::look::clear_view;
 use super::push::Manner;
 use perception::live::LAYERS_MOVED_M;
-use planner::{Attempt, News, Verdict};
+use planner::{Attempt, News, PushSample, Verdict};
 use tower::{Slot, Tower};
 
 use super::line_up::nearer_end;
 use super::look::look;
-use super::push::{Pushed, push};
+use super::push::{LONGEST_PUSH_M, Pushed, push};
 use super::tidy::note_places_around;
 use crate::event::{Activity, Report};
-use crate::robot::{ApproachAxis, Belief, Motion, Robot, Step};
+use crate::robot::{ApproachAxis, Belief, Effort, Motion, Robot, Step};
 
 /// How far the block must stand out of the far side for the jaws to take it and clear its neighbours.
 const STICK_OUT_M: f64 = 0.021;
 /// The same for a person's fingers, which need 20 mm. The rest covers the camera's error.
 const LIFTED_OUT_M: f64 = 0.0235;
-/// Any farther and the probe's housing would near the tower.
-const LONGEST_PUSH_M: f64 = 0.031;
 /// A stroke may go this much farther than planned, once the camera has corrected the arm.
 const SPARE_REACH_M: f64 = 0.011;
 /// A block that has gone less far than this is where it was, for all that the camera can tell.
 const STIRRED_M: f64 = 0.003;
-/// The length of the jaws' way in that must be free of other blocks, to each side and up and down.
-const JAWS_ROOM_M: [f64; 2] = [0.035, 0.02];
 
 /// A block is pushed this much less far than would tip it out, if it then stops no more than this short.
 struct Leeway {
@@ -40,7 +37,7 @@ const FOR_FINGERS: Leeway = Leeway { held_m: 0.003, short_m: 0.002_5 };
 pub async fn probe(robot: &mut Robot, attempt: &Attempt) -> Step<Option<ApproachAxis>> {
     let tower = robot.belief.tower();
     let Some((axis, push_m)) = way_to_push(&robot.motion, &robot.belief, &tower, attempt.take) else {
-        robot.belief.given_up.push(attempt.take);
+        robot.belief.postpone(attempt.take);
         return Ok(None);
     };
     robot.cx.begin(Activity::Probing(axis.slot)).await?;
@@ -51,6 +48,9 @@ pub async fn probe(robot: &mut Robot, attempt: &Attempt) -> Step<Option<Approach
         robot.belief.note_contact(&robot.belief.posed(&axis), surprise_m);
     }
     robot.belief.probes += 1;
+    let most = |of: fn(&PushSample) -> f64| samples.iter().map(of).fold(0.0, f64::max);
+    let (force_n, rocking_m) = (most(|it| it.force_n), most(|it| it.layers_above_moved_m));
+    robot.belief.effort = Effort { force_n, rocking_m, is_forced: attempt.is_forced(tower.size) };
     let Some(probed) = probed else {
         robot.cx.doing(Activity::FeltNothing(axis.slot));
         robot.belief.given_up.push(axis.slot);
@@ -83,9 +83,10 @@ fn way_to_push(motion: &Motion, belief: &Belief, tower: &Tower, slot: Slot) -> O
             false => middle_m(tower, &axis) + LIFTED_OUT_M,
         };
         let Leeway { held_m, short_m } = if motion.has_jaws() { FOR_JAWS } else { FOR_FINGERS };
-        let push_m = out_m.min(tipping_m(tower, &axis) - held_m).max(STIRRED_M);
-        let sunk_m = (far_face_m(tower, &axis.reversed()) - tower.size.length_m / 2.0).max(0.0);
-        (push_m + short_m >= out_m && push_m + sunk_m <= LONGEST_PUSH_M && is_in_reach(motion, belief, &axis, push_m))
+        // The jaws can make do with less of a block, where a ragged tower leaves no room for the whole stroke.
+        let room_m = LONGEST_PUSH_M - sunk_m(tower, &axis);
+        let push_m = out_m.min(tipping_m(tower, &axis) - held_m).min(room_m.max(out_m - short_m / 2.0)).max(STIRRED_M);
+        (push_m + short_m >= out_m && push_m <= room_m && is_in_reach(motion, belief, &axis, push_m))
             .then_some((axis, push_m))
     };
     possible(axis).or_else(|| possible(axis.reversed()).filter(|_| motion.can_turn_table()))
@@ -110,24 +111,6 @@ fn is_in_reach(motion: &Motion, belief: &Belief, axis: &ApproachAxis, push_m: f6
     let deepest_m = run.at(push_m + SPARE_REACH_M - motion.rig.blocks.length_m / 2.0, 0.0);
     let reaches = |point_m| motion.solve(motion.end_for(&run), &motion.rig.park_rad(), &point_m).is_some();
     motion.tool().finger.is_none() || [motion.standoff_m(&run), deepest_m].into_iter().all(reaches)
-}
-
-/// How far ahead of an axis's block the middle of the layer above it lies.
-pub fn middle_m(tower: &Tower, axis: &ApproachAxis) -> f64 {
-    tower.layer_pose(axis.slot.layer + 1).map_or(0.0, |above| axis.local_m(&above.translation.vector).x)
-}
-
-/// How far ahead of an axis's block the tower's far face lies, taking in all that the jaws could hit there.
-pub fn far_face_m(tower: &Tower, axis: &ApproachAxis) -> f64 {
-    let others = tower.blocks.iter().filter(|block| block.slot != axis.slot);
-    let near = others.filter(|block| axis.local_m(&block.pose.translation.vector).z.abs() < JAWS_ROOM_M[1]);
-    let in_the_way = near.filter(|block| axis.local_m(&block.pose.translation.vector).y.abs() < JAWS_ROOM_M[0]);
-    let corners = in_the_way.flat_map(|block| tower.cuboid(block).corners());
-    // Neighbours that are missing leave more room, but the grip must still be outside the layer below.
-
-    corners
-        .map(|corner| axis.local_m(&corner.coords).x)
-        .fold(middle_m(tower, axis) + tower.size.length_m / 2.0, f64::max)
 }
 
 #[cfg(test)]

@@ -4,10 +4,10 @@ use arm::ToolEnd;
 use tower::PlacedBlock;
 
 use super::draw::{draw_out, put_back};
+use super::faces::far_face_m;
 use super::grasp::{GRIP_DEPTH_M, GRIP_TIME, gripping_gap_m};
 use super::line_up::radial_angle_rad;
 use super::look::{align, look, look_twice, see_tool};
-use super::probe::far_face_m;
 use crate::event::Activity;
 use crate::robot::{ApproachAxis, Belief, Grasp, Grip, Motion, NEAR_PACE, Robot, Step, Tilt};
 
@@ -41,7 +41,7 @@ pub async fn pull_out(robot: &mut Robot, pushed: ApproachAxis) -> Step<Option<Gr
     }
     robot.motion.jaws_tilt = Tilt::LEVEL;
     robot.cx.doing(Activity::Leaving(axis.slot));
-    robot.belief.given_up.push(axis.slot);
+    robot.belief.postpone(axis.slot);
     Ok(None)
 }
 

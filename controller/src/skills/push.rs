@@ -11,6 +11,7 @@ use perception::live::{self, Answer, Job, RIDING_M};
 use planner::{Attempt, Probed, PushJudge, PushSample, Verdict};
 use tower::{Slot, Tower};
 
+use super::faces::sunk_m;
 use super::look::align;
 use crate::control::feed::region_around;
 use crate::control::trajectory::Pace;
@@ -27,27 +28,45 @@ pub struct Manner {
     hardest_n: f64,
     /// A sliding block may catch for a moment, so it is given up on only at this many times its limit.
     sliding_margin: f64,
+    /// And never below this, which a free block that is bowed can take as its thick end goes through.
+    wedging_n: f64,
 }
 
 /// The hardest push is under the guard's limit, with room for lag.
-const WITH_LOAD_CELL: Manner =
-    Manner { run_up_m: 0.003, pace: Pace { speed: 0.018, acceleration: 0.2 }, hardest_n: 0.9, sliding_margin: 1.6 };
+const WITH_LOAD_CELL: Manner = Manner {
+    run_up_m: 0.003,
+    pace: Pace { speed: 0.018, acceleration: 0.2 },
+    hardest_n: 0.9,
+    sliding_margin: 1.6,
+    wedging_n: 0.3,
+};
 /// The camera is late by a fifth of a second, in which a block that jams must not bring the carriage to its stop.
 /// The margin is wider, since friction at the tip adds to what a carriage reads, and no block can be pushed back.
-const WITH_FINGER: Manner =
-    Manner { run_up_m: 0.005, pace: Pace { speed: 0.013, acceleration: 0.2 }, hardest_n: 0.28, sliding_margin: 2.2 };
+const WITH_FINGER: Manner = Manner {
+    run_up_m: 0.005,
+    pace: Pace { speed: 0.013, acceleration: 0.2 },
+    hardest_n: 0.28,
+    sliding_margin: 2.2,
+    wedging_n: 0.0,
+};
 /// Until a block is judged. Sensor and servo lag then add only 0.05 N after the verdict.
 const CREEP_M_S: f64 = 0.005;
 /// The rod has 5 mm to spare, but an off-centre push turns the block.
 const AIM_TOLERANCE_M: f64 = 0.0012;
 /// Where the camera sees how far the block has gone, the stroke may be this much longer than planned.
 const RESERVE_M: f64 = 0.005;
+/// From the tower's nearest corner. The probe's housing is then 6 mm from it.
+pub const LONGEST_PUSH_M: f64 = 0.034;
+/// What the spring gives at most behind a free block, for which every stroke allows.
+const FREE_GIVE_M: f64 = 0.0015;
 /// Less than the lightest block's friction: the probe met nothing.
 const LEAST_CONTACT_N: f64 = 0.012;
 /// Six times the sensor's noise.
 const SURE_CONTACT_N: f64 = 0.018;
 /// Layers that have shifted this far are being dragged, not just rocked.
 const DRAGGING_M: f64 = 0.0015;
+/// Even a forced block is given up once they have gone this far, since they would not stand.
+const FORCED_DRAGGING_M: f64 = 0.006;
 /// Layers above the block that are watched. Higher ones move with them.
 const WATCHED_LAYERS: f64 = 6.0;
 
@@ -95,7 +114,7 @@ pub async fn push(robot: &mut Robot, attempt: &Attempt, axis: &ApproachAxis, fac
     let standoff_m = robot.motion.standoff_m(&run);
     robot.belief.touched.push(axis.slot);
     robot.motion.stroke(run.at(face_m - Manner::of(&robot.motion.tool()).run_up_m, 0.0), NEAR_PACE).await?;
-    let pushed = creep(robot, attempt, run, face_m, push_m).await?;
+    let pushed = creep(robot, attempt, axis, run, face_m, push_m).await?;
     robot.belief.slide(*axis, pushed.slid_m);
     let clear_m = robot.motion.standoff_m(&run);
     robot.motion.stroke(if clear_m.x < standoff_m.x { clear_m } else { standoff_m }, NEAR_PACE).await?;
@@ -104,16 +123,29 @@ pub async fn push(robot: &mut Robot, attempt: &Attempt, axis: &ApproachAxis, fac
 }
 
 /// Creeps into the block until it is judged, and pushes it on if it slides.
-async fn creep(robot: &Robot, attempt: &Attempt, run: PosedAxis, face_m: f64, push_m: f64) -> Step<Pushed> {
+async fn creep(
+    robot: &Robot,
+    attempt: &Attempt,
+    axis: &ApproachAxis,
+    run: PosedAxis,
+    face_m: f64,
+    push_m: f64,
+) -> Step<Pushed> {
     let Robot { cx, motion, eyes, touch, belief } = robot;
     let gap_m = face_m - run.local_m(&motion.tip()).x;
-    let end_m = run.at(face_m + push_m + motion.tool().finger.map_or(0.0, |_| RESERVE_M), 0.0);
+    let (manner, spring_n_per_m) = (Manner::of(&motion.tool()), motion.rig.as_built().probe_spring_n_per_m);
+    // A loaded block lags behind the stroke by what the spring gives, so the stroke is longer, and is ended by feel.
+    let give_m = (attempt.force_limit_n.min(manner.hardest_n) / spring_n_per_m - FREE_GIVE_M).max(0.0);
+    let sunk_m = sunk_m(&belief.tower(), axis);
+    let reserve_m = motion.tool().finger.map_or(give_m.min(LONGEST_PUSH_M - push_m - sunk_m).max(0.0), |_| RESERVE_M);
+    let end_m = run.at(face_m + push_m + reserve_m, 0.0);
     motion.settle_in_view().await?;
     let mut tracker = start_tracking(cx, eyes, &belief.tower(), attempt.take, &run).await?;
     let mut feeler = Feeler::tared(motion, eyes, touch, end_m - motion.tip().translation.vector).await?;
-    let (manner, spring_n_per_m) = (Manner::of(&motion.tool()), motion.rig.as_built().probe_spring_n_per_m);
-    let mut push = Push::new(attempt, manner, feeler.zero, run, spring_n_per_m);
+    let mut push =
+        Push::new(attempt, manner, feeler.zero, run, spring_n_per_m, attempt.is_forced(motion.rig.blocks().size));
     let coasting_m = manner.pace.speed * (motion.rig.camera.latency_s + motion.rig.arm.lag_s) * motion.speed_share();
+    let braking_m = manner.pace.speed * motion.rig.arm.lag_s * motion.speed_share();
     touch.expect_contact(true);
     motion.throttle(CREEP_M_S / manner.pace.speed);
     motion.start_stroke(end_m, manner.pace)?;
@@ -121,7 +153,7 @@ async fn creep(robot: &Robot, attempt: &Attempt, run: PosedAxis, face_m: f64, pu
         if let Some(seen) = tracker.poll() {
             tracing::debug!("{:?}: {seen:?}", push.samples.last());
             push.layers_above_moved_m = seen.layers_above_m;
-            push.has_rider = is_riding(&seen);
+            push.has_rider = ride_m(&seen) > push.dragging_m.max(RIDING_M);
         }
         if let Some(felt) = feeler.poll(motion, touch) {
             push.add(felt);
@@ -129,6 +161,9 @@ async fn creep(robot: &Robot, attempt: &Attempt, run: PosedAxis, face_m: f64, pu
         match push.probed.map(|probed| probed.verdict) {
             Some(Verdict::Stuck) => motion.abandon(),
             _ if push.seen_slide_m() > Some(push_m - coasting_m) => motion.abandon(),
+            _ if push.seen_m.is_none() && reserve_m > 0.0 && push.felt_slide_m(gap_m) > push_m - braking_m => {
+                motion.abandon()
+            }
             _ if feeler.is_blind(cx.now()) => motion.throttle(0.0),
             Some(Verdict::Loose) => motion.throttle(1.0),
             None => motion.throttle(CREEP_M_S / manner.pace.speed),
@@ -145,7 +180,9 @@ async fn creep(robot: &Robot, attempt: &Attempt, run: PosedAxis, face_m: f64, pu
         None => touching.map(|touching| touching.advance_m - push.samples[0].advance_m - overrun_m - gap_m),
     };
     let met_m = push.seen_m.map_or(face_m, |[contact_m, _]| contact_m);
-    let sprung_m = probed.map_or(f64::INFINITY, |probed| probed.force_n / spring_n_per_m);
+    let last_n = push.samples.last().map_or(0.0, |sample| sample.force_n);
+    let held_n = |probed: Probed| if probed.verdict == Verdict::Loose { last_n } else { probed.force_n };
+    let sprung_m = probed.map_or(f64::INFINITY, |probed| held_n(probed) / spring_n_per_m);
     let slid_m = (run.local_m(&motion.tip()).x - met_m - sprung_m).max(0.0);
     Ok(Pushed { probed, samples: push.samples, slid_m, surprise_m })
 }
@@ -172,8 +209,9 @@ pub async fn start_tracking(cx: &Context, eyes: &Eyes, tower: &Tower, pushed: Sl
     Ok(eyes.tracker(matches!(answer, Answer::Motion(_)).then_some(region)))
 }
 
-pub fn is_riding(motion: &live::Motion) -> bool {
-    motion.rider.is_some_and(|rider| rider.travel_m.abs() > RIDING_M)
+/// How much farther a block that touches the pushed one has gone than the tower has rocked.
+pub fn ride_m(motion: &live::Motion) -> f64 {
+    motion.rider.map_or(0.0, |rider| (rider.travel_m.abs() - motion.layers_above_m).max(0.0))
 }
 
 /// The samples of one push, and the verdict so far.
@@ -183,8 +221,11 @@ struct Push {
     judge: PushJudge,
     zero: Level,
     run: PosedAxis,
+    spring_n_per_m: f64,
     layers_above_moved_m: f64,
     has_rider: bool,
+    /// How far it lets other blocks be dragged.
+    dragging_m: f64,
     /// Along the run, where the camera saw the tip as it met the block, and where it saw it last.
     seen_m: Option<[f64; 2]>,
     samples: Vec<PushSample>,
@@ -192,7 +233,14 @@ struct Push {
 }
 
 impl Push {
-    fn new(attempt: &Attempt, manner: Manner, zero: Level, run: PosedAxis, spring_n_per_m: f64) -> Self {
+    fn new(
+        attempt: &Attempt,
+        manner: Manner,
+        zero: Level,
+        run: PosedAxis,
+        spring_n_per_m: f64,
+        is_forced: bool,
+    ) -> Self {
         let attempt = Attempt { force_limit_n: attempt.force_limit_n.min(manner.hardest_n), ..*attempt };
         let judge = PushJudge::new(&attempt, spring_n_per_m).with_noise(zero.noise_n);
         Self {
@@ -200,13 +248,21 @@ impl Push {
             judge,
             zero,
             run,
+            spring_n_per_m,
             layers_above_moved_m: 0.0,
             has_rider: false,
+            dragging_m: if is_forced { FORCED_DRAGGING_M } else { DRAGGING_M },
             seen_m: None,
             manner,
             samples: Vec::new(),
             probed: None,
         }
+    }
+
+    /// How far the block has gone, if it lay `gap_m` from where the stroke began.
+    fn felt_slide_m(&self, gap_m: f64) -> f64 {
+        let Some((first, last)) = self.samples.first().zip(self.samples.last()) else { return 0.0 };
+        last.advance_m - first.advance_m - gap_m - last.force_n / self.spring_n_per_m
     }
 
     fn seen_slide_m(&self) -> Option<f64> {
@@ -223,8 +279,9 @@ impl Push {
         let sample = PushSample { time_s, advance_m: self.run.local_m(&free_tip).x, force_n, layers_above_moved_m };
         self.samples.push(sample);
         let layers_above_moved_m = self.judge.dragged_m(layers_above_moved_m);
-        let jammed = force_n > (self.attempt.force_limit_n * self.manner.sliding_margin).min(self.manner.hardest_n);
-        if jammed || self.has_rider || layers_above_moved_m > DRAGGING_M {
+        let catching_n = (self.attempt.force_limit_n * self.manner.sliding_margin).max(self.manner.wedging_n);
+        let jammed = force_n > catching_n.min(self.manner.hardest_n);
+        if jammed || self.has_rider || layers_above_moved_m > self.dragging_m {
             self.probed =
                 Some(Probed { slot: self.attempt.take, verdict: Verdict::Stuck, force_n, layers_above_moved_m });
         } else if self.probed.is_none() {

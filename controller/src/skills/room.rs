@@ -4,9 +4,9 @@
 use arm::ToolEnd;
 use tower::{Slot, Tower};
 
+use super::faces::far_face_m;
 use super::line_up::{nearer_end, radial_angle_rad};
 use super::look::{align, look_twice};
-use super::probe::far_face_m;
 use crate::event::Activity;
 use crate::robot::{ApproachAxis, Belief, Eyes, Motion, NEAR_PACE, Robot, Step};
 

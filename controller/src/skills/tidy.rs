@@ -20,6 +20,8 @@ const ALONE_ACROSS_M: f64 = 0.0025;
 /// These blocks have slid before, so they should take no more than any loose one.
 const EXPECTED_FORCE_N: f64 = 0.07;
 const FORCE_LIMIT_N: f64 = 0.22;
+/// A loaded one goes back with about the force that it came out with.
+const LOADED_MARGIN: f64 = 1.2;
 const SHIFT_LIMIT_M: f64 = 0.0006;
 /// A push across a turned block goes this share of its length from the middle, toward the end that is farther out.
 const OFF_CENTRE_SHARE: f64 = 0.22;
@@ -59,7 +61,7 @@ pub async fn tidy(robot: &mut Robot) -> Step {
                 take: home.slot,
                 place: home.slot,
                 expected_force_n: EXPECTED_FORCE_N,
-                force_limit_n: FORCE_LIMIT_N,
+                force_limit_n: FORCE_LIMIT_N.max(LOADED_MARGIN * robot.belief.effort.force_n),
                 shift_limit_m: SHIFT_LIMIT_M,
             };
             let sprung_m = EXPECTED_FORCE_N / robot.motion.tool().probe.spring_n_per_m;

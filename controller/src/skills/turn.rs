@@ -134,7 +134,12 @@ async fn hand_over(cx: &Context, motion: &mut Motion, belief: &mut Belief) -> St
 /// The block to try, and its chance of being loose.
 async fn choose(motion: &Motion, belief: &mut Belief, has_helper: bool) -> Step<Option<(Attempt, f64)>> {
     let unreached = out_of_reach(motion, belief, has_helper);
-    let decision = belief.plan(unreached).await?;
+    let postponed: Vec<_> = belief.postponed().collect();
+    let mut decision = belief.plan([&unreached[..], &postponed].concat()).await?;
+    if decision.attempt.is_none() && !postponed.is_empty() {
+        decision = belief.plan(unreached).await?;
+    }
+    belief.announce(&decision);
     let p_loose = |slot| decision.candidates.iter().find(|it| it.slot == slot).map_or(0.0, |it| it.p_loose);
     Ok(decision.attempt.map(|attempt| (attempt, p_loose(attempt.take))))
 }

@@ -158,7 +158,11 @@ impl Surveyor {
         };
         let mut settled: Vec<_> = start::starts(&straight, &shots, STARTS).into_iter().filter_map(settle).collect();
         settled.sort_by(|a, b| b.0.total_cmp(&a.0));
-        let is_whole_set = |model: &Model| model.filled().count_ones() as usize == self.set.count;
+        // Slanted seams fit poorly, so that the platter can pass for a layer and the count be made up with gaps.
+        let is_whole_set = |model: &Model| {
+            let is_full = model.layers.len() == self.set.layers();
+            model.filled().count_ones() as usize == self.set.count && (is_full || self.set.slant_m == 0.0)
+        };
         let mut finished = Vec::new();
         for (score, model) in
             settled.into_iter().take(MOST_FINISHED).filter_map(|(_, model)| self.finish(model, &shots, &prior))
@@ -177,8 +181,21 @@ impl Surveyor {
             let Some(seen) = relocate::on_platter(&self.camera, view) else { continue };
             let mut model = Model::of_tower(self.camera, &Tower { size, ..seen.tower }, &[]);
             model.platter_poses = platter_poses(views);
-            let fitted = adjust(&mut model, &shots, &prior, &[Round::new(0.003, 0.1, 0.1), ROUGH[0], ROUGH[1]]);
-            finished.extend(fitted.and_then(|_| self.refit(model, &shots, &prior)));
+            // A layer that only the camera's supposed height calls for may not be there.
+            let mut lowered = model.clone();
+            if let Some(foot) =
+                lowered.layers.first_mut().filter(|_| seen.layers.first().is_some_and(|row| row == "???"))
+            {
+                foot.blocks.iter_mut().for_each(|block| block.present = false);
+            }
+            let has_unseen_foot = stand_on_foot(&mut lowered, 0);
+            for mut model in std::iter::once(model).chain(has_unseen_foot.then_some(lowered)) {
+                let fitted = adjust(&mut model, &shots, &prior, &[Round::new(0.003, 0.1, 0.1), ROUGH[0], ROUGH[1]]);
+                finished.extend(fitted.and_then(|_| self.refit(model, &shots, &prior)));
+            }
+        }
+        for (score, model) in &finished {
+            tracing::debug!(score, layers = model.layers.len(), blocks = model.filled().count_ones(), "fitted a tower");
         }
         let (score, mut model) = finished.into_iter().max_by(|a, b| a.0.total_cmp(&b.0)).ok_or(SurveyError::NoTower)?;
         // With no gaps to show which way each layer lies, the letters of a brand can pass for seams.
@@ -351,15 +368,23 @@ fn find_foot(model: &mut Model, shots: &[Shot], prior: &Prior) -> Option<()> {
     model.add_below(SPARE);
     let added = model.layers.len() as isize - height;
     fit::refill(model, shots, Expectation { open_below: true, ..Expectation::default() }, 0, ROUGH_TOLERANCE_M);
+    if stand_on_foot(model, added) {
+        adjust(model, shots, prior, &ROUGH)?;
+    }
+    Some(())
+}
+
+/// Drops the empty layers at the bottom, of which `added` lie under the table. True if the tower and the camera had to be
+/// raised or lowered for the lowest that is left to stand on it.
+fn stand_on_foot(model: &mut Model, added: isize) -> bool {
     let empty = model.layers.iter().take_while(|layer| layer.is_empty()).count() as isize;
     model.add_below(-empty);
     if empty != added {
         let lift = Pose::translation(0.0, 0.0, (added - empty) as f64 * model.size.thickness_m);
         model.move_layers(&lift);
         model.camera.table_from_camera = lift * model.camera.table_from_camera;
-        adjust(model, shots, prior, &ROUGH)?;
     }
-    Some(())
+    empty != added
 }
 
 /// A full tower of the same outline, with every layer's blocks lying the other way.

@@ -1,4 +1,4 @@
-//! The shape of a block: a box whose top and bottom slope a little.
+//! The shape of a block: a box whose top and bottom slope a little, and whose sides may lean.
 
 use super::math::{Frame, Vector, place};
 use super::polygon::Polygon;
@@ -11,6 +11,8 @@ pub struct Slab {
     slope: [f64; 2],
     /// As a block's. They are too slight to change which faces meet, and only raise or lower the points of contact.
     bows_m: [f64; 2],
+    /// How y grows with z along the sides.
+    shear: f64,
 }
 
 /// One of a slab's six faces.
@@ -33,22 +35,23 @@ impl Face {
 impl Slab {
     pub fn of_block(block: &Block) -> Self {
         let slope = [block.taper_along_m / block.size.length_m / 2.0, block.taper_across_m / block.size.width_m / 2.0];
-        Self { half_m: block.size.half_extents_m(), slope, bows_m: block.bows_m }
+        let shear = block.slant_m / block.size.thickness_m;
+        Self { half_m: block.size.half_extents_m(), slope, bows_m: block.bows_m, shear }
     }
 
     pub fn cuboid(half_m: Vector) -> Self {
-        Self { half_m, slope: [0.0; 2], bows_m: [0.0; 2] }
+        Self { half_m, slope: [0.0; 2], bows_m: [0.0; 2], shear: 0.0 }
     }
 
-    /// The point of the bowed face for one of the flat face, in the slab's frame. The mean height stays.
+    /// The point of the bowed face for one of the flat face, in the slab's frame.
     pub fn bowed(&self, point_m: Vector) -> Vector {
-        let along = (point_m.x / self.half_m.x).clamp(-1.0, 1.0);
-        point_m + Vector::z() * self.bows_m[usize::from(point_m.z > 0.0)] * (along * along - 1.0 / 3.0)
+        point_m
+            + Vector::z() * self.bows_m[usize::from(point_m.z > 0.0)] * crate::block::bend(point_m.x / self.half_m.x)
     }
 
     /// The ends of the edge along an axis that lies farthest in a direction.
     pub fn edge(&self, axis: usize, direction: Vector) -> [Vector; 2] {
-        let mut signs = direction.map(f64::signum);
+        let mut signs = direction.xy().push(direction.z + self.shear * direction.y).map(f64::signum);
         [-1.0, 1.0].map(|end| {
             signs[axis] = end;
             self.corner(signs)
@@ -57,11 +60,15 @@ impl Slab {
 
     fn corner(&self, signs: Vector) -> Vector {
         let flat = self.half_m.component_mul(&signs);
-        flat.xy().push(flat.z + signs.z * (self.slope[0] * flat.x + self.slope[1] * flat.y))
+        flat + Vector::new(0.0, self.shear * flat.z, signs.z * (self.slope[0] * flat.x + self.slope[1] * flat.y))
     }
 
     /// The face's outward unit normal, and its distance from the centre.
     pub fn plane(&self, face: Face) -> (Vector, f64) {
+        if face.axis == 1 && self.shear != 0.0 {
+            let length = self.shear.hypot(1.0);
+            return (Vector::new(0.0, face.sign, -face.sign * self.shear) / length, self.half_m.y / length);
+        }
         if face.axis < 2 {
             return (Vector::ith(face.axis, face.sign), self.half_m[face.axis]);
         }
@@ -75,7 +82,7 @@ impl Slab {
         let up = direction.z.abs();
         (direction.x + up * self.slope[0]).abs() * self.half_m.x
             + (direction.y + up * self.slope[1]).abs() * self.half_m.y
-            + up * self.half_m.z
+            + (direction.z + self.shear * direction.y).abs() * self.half_m.z
     }
 
     /// The face's corners in another frame.

@@ -60,8 +60,11 @@ impl Section {
         for (index, block) in blocks.iter().enumerate() {
             let Some(block) = block else { continue };
             for side in [-0.5, 0.5] {
-                let height_m = block.size.thickness_m + side * block.taper_across_m;
-                edges[count] = (index, self.offsets_m[index] + side * self.width_m, height_m);
+                let at_m = self.offsets_m[index] + side * self.width_m;
+                // The beam is taken to be as hollow as this block, and so comes down sooner on the outer edges.
+                let hollow_m = (block.bows_m[1] - block.bows_m[0]) / 2.0;
+                let bend = crate::block::bend((at_m - self.offsets_m[1]) / (1.5 * self.width_m));
+                edges[count] = (index, at_m, block.size.thickness_m + side * block.taper_across_m + hollow_m * bend);
                 count += 1;
             }
         }

@@ -171,7 +171,10 @@ impl Stack {
         };
         let halves: Vec<_> = blocks.iter().zip(&self.poses).map(shape).collect();
         let swell = |overlap: &Overlap| {
-            overlap.levers.heights(plus(halves[overlap.upper], overlap.lower.map_or([0.0; 4], |lower| halves[lower])))
+            let Overlap { upper, lower, levers, bends, .. } = overlap;
+            let flat = levers.heights(plus(halves[*upper], lower.map_or([0.0; 4], |lower| halves[lower])));
+            let bows_m = [blocks[*upper].bows_m[0], lower.map_or(0.0, |lower| blocks[lower].bows_m[1])];
+            from_fn(|at| flat[at] + (bows_m[1] * bends[1][at] - bows_m[0] * bends[0][at]) / SINK_PER_BLOCK_M)
         };
         self.overlaps.iter().map(swell).collect()
     }

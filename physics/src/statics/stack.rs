@@ -35,6 +35,8 @@ pub(super) struct Overlap {
     pub key: usize,
     pub corners: [Point2<f64>; 4],
     pub levers: Levers,
+    /// How far each corner rises for a unit of bow: in the upper block, and in the lower.
+    pub bends: [[f64; 4]; 2],
 }
 
 pub(super) const KEYS_PER_LAYER: usize = SLOTS_PER_LAYER * SLOTS_PER_LAYER;
@@ -97,7 +99,11 @@ impl Stack {
         let corners = in_upper.map(|corner| upper_pose * corner);
         let Slot { layer, index } = self.slots[upper];
         let key = layer * KEYS_PER_LAYER + index * SLOTS_PER_LAYER + lower.map_or(0, |lower| self.slots[lower].index);
-        self.overlaps.push(Overlap { upper, lower, key, corners, levers: Levers::new(&corners, &self.origin) });
+        let bend =
+            |block: usize, corner| crate::block::bend(self.poses[block].inverse_transform_point(&corner).x / half.x);
+        let bends =
+            [Some(upper), lower].map(|block| corners.map(|corner| block.map_or(0.0, |block| bend(block, corner))));
+        self.overlaps.push(Overlap { upper, lower, key, corners, levers: Levers::new(&corners, &self.origin), bends });
     }
 
     pub fn slots(&self) -> &[Slot] {

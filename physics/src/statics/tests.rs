@@ -130,9 +130,7 @@ fn loads_agree_with_rigid_bodies() {
         let world = TowerWorld::build(BlockSet::CLASSIC, seed, Sloppiness::TYPICAL);
         let placed = |block| PlacedBlock { slot: TowerWorld::first_slot(block), pose: world.pose(block) };
         let tower = Tower { size: SIZE, blocks: (0..54).map(placed).collect() };
-        // The static model has flat faces.
-        let flat = world.blocks().iter().map(|&block| Block { bows_m: [0.0; 2], ..block }).collect();
-        let (world, stack) = (TowerWorld::stacked(flat, &tower), Stack::new(&tower));
+        let stack = Stack::new(&tower);
         let loads = stack.solve(world.blocks(), &mut WarmStart::default()).unwrap();
         for (at, block) in world.blocks()[..51].iter().enumerate() {
             let (ours, theirs) = (loads.borne_n(at) / block.weight_n(), world.load_n(at) / block.weight_n());

@@ -37,8 +37,10 @@ impl TowerWorld {
     /// A newly built and settled tower of a set drawn from the seed, at any yaw. Block `i` is in
     /// [`Self::first_slot`]`(i)`.
     pub fn build(set: BlockSet, seed: u64, sloppiness: Sloppiness) -> Self {
-        let plan = stacking::plan(set, sloppiness, seed);
-        Self::stacked(draw_set(set, Variation::draw(set.size, seed), seed), &plan)
+        let mut plan = stacking::plan(set, sloppiness, seed);
+        let blocks = draw_set(set, Variation::draw(set.size, seed), seed);
+        stacking::lean(&mut plan, &blocks);
+        Self::stacked(blocks, &plan)
     }
 
     /// Where [`Self::build`] puts a block.

@@ -6,7 +6,7 @@ use nalgebra::{Point3, UnitQuaternion, Vector3};
 use rand::Rng;
 use serde::{Deserialize, Serialize};
 use tower::geometry::{upright, yaw_rad};
-use tower::{BlockSet, BlockSize, Layout, PlacedBlock, Pose, Tower};
+use tower::{BlockSet, BlockSize, Layout, PlacedBlock, Pose, SLOTS_PER_LAYER, Tower};
 
 use crate::Block;
 use crate::block::{Stream, bounded_normal, stream};
@@ -46,6 +46,16 @@ pub(super) fn plan(set: BlockSet, sloppiness: Sloppiness, seed: u64) -> Tower {
     tower
 }
 
+/// Lays each layer of slanted blocks squarely on the top faces of the one below.
+pub(super) fn lean(plan: &mut Tower, blocks: &[Block]) {
+    let mut lean_m = Vector3::zeros();
+    for (layer, blocks) in plan.blocks.chunks_mut(SLOTS_PER_LAYER).zip(blocks.chunks(SLOTS_PER_LAYER)) {
+        let half_slant_m = layer[0].pose * Vector3::y() * blocks[0].slant_m / 2.0;
+        layer.iter_mut().for_each(|block| block.pose.translation.vector += lean_m + half_slant_m);
+        lean_m += 2.0 * half_slant_m;
+    }
+}
+
 /// Keeps each block's place and heading as seen from above, but parts neighbours that would overlap
 /// and lowers each block onto the layer below.
 pub(super) fn stack(blocks: &[Block], plan: &Tower) -> Vec<Pose> {
@@ -74,7 +84,10 @@ fn parted(side: &Block, pose: &Pose, centre: &Block, centre_pose: &Pose) -> Pose
     let centre_pose = upright(centre_pose.translation.vector, yaw_rad(centre_pose));
     let relative = centre_pose.inv_mul(pose);
     let across = relative.rotation.inverse() * Vector3::y();
+    // Sides that lean opposite ways meet at an edge.
+    let clash_m = (centre.slant_m - across.y.signum() * side.slant_m).abs() / 2.0;
     let needed_m = centre.size.width_m / 2.0
+        + clash_m
         + across.abs().dot(&side.size.half_extents_m())
         + SIDE_GAP_PER_THICKNESS * side.size.thickness_m;
     let push_m = (needed_m - relative.translation.y.abs()).max(0.0) * relative.translation.y.signum();

@@ -55,7 +55,8 @@ fn half_turn(world: &mut TowerWorld, seconds: f64) -> f64 {
 fn every_kind_of_set_stands_and_its_layers_carry_the_weight_above() {
     let sized = |length_m: f64| BlockSize { length_m, width_m: length_m / 3.0, thickness_m: length_m / 5.0 };
     for (count, length_m) in [(27, 0.045), (48, 0.075), (54, 0.46), (60, 0.15)] {
-        let mut world = TowerWorld::build(BlockSet { count, size: sized(length_m) }, 3, Sloppiness::TYPICAL);
+        let mut world =
+            TowerWorld::build(BlockSet { count, size: sized(length_m), slant_m: 0.0 }, 3, Sloppiness::TYPICAL);
         assert!(world.is_resting(), "{count} blocks");
         let before = world.poses();
         world.keep_awake(true);
@@ -276,4 +277,18 @@ fn a_copy_goes_on_exactly_as_its_original_on_another_thread() {
     });
     hand.finish(&mut world);
     assert_eq!(copied.join().unwrap(), world.poses());
+}
+
+#[test]
+fn slanted_blocks_nest_and_make_a_tower_that_leans_and_stands() {
+    for seed in 0..3 {
+        let mut world = TowerWorld::build("xtreme".parse().unwrap(), seed, Sloppiness::NONE);
+        let before = world.poses();
+        world.keep_awake(true);
+        run(&mut world, 0.3);
+        assert!(farthest_m(&before, &world.poses()) < 5e-6, "seed {seed}");
+        let apart_m = |a: usize, b: usize| (before[a].translation.vector - before[b].translation.vector).xy().norm();
+        assert!((0..54).step_by(3).all(|left| apart_m(left, left + 2) < 0.052), "seed {seed}");
+        assert!((1..51).step_by(3).all(|centre| (apart_m(centre, centre + 3) - 0.0028).abs() < 0.0008), "seed {seed}");
+    }
 }

@@ -45,6 +45,7 @@ pub(crate) struct Solved<'a> {
     pub weights: &'a [f64],
     /// Its friction over that of `blocks`.
     pub friction_scale: f64,
+    pub thickness_sd_m: f64,
 }
 
 /// The last push on a block, if the block held.
@@ -227,7 +228,8 @@ impl Belief {
                 weights[layer] *= (push.likelihood_at(share, &particle.blocks, scale) / alone.max(0.5)).min(1.0);
             }
             let friction_scale = self.sliding.friction_scale(particle.heft);
-            visit(Solved { blocks: &blocks, loads: &loads, weights: &weights, friction_scale });
+            let thickness_sd_m = particle.unevenness.thickness_sd_m;
+            visit(Solved { blocks: &blocks, loads: &loads, weights: &weights, friction_scale, thickness_sd_m });
         }
     }
 

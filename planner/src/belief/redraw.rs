@@ -60,6 +60,7 @@ impl Belief {
                 },
                 taper_along_m: stretch * block.taper_along_m,
                 taper_across_m: stretch * block.taper_across_m,
+                bows_m: block.bows_m.map(|bow_m| stretch * bow_m),
                 ..*block
             };
             let blocks: Vec<_> = particle.blocks.iter().map(stretched).collect();

@@ -8,6 +8,8 @@ use crate::prediction::{Case, Prediction};
 /// A loaded block counts as a move if it is this likely to slide cleanly, and no likelier than the next to fell the tower.
 const LIKELY_CLEAN: f64 = 0.5;
 const BEARABLE_RISK: f64 = 0.2;
+/// People differ so much that what is assumed of them counts for no more tries than this.
+const PEOPLE_PRIOR_TRIES: f64 = 5.0;
 
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Grade {
@@ -31,6 +33,11 @@ impl Counts {
     pub fn new(players: usize, rules: Rules) -> Self {
         let odds = if rules.restack { Odds::REAL } else { Odds { new_layer: &[(1.0, Stock::NONE)], ..Odds::REAL } };
         Self { search: Search::new(odds, players), on_top: 0, towers: vec![] }
+    }
+
+    /// Allows for how the others have fared with blocks that seemed stuck.
+    pub fn expect(&mut self, people: crate::Tally) {
+        self.search.set_their_risk(people.risk(Odds::REAL.risky_fall[1], PEOPLE_PRIOR_TRIES));
     }
 
     /// Counts the moves that can really be made in each possible tower.

@@ -7,9 +7,10 @@ use super::habits;
 use super::playouts::Playouts;
 use super::surrogate::Surrogate;
 use crate::belief::Belief;
-use crate::choice::{Plan, Touch};
+use crate::choice::Plan;
+use crate::judge::SEEN_SHIFT_M;
 use crate::prediction::Prediction;
-use crate::risk::ROCKING_WIDTHS;
+use crate::style::Touch;
 use crate::{Settings, placement};
 
 /// With more loose blocks than this, chance washes out whatever a search could find.
@@ -48,7 +49,7 @@ impl Duel<'_> {
         tower.blocks.dedup_by_key(|block| block.slot);
         let has_dragged = |slot: &Slot| {
             let refusal = self.belief.refusal(self.stack, *slot);
-            refusal.is_some_and(|old| old.layers_above_moved_m >= ROCKING_WIDTHS * tower.size.width_m)
+            refusal.is_some_and(|old| old.layers_above_moved_m >= SEEN_SHIFT_M)
         };
         let dragged: Vec<_> = self.predictions.iter().map(|prediction| prediction.slot).filter(has_dragged).collect();
         let sets = self.belief.sets();

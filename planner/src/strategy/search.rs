@@ -95,6 +95,12 @@ impl Search {
         Self { odds, players, known: BTreeMap::new() }
     }
 
+    pub fn set_their_risk(&mut self, risky_fall: f64) {
+        if std::mem::replace(&mut self.odds.risky_fall[1], risky_fall) != risky_fall {
+            self.known.clear();
+        }
+    }
+
     /// The chance that someone else fells the tower, with `on_top` blocks in the unfinished layer and
     /// player `turn` to move. The planner is player 0.
     pub fn value(&mut self, stock: Stock, on_top: usize, turn: usize) -> f64 {

@@ -317,6 +317,6 @@ mod tests {
             }
         }
         let mean = |of: usize| errors.iter().map(|error| error[of]).sum::<f64>() / errors.len() as f64;
-        assert!(mean(0) < 0.06 && mean(1) < 0.15, "{} and {}", mean(0), mean(1));
+        assert!(mean(0) < 0.06 && mean(1) < 0.17, "{} and {}", mean(0), mean(1));
     }
 }

@@ -88,7 +88,7 @@ impl Replay {
             player_on_course: true,
             guide: (!stop_at_difference).then(|| start(&recorded_rig)).transpose()?,
             vision: rig.vision(game.devices().servos),
-            planner: rig.planner(game.players.len()),
+            planner: rig.planner(game.players.len(), &game.experience),
             answers: BTreeMap::new(),
             decisions: BTreeMap::new(),
             second_opinion: SecondOpinion::new(&recorded_rig, &rig),

@@ -119,6 +119,9 @@ fn write_all(mut sink: Sink, mut views: Views, queued: &Receiver<Event>, backlog
         }
         if Instant::now() >= sync_due {
             sink.sync()?;
+            if let Err(full) = sink.check_room() {
+                return sink.close().and(Err(full.into()));
+            }
             // Counted from the end of the wait, or a slow disk would be synced after every event.
             sync_due = Instant::now() + SYNC_PERIOD;
         }

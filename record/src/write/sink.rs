@@ -11,6 +11,7 @@ use foxglove::Encode;
 use foxglove::messages::{CompressedImage, Log, Timestamp, log};
 use mcap::records::MessageHeader;
 use mcap::{McapResult, WriteOptions, Writer};
+use nix::sys::statvfs::{Statvfs, fstatvfs};
 use perception::{Frame, Intrinsics, Region};
 use serde::Serialize;
 use serde_json::Value;
@@ -25,6 +26,8 @@ pub(super) const CAMERA_FRAME: &str = "camera";
 /// Most of a log is JPEG, on which harder compression is wasted.
 const ZSTD_LEVEL: u32 = 1;
 const CHUNK_BYTES: u64 = 1 << 20;
+/// A log leaves this much of its disk for its own end, the score, and whatever else the computer must write.
+const SPARED_BYTES: u128 = 32 << 20;
 
 struct Channel {
     id: u16,
@@ -106,6 +109,15 @@ impl Sink {
     pub fn sync(&mut self) -> McapResult<()> {
         self.writer.flush()?;
         Ok(self.file.sync_data()?)
+    }
+
+    /// Fails once the disk is nearly full. One that will not say how full it is passes.
+    pub fn check_room(&self) -> io::Result<()> {
+        let free_bytes = |disk: Statvfs| u128::from(disk.blocks_available()) * u128::from(disk.fragment_size());
+        match fstatvfs(&self.file).ok().filter(|disk| disk.blocks() > 0).map(free_bytes) {
+            Some(..SPARED_BYTES) => Err(io::Error::new(io::ErrorKind::StorageFull, "the disk is nearly full")),
+            _ => Ok(()),
+        }
     }
 
     pub fn close(mut self) -> McapResult<()> {

@@ -13,6 +13,25 @@ pub(crate) use noisy_line::NoisyLine;
 
 /// Apart from the streams that draw the rig's errors.
 const RANDOM_STREAM: u64 = 100;
+const SCHEDULE_STREAM: u64 = 104;
+/// Longer than a simulated game lasts.
+const SCHEDULED_FOR_S: f64 = 7200.0;
+
+impl Fault {
+    /// Faults of every kind that this rig can have, at moments that are independent of each other.
+    pub fn at_random(an_hour: f64, rig: &rig::Rig, seed: u64) -> Vec<Self> {
+        let mut random = ChaCha8Rng::seed_from_u64(seed);
+        random.set_stream(SCHEDULE_STREAM);
+        let kinds: Vec<_> = FaultKind::ALL.iter().map(|&(kind, _)| kind).filter(|kind| kind.can_befall(rig)).collect();
+        let mut at_s = 0.0;
+        let next = || {
+            at_s += random.sample::<f64, _>(rand_distr::Exp1) * 3600.0 / an_hour;
+            (at_s < SCHEDULED_FOR_S)
+                .then(|| Self { kind: kinds[random.random_range(..kinds.len())], at_s: at_s.round() })
+        };
+        std::iter::from_fn(next).collect()
+    }
+}
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Ongoing {

@@ -121,7 +121,7 @@ impl DryRun {
             world.rig().ports().iter().map(|port| port.link).filter(|&link| game.devices().uses(link)).collect();
         Ok(Self {
             links,
-            planner: world.rig().planner(game.players.len()),
+            planner: world.rig().planner(game.players.len(), &game.experience),
             vision: world.rig().vision(game.devices().servos),
             player: Player::new(world.rig(), game)?,
             renderer: world.renderer(),

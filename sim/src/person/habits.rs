@@ -45,6 +45,7 @@ const IMPATIENCE: f64 = 1.2;
 pub(super) const TOLERANCE_M: f64 = 0.0007;
 /// The same once they are pulling, and look at their own block.
 pub(super) const RIDING_M: f64 = 0.004;
+const EXPERT_TREMOR: f64 = 0.3;
 
 pub(super) struct Tap {
     /// In the block's frame.
@@ -61,6 +62,8 @@ pub(super) struct Habits {
     pub blunder_chance: f64,
     pub foul_chance: f64,
     pub any_slot_chance: f64,
+    /// Scales every error of the hand.
+    tremor: f64,
 }
 
 impl Habits {
@@ -75,7 +78,13 @@ impl Habits {
             blunder_chance: BLUNDER_CHANCE,
             foul_chance: FOUL_CHANCE,
             any_slot_chance: ANY_SLOT_CHANCE,
+            tremor: 1.0,
         }
+    }
+
+    /// Gives them an expert's hand.
+    pub fn steady(&mut self) {
+        (self.blunder_chance, self.foul_chance, self.any_slot_chance, self.tremor) = (0.0, 0.0, 0.0, EXPERT_TREMOR);
     }
 
     /// Across the table from the arm and the camera, but not right behind the tower.
@@ -207,12 +216,12 @@ impl Habits {
     /// 1–3 mm in any direction, in the slot's frame.
     pub fn placing_error(&mut self, size: BlockSize) -> Pose {
         let (sin, cos) = self.random.random_range(0.0..TAU).sin_cos();
-        let off_m = Vector3::new(cos, sin, 0.0) * self.random.random_range(0.001..0.003) * size.scale();
+        let off_m = Vector3::new(cos, sin, 0.0) * self.random.random_range(0.001..0.003) * self.tremor * size.scale();
         upright(off_m, 1.2_f64.to_radians() * self.normal())
     }
 
     fn normal(&mut self) -> f64 {
-        self.random.sample(StandardNormal)
+        self.tremor * self.random.sample::<f64, _>(StandardNormal)
     }
 
     fn either_way(&mut self) -> f64 {

@@ -6,6 +6,7 @@
 
 mod body;
 mod ears;
+mod expert;
 mod guided;
 mod habits;
 mod moment;
@@ -16,6 +17,7 @@ mod tests;
 mod turn;
 
 pub(crate) use ears::Facts;
+pub use expert::Opponent;
 pub use guided::{Felt, Offer, Stage, Wish};
 pub(crate) use state::Person;
 

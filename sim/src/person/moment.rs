@@ -8,6 +8,7 @@ use tower::Pose;
 use tower::geometry::upright;
 
 use super::body::Body;
+use super::expert::{Expert, HARDEST_WEIGHTS, Intent};
 use super::guided::{Felt, Guide};
 use super::habits::{self, STUCK_WEIGHTS, TOLERANCE_M};
 use super::sight::{self, Place};
@@ -37,6 +38,10 @@ const TAP_M: f64 = 0.004;
 const TAP_SPEED_M_S: f64 = 0.004;
 /// The finger's spring rings for a few ticks when a block starts to slide, so force is felt as a mean over these.
 const FELT_TICKS: usize = 5;
+/// An expert's tap goes farther than they let the tower rock.
+const GAUGING_M: f64 = 0.003;
+const GAUGING_TOLERANCE_M: f64 = 0.0015;
+const GAUGING_S: f64 = 0.6;
 /// After a tap the hand stays this long for the next wish, before it goes back to the lap.
 const LINGER_S: f64 = 4.0;
 
@@ -86,7 +91,8 @@ impl Moment<'_> {
             let reach = self.person.body.reach_beside(self.turn.view.tower(self.world).top_m(), self.world.size());
             return Doing::Reaching { reach, then: None };
         }
-        let Person { guide, habits, felt_stuck, rules, forbidden, .. } = self.person;
+        let mut intent = None;
+        let Person { guide, expert, habits, felt_stuck, rules, forbidden, .. } = self.person;
         let makes_room = rules.restack
             && self.turn.tries < MOST_TRIES
             && (self.turn.to_lift.is_some() || guide.as_ref().is_none_or(Guide::wants_to_take));
@@ -95,15 +101,21 @@ impl Moment<'_> {
             (Some(Place::TooNarrow { neighbour, shift_to, .. }), _) if makes_room => (Some(neighbour), Some(shift_to)),
             _ if self.turn.to_lift.is_some() => (self.turn.to_lift, None),
             (_, Some(guide)) => (guide.wished_block(), None),
+            (_, None) if expert.is_some() => {
+                let choose = |expert: &Expert| expert.choose(&self.turn.view, *rules, forbidden, self.turn.taps);
+                let block;
+                (block, intent) = expert.as_ref().and_then(choose).unzip();
+                (block, None)
+            }
             (_, None) => (habits.pick(&self.turn.view, *rules, forbidden, &self.turn.tapped, felt_stuck), None),
         };
         let Some(block) = block else { return self.leave() };
         let end = Body::nearer_end(&(self.table_from_platter * self.world.pose(block)));
         let reach = self.person.body.reach_for(&self.fingertip(block, end));
-        Doing::Reaching { reach, then: Some(Errand { block, end, shift_to }) }
+        Doing::Reaching { reach, then: Some(Errand { block, end, shift_to, intent }) }
     }
 
-    fn begin(&mut self, Errand { block, end, shift_to }: Errand) -> Doing {
+    fn begin(&mut self, Errand { block, end, shift_to, intent }: Errand) -> Doing {
         let mut hand = Box::new(Hand::grip(self.world, block));
         let touch = if let Some(pose) = shift_to {
             self.turn.tries += 1;
@@ -118,6 +130,8 @@ impl Moment<'_> {
             Touch::Pulling
         } else if self.person.guide.is_some() {
             self.begin_wish(&mut hand, end)
+        } else if let Some(intent) = intent {
+            self.begin_as_expert(&mut hand, end, intent)
         } else {
             let tap = self.person.habits.tap(self.world.size(), end, self.turn.taps);
             self.turn.taps += 1;
@@ -128,7 +142,7 @@ impl Moment<'_> {
         Doing::Touching { hand, end, touch }
     }
 
-    fn touch(&mut self, mut hand: Box<Hand>, end: End, touch: Touch) -> Doing {
+    fn touch(&mut self, mut hand: Box<Hand>, end: End, mut touch: Touch) -> Doing {
         let block = hand.block();
         self.person.body.put_fingertip(&self.fingertip(block, end));
         // A guide who has asked for a block gets it, or a fallen tower.
@@ -144,6 +158,19 @@ impl Moment<'_> {
                 return self.let_go(*hand);
             }
         }
+        if let Touch::Gauging { before, peak_n } = &mut touch {
+            let (size, weight_n) = (self.world.size(), Block::nominal(self.world.size()).weight_n());
+            *peak_n = peak_n.max(self.person.habits.feel(hand.force_n(self.world).x.abs()));
+            let holds = *peak_n > HARDEST_WEIGHTS * weight_n
+                || sight::largest_move_m(self.world, before, Some(block)) > GAUGING_TOLERANCE_M * size.scale();
+            if holds || !hand.tick(self.world) {
+                self.note(block, if holds { f64::INFINITY } else { *peak_n / weight_n });
+                hand.stop();
+                hand.move_to(&before[block], GAUGING_S / 2.0);
+                touch = Touch::PushingBack;
+            }
+            return Doing::Touching { hand, end, touch };
+        }
         if let Touch::Easing { before } = &touch
             && hand.travel_m(self.world).abs() < EASED_SHARE * self.world.size().length_m
             && sight::largest_move_m(self.world, before, Some(block)) > habits::RIDING_M * self.world.size().scale()
@@ -151,6 +178,7 @@ impl Moment<'_> {
             hand.stop();
             hand.move_to(&before[block], 2.0 * habits::NUDGE_S);
             self.person.felt_stuck.push(block);
+            self.note(block, f64::INFINITY);
             return Doing::Touching { hand, end, touch: Touch::PushingBack };
         }
         if let Touch::Feeling { before } = &touch
@@ -162,7 +190,7 @@ impl Moment<'_> {
             return Doing::Touching { hand, end, touch };
         }
         let touch = match touch {
-            Touch::MakingRoom | Touch::PushingBack => return self.let_go(*hand),
+            Touch::MakingRoom | Touch::PushingBack | Touch::Gauging { .. } => return self.let_go(*hand),
             Touch::Feeling { .. } => return self.end_tap(*hand, true),
             Touch::Pulling if !self.person.rules.restack => self.carry_away(&mut hand, end),
             Touch::CarryingAway => {
@@ -190,6 +218,22 @@ impl Moment<'_> {
             Touch::Pulling | Touch::Placing { .. } => self.carry(&mut hand, end),
         };
         Doing::Touching { hand, end, touch }
+    }
+
+    fn begin_as_expert(&mut self, hand: &mut Hand, end: End, intent: Intent) -> Touch {
+        let (pose, size, before) = (self.world.pose(hand.block()), self.world.size(), self.world.poses());
+        if intent == Intent::Tap {
+            self.turn.taps += 1;
+            hand.move_to(&(pose * Pose::translation(-end.sign() * GAUGING_M * size.scale(), 0.0, 0.0)), GAUGING_S);
+            return Touch::Gauging { before, peak_n: 0.0 };
+        }
+        self.turn.tries = 0;
+        self.person.habits.pull(hand, &pose, size, end);
+        if intent == Intent::Ease { Touch::Easing { before } } else { Touch::Pulling }
+    }
+
+    fn note(&mut self, block: usize, weights: f64) {
+        self.person.expert.iter_mut().for_each(|expert| expert.note(&self.turn.view, block, weights));
     }
 
     fn carry(&mut self, hand: &mut Hand, end: End) -> Touch {

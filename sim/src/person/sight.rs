@@ -70,8 +70,9 @@ impl View {
         let neighbours = self.slots.iter().filter(|(_, other)| other.layer == slot.layer);
         let gap_m =
             |pose: Pose, block| Cuboid { pose, half_extents_m: size.half_extents_m() }.gap_m(&world.cuboid(block));
-        let fits =
-            |pose: &Pose| neighbours.clone().all(|&(block, _)| gap_m(*pose, block) > CLEARANCE_SHARE * size.width_m);
+        // They leave room for a slanted block whichever way round it is.
+        let needed_m = |block| CLEARANCE_SHARE * size.width_m + world.slant_m(block).abs();
+        let fits = |pose: &Pose| neighbours.clone().all(|&(block, _)| gap_m(*pose, block) > needed_m(block));
 
         let steps = (0..=24).flat_map(|step| [step, -step]).map(|step| f64::from(step) / 24.0);
         let shifts = steps.map(|share| Pose::translation(0.0, share * FARTHEST_SHIFT_SHARE * size.width_m, 0.0));

@@ -4,6 +4,7 @@ use tower::{BlockSize, Rules, Slot};
 
 use super::body::Body;
 use super::ears::Ears;
+use super::expert::Expert;
 use super::guided::{Guide, Offer, Stage, Wish};
 use super::habits::Habits;
 use super::sight::View;
@@ -17,6 +18,8 @@ pub struct Person {
     pub(super) turn: Option<Turn>,
     /// Blocks that felt stuck, in this turn or an earlier one.
     pub(super) felt_stuck: Vec<usize>,
+    /// Present if they choose as a good player does.
+    pub(super) expert: Option<Expert>,
     /// Present once a real person makes the choices.
     pub(super) guide: Option<Guide>,
     pub(crate) rules: Rules,
@@ -38,6 +41,7 @@ impl Person {
             turn: None,
             felt_stuck: Vec::new(),
             guide: None,
+            expert: None,
             rules: Rules::default(),
             forbidden: Vec::new(),
             ears: Ears::default(),
@@ -46,12 +50,18 @@ impl Person {
         }
     }
 
+    pub fn become_expert(&mut self, players: usize) {
+        self.expert = Some(Expert::new(players));
+        self.habits.steady();
+    }
+
     /// `slots` says which block lies in which slot. Does nothing during a turn.
     pub fn begin_turn(&mut self, world: &TowerPhysics, slots: &[(usize, Slot)]) {
         if self.turn.is_none() && self.guide.as_ref().is_none_or(Guide::has_wish) {
             self.felt_stuck.retain(|_| self.habits.remembers());
+            self.expert.iter_mut().for_each(Expert::begin_turn);
             self.is_eager = self.habits.is_eager();
-            if !self.forbidden.is_empty() && self.habits.forgets_demand() {
+            if !self.forbidden.is_empty() && self.expert.is_none() && self.habits.forgets_demand() {
                 self.forbidden.clear();
             }
             self.set_out(world, slots, None);

@@ -46,6 +46,8 @@ pub(super) struct Errand {
     pub end: End,
     /// Where to shift a top block that is in the way. Otherwise the block is to be tapped.
     pub shift_to: Option<Pose>,
+    /// An expert knows what they mean to do with it.
+    pub intent: Option<super::expert::Intent>,
 }
 
 pub(super) enum Touch {
@@ -55,6 +57,11 @@ pub(super) enum Touch {
         limit_n: f64,
         tolerance_m: f64,
         before: Vec<Pose>,
+    },
+    /// An expert's tap, with the most force that it has taken. The block is then pushed back.
+    Gauging {
+        before: Vec<Pose>,
+        peak_n: f64,
     },
     /// A guide's tap, which only measures.
     Feeling {

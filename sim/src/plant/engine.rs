@@ -60,6 +60,10 @@ impl TowerPhysics {
         self.0.cuboid(block)
     }
 
+    pub fn slant_m(&self, block: usize) -> f64 {
+        self.0.blocks()[block].slant_m
+    }
+
     /// The weight on a block, over its own.
     pub fn load_share(&self, block: usize) -> f64 {
         self.0.load_n(block) / self.0.blocks()[block].weight_n()

@@ -57,7 +57,7 @@ impl Body {
             before.solid.form == solid.form && before.solid.bounds.half_extents_m == solid.bounds.half_extents_m
         });
         let solid_from_camera = solid.bounds.pose.inv_mul(table_from_camera);
-        let corners = solid.bounds.moved(&table_from_camera.inverse()).corners().map(|corner| corner.coords.cast());
+        let corners = solid.hull().moved(&table_from_camera.inverse()).corners().map(|corner| corner.coords.cast());
         let edges = (0..8).flat_map(|from| [1, 2, 4].map(|step| (corners[from], corners[from ^ step])));
         Self {
             facets: kept.map_or_else(|| solid.facets().into(), |before| before.facets.clone()),

@@ -49,11 +49,14 @@ impl Facet {
 }
 
 /// A box whose edges are cut back by `bevel_m`, which may be zero.
-pub fn bevelled_box(half_m: Vec3, bevel_m: f32) -> Vec<Facet> {
+pub fn bevelled_box(half_m: Vec3, bevel_m: f32, slant_m: f32) -> Vec<Facet> {
     const ROUND: [(f32, f32); 4] = [(-1.0, -1.0), (1.0, -1.0), (1.0, 1.0), (-1.0, 1.0)];
     let inner = half_m.add_scalar(-bevel_m);
     // Where the face across `axis` comes nearest to the box's corner `signs`.
-    let vertex = |axis: usize, signs: Vec3| inner.component_mul(&signs) + Vec3::ith(axis, bevel_m * signs[axis]);
+    let vertex = |axis: usize, signs: Vec3| {
+        let upright = inner.component_mul(&signs) + Vec3::ith(axis, bevel_m * signs[axis]);
+        upright + Vec3::y() * (slant_m * upright.z / (2.0 * half_m.z))
+    };
     let mut facets = Vec::new();
     for a in 0..3 {
         let (b, c) = ((a + 1) % 3, (a + 2) % 3);

@@ -110,9 +110,9 @@ impl Palette {
                 shadows: Shadows::Takes { spacing_m: 0.003 },
             }
         }));
-        solids.extend(scene.blocks.iter().zip(&self.blocks).map(|(&bounds, &wood)| Solid {
+        solids.extend(scene.blocks.iter().zip(&self.blocks).enumerate().map(|(block, (&bounds, &wood))| Solid {
             bounds,
-            form: Form::Box { bevel_m: self.bevel_m },
+            form: Form::Box { bevel_m: self.bevel_m, slant_m: scene.slants_m.get(block).map_or(0.0, |&it| it as f32) },
             paint: Paint::Wood(wood),
             shadows: Shadows::TakesAndCasts { spacing_m: self.size.thickness_m as f32 / 6.0 },
         }));
@@ -126,7 +126,7 @@ impl Palette {
                 Material::Sleeve => (Paint::mottled(self.sleeve, 0.25, [50.0; 2]), soft_m),
             };
             let shadows = Shadows::TakesAndCasts { spacing_m: 0.005 };
-            Solid { bounds: part.cuboid, form: Form::Box { bevel_m }, paint, shadows }
+            Solid { bounds: part.cuboid, form: Form::Box { bevel_m, slant_m: 0.0 }, paint, shadows }
         }));
         solids
     }

@@ -26,7 +26,7 @@ pub struct Room {
 
 fn far_box(pose: Pose, half_m: [f64; 3], paint: Paint) -> Solid {
     let bounds = Cuboid { pose, half_extents_m: half_m.into() };
-    Solid { bounds, form: Form::Box { bevel_m: 0.0 }, paint, shadows: Shadows::None }
+    Solid { bounds, form: Form::Box { bevel_m: 0.0, slant_m: 0.0 }, paint, shadows: Shadows::None }
 }
 
 fn any_paint(rng: &mut impl Rng) -> Paint {
@@ -110,7 +110,7 @@ impl Spectator {
         let wave = |rate: f64, phase: f64| (1.5 * (step * rate + phase).sin()).clamp(-1.0, 1.0);
         let feet = self.home * Pose::translation(0.0, 0.45 * wave(0.09, self.phases_rad[0]), 0.0);
         let limb = |pose: Pose, half_m: [f64; 3], paint| Solid {
-            form: Form::Box { bevel_m: 0.04 },
+            form: Form::Box { bevel_m: 0.04, slant_m: 0.0 },
             ..far_box(feet * pose, half_m, paint)
         };
         let skin = Paint::mottled(self.skin, 0.1, [30.0; 2]);

@@ -7,6 +7,8 @@ use tower::{BlockSize, Cuboid, Pose, Variant};
 pub struct Scene {
     /// A block's index is its identity, and so its grain.
     pub blocks: Vec<Cuboid>,
+    /// Of each block, as in [`tower::BlockSet`]. Any that are missing are zero.
+    pub slants_m: Vec<f64>,
     pub platter: Option<Disc>,
     /// Keep their order from frame to frame: a part that changes place in the list is drawn again.
     pub parts: Vec<Part>,

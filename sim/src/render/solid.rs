@@ -12,10 +12,16 @@ const COARSE_SHRINK: u32 = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Form {
-    Box { bevel_m: f32 },
+    /// Its top lies `slant_m` along y from its bottom. Its shadow is that of its bounds.
+    Box {
+        bevel_m: f32,
+        slant_m: f32,
+    },
     Disc,
     Sheet,
-    Marker { id: u32 },
+    Marker {
+        id: u32,
+    },
 }
 
 /// How a solid takes part in the lighting.
@@ -63,7 +69,7 @@ impl Solid {
         if shrink < COARSE_SHRINK {
             return self;
         }
-        if let (Form::Box { bevel_m }, Paint::Wood(wood)) = (&mut self.form, &mut self.paint) {
+        if let (Form::Box { bevel_m, .. }, Paint::Wood(wood)) = (&mut self.form, &mut self.paint) {
             wood.seam_m = std::mem::take(bevel_m);
         }
         if let Shadows::Takes { spacing_m } | Shadows::TakesAndCasts { spacing_m } = &mut self.shadows {
@@ -72,10 +78,19 @@ impl Solid {
         self
     }
 
+    /// A box that holds all of it.
+    pub fn hull(&self) -> Cuboid {
+        let mut hull = self.bounds;
+        if let Form::Box { slant_m, .. } = self.form {
+            hull.half_extents_m.y += f64::from(slant_m.abs()) / 2.0;
+        }
+        hull
+    }
+
     pub fn facets(&self) -> Vec<Facet> {
         let half_m = self.bounds.half_extents_m.cast::<f32>().map(|half| half.max(1e-5));
         match self.form {
-            Form::Box { bevel_m } => mesh::bevelled_box(half_m, bevel_m.min(half_m.min() / 2.0)),
+            Form::Box { bevel_m, slant_m } => mesh::bevelled_box(half_m, bevel_m.min(half_m.min() / 2.0), slant_m),
             Form::Disc => mesh::disc(half_m),
             Form::Sheet => mesh::sheet(half_m),
             Form::Marker { id } => mesh::marker(id, half_m.x),

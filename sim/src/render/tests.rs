@@ -33,6 +33,7 @@ fn renderer(seed: u64, noise: f64) -> Renderer {
 fn scene() -> Scene {
     let tower = Tower::ideal(BlockSize::CLASSIC, &Layout::full(5), &Pose::identity());
     Scene {
+        slants_m: Vec::new(),
         blocks: tower.blocks.iter().map(|block| tower.cuboid(block)).collect(),
         platter: Some(Disc { pose: Pose::identity(), radius_m: 0.06, thickness_m: 0.008 }),
         parts: vec![Part {

@@ -73,12 +73,21 @@ impl World {
     fn build(assembly: Assembly, rig: Rig, camera: Camera, setup: Setup) -> Result<Self, RigError> {
         let Setup { seed, errors, .. } = setup;
         let mut machine = Machine::new(&assembly.built, seed, errors)?;
+        if setup.engine == Engine::Mujoco && rig.blocks.slant_m != 0.0 {
+            return Err(RigError::key(
+                "blocks.slant_m",
+                "the MuJoCo world has only rectangular blocks. Use --world own.",
+            ));
+        }
         let mujoco = (setup.engine == Engine::Mujoco).then(|| Mujoco::start(&mut machine)).transpose();
         let mujoco = mujoco.map_err(|cause| RigError::key("--world", cause))?;
         let (mut tower, homes) = build_tower(&rig, &setup);
         let (platter_from_table, arm) = (machine.turntable.pose().inverse(), machine.arm.pose());
         let bodies = ToolBodies::new(&mut tower, &platter_from_table, arm, machine.gap_m(), &assembly.tool);
-        let person = Person::new(seed, tower.size());
+        let mut person = Person::new(seed, tower.size());
+        if setup.opponent == crate::Opponent::Expert {
+            person.become_expert(setup.seats().len());
+        }
         let hand_bodies = HandBodies::new(&mut tower, &platter_from_table, &person.hard_parts());
         let [noise, light] = [Part::Camera, Part::Light].map(|part| errors.scale(part));
         let players = setup.seats();

@@ -71,6 +71,7 @@ impl World {
         parts.extend(held.chain(self.stray_hand()));
         let scene = Scene {
             blocks: self.blocks(),
+            slants_m: (0..self.tower.count()).map(|block| self.tower.slant_m(block)).collect(),
             platter: has_platter.then_some(Disc {
                 pose: self.carried() * table_from_platter,
                 radius_m: platter.radius_m,

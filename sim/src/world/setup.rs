@@ -29,6 +29,7 @@ pub struct Setup {
     /// A tower to go on from, in place of a new one. Its blocks are drawn from the seed.
     pub start: Option<Tower>,
     pub faults: Vec<Fault>,
+    pub opponent: crate::Opponent,
 }
 
 impl Setup {

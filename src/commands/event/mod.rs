@@ -6,9 +6,10 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use controller::event::Game;
+use planner::Experience;
 use record::TraceTap;
 use serde_json::json;
-use sim::Setup;
+use sim::Fault;
 use tower::Seat;
 
 use super::play::options;
@@ -38,8 +39,18 @@ pub struct Args {
     /// End the evening after this many more games [default: when people end it, or 3 with simulated people]
     #[arg(long, value_name = "N")]
     games: Option<u32>,
+    /// With --sim: begin no game once this many hours of game time have been played
+    #[arg(long, value_name = "H", requires = "sim", value_parser = hours)]
+    hours: Option<f64>,
+    /// With --sim: make faults of every kind happen at random, this many times an hour on average
+    #[arg(long, value_name = "N", requires = "sim", value_parser = clap::value_parser!(u8).range(1..=60))]
+    faults_an_hour: Option<u8>,
     #[command(flatten)]
     options: options::Args,
+}
+
+fn hours(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|hours| (0.001..=24.0).contains(hours)).ok_or("give a number of hours, up to 24")
 }
 
 pub fn run(args: Args, json: bool, trace: &TraceTap) -> Result<(), Failure> {
@@ -54,8 +65,10 @@ pub fn run(args: Args, json: bool, trace: &TraceTap) -> Result<(), Failure> {
     }
     let is_simulated = session.setup.is_some() && !page.is_seated();
     let score = Score::open(&args.dir, &session.game)?;
-    let mut evening = Evening { session, page, score, interrupt: Interrupt::catch()?, is_simulated, json };
-    let held = evening.hold(args.games.or(is_simulated.then_some(SIMULATED_GAMES)), trace);
+    let (interrupt, faults_an_hour) = (Interrupt::catch()?, args.faults_an_hour);
+    let left_s = args.hours.map_or(f64::INFINITY, |hours| hours * 3600.0);
+    let mut evening = Evening { session, page, score, interrupt, left_s, faults_an_hour, is_simulated, json };
+    let held = evening.hold(args.games.or((is_simulated && args.hours.is_none()).then_some(SIMULATED_GAMES)), trace);
     evening.page.show_scoreboard(&evening.score.wins(), "The evening is over");
     say(if json { json!(evening.score).to_string() } else { evening.score.to_string() });
     evening.page.close();
@@ -68,6 +81,9 @@ struct Evening {
     page: LivePage,
     score: Score,
     interrupt: Interrupt,
+    /// Of game time.
+    left_s: f64,
+    faults_an_hour: Option<u8>,
     /// Whether simulated people rebuild the tower and press the buttons.
     is_simulated: bool,
     json: bool,
@@ -103,7 +119,13 @@ impl Evening {
             played.print(&session.game, self.json);
             self.score.add(number, &played);
             tell(&self.score, self.json);
-            if self.interrupt.take() {
+            self.left_s -= played.summary.game_time_s;
+            self.session.game.experience = match self.session.setup {
+                // Each simulated game has other blocks.
+                Some(_) => Experience { slides_n: Vec::new(), ..played.experience },
+                None => played.experience,
+            };
+            if self.interrupt.take() || self.left_s <= 0.0 {
                 break;
             }
         }
@@ -114,8 +136,11 @@ impl Evening {
     fn session_of(&self, number: u32) -> Session {
         let (mut session, earlier_games) = (self.session.clone(), number - 1);
         session.game.first_player = earlier_games as usize % session.game.players.len();
-        session.setup =
-            session.setup.map(|setup| Setup { seed: setup.seed.wrapping_add(earlier_games.into()), ..setup });
+        if let Some(setup) = &mut session.setup {
+            setup.seed = setup.seed.wrapping_add(earlier_games.into());
+            let drawn = self.faults_an_hour.map(|rate| Fault::at_random(rate.into(), &session.rig, setup.seed));
+            setup.faults.extend(drawn.into_iter().flatten());
+        }
         session
     }
 

@@ -4,7 +4,7 @@ use planner::Level;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rig::{PlaySection, Rig};
-use tower::{BlockSet, BlockSize, Variant};
+use tower::{BlockSet, Variant};
 
 use crate::commands::rig_args::{SET_HELP, SetArgs};
 use crate::failure::Failure;
@@ -24,7 +24,7 @@ pub struct Args {
     own_die: bool,
     // Flattening `SetArgs` would leave the group empty, and `--resume` with nothing to conflict with.
     #[arg(long, value_name = "SET", help = SET_HELP)]
-    set: Option<BlockSize>,
+    set: Option<BlockSet>,
     /// How hard the robot tries to beat people: easy, medium or hard
     #[arg(long)]
     level: Option<Level>,

@@ -4,6 +4,7 @@ pub mod camera;
 mod earlier;
 pub mod first_game;
 pub mod house;
+pub mod learnt;
 pub mod options;
 pub mod players;
 pub mod session;

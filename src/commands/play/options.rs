@@ -6,11 +6,12 @@ use controller::event::Game;
 use rig::Rig;
 use serde::Deserialize;
 use serde_json::Value;
-use sim::{Engine, Errors, Fault, FaultKind, Setup};
+use sim::{Engine, Errors, Fault, FaultKind, Opponent, Setup};
 use tower::{Seat, Variant};
 
 use super::earlier::Earlier;
 use super::first_game::{Record, require_calibration};
+use super::learnt::Learnt;
 use super::players::{self, Player};
 use super::session::Session;
 use super::{camera, house};
@@ -44,6 +45,9 @@ pub struct Args {
     /// Make something go wrong in the simulator, such as jam@30. May be given again; docs/safety.md lists the kinds
     #[arg(long = "fault", value_name = "KIND@SECONDS", requires = "sim")]
     faults: Vec<Fault>,
+    /// How well the simulated people play: ordinary or expert [default: ordinary]
+    #[arg(long, requires = "sim")]
+    opponent: Option<Opponent>,
     /// Who plays, in order: robot or human, each with or without a name, as in robot,human:Ann [default: robot; at an event human,robot]
     #[arg(long, value_delimiter = ',', value_parser = players::parse)]
     pub players: Vec<Player>,
@@ -134,15 +138,22 @@ impl Args {
         if let Some(first) = record.as_ref().filter(|_| self.speed.is_none()).and_then(|it| it.first_speed(json)) {
             game.speed = Some(game.speed.map_or(first, |speed| speed.min(first)));
         }
+        let learnt = self.rig.as_deref().filter(|_| has_real_arm).map(|path| Learnt::beside(path, &rig));
+        match learnt.as_ref().map(Learnt::load) {
+            Some(Ok(experience)) => game.experience = experience,
+            Some(Err(cause)) => tracing::warn!("{cause} The rig plays without it."),
+            None => {}
+        }
         let setup = Setup {
             seed: self.seed.or(recorded["seed"].as_u64()).unwrap_or(DEFAULT_SEED),
             errors: self.errors.or(Errors::deserialize(&recorded["errors"]).ok()).unwrap_or(Errors::Typical),
             engine: self.world.or(Engine::deserialize(&recorded["world"]).ok()).unwrap_or_default(),
+            opponent: self.opponent.or(Opponent::deserialize(&recorded["opponent"]).ok()).unwrap_or_default(),
             players: game.players.clone(),
             start: earlier.map(|earlier| earlier.tower),
             faults: self.faults.clone(),
         };
-        Ok(Session { rig, game, record, lists_moves: false, setup: is_simulated.then_some(setup) })
+        Ok(Session { rig, game, record, learnt, lists_moves: false, setup: is_simulated.then_some(setup) })
     }
 
     fn choose_rig(&self, game: &Game, earlier: Option<&Earlier>, json: bool) -> Result<Rig, Failure> {

@@ -13,6 +13,7 @@ use tower::{GameEnd, Summary, Variant};
 
 use super::first_game::Record;
 use super::house::hidden_moment_s;
+use super::learnt::Learnt;
 use crate::failure::Failure;
 use crate::game::page::LivePage;
 use crate::game::real::RealGame;
@@ -26,6 +27,7 @@ pub struct Session {
     pub game: Game,
     /// Present if a real arm plays from a rig file.
     pub record: Option<Record>,
+    pub learnt: Option<Learnt>,
     /// Present if it is simulated.
     pub setup: Option<Setup>,
     /// Whether `--json` gives each move a line.
@@ -35,6 +37,8 @@ pub struct Session {
 pub struct Played {
     pub summary: Summary,
     pub log: Option<PathBuf>,
+    /// With what this game has added.
+    pub experience: planner::Experience,
     result: Value,
 }
 
@@ -50,16 +54,20 @@ impl Session {
     ) -> Result<Played, Failure> {
         let (game, lines) = (self.game_with_chance(), if self.lists_moves { Lines::WithMoves } else { Lines::Plain });
         let mut started = Instant::now();
+        let (mut learner, mut unsafe_acts) = (record::Learner::new(game.experience.clone(), &game.players), None);
         let (summary, control_loop, log) = if let Some(setup) = &self.setup {
             let setup = setup.clone().for_game(&self.rig, &game);
             let Setup { seed, errors, .. } = setup;
-            let simulation = json!({ "seed": seed, "errors": errors, "world": setup.engine, "start": setup.start, "faults": setup.faults });
+            let simulation = json!({ "seed": seed, "errors": errors, "world": setup.engine, "start": setup.start, "faults": setup.faults, "opponent": setup.opponent });
             let world = calibrated_world(&self.rig, setup).map_err(Failure::bad_input)?;
             let mut dry_run = DryRun::new(world, game.clone()).map_err(Failure::bad_input)?;
             let operator = OperatorInterface::open(&game, game.step, json.then_some(lines))?;
             let log = log.start(dry_run.world.rig(), &game, simulation, trace)?;
             tell(format!("Simulated game, seed {seed}, errors {errors}. Ctrl-C stops it."), json);
-            (simulated::play(&mut dry_run, operator.with(log.as_ref(), Some(page))), Value::Null, log)
+            let operator = operator.with(log.as_ref(), Some(page)).teaching(&mut learner);
+            let (summary, findings) = simulated::play(&mut dry_run, operator);
+            unsafe_acts = Some(findings);
+            (summary, Value::Null, log)
         } else {
             let (real, has_arm) = (RealGame::open(&self.rig, game.clone())?, game.devices().servos);
             if asks_first && has_arm {
@@ -70,23 +78,28 @@ impl Session {
             let log = log.start(&self.rig, &game, Value::Null, trace)?;
             let playing = "Playing. Ctrl-C holds the arm still and ends the game.";
             tell(if has_arm { playing } else { "Refereeing. Ctrl-C ends the game." }, json);
-            let (summary, punctuality) = real.play(operator.with(log.as_ref(), Some(page)));
+            let (summary, punctuality) = real.play(operator.with(log.as_ref(), Some(page)).teaching(&mut learner));
             (summary, json!(punctuality), log)
         };
         if let Some(record) = self.record.as_ref().filter(|_| summary.robot_moves > 0) {
             record.note_played();
+        }
+        let experience = learner.finish(summary.end, summary.loser);
+        if let Some(Err(cause)) = self.learnt.as_ref().filter(|_| summary.probes > 0).map(|it| it.save(&experience)) {
+            tracing::warn!("{cause} What this game taught is not kept.");
         }
         page.show_result(&summary);
         let mut result = json!(summary);
         result["wall_time_s"] = json!(started.elapsed().as_secs_f64());
         result["variant"] = json!(self.rig.play.variant);
         result["control_loop"] = control_loop;
+        result["unsafe_acts"] = json!(unsafe_acts);
         let path = log.as_ref().map(|log| log.path().to_owned());
         if let Some(log) = log {
             log.finish(result.clone());
         }
         result["log"] = json!(path.as_ref().map(|path| path.display().to_string()));
-        Ok(Played { summary, log: path, result })
+        Ok(Played { summary, log: path, experience, result })
     }
 
     /// A resumed game keeps the moment that was drawn for it.

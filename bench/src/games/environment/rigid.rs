@@ -62,9 +62,13 @@ impl RigidEnvironment {
         self.load_weights(slot) < FREE_BELOW_WEIGHTS
     }
 
-    fn pull_out(&mut self, block: usize, before: &[Pose]) -> bool {
+    fn pull_out(&mut self, block: usize, before: &[Pose], flicks: bool) -> bool {
         let mut hand = Hand::grip(&mut self.world, block);
-        hand.pull_out(End::Plus);
+        if flicks {
+            hand.flick_out(End::Plus)
+        } else {
+            hand.pull_out(End::Plus)
+        }
         let mut stands = true;
         while stands && hand.tick(&mut self.world) {
             self.world.step();
@@ -158,9 +162,9 @@ impl Environment for RigidEnvironment {
         (!disturbed || self.comes_to_rest(&before)).then_some(probed)
     }
 
-    fn make(&mut self, Move { from, to }: Move) -> bool {
+    fn make(&mut self, Move { from, to }: Move, flicks: bool) -> bool {
         let (block, before) = (self.blocks[&from], self.world.poses());
-        if !self.is_free(from) && !self.pull_out(block, &before) {
+        if !self.is_free(from) && !self.pull_out(block, &before, flicks) {
             return false;
         }
         self.blocks.remove(&from);

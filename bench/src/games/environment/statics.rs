@@ -96,8 +96,13 @@ impl Environment for StaticEnvironment {
         Some(Probed { slot, verdict, force_n, layers_above_moved_m })
     }
 
-    fn make(&mut self, Move { from, to }: Move) -> bool {
-        let (piece, (_, p_fall)) = (self.pieces[&from], self.fate(from));
+    fn make(&mut self, Move { from, to }: Move, flicks: bool) -> bool {
+        let p_fall = if flicks {
+            risk::p_fall_if_flicked(&self.strain(from), self.solved.1.blocks_above(from.layer))
+        } else {
+            self.fate(from).1
+        };
+        let piece = self.pieces[&from];
         self.upright.take(from);
         let Some(pose) = pose_on_top(&self.upright, to) else { return false };
         self.upright.put(PlacedBlock { slot: to, pose });

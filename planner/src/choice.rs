@@ -33,7 +33,7 @@ const REHEARSAL_WEIGHT: f64 = 0.3;
 // The terms of a plan's worth, tuned on seeds from 1000.
 /// About the moves that a fall throws away.
 const FALLING_ALONE: f64 = 30.0;
-/// A hand that pushes back what drags escapes about half of the falls that the curves foretell.
+/// Less for a hand that pushes back what drags, since the curves of risk are of pulls that nobody watched.
 const FALLING_IF_WATCHED: f64 = 15.0;
 const FALLING_IN_COMPANY: f64 = 80.0;
 /// A push that can give up is tried before a pull that cannot.

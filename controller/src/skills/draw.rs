@@ -118,6 +118,11 @@ pub async fn draw_out(robot: &mut Robot, grasp: &Grasp) -> Step<bool> {
         robot.belief.tower_mut().take(block.slot);
         let start_m = robot.motion.tip().translation.vector;
         robot.motion.stroke(start_m + run.at(-RISE_OVER_M, RISE_M) - run.at(0.0, 0.0), PULL_PACE).await?;
+    } else if !grasp.is_out {
+        // A pull that a fault has stopped is watched anew.
+        let mut as_gripped = tower.clone();
+        as_gripped.put(block);
+        tracker = start_tracking(&robot.cx, &robot.eyes, &as_gripped, axis.slot, &run).await?;
     }
     let tip_inside_m = grip.ahead_m + tower.size.length_m / 2.0 + far_face_m(&tower, &axis.reversed());
     let depth = Depth { run, tip_inside_m, width_m: tower.size.width_m };
